@@ -1,0 +1,156 @@
+//! The unit of all work: up to 1,024 elements of both sides, decoded and in the cache.
+
+use std::cell::{RefCell, RefMut};
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::kernel::{GROUP, Lanes};
+use super::{Mask, Pair, Point};
+use crate::tensor::{Buffer, DType, Tile, Value, decode};
+
+pub(crate) const BLOCK: usize = 1024;
+
+pub(crate) struct Block<'a> {
+    pub pair: &'a Pair<'a>,
+    pub tile: &'a Tile,
+    /// The block's place among the tile's elements.
+    pub positions: Range<usize>,
+    /// The number of the span, for [`Bounds`](super::Bounds), that the block is part of.
+    pub span: usize,
+    /// Elements outside the region are zero on both sides here, as is the padding.
+    pub lanes: Lanes<'a>,
+    pub outside: Mask,
+    /// The elements outside the region where actual was not zero.
+    pub strays: Mask,
+    pub level: Level,
+    /// Each element's quantisation step, where those vary.
+    pub steps: Option<&'a [f64]>,
+    bytes: [&'a [u8]; 2],
+    wide: &'a RefCell<(bool, Buffer)>,
+}
+
+/// Room to decode blocks into.
+#[derive(Default)]
+pub(super) struct Decoder {
+    lanes: Buffer,
+    /// The lanes again as f64, and whether they are those of the current block.
+    wide: RefCell<(bool, Buffer)>,
+}
+
+impl Decoder {
+    /// `bytes` start at the block on both sides, and reach at least to the end of its padding.
+    pub fn decode<'a>(
+        &'a mut self,
+        pair: &'a Pair<'a>,
+        (tile, positions, span): (&'a Tile, Range<usize>, usize),
+        mut bytes: [&'a mut [u8]; 2],
+        steps: Option<&'a [f64]>,
+    ) -> Block<'a> {
+        let (outside, strays) = super::region::blank_outside(pair, tile, positions.clone(), &mut bytes);
+        let (types, padded) = (pair.types(), positions.len().next_multiple_of(GROUP));
+        let [expected, actual] = bytes;
+        let bytes = [&expected[..padded * types.expected.size()], &actual[..padded * types.actual.size()]];
+        macro_rules! lanes {
+            ($variant:ident, $dtype:ident, $decode:ident) => {{
+                let (left, right) = self.lanes.slice_mut(2 * padded).split_at_mut(padded);
+                let [expected, actual] = [(types.expected, bytes[0], left), (types.actual, bytes[1], right)].map(
+                    |(dtype, bytes, out)| match dtype {
+                        DType::$dtype => bytemuck::cast_slice(bytes),
+                        _ => {
+                            dispatch!(pair.level, _ => decode::$decode(dtype, bytes, out));
+                            &*out
+                        }
+                    },
+                );
+                Lanes::$variant(expected, actual)
+            }};
+        }
+        let lanes =
+            if types.both(DType::fits_f32) { lanes!(Narrow, F32, to_f32) } else { lanes!(Wide, F64, to_f64) };
+        self.wide.get_mut().0 = false;
+        Block {
+            pair,
+            tile,
+            positions,
+            span,
+            lanes,
+            outside,
+            strays,
+            level: pair.level,
+            steps,
+            bytes,
+            wide: &self.wide,
+        }
+    }
+}
+
+impl Block<'_> {
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// The elements that the rule applies to.
+    pub fn inside(&self) -> Mask {
+        Mask::of(0..self.len()) - self.outside
+    }
+
+    /// The exact values of element `at`.
+    pub fn values(&self, at: usize) -> (Value, Value) {
+        let types = self.pair.types();
+        (Value::read(types.expected, self.bytes[0], at), Value::read(types.actual, self.bytes[1], at))
+    }
+
+    pub fn offset(&self, at: usize) -> usize {
+        self.tile.offset_of(self.positions.start + at, self.pair.shape())
+    }
+
+    /// The flat offset of the first element in `mask`.
+    pub fn first(&self, mask: Mask) -> Option<usize> {
+        mask.iter().next().map(|at| self.offset(at))
+    }
+
+    pub fn step(&self, at: usize) -> Option<f64> {
+        self.pair
+            .dequantised()
+            .map(|quantisation| self.steps.map_or(quantisation.step_range.0, |steps| steps[at]))
+    }
+
+    pub fn point(&self, at: usize) -> Point {
+        let (expected, actual) = self.values(at);
+        Point { offset: self.offset(at), expected, actual, step: self.step(at) }
+    }
+
+    /// Runs `work` on the lanes as f64, padding included. It must not call this again.
+    pub fn with_f64<T>(&self, work: impl FnOnce(&[f64], &[f64]) -> T) -> T {
+        let (narrow_expected, narrow_actual) = match self.lanes {
+            Lanes::Wide(expected, actual) => return work(expected, actual),
+            Lanes::Narrow(expected, actual) => (expected, actual),
+        };
+        let (mut current, mut buffer) =
+            RefMut::map_split(self.wide.borrow_mut(), |(current, buffer)| (current, buffer));
+        let (expected, actual) =
+            buffer.slice_mut(2 * narrow_expected.len()).split_at_mut(narrow_expected.len());
+        if !std::mem::replace(&mut *current, true) {
+            dispatch!(self.level, _ => {
+                decode::to_f64(DType::F32, bytemuck::cast_slice(narrow_expected), expected);
+                decode::to_f64(DType::F32, bytemuck::cast_slice(narrow_actual), actual);
+            });
+        }
+        work(expected, actual)
+    }
+
+    /// Calls `visit` for each stretch of the block along the last axis, with the index of its first
+    /// element along the other axes and along the last, and with its places in the block.
+    #[inline(always)]
+    pub fn rows(&self, mut visit: impl FnMut(&[usize], usize, Range<usize>)) {
+        let (start, depth) = (self.positions.start, self.tile.origin.len().saturating_sub(1));
+        let origin = self.tile.origin.last().copied().unwrap_or(0);
+        self.tile.rows(
+            depth,
+            self.positions.clone(),
+            #[inline(always)]
+            |outer, within, row| visit(outer, origin + within, row.start - start..row.end - start),
+        );
+    }
+}

@@ -1,0 +1,126 @@
+//! The model: named tensors × runs. Two lone files are the case of one name and one run.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Decision, Pair, Policy, Ratios, Report, Side, Status, TensorReport, Watch, survey, verdict};
+use crate::error::{Error, Result, bail};
+use crate::rule::{Criteria, Terms};
+use crate::tensor::Tensor;
+
+/// Why a tensor's elements cannot be compared.
+#[derive(Clone)]
+pub(crate) struct Obstacle<'a> {
+    pub status: Status,
+    pub reason: String,
+    /// Expected and actual, as far as they could be read.
+    pub sides: [Option<Tensor<'a>>; 2],
+}
+
+impl From<Error> for Box<Obstacle<'_>> {
+    fn from(error: Error) -> Self {
+        Self::new(Obstacle { status: Status::Unreadable, reason: error.to_string(), sides: [None, None] })
+    }
+}
+
+/// One tensor in one run.
+#[derive(Clone)]
+pub(crate) struct Entry<'a> {
+    pub name: String,
+    pub run: String,
+    pub pair: Result<Pair<'a>, Box<Obstacle<'a>>>,
+    /// The criteria that the tensor was captured with.
+    pub own: Criteria,
+    /// How the pair's decisions came about, where that is known.
+    pub decision: Option<Decision<'a>>,
+}
+
+impl Entry<'_> {
+    pub fn terms(&self, policy: &Policy) -> Option<Terms> {
+        self.pair.as_ref().ok().map(|pair| pair.terms(&policy.criteria(&self.name, &self.own)))
+    }
+
+    pub fn labelled(&self, report: TensorReport) -> TensorReport {
+        TensorReport { name: self.name.clone(), run: self.run.clone(), ..report }
+    }
+
+    pub fn blocked(&self, obstacle: &Obstacle) -> TensorReport {
+        let [expected, actual] = obstacle.sides.each_ref().map(|side| side.as_ref().map(Side::of));
+        let (status, reason) = (obstacle.status, Some(obstacle.reason.clone()));
+        self.labelled(TensorReport { status, reason, expected, actual, ..TensorReport::default() })
+    }
+
+    /// The report for a read that failed partway.
+    pub fn failed(&self, error: Error) -> TensorReport {
+        self.blocked(&Box::<Obstacle>::from(error))
+    }
+
+    fn check(&self, policy: &Policy, watch: &Watch) -> TensorReport {
+        let pair = match &self.pair {
+            Ok(pair) => pair,
+            Err(obstacle) => return self.blocked(obstacle),
+        };
+        let terms = pair.terms(&policy.criteria(&self.name, &self.own));
+        match survey(pair, &terms, None, watch) {
+            Ok(found) => self.labelled(verdict(pair, &terms, &found.stats, &found.tally)),
+            Err(error) => self.failed(error),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Comparison<'a> {
+    /// The runs of a name are adjacent.
+    pub entries: Vec<Entry<'a>>,
+    pub notes: Vec<String>,
+}
+
+impl Comparison<'_> {
+    /// The entries of each name.
+    pub fn names(&self) -> Vec<Range<usize>> {
+        let mut end = 0;
+        let groups = self.entries.chunk_by(|left, right| left.name == right.name);
+        groups
+            .map(|runs| {
+                end += runs.len();
+                end - runs.len()..end
+            })
+            .collect()
+    }
+
+    pub fn elements(&self) -> usize {
+        self.entries.iter().flat_map(|entry| &entry.pair).map(Pair::len).sum()
+    }
+
+    /// Refuses a flag that no tensor's rule has a use for, and an `--exact` that names nothing.
+    pub fn validate(&self, policy: &Policy) -> Result<()> {
+        let rules = self
+            .entries
+            .iter()
+            .map(|entry| policy.criteria(&entry.name, &entry.own).rule.unwrap_or_default());
+        rules.map(|rule| policy.flags.validate(rule)).reduce(Result::or).unwrap_or(Ok(()))?;
+        match policy
+            .exact
+            .iter()
+            .find(|pattern| !self.entries.iter().any(|entry| pattern.matches(&entry.name)))
+        {
+            Some(unused) => bail!("--exact `{}` matches no tensor's name", unused.text),
+            None => Ok(()),
+        }
+    }
+
+    /// Completes a report from one `TensorReport` per entry.
+    pub fn report(&self, mut tensors: Vec<TensorReport>) -> Report {
+        for runs in self.names().into_iter().filter(|runs| runs.len() > 1) {
+            for run in runs.clone() {
+                tensors[run].versus_first_run = Ratios::of(&tensors[run], &tensors[runs.start]);
+            }
+        }
+        Report::new(tensors, self.notes.clone())
+    }
+
+    pub fn check(&self, policy: &Policy, watch: &Watch) -> Report {
+        self.report(self.entries.par_iter().map(|entry| entry.check(policy, watch)).collect())
+    }
+}

@@ -1,0 +1,165 @@
+//! Which elements of a block mismatch. Every count, map and list gets its answer here.
+
+use fearless_simd::prelude::*;
+
+use super::kernel::{self, Lane, Screened, on_lanes};
+use super::{Block, Mask};
+use crate::rule::{Envelope, Form, Ruling, Terms};
+use crate::tensor::Value;
+
+/// How many elements have some trait, and the flat offset of the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Found {
+    pub count: u64,
+    pub first: Option<usize>,
+}
+
+impl Found {
+    pub fn of(block: &Block, mask: Mask) -> Self {
+        if mask.is_empty() { Self::default() } else { Self { count: mask.count(), first: block.first(mask) } }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.first = self.first.into_iter().chain(other.first).min();
+    }
+}
+
+/// What a rule found in a pair.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tally {
+    pub mismatches: Found,
+    /// A custom rule's hard failures.
+    pub hard: Found,
+    /// What passed only through an oddity of the harness, by reason.
+    pub blind: Vec<(&'static str, Found)>,
+}
+
+impl Tally {
+    fn add_blind(&mut self, reason: &'static str, found: Found) {
+        match self.blind.binary_search_by_key(&reason, |&(reason, _)| reason) {
+            Ok(at) => self.blind[at].1.add(found),
+            Err(at) => self.blind.insert(at, (reason, found)),
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.mismatches.add(other.mismatches);
+        self.hard.add(other.hard);
+        other.blind.into_iter().for_each(|(reason, found)| self.add_blind(reason, found));
+    }
+}
+
+/// The elements of a block, by ruling.
+#[derive(Default)]
+struct Rulings {
+    mismatches: Mask,
+    hard: Mask,
+    blind: Vec<(&'static str, Mask)>,
+}
+
+impl Rulings {
+    fn mask_for(&mut self, ruling: Ruling) -> Option<&mut Mask> {
+        match ruling {
+            Ruling::Match => None,
+            Ruling::Mismatch => Some(&mut self.mismatches),
+            Ruling::Hard => Some(&mut self.hard),
+            Ruling::Blind(reason) => {
+                let at = self.blind.iter().position(|&(known, _)| known == reason).unwrap_or_else(|| {
+                    self.blind.push((reason, Mask::EMPTY));
+                    self.blind.len() - 1
+                });
+                Some(&mut self.blind[at].1)
+            }
+        }
+    }
+
+    fn add(&mut self, ruling: Ruling, elements: Mask) {
+        if let Some(mask) = (!elements.is_empty()).then(|| self.mask_for(ruling)).flatten() {
+            *mask = *mask | elements;
+        }
+    }
+}
+
+#[inline(always)]
+fn magnitudes_between<S: Simd, L: Lane>(simd: S, expected: &[L], from: f64, to: f64) -> Mask {
+    // The lanes may be too coarse to hold `from`, and rounding it down would widen the zone.
+    let (low, high) = (L::nearest(from), L::nearest(to));
+    let inclusive = low.into() >= from;
+    let [zone] = kernel::masks(
+        simd,
+        expected,
+        expected,
+        #[inline(always)]
+        |e, _| [if inclusive { e.abs().simd_ge(low) } else { e.abs().simd_gt(low) } & e.abs().simd_le(high)],
+    );
+    zone
+}
+
+/// Terms, prepared for judging blocks.
+pub(crate) struct Judge {
+    pub terms: Terms,
+    pub envelope: Option<Envelope>,
+}
+
+impl Judge {
+    pub fn new(terms: &Terms) -> Self {
+        Self { terms: terms.clone(), envelope: terms.envelope() }
+    }
+
+    /// Settles what the envelope can, and returns the rest.
+    fn screen(&self, block: &Block, envelope: &Envelope, rulings: &mut Rulings) -> Mask {
+        let narrower = self.terms.types.narrower().float();
+        let Screened { mut beyond, unsure } = match envelope.form {
+            Form::Steps => on_lanes!(block, |simd, e, a| kernel::steps(simd, e, a, narrower, envelope).0),
+            _ => on_lanes!(block, |simd, e, a| kernel::screen(simd, e, a, envelope)),
+        };
+        if let Some(zone) = envelope.blind.filter(|_| !beyond.is_empty()) {
+            let overlooked =
+                beyond & on_lanes!(block, |simd, e, _a| magnitudes_between(simd, e, zone.from, zone.to));
+            rulings.add(Ruling::Blind(zone.reason), overlooked);
+            beyond = beyond - overlooked;
+        }
+        rulings.mismatches = beyond;
+        if unsure.is_empty() || unsure.count() < 16 {
+            return unsure;
+        }
+        // No built-in rule looks past the NaN, or at the sign of two equal infinities: one ruling serves all.
+        let specials = on_lanes!(block, |simd, e, a| kernel::specials(simd, e, a, envelope.reach));
+        let [one, nan, infinity] = [1.0, f64::NAN, f64::INFINITY].map(Value::Float);
+        rulings.add(self.terms.judge(nan, nan, None), specials.both_nan);
+        rulings.add(self.terms.judge(one, nan, None), specials.actual_nan);
+        rulings.add(self.terms.judge(infinity, infinity, None), specials.same_infinity);
+        unsure - specials.both_nan - specials.actual_nan - specials.same_infinity
+    }
+
+    fn rule_on(&self, block: &Block) -> Rulings {
+        let mut rulings = Rulings::default();
+        let unsure = match &self.envelope {
+            Some(envelope) => self.screen(block, envelope, &mut rulings),
+            None => block.inside(),
+        };
+        if !unsure.is_empty() {
+            for at in unsure.iter() {
+                let (expected, actual) = block.values(at);
+                if let Some(mask) = rulings.mask_for(self.terms.judge(expected, actual, block.step(at))) {
+                    mask.insert(at);
+                }
+            }
+        }
+        rulings
+    }
+
+    /// The elements that fail under the rule. Strays outside the region are not among them.
+    pub fn failures(&self, block: &Block) -> Mask {
+        let rulings = self.rule_on(block);
+        rulings.mismatches | rulings.hard
+    }
+
+    pub fn count(&self, block: &Block, tally: &mut Tally) {
+        let rulings = self.rule_on(block);
+        tally.mismatches.add(Found::of(block, rulings.mismatches));
+        tally.hard.add(Found::of(block, rulings.hard));
+        rulings.blind.into_iter().for_each(|(reason, mask)| tally.add_blind(reason, Found::of(block, mask)));
+    }
+}

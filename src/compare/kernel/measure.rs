@@ -1,0 +1,147 @@
+//! Sums and maxima, which no rule affects.
+
+use fearless_simd::f64x8;
+use fearless_simd::prelude::*;
+
+use super::{Lane, ordinary, splat, vectors};
+use crate::rule::SKIP_ABOVE;
+
+/// Sums over pairs of finite values, with `d = a − e`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Sums {
+    pub d: f64,
+    pub dd: f64,
+    pub ee: f64,
+    pub aa: f64,
+    pub ea: f64,
+    /// How many pairs differ at all.
+    pub differing: u64,
+    /// The maxima are as precise as the lanes.
+    pub max_abs: f64,
+    pub max_rel: f64,
+    pub max_expected: f64,
+}
+
+impl Sums {
+    pub fn add(&mut self, other: &Self) {
+        self.d += other.d;
+        self.dd += other.dd;
+        self.ee += other.ee;
+        self.aa += other.aa;
+        self.ea += other.ea;
+        self.differing += other.differing;
+        self.max_abs = self.max_abs.max(other.max_abs);
+        self.max_rel = self.max_rel.max(other.max_rel);
+        self.max_expected = self.max_expected.max(other.max_expected);
+    }
+}
+
+/// Adds the lanes up in f64, in one fixed order.
+#[inline(always)]
+fn total<L: Lane>(lanes: &[L]) -> f64 {
+    let mut sums = [0.0; 4];
+    for quad in lanes.as_chunks::<4>().0 {
+        for (sum, &lane) in sums.iter_mut().zip(quad) {
+            *sum += lane.into();
+        }
+    }
+    (sums[0] + sums[2]) + (sums[1] + sums[3])
+}
+
+/// With `GUARDED`, pairs that are not [`ordinary`] count as zeros. Without it, they spoil the sums.
+#[inline(always)]
+pub(crate) fn measure<S: Simd, L: Lane, const GUARDED: bool>(
+    simd: S,
+    expected: &[L],
+    actual: &[L],
+    reach: f64,
+) -> Sums {
+    let (zero, one, reach) = (splat::<S, L>(simd, 0.0), splat::<S, L>(simd, 1.0), splat::<S, L>(simd, reach));
+    let [mut sum, mut dd, mut ee, mut aa, mut ea, mut differing, mut max_abs, mut max_rel, mut max_e] =
+        [zero; 9];
+    for (mut e, mut a) in vectors(simd, expected, actual) {
+        if GUARDED {
+            let keep = ordinary(e, a, reach);
+            (e, a) = (keep.select(e, zero), keep.select(a, zero));
+        }
+        let d = a - e;
+        let differs = d.simd_ne(zero);
+        sum += d;
+        dd += d * d;
+        ee += e * e;
+        aa += a * a;
+        ea += e * a;
+        differing += differs.select(one, zero);
+        max_abs = max_abs.max(d.abs());
+        max_rel = max_rel.max(differs.select(d.abs() / e.abs(), zero));
+        max_e = max_e.max(e.abs());
+    }
+    Sums {
+        d: total(sum.as_slice()),
+        dd: total(dd.as_slice()),
+        ee: total(ee.as_slice()),
+        aa: total(aa.as_slice()),
+        ea: total(ea.as_slice()),
+        differing: differing.reduce_sum().into() as u64,
+        max_abs: max_abs.reduce_max().into(),
+        max_rel: max_rel.reduce_max().into(),
+        max_expected: max_e.reduce_max().into(),
+    }
+}
+
+/// The place of the first largest absolute or relative error among the [`ordinary`] pairs.
+#[inline(always)]
+pub(crate) fn peak<S: Simd>(simd: S, expected: &[f64], actual: &[f64], reach: f64, relative: bool) -> usize {
+    let (zero, reach) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, reach));
+    let (mut best, mut best_place, mut place) = (zero, zero, f64x8::from_fn(simd, |lane| lane as f64));
+    for (e, a) in vectors(simd, expected, actual) {
+        let error = if relative { (a - e).abs() / e.abs() } else { (a - e).abs() };
+        let better = error.simd_gt(best) & ordinary(e, a, reach);
+        (best, best_place) = (better.select(error, best), better.select(place, best_place));
+        place += 8.0;
+    }
+    best.simd_eq(best.reduce_max()).select(best_place, place).reduce_min() as usize
+}
+
+/// NNAPI's residuals, over the elements that it keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Residuals {
+    pub sum: f64,
+    pub squares: f64,
+    pub kept: u64,
+}
+
+impl Residuals {
+    pub fn add(&mut self, other: &Self) {
+        self.sum += other.sum;
+        self.squares += other.squares;
+        self.kept += other.kept;
+    }
+
+    pub fn bias(&self) -> f64 {
+        self.sum / self.kept.max(1) as f64
+    }
+
+    pub fn mse(&self) -> f64 {
+        self.squares / self.kept.max(1) as f64
+    }
+}
+
+/// With `scaled`, as for floats, a residual is divided by `max(1, |e|)`. Padding counts as kept.
+#[inline(always)]
+pub(crate) fn residuals<S: Simd>(simd: S, expected: &[f64], actual: &[f64], scaled: bool) -> Residuals {
+    let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+    let [mut sum, mut squares, mut kept] = [zero; 3];
+    for (e, a) in vectors(simd, expected, actual) {
+        let keep = e.abs().simd_le(SKIP_ABOVE) & a.is_finite();
+        let residual = keep.select(if scaled { (a - e) / e.abs().max(one) } else { a - e }, zero);
+        sum += residual;
+        squares += residual * residual;
+        kept += keep.select(one, zero);
+    }
+    Residuals {
+        sum: total(sum.as_slice()),
+        squares: total(squares.as_slice()),
+        kept: kept.reduce_sum() as u64,
+    }
+}

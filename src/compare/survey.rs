@@ -1,0 +1,83 @@
+//! The scans behind a verdict: the first, which measures everything, and the recounts after it.
+
+use super::bounds::Recorder;
+use super::{BLOCK, Bounds, BoundsPlan, Judge, Pair, Scan, Stats, Tally, Watch};
+use crate::error::Result;
+use crate::rule::{Knob, Terms};
+use crate::tensor::unravel;
+
+/// What one pass over a pair found.
+pub(crate) struct Survey {
+    pub stats: Stats,
+    pub tally: Tally,
+    pub bounds: Option<Bounds>,
+}
+
+pub(crate) fn needs_residuals(terms: &Terms) -> bool {
+    terms.knobs[Knob::Bias].or(terms.knobs[Knob::Mse]).is_some()
+}
+
+pub(crate) fn survey(pair: &Pair, terms: &Terms, plan: Option<BoundsPlan>, watch: &Watch) -> Result<Survey> {
+    let judge = Judge::new(terms);
+    let scan = Scan::new(pair, watch).spans(plan.as_ref().map_or(BLOCK, |plan| plan.span_len));
+    let (mut stats, tally, recorders) = scan.fold(
+        || (Stats::new(needs_residuals(terms)), Tally::default(), vec![Recorder::default()]),
+        |(stats, tally, recorders), block| {
+            stats.add_block(block);
+            judge.count(block, tally);
+            if let Some(plan) = &plan {
+                recorders[0].add_block(plan, &judge, block);
+            }
+        },
+        |(stats, tally, recorders), later| {
+            stats.merge(later.0);
+            tally.merge(later.1);
+            recorders.extend(later.2);
+        },
+    )?;
+    if let Some(first) = stats.finite.first.filter(|_| stats.max_abs.is_none()) {
+        stats.max_abs = Some(pair.point(&unravel(first, pair.shape()))?);
+    }
+    stats.max_rel = stats.max_rel.or_else(|| stats.max_abs.clone());
+    Ok(Survey { stats, tally, bounds: plan.map(|plan| Bounds::new(plan, scan.span_count(), recorders)) })
+}
+
+/// A scan's view of which spans a judge has to look at.
+pub(crate) struct Suspects {
+    spans: Option<Vec<bool>>,
+    pub span_len: usize,
+}
+
+impl Suspects {
+    pub fn new(bounds: Option<&Bounds>, judge: &Judge) -> Self {
+        let spans = bounds.and_then(|bounds| bounds.suspects(judge));
+        Self { spans, span_len: bounds.map_or(BLOCK, Bounds::span_len) }
+    }
+
+    pub fn include(&self, span: usize) -> bool {
+        self.spans.as_ref().is_none_or(|spans| spans[span])
+    }
+}
+
+/// Counts under each of `terms`, exactly, in one pass that reads only what `bounds` cannot vouch for.
+pub(crate) fn recount(
+    pair: &Pair,
+    terms: &[Terms],
+    bounds: Option<&Bounds>,
+    watch: &Watch,
+) -> Result<Vec<Tally>> {
+    let judges: Vec<_> = terms.iter().map(Judge::new).collect();
+    let suspects: Vec<_> = judges.iter().map(|judge| Suspects::new(bounds, judge)).collect();
+    let wanted = |span| suspects.iter().any(|suspects| suspects.include(span));
+    Scan::new(pair, watch).spans(bounds.map_or(BLOCK, Bounds::span_len)).only(&wanted).fold(
+        || vec![Tally::default(); judges.len()],
+        |tallies, block| {
+            for ((judge, suspects), tally) in judges.iter().zip(&suspects).zip(tallies) {
+                if suspects.include(block.span) {
+                    judge.count(block, tally);
+                }
+            }
+        },
+        |tallies, later| tallies.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later)),
+    )
+}

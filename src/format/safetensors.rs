@@ -1,0 +1,59 @@
+//! safetensors: a JSON header, then the tensors' bytes.
+
+use std::sync::Arc;
+
+use safetensors::Dtype;
+use safetensors::tensor::{Metadata, TensorInfo};
+
+use super::{Contents, Format, Stored};
+use crate::error::{Result, bail, error};
+use crate::tensor::{DType, InputFile, Tensor, checked_len};
+use crate::text::{grouped, natural_order};
+
+/// The format's own limit.
+pub(super) const MAX_HEADER_BYTES: u64 = 100_000_000;
+
+pub(super) const FORMAT: Format = Format {
+    name: "a safetensors file",
+    endings: &[".safetensors"],
+    marked: Some(|head| match head {
+        [_, _, _, _, 0, 0, 0, 0, b'{', rest @ ..] => matches!(rest.trim_ascii_start(), [b'"' | b'}', ..]),
+        _ => false,
+    }),
+    read: |file, _| read(file),
+};
+
+pub(super) fn read(file: &InputFile) -> Result<Contents> {
+    let header_len = file.bytes(0, 8)?.iter().rev().fold(0, |len, &byte| len << 8 | u64::from(byte));
+    if header_len > MAX_HEADER_BYTES.min(file.len() - 8) {
+        bail!("the header claims {} bytes; the file is truncated or damaged", grouped(header_len));
+    }
+    let header: Metadata = serde_json::from_slice(&file.bytes(8, header_len as usize)?)
+        .map_err(|cause| error!("the safetensors header is damaged ({cause}); save it again"))?;
+    let (data_start, needed) = (8 + header_len, header.data_len() as u64);
+    if file.len() - data_start != needed {
+        let (needed, present) = (grouped(needed), grouped(file.len() - data_start));
+        bail!(
+            "the tensors take {needed} bytes, but {present} follow the header; the file is truncated or damaged"
+        );
+    }
+    // Writers sort the data by dtype, so the file's order says nothing about the model's.
+    let mut tensors: Vec<_> = header.tensors().into_iter().collect();
+    tensors.sort_by(|left, right| natural_order(&left.0, &right.0));
+    let mut contents = Contents::default();
+    for (name, info) in tensors {
+        contents.push(file, &name, tensor(file, data_start, info))?;
+    }
+    Ok(contents)
+}
+
+fn tensor(file: &InputFile, data_start: u64, info: &TensorInfo) -> Result<Stored> {
+    let dtype = match info.dtype {
+        Dtype::F8_E4M3 => DType::F8E4M3,
+        Dtype::F8_E5M2 => DType::F8E5M2,
+        other => format!("{other:?}").parse().map_err(|_| error!("the dtype {other:?} is not supported"))?,
+    };
+    checked_len(&info.shape)?;
+    let start = data_start + info.data_offsets.0 as u64;
+    Ok(Stored::Typed(Tensor::stored(dtype, &info.shape, Arc::new(file.clone()), start)))
+}

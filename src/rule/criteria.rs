@@ -1,0 +1,156 @@
+//! What the user asked for, before any tensor's dtype fills in the rest.
+
+use std::sync::Arc;
+
+use super::custom::Custom;
+use super::{CustomRule, Knob, Knobs, Preset, Rule};
+use crate::error::{Result, bail};
+use crate::tensor::Slices;
+use crate::text::joined;
+
+/// The rule and thresholds to judge by. What is left unset takes the rule's default for the dtypes.
+///
+/// Values are checked when a comparison starts: a negative or NaN threshold, or one that the rule does
+/// not have, is an [`Error`](crate::Error).
+///
+/// ```
+/// use closeup::{Criteria, Rule};
+///
+/// let criteria = Criteria::new().rule(Rule::Torch).atol(1e-3).ratio(0.01);
+/// # let _ = criteria;
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Criteria {
+    pub(crate) rule: Option<Rule>,
+    pub(crate) custom: Option<Custom>,
+    pub(crate) preset: Option<Preset>,
+    pub(crate) knobs: Knobs,
+    pub(crate) equal_nan: Option<bool>,
+    pub(crate) region: Option<String>,
+    pub(crate) exact: Option<bool>,
+}
+
+impl Criteria {
+    /// The `standard` rule with its defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Gives this harness's verdict.
+    pub fn rule(self, rule: Rule) -> Self {
+        Self { rule: Some(rule), custom: None, ..self }
+    }
+
+    /// Judges by the caller's own rule.
+    pub fn custom(self, rule: impl CustomRule + 'static) -> Self {
+        Self { custom: Some(Custom(Arc::new(rule))), rule: None, ..self }
+    }
+
+    /// Takes [`Rule::Nnapi`]'s thresholds from this preset.
+    pub fn preset(self, preset: Preset) -> Self {
+        Self { preset: Some(preset), ..self }
+    }
+
+    /// Sets the absolute tolerance.
+    pub fn atol(self, atol: f64) -> Self {
+        self.with(Knob::Atol, atol)
+    }
+
+    /// Sets the relative tolerance.
+    pub fn rtol(self, rtol: f64) -> Self {
+        self.with(Knob::Rtol, rtol)
+    }
+
+    /// Sets how many representable steps [`Rule::Ulp`] allows.
+    pub fn ulps(self, ulps: u64) -> Self {
+        self.with(Knob::Ulps, ulps as f64)
+    }
+
+    /// Lets this share of the elements mismatch, from 0 to 1.
+    pub fn ratio(self, ratio: f64) -> Self {
+        self.with(Knob::Ratio, ratio)
+    }
+
+    /// Lets this many elements mismatch.
+    pub fn max_mismatches(self, count: u64) -> Self {
+        self.with(Knob::MaxMismatches, count as f64)
+    }
+
+    /// Caps the absolute error of every element. No budget excuses a larger one.
+    pub fn max_error(self, cap: f64) -> Self {
+        self.with(Knob::MaxError, cap)
+    }
+
+    /// Limits the size of the mean residual, as NNAPI defines it.
+    pub fn bias(self, limit: f64) -> Self {
+        self.with(Knob::Bias, limit)
+    }
+
+    /// Limits the mean squared residual, as NNAPI defines it.
+    pub fn mse(self, limit: f64) -> Self {
+        self.with(Knob::Mse, limit)
+    }
+
+    /// Says whether two NaNs match, whatever the rule would say.
+    pub fn equal_nan(self, equal: bool) -> Self {
+        Self { equal_nan: Some(equal), ..self }
+    }
+
+    /// Applies the rule within NumPy slices such as `"2:5,4:12"`. Outside them, actual must be zero.
+    pub fn region(self, slices: &str) -> Self {
+        Self { region: Some(slices.into()), ..self }
+    }
+
+    /// Makes any difference at all a hard failure.
+    pub fn exact(self, exact: bool) -> Self {
+        Self { exact: Some(exact), ..self }
+    }
+
+    pub(crate) fn with(self, knob: Knob, value: f64) -> Self {
+        Self { knobs: self.knobs.with(knob, value), ..self }
+    }
+
+    /// These criteria, with `base` wherever they are silent.
+    pub(crate) fn over(&self, base: &Self) -> Self {
+        Self {
+            rule: self.rule.or(base.rule),
+            custom: self.custom.clone().or_else(|| base.custom.clone()),
+            preset: self.preset.or(base.preset),
+            knobs: self.knobs.or(base.knobs),
+            equal_nan: self.equal_nan.or(base.equal_nan),
+            region: self.region.clone().or_else(|| base.region.clone()),
+            exact: self.exact.or(base.exact),
+        }
+    }
+
+    pub(crate) fn slices(&self) -> Result<Option<Slices>> {
+        self.region.as_deref().map(str::parse).transpose()
+    }
+
+    /// Refuses a value that is out of range, or that would be ignored under `rule`.
+    pub(crate) fn validate(&self, rule: Rule) -> Result<()> {
+        for (knob, value) in self.knobs.given() {
+            knob.validate(value)?;
+            if self.custom.is_some() && knob.judges_elements() {
+                bail!("{knob} means nothing under a custom rule; keep the threshold in the rule itself");
+            }
+            if !rule.has(knob) {
+                let (own, rules) = (rule.harness().knobs(), Rule::ALL.iter().filter(|rule| rule.has(knob)));
+                let (own, rules) = (joined(own, " or --"), joined(rules, ", "));
+                bail!("--{knob} means nothing under the {rule} rule; use --{own}, or --rule {rules}");
+            }
+        }
+        if self.preset.is_some() && rule != Rule::Nnapi {
+            bail!("--preset means nothing under the {rule} rule; add --rule nnapi");
+        }
+        self.slices().map(drop)
+    }
+
+    /// Drops what `rule` has no use for.
+    pub(crate) fn restricted_to(mut self, rule: Rule) -> Self {
+        Knob::ALL.into_iter().filter(|&knob| !rule.has(knob)).for_each(|knob| self.knobs[knob] = None);
+        self.preset = self.preset.filter(|_| rule == Rule::Nnapi);
+        self
+    }
+}

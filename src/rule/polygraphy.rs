@@ -1,0 +1,45 @@
+//! NVIDIA Polygraphy's element-wise check: either threshold is enough, and NaN satisfies neither.
+
+use super::{Band, Envelope, Form, Harness, Knobs, Preset, Ruling, Terms, Types};
+use crate::tensor::{DType, FloatFormat, Value};
+
+pub(super) struct Polygraphy;
+
+/// What Polygraphy divides by where expected is 0.
+const ZERO_STAND_IN: f64 = f64::EPSILON;
+
+fn working_format(types: Types) -> FloatFormat {
+    if types.both(DType::fits_f32) && !types.are_whole() { FloatFormat::F32 } else { FloatFormat::F64 }
+}
+
+impl Harness for Polygraphy {
+    fn formula(&self) -> &'static str {
+        "|a−e| ≤ atol or ≤ rtol·|e|"
+    }
+
+    fn form(&self) -> Form {
+        Form::Either
+    }
+
+    fn defaults(&self, _: Types, _: Preset) -> Knobs {
+        Knobs::tolerances(1e-5, 1e-5)
+    }
+
+    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
+        let (t, e) = (working_format(terms.types), expected.to_f64().abs());
+        let d = t.round(actual.minus(expected)).abs();
+        let absolute =
+            if terms.types.are_whole() { actual.within(expected, terms.atol()) } else { d <= terms.atol() };
+        Ruling::matching(absolute || t.round(d / if e == 0.0 { ZERO_STAND_IN } else { e }) <= terms.rtol())
+    }
+
+    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
+        let band =
+            Band::new(Form::Either, terms.atol(), terms.rtol()).computed_in(working_format(terms.types));
+        band.give_or_take(2.0 * terms.rtol() * ZERO_STAND_IN).envelope(terms.types)
+    }
+
+    fn accepts(&self, types: Types) -> bool {
+        !types.either(|dtype| matches!(dtype, DType::Bf16 | DType::F8E4M3 | DType::F8E5M2))
+    }
+}

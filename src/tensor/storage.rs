@@ -1,0 +1,100 @@
+//! Where a tensor's bytes live.
+
+use std::fs::{File, Metadata};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result, bail, error};
+
+/// Bytes that can be read at any offset, from any thread.
+pub(crate) trait Storage: Send + Sync {
+    /// Fills each buffer from its byte offset.
+    fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()>;
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
+        self.read(&mut std::iter::once((offset, out)))
+    }
+}
+
+impl Storage for Vec<u8> {
+    fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
+        runs.for_each(|(offset, out)| out.copy_from_slice(&self[offset as usize..][..out.len()]));
+        Ok(())
+    }
+}
+
+/// Tells one version of a file from the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Stamp {
+    inode: u64,
+    len: u64,
+    modified: (i64, i64),
+    /// `cp -p` and `rsync -t` put the modification time back, but cannot put this back.
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(file: &Metadata) -> Self {
+        Self {
+            inode: file.ino(),
+            len: file.len(),
+            modified: (file.mtime(), file.mtime_nsec()),
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
+    }
+}
+
+/// One version of a file. It is opened for each read, since a folder can hold more files than a process
+/// has descriptors, and never mapped, since a rerun that truncates a mapped file would kill the process.
+#[derive(Clone, Debug)]
+pub(crate) struct InputFile {
+    path: PathBuf,
+    stamp: Stamp,
+}
+
+impl InputFile {
+    pub fn new(path: &Path) -> Result<Self> {
+        let metadata = std::fs::metadata(path)?;
+        if !metadata.is_file() {
+            bail!("not a regular file; save the data to a file first");
+        }
+        Ok(Self { path: path.into(), stamp: Stamp::of(&metadata) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn len(&self) -> u64 {
+        self.stamp.len
+    }
+
+    /// Runs `read` on the file, and disowns its result if the file is no longer this version.
+    pub fn with<T>(&self, read: impl FnOnce(&File) -> Result<T>) -> Result<T> {
+        let file = File::open(&self.path)?;
+        let result = read(&file);
+        if Stamp::of(&file.metadata()?) != self.stamp {
+            return Err(error!("the file changed while it was being read; try again once it is written"));
+        }
+        result
+    }
+
+    /// Fills `out` from `offset`. Unlike [`Storage::read`], it leaves naming the file to the caller.
+    pub fn bytes(&self, offset: u64, len: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; len];
+        self.with(|file| Ok(file.read_exact_at(&mut bytes, offset)?))?;
+        Ok(bytes)
+    }
+}
+
+impl Storage for InputFile {
+    fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
+        let read = |file: &File| {
+            for (offset, out) in runs {
+                file.read_exact_at(out, offset)?;
+            }
+            Ok(())
+        };
+        self.with(read).map_err(|error| Error::io(&self.path, error))
+    }
+}

@@ -1,0 +1,156 @@
+//! Lazy rearrangements: slicing, reshaping, permuting, broadcasting and reinterpreting.
+
+use std::sync::Arc;
+
+use super::{Body, DType, Pick, Storage, Strided, Tensor, Tile, c_strides, checked_len};
+use crate::error::{Result, bail};
+use crate::text::{bracketed, grouped, joined};
+
+/// A tensor's elements in C order, which lets a view stand on any other tensor.
+impl Storage for Tensor<'_> {
+    fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
+        let (whole, size) = (Tile::whole(&self.shape), self.dtype.size());
+        for (offset, out) in runs {
+            let first = offset as usize / size;
+            Tensor::read(self, &whole, first..first + out.len() / size, out)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Tensor<'a> {
+    fn flattened(&self) -> Strided<'a> {
+        let (storage, strides) = (Arc::new(self.clone()), c_strides(&self.shape));
+        Strided { storage, start: 0, strides, element_size: self.dtype.size(), swap_bytes: false }
+    }
+
+    fn layout(&self) -> Strided<'a> {
+        match &self.body {
+            Body::Stored(layout) => layout.clone(),
+            Body::Computed(_) => self.flattened(),
+        }
+    }
+
+    fn with_layout(&self, shape: Vec<usize>, layout: Strided<'a>) -> Self {
+        Self { dtype: self.dtype, shape, body: Body::Stored(layout) }
+    }
+
+    /// The same storage under other strides. The caller has checked that they stay inside it.
+    pub fn with_strides(&self, strides: Vec<isize>) -> Self {
+        self.with_layout(self.shape.clone(), Strided { strides, ..self.layout() })
+    }
+
+    pub fn byte_swapped(&self) -> Self {
+        let layout = self.layout();
+        self.with_layout(self.shape.clone(), Strided { swap_bytes: !layout.swap_bytes, ..layout })
+    }
+
+    /// The same bits as another type of the same size.
+    pub fn reinterpreted(&self, dtype: DType) -> Result<Self> {
+        if dtype.size() != self.dtype.size() {
+            let (stored, size) = (self.dtype, self.dtype.size());
+            bail!("{stored} elements cannot be read as {dtype}: give a dtype of {size} bytes, or none");
+        }
+        Ok(Self { dtype, ..self.clone() })
+    }
+
+    /// Takes one pick per axis.
+    pub fn sliced(&self, picks: &[Pick]) -> Self {
+        let layout = self.layout();
+        let start = layout.byte_offset(&picks.iter().map(|pick| pick.start).collect::<Vec<_>>());
+        let kept = picks.iter().zip(&layout.strides).filter(|(pick, _)| pick.keeps_axis);
+        let (shape, strides) = kept.map(|(pick, stride)| (pick.len, pick.step * stride)).unzip();
+        self.with_layout(shape, Strided { start, strides, ..layout })
+    }
+
+    pub fn cropped(&self, tile: &Tile) -> Self {
+        self.sliced(&(0..self.shape.len()).map(|axis| Pick::range(tile.range(axis))).collect::<Vec<_>>())
+    }
+
+    /// As `np.transpose`.
+    pub fn permuted(&self, order: &[usize]) -> Result<Self> {
+        if order.len() != self.shape.len() || !(0..order.len()).all(|axis| order.contains(&axis)) {
+            bail!("{} must name each axis of {} once, from 0", joined(order, ","), bracketed(&self.shape));
+        }
+        let layout = self.layout();
+        let (shape, strides) = order.iter().map(|&axis| (self.shape[axis], layout.strides[axis])).unzip();
+        Ok(self.with_layout(shape, Strided { strides, ..layout }))
+    }
+
+    /// As `np.reshape`, in C order.
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        if checked_len(shape)? != self.len() {
+            let (from, len) = (bracketed(&self.shape), grouped(self.len()));
+            bail!("{from} has {len} elements, which do not fill {}", bracketed(shape));
+        }
+        if shape == self.shape {
+            return Ok(self.clone());
+        }
+        let layout = Some(self.layout()).filter(|layout| layout.is_contiguous(&self.shape));
+        let layout = layout.unwrap_or_else(|| self.flattened());
+        Ok(self.with_layout(shape.to_vec(), Strided { strides: c_strides(shape), ..layout }))
+    }
+
+    /// As `np.broadcast_to`.
+    pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+        let fits =
+            self.shape.iter().rev().zip(shape.iter().rev()).all(|(&own, &wanted)| own == wanted || own == 1);
+        if !fits || self.shape.len() > shape.len() {
+            bail!("the shape {} does not broadcast to {}", bracketed(&self.shape), bracketed(shape));
+        }
+        let layout = self.layout();
+        let mut strides = vec![0; shape.len() - self.shape.len()];
+        strides.extend(
+            self.shape.iter().zip(&layout.strides).map(|(&len, &stride)| if len == 1 { 0 } else { stride }),
+        );
+        Ok(self.with_layout(shape.to_vec(), Strided { strides, ..layout }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{ArrayD, IxDyn, Slice};
+
+    use super::*;
+
+    #[test]
+    fn chains_of_views_read_what_ndarray_reads() {
+        for seed in 0..300 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let rank = random.usize(0..5);
+            let longest = [1, 3_000_000, 1500, 60, 18][rank] / if seed % 20 == 0 { 1 } else { 5 };
+            let shape: Vec<_> = (0..rank).map(|_| random.usize(1..=longest.max(1))).collect();
+            let values: Vec<u32> = (0..shape.iter().product::<usize>() as u32).collect();
+            let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_be_bytes()).collect();
+            let mut tensor = Tensor::stored(DType::U32, &shape, Arc::new(bytes), 0).byte_swapped();
+            let mut array = ArrayD::from_shape_vec(IxDyn(&shape), values).unwrap();
+            for _ in 0..3 {
+                let mut order: Vec<_> = (0..rank).collect();
+                random.shuffle(&mut order);
+                match random.u8(0..3) {
+                    0 => (tensor, array) = (tensor.permuted(&order).unwrap(), array.permuted_axes(order)),
+                    1 => {
+                        let shape: Vec<_> = order.iter().map(|&axis| array.shape()[axis]).collect();
+                        tensor = tensor.reshaped(&shape).unwrap();
+                        array = ArrayD::from_shape_vec(shape, array.iter().copied().collect()).unwrap();
+                    }
+                    _ if rank > 0 => {
+                        let steps: Vec<isize> =
+                            (0..rank).map(|_| [1, 1, -1, 2, -3, 400][random.usize(..6)]).collect();
+                        let slices: super::super::Slices =
+                            joined(steps.iter().map(|step| format!("::{step}")), ",").parse().unwrap();
+                        tensor = tensor.sliced(&slices.resolve(tensor.shape()).unwrap());
+                        array.slice_each_axis_inplace(|axis| Slice::new(0, None, steps[axis.axis.0]));
+                    }
+                    _ => {}
+                }
+            }
+            let skip = random.usize(0..array.len());
+            let read = tensor.read_f64(&Tile::whole(tensor.shape()), skip..array.len()).unwrap();
+            assert!(
+                read.into_iter().eq(array.iter().skip(skip).map(|&value| f64::from(value))),
+                "seed {seed}"
+            );
+        }
+    }
+}

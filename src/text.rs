@@ -1,0 +1,116 @@
+//! How numbers, indices and users' names are written, in every layer's sentences.
+
+use std::cmp::Ordering;
+use std::fmt::Display;
+
+/// Escapes what a terminal would obey, or what would reorder the text around it.
+pub(crate) fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+/// `1234567` as `1,234,567`.
+pub(crate) fn grouped(count: impl Display) -> String {
+    let digits = count.to_string();
+    let mut out = String::new();
+    for (i, digit) in digits.chars().enumerate() {
+        if i > 0 && (digits.len() - i).is_multiple_of(3) {
+            out.push(',');
+        }
+        out.push(digit);
+    }
+    out
+}
+
+/// `1 run`, `2 runs`, `3 mismatches`.
+pub(crate) fn counted(count: impl Display, noun: &str) -> String {
+    let count = grouped(count);
+    let ending = match noun {
+        _ if count == "1" => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+pub(crate) fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// A shape or an index: `[1, 8, 96]`.
+pub(crate) fn bracketed(items: &[usize]) -> String {
+    format!("[{}]", joined(items, ", "))
+}
+
+/// The shortest text that reads back as the same number.
+pub(crate) fn exact(value: f64) -> String {
+    match value.abs() {
+        _ if value.is_nan() => "nan".into(),
+        0.0 | 0.1..1e6 => format!("{value}"),
+        _ => format!("{value:e}"),
+    }
+}
+
+/// A measurement, to `digits` significant digits.
+pub(crate) fn rounded(value: f64, digits: usize) -> String {
+    let value = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if (1e-3..0.1).contains(&f64::abs(value)) { format!("{value}") } else { exact(value) }
+}
+
+/// A measurement, to four significant digits.
+pub(crate) fn figure(value: f64) -> String {
+    rounded(value, 4)
+}
+
+/// A share that never reads 0% or 100% unless it is.
+pub(crate) fn percent(part: u64, whole: u64) -> String {
+    match rounded(100.0 * part as f64 / whole.max(1) as f64, 3) {
+        text if text == "100" && part < whole => ">99.9%".into(),
+        text => format!("{text}%"),
+    }
+}
+
+/// Orders names so that `layer2` comes before `layer10`.
+pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
+    fn pieces(name: &str) -> impl Iterator<Item = (usize, &[u8])> {
+        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|piece| {
+            if !piece[0].is_ascii_digit() {
+                return (usize::MAX, piece);
+            }
+            let digits = &piece[piece.iter().take_while(|&&digit| digit == b'0').count()..];
+            (digits.len(), digits)
+        })
+    }
+    pieces(left).cmp(pieces(right)).then_with(|| left.cmp(right))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_never_reads_as_zero_percent() {
+        assert_eq!(percent(1, 100_000_000), "1e-6%");
+        assert_eq!(percent(99_999, 100_000), ">99.9%");
+        assert_eq!(percent(3058, 73_728), "4.15%");
+    }
+
+    #[test]
+    fn names_sort_by_their_numbers() {
+        let mut names = ["layer10", "layer2.b", "layer2.a", "head", "layer02"];
+        names.sort_by(|a, b| natural_order(a, b));
+        assert_eq!(names, ["head", "layer02", "layer2.a", "layer2.b", "layer10"]);
+    }
+
+    #[test]
+    fn controls_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\n\u{9b}é\u{202e}"), "a\\u{1b}[2J\\n\\u{9b}é\\u{202e}");
+    }
+}
