@@ -1,1 +1,5 @@
-fn main() {}
+//! The `closeup` binary.
+
+fn main() -> std::process::ExitCode {
+    closeup::run_cli()
+}

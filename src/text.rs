@@ -3,11 +3,16 @@
 use std::cmp::Ordering;
 use std::fmt::Display;
 
-/// Escapes what a terminal would obey, or what would reorder the text around it.
+/// Whether a terminal would obey it, or it would reorder the text around it.
+pub(crate) fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes what is unprintable.
 pub(crate) fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if is_unprintable(c) {
             out.extend(c.escape_default());
         } else {
             out.push(c);
@@ -53,7 +58,7 @@ pub(crate) fn bracketed(items: &[usize]) -> String {
 pub(crate) fn exact(value: f64) -> String {
     match value.abs() {
         _ if value.is_nan() => "nan".into(),
-        0.0 | 0.1..1e6 => format!("{value}"),
+        0.0 | 0.01..1e6 => format!("{value}"),
         _ => format!("{value:e}"),
     }
 }
@@ -61,7 +66,7 @@ pub(crate) fn exact(value: f64) -> String {
 /// A measurement, to `digits` significant digits.
 pub(crate) fn rounded(value: f64, digits: usize) -> String {
     let value = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    if (1e-3..0.1).contains(&f64::abs(value)) { format!("{value}") } else { exact(value) }
+    if (1e-3..0.01).contains(&f64::abs(value)) { format!("{value}") } else { exact(value) }
 }
 
 /// A measurement, to four significant digits.

@@ -105,6 +105,16 @@ impl Block<'_> {
         self.tile.offset_of(self.positions.start + at, self.pair.shape())
     }
 
+    /// Calls `visit` with the place and the flat offset of each element in `mask`.
+    pub fn each_offset(&self, mask: Mask, mut visit: impl FnMut(usize, usize)) {
+        if mask.is_empty() {
+            return;
+        }
+        let first = self.offset(0);
+        let unbroken = self.offset(self.len() - 1) - first == self.len() - 1;
+        mask.iter().for_each(|at| visit(at, if unbroken { first + at } else { self.offset(at) }));
+    }
+
     /// The flat offset of the first element in `mask`.
     pub fn first(&self, mask: Mask) -> Option<usize> {
         mask.iter().next().map(|at| self.offset(at))
@@ -138,19 +148,5 @@ impl Block<'_> {
             });
         }
         work(expected, actual)
-    }
-
-    /// Calls `visit` for each stretch of the block along the last axis, with the index of its first
-    /// element along the other axes and along the last, and with its places in the block.
-    #[inline(always)]
-    pub fn rows(&self, mut visit: impl FnMut(&[usize], usize, Range<usize>)) {
-        let (start, depth) = (self.positions.start, self.tile.origin.len().saturating_sub(1));
-        let origin = self.tile.origin.last().copied().unwrap_or(0);
-        self.tile.rows(
-            depth,
-            self.positions.clone(),
-            #[inline(always)]
-            |outer, within, row| visit(outer, origin + within, row.start - start..row.end - start),
-        );
     }
 }

@@ -43,7 +43,7 @@ pub(crate) use policy::{Override, Pattern, Policy};
 pub(crate) use quantisation::{Parameters, Quantisation, resolve_axis};
 pub(crate) use scan::Scan;
 pub(crate) use stats::Stats;
-pub(crate) use survey::{Suspects, needs_residuals, recount, survey};
+pub(crate) use survey::{Suspects, needs_residuals, recount, survey, within_budget};
 use tiling::Tiling;
 pub(crate) use verdict::{fixed_checks, verdict};
 pub(crate) use watch::Watch;

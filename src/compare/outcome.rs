@@ -196,7 +196,7 @@ pub struct Ratios {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// `mismatches`, `max-error`, `bias`, `mse`, `region`, `exact`, or a custom rule's name.
+    /// `mismatches`, `max-error`, `bias`, `mse`, `region`, `exact`, a capture's `assertion`, or a custom rule's name.
     pub name: String,
     /// What was measured. Bias is signed, and its size is what counts.
     #[serde(serialize_with = "number")]

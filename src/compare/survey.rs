@@ -1,5 +1,7 @@
 //! The scans behind a verdict: the first, which measures everything, and the recounts after it.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use super::bounds::Recorder;
 use super::{BLOCK, Bounds, BoundsPlan, Judge, Pair, Scan, Stats, Tally, Watch};
 use crate::error::Result;
@@ -80,4 +82,41 @@ pub(crate) fn recount(
         },
         |tallies, later| tallies.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later)),
     )
+}
+
+/// Whether the mismatches under each of `terms` fit its budget. Unlike [`recount`], it stops counting
+/// for those that have run over.
+pub(crate) fn within_budget(
+    pair: &Pair,
+    terms: &[Terms],
+    bounds: Option<&Bounds>,
+    watch: &Watch,
+) -> Result<Vec<bool>> {
+    struct Trial {
+        judge: Judge,
+        suspects: Suspects,
+        allowed: u64,
+        seen: AtomicU64,
+    }
+    let trial = |terms: &Terms| {
+        let (judge, allowed) = (Judge::new(terms), terms.allowed_mismatches(pair.len() as u64));
+        Trial { suspects: Suspects::new(bounds, &judge), judge, allowed, seen: AtomicU64::new(0) }
+    };
+    let trials: Vec<_> = terms.iter().map(trial).collect();
+    let fits = |trial: &Trial| trial.seen.load(Relaxed) <= trial.allowed;
+    let open = |span| trials.iter().filter(move |trial| trial.suspects.include(span) && fits(trial));
+    let wanted = |span| open(span).next().is_some();
+    Scan::new(pair, watch).spans(bounds.map_or(BLOCK, Bounds::span_len)).only(&wanted).fold(
+        || (),
+        |(), block| {
+            for trial in open(block.span) {
+                match trial.judge.failures(block).count() {
+                    0 => {}
+                    count => _ = trial.seen.fetch_add(count, Relaxed),
+                }
+            }
+        },
+        |(), ()| {},
+    )?;
+    Ok(trials.iter().map(fits).collect())
 }

@@ -95,6 +95,7 @@ pub(crate) fn fixed_checks(pair: &Pair, terms: &Terms, stats: &Stats) -> Vec<Che
         let differing = stats.sums.differing + stats.non_finite();
         checks.push(count_check("exact", differing, 0, format!("{} differ, 0 allowed", grouped(differing))));
     }
+    checks.extend(terms.objection.iter().map(|reason| count_check("assertion", 1, 0, reason.clone())));
     checks
 }
 

@@ -29,6 +29,8 @@ pub struct Criteria {
     pub(crate) equal_nan: Option<bool>,
     pub(crate) region: Option<String>,
     pub(crate) exact: Option<bool>,
+    /// Why a captured assertion failed, where the values do not show it. It fails the tensor.
+    pub(crate) objection: Option<String>,
 }
 
 impl Criteria {
@@ -121,6 +123,7 @@ impl Criteria {
             equal_nan: self.equal_nan.or(base.equal_nan),
             region: self.region.clone().or_else(|| base.region.clone()),
             exact: self.exact.or(base.exact),
+            objection: self.objection.clone().or_else(|| base.objection.clone()),
         }
     }
 

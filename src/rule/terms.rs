@@ -45,6 +45,7 @@ pub(crate) struct Terms {
     pub knobs: Knobs,
     pub equal_nan: Option<bool>,
     pub exact: bool,
+    pub objection: Option<String>,
     /// Set when atol is each element's own quantisation step, to the smallest of them.
     /// The atol knob then holds the largest.
     pub smallest_step: Option<f64>,
@@ -71,6 +72,7 @@ impl Terms {
             knobs: criteria.clone().restricted_to(rule).knobs.or(defaults),
             equal_nan: criteria.equal_nan,
             exact: criteria.exact == Some(true),
+            objection: criteria.objection.clone(),
             smallest_step: steps
                 .filter(|(smallest, largest)| smallest < largest)
                 .map(|(smallest, _)| smallest),
@@ -95,6 +97,10 @@ impl Terms {
         Self { knobs: self.knobs.with(knob, value), smallest_step, ..self.clone() }
     }
 
+    pub fn with_all(&self, knobs: Knobs) -> Self {
+        knobs.given().fold(self.clone(), |terms, (knob, value)| terms.with(knob, value))
+    }
+
     /// Whether atol and rtol decide which elements mismatch.
     pub fn has_tolerances(&self) -> bool {
         self.knobs[Knob::Atol].is_some() && !self.types.are_boolean()
@@ -107,7 +113,7 @@ impl Terms {
             .given()
             .filter(|(knob, _)| knob.judges_elements())
             .for_each(|(knob, v)| knobs[knob] = Some(v));
-        Self { knobs, exact: false, ..self.clone() }
+        Self { knobs, exact: false, preset: None, objection: None, ..self.clone() }
     }
 
     pub fn rule_name(&self) -> String {

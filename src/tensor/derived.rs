@@ -1,6 +1,8 @@
 //! Tensors computed on demand from others: dequantised values, decisions and what-ifs.
 
+use std::io::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{DType, Source, Tensor, Tile, Value};
 use crate::error::{Result, bail};
@@ -103,7 +105,36 @@ impl Source for Argmax<'_> {
     }
 }
 
+struct Generated<F>(F);
+
+impl<F: Fn(&Tile) -> Result<Vec<f32>> + Send + Sync> Source for Generated<F> {
+    fn read(&self, tile: &Tile, positions: Range<usize>, mut out: &mut [u8]) -> Result<()> {
+        for piece in tile.pieces(positions) {
+            out.write_all(bytemuck::cast_slice(&self.0(&piece)?))?;
+        }
+        Ok(())
+    }
+
+    fn strides(&self) -> Option<&[isize]> {
+        None
+    }
+}
+
 impl<'a> Tensor<'a> {
+    /// An f32 tensor whose tiles `generate` computes.
+    pub fn generated(
+        shape: &[usize],
+        generate: impl Fn(&Tile) -> Result<Vec<f32>> + Send + Sync + 'a,
+    ) -> Self {
+        Self::computed(DType::F32, shape, Generated(generate))
+    }
+
+    /// Zeros of this tensor's type and shape.
+    pub fn zeros_like(&self) -> Self {
+        let zero = Self::stored(self.dtype, &self.shape, Arc::new(vec![0; self.dtype.size()]), 0);
+        zero.with_strides(vec![0; self.shape.len()])
+    }
+
     /// Applies `combine` to the elements of `inputs`, which have one shape. `dtype` is f64, f32 or bool.
     pub fn combined<const N: usize>(
         inputs: [Self; N],

@@ -144,6 +144,11 @@ impl Value {
         }
     }
 
+    /// To `digits` significant digits, but an integer in full.
+    pub(crate) fn rounded(self, digits: usize) -> String {
+        if let Self::Float(value) = self { text::rounded(value, digits) } else { self.to_string() }
+    }
+
     /// The shortest text that identifies this value among those of `dtype`.
     pub(crate) fn show(self, dtype: DType) -> String {
         let (Self::Float(value), Some(format)) = (self, dtype.float()) else { return self.to_string() };

@@ -1,0 +1,190 @@
+//! Tells noise from a bug. Each detector is one file: it forms a hypothesis from the samples in a
+//! [`Case`], and counts over the whole pair before it claims anything.
+//!
+//! Calling a bug noise is the worst error, so noise needs evidence of its own. The rest is unknown.
+
+mod affine;
+mod case;
+mod last_bit;
+mod margins;
+mod near_zero;
+mod noise;
+mod non_finite;
+mod outliers;
+mod periodic;
+mod permuted;
+mod precision;
+mod rounding_bias;
+mod shifted;
+mod slice;
+mod tail;
+#[cfg(test)]
+mod tests;
+mod unwritten;
+mod what_if;
+mod zone;
+
+use std::fmt;
+
+use case::Case;
+pub(crate) use precision::effective_dtype;
+use serde::Serialize;
+pub(crate) use what_if::WhatIf;
+
+use super::flips::Changes;
+use super::{Sample, Subject};
+use crate::compare::{Obstacle, Status, Watch};
+use crate::error::Result;
+use crate::rule::Criteria;
+
+type Detect = fn(&Case) -> Result<Option<Finding>>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// Reads the values of the whole tensor.
+    Values,
+    /// Reads where the mismatches are. Where noise mismatches too, it tries the largest errors alone.
+    Places,
+    /// As `Places`, but only for what nothing else accounts for.
+    Leftovers,
+    /// Describes errors that are known to be noise.
+    Noise,
+}
+
+/// In the order that ranks their findings.
+const DETECTORS: &[(&str, Scope, Detect)] = &[
+    ("non-finite", Scope::Values, non_finite::detect),
+    ("unwritten", Scope::Places, unwritten::detect),
+    ("permuted", Scope::Values, permuted::detect),
+    ("shifted", Scope::Values, shifted::detect),
+    ("rounding-bias", Scope::Values, rounding_bias::detect),
+    ("scaled", Scope::Values, affine::detect_scale),
+    ("offset", Scope::Values, affine::detect_offset),
+    ("tail", Scope::Places, tail::detect),
+    ("periodic", Scope::Places, periodic::detect),
+    ("slice", Scope::Places, slice::detect),
+    ("outliers", Scope::Leftovers, outliers::detect),
+    ("last-bit", Scope::Noise, last_bit::detect),
+    ("precision", Scope::Noise, precision::detect),
+    ("near-zero", Scope::Noise, near_zero::detect),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Nature {
+    Systematic,
+    Noise,
+    Unknown,
+}
+
+impl fmt::Display for Nature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["systematic", "noise", "unknown"][*self as usize])
+    }
+}
+
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Finding {
+    pub kind: &'static str,
+    /// What was found, in one sentence.
+    pub text: String,
+    pub evidence: String,
+    /// What to check next.
+    pub next: String,
+    /// An element that shows it.
+    pub index: Option<Vec<usize>>,
+    /// The axis that a map must show for the pattern to be seen.
+    #[serde(skip)]
+    pub axis: Option<usize>,
+    #[serde(skip)]
+    pub what_if: Option<WhatIf>,
+    /// Whether it leaves most of the mismatches unexplained.
+    #[serde(skip)]
+    partial: bool,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Diagnosis {
+    pub nature: Nature,
+    /// Why that nature, where the findings do not say.
+    pub summary: Option<String>,
+    /// Best first.
+    pub findings: Vec<Finding>,
+}
+
+impl Diagnosis {
+    fn systematic(findings: Vec<Finding>) -> Self {
+        Self { nature: Nature::Systematic, summary: None, findings }
+    }
+
+    fn without_findings(nature: Nature, summary: impl Into<String>) -> Self {
+        Self { nature, summary: Some(summary.into()), findings: Vec::new() }
+    }
+}
+
+/// `changes` are the flips of a boolean pair that has operands.
+pub(crate) fn diagnose(
+    subject: &Subject,
+    sample: &Sample,
+    changes: Option<&Changes>,
+    watch: &Watch,
+) -> Result<Diagnosis> {
+    let (stats, changes) = (&subject.stats, changes.filter(|_| subject.terms.types.are_boolean()));
+    if stats.sums.differing + stats.non_finite() + subject.mismatches() + stats.strays.count == 0 {
+        return Ok(match &subject.terms.objection {
+            Some(objection) => {
+                Diagnosis::without_findings(Nature::Unknown, format!("The values are equal, but {objection}"))
+            }
+            None => Diagnosis::without_findings(Nature::Noise, "The two sides are equal."),
+        });
+    }
+    if let Some(diagnosis) = changes.and_then(margins::all_near_ties) {
+        return Ok(diagnosis);
+    }
+    let case = Case::new(subject.clone(), sample, watch)?;
+    let standouts = case.standouts()?;
+    let mut findings: Vec<Finding> = Vec::new();
+    for &(kind, scope, detect) in DETECTORS {
+        if scope == Scope::Noise
+            || scope == Scope::Leftovers && findings.iter().any(|finding| !finding.partial)
+        {
+            continue;
+        }
+        let found = match (detect(&case)?, &standouts) {
+            (None, Some(standouts)) if scope != Scope::Values => detect(standouts)?,
+            (found, _) => found,
+        };
+        findings.extend(found.map(|finding| Finding { kind, ..finding }));
+    }
+    findings.extend(changes.and_then(margins::wide_margin));
+    findings.sort_by_key(|finding| finding.partial);
+    if !findings.is_empty() {
+        return Ok(Diagnosis::systematic(findings));
+    }
+    let suspicious = case.suspicious.get() || standouts.is_some_and(|standouts| standouts.suspicious.get());
+    if let Some(doubt) = noise::doubt(&case, suspicious, changes)? {
+        return Ok(Diagnosis::without_findings(Nature::Unknown, doubt));
+    }
+    for &(kind, _, detect) in DETECTORS.iter().filter(|(_, scope, _)| *scope == Scope::Noise) {
+        findings.extend(detect(&case)?.map(|finding| Finding { kind, ..finding }));
+    }
+    Ok(Diagnosis { nature: Nature::Noise, summary: Some(noise::summary(&case)), findings })
+}
+
+/// Unequal shapes may still hold the same values.
+pub(crate) fn diagnose_shapes(
+    obstacle: &Obstacle<'static>,
+    criteria: &Criteria,
+    watch: &Watch,
+) -> Result<Diagnosis> {
+    let found = match &obstacle.sides {
+        [Some(expected), Some(actual)] if obstacle.status == Status::ShapeMismatch => {
+            permuted::across_shapes(expected, actual, criteria, watch)?
+        }
+        _ => None,
+    };
+    Ok(match found {
+        Some(finding) => Diagnosis::systematic(vec![Finding { kind: "permuted", ..finding }]),
+        None => Diagnosis::without_findings(Nature::Unknown, "The elements could not be compared."),
+    })
+}

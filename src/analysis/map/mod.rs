@@ -1,0 +1,9 @@
+//! Heatmaps. A [`Viewport`] picks a [`Frame`], whose [`Grid`] is pooled into [`Heat`] and an [`Overlay`].
+
+mod pool;
+mod runs;
+mod viewport;
+
+pub(crate) use pool::{Grid, Heat, Overlay};
+pub(crate) use runs::across_runs;
+pub(crate) use viewport::{Frame, Viewport};

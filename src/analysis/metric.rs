@@ -1,0 +1,159 @@
+//! The per-element quantities that maps show and lists sort by. No verdict depends on them.
+
+use fearless_simd::dispatch;
+
+use crate::compare::kernel::Lanes;
+use crate::compare::{Block, Point};
+use crate::rule::{Form, Knob, Terms};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Metric {
+    Absolute,
+    Relative,
+    /// nnfw's relative difference.
+    Symmetric,
+    Signed,
+    /// In steps of the narrower type, or of the quantisation.
+    Steps,
+    OverAllowed,
+    /// The error less what is allowed, and minus infinity where there is no error.
+    PastBound,
+    Expected,
+    Actual,
+    /// 1 where actual is lower: for booleans, true to false.
+    Fell,
+    Rose,
+    SignFlip,
+    /// The two sides of [`across_runs`](super::map::across_runs).
+    FailRate,
+    Spread,
+}
+
+macro_rules! filler {
+    ($name:ident, $lane:ident, $narrow:expr) => {
+        #[inline(always)]
+        fn $name(
+            metric: Metric,
+            terms: &Terms,
+            step: Option<f64>,
+            e: &[$lane],
+            a: &[$lane],
+            out: &mut [f32],
+        ) {
+            macro_rules! each {
+                (|$e:pat_param, $a:pat_param, $d:pat_param| $value:expr) => {
+                    for ((out, &e), &a) in out.iter_mut().zip(e).zip(a) {
+                        let agree = (e == a) | (e.is_nan() & a.is_nan());
+                        let apart = if e.is_finite() & a.is_finite() { a - e } else { $lane::NAN };
+                        let ($e, $a, $d) = (e, a, if agree { 0.0 } else { apart });
+                        *out = $narrow($value);
+                    }
+                };
+            }
+            let format = terms.types.narrower().float().filter(|_| step.is_none());
+            let epsilon = format.map_or(0.0, |format| format.epsilon()) as $lane;
+            let finest = step.unwrap_or(terms.types.narrower().step_at(0.0)) as $lane;
+            let step_at =
+                |e: $lane| ($lane::from_bits(e.to_bits() & $lane::INFINITY.to_bits()) * epsilon).max(finest);
+            let [atol, rtol, ulps] = [Knob::Atol, Knob::Rtol, Knob::Ulps]
+                .map(|knob| if terms.types.are_boolean() { 0.0 } else { terms.get(knob) as $lane });
+            let (added, symmetric) = (terms.form() == Form::Sum, terms.form() == Form::Symmetric);
+            let allowed = |e: $lane, a: $lane| {
+                let relative = rtol * if symmetric { e.abs().max(a.abs()) } else { e.abs() };
+                (if added { atol + relative } else { atol.max(relative) }) + ulps * step_at(e)
+            };
+            let over = |d: $lane, base: $lane| if d == 0.0 { 0.0 } else { d.abs() / base };
+            let flag = |raised: bool| if raised { 1.0 } else { 0.0 };
+            match metric {
+                Metric::Absolute => each!(|_, _, d| d.abs()),
+                Metric::Relative => each!(|e, _, d| over(d, e.abs())),
+                Metric::Symmetric => each!(|e, a, d| over(d, e.abs().max(a.abs()))),
+                Metric::Signed => each!(|_, _, d| d),
+                Metric::Steps => each!(|e, _, d| over(d, step_at(e))),
+                Metric::OverAllowed => each!(|e, a, d| over(d, allowed(e, a))),
+                Metric::PastBound => {
+                    each!(|e, a, d| if d == 0.0 { $lane::NEG_INFINITY } else { d.abs() - allowed(e, a) })
+                }
+                Metric::Expected | Metric::FailRate => {
+                    each!(|e, _, _| if e.is_finite() { e } else { $lane::NAN })
+                }
+                Metric::Actual | Metric::Spread => {
+                    each!(|_, a, _| if a.is_finite() { a } else { $lane::NAN })
+                }
+                Metric::Fell => each!(|e, a, _| flag(a < e)),
+                Metric::Rose => each!(|e, a, _| flag(a > e)),
+                Metric::SignFlip => each!(|e, a, _| flag((e < 0.0) & (a > 0.0) | (e > 0.0) & (a < 0.0))),
+            }
+        }
+    };
+}
+
+/// To f32, without turning a tiny error into no error.
+#[inline(always)]
+fn narrowed(value: f64) -> f32 {
+    if value != 0.0 && value.abs() < 1e-44 { 1e-44_f32.copysign(value as f32) } else { value as f32 }
+}
+
+filler!(fill_narrow, f32, std::convert::identity::<f32>);
+filler!(fill_wide, f64, narrowed);
+
+impl Metric {
+    /// The relative error that the rule's own reports use.
+    pub fn relative_under(terms: &Terms) -> Self {
+        if terms.form() == Form::Symmetric { Self::Symmetric } else { Self::Relative }
+    }
+
+    pub fn depends_on_thresholds(self) -> bool {
+        matches!(self, Self::OverAllowed | Self::PastBound)
+    }
+
+    /// Writes each element's value. A NaN or an Inf that the sides disagree on gives NaN.
+    pub fn fill(self, block: &Block, terms: &Terms, out: &mut [f32]) {
+        if block.steps.is_some() && (self == Self::Steps || self.depends_on_thresholds()) {
+            return (0..block.len()).for_each(|at| out[at] = self.at(&block.point(at), terms) as f32);
+        }
+        let step = block.step(0);
+        match block.lanes {
+            Lanes::Narrow(e, a) => dispatch!(block.level, _ => fill_narrow(self, terms, step, e, a, out)),
+            Lanes::Wide(e, a) => dispatch!(block.level, _ => fill_wide(self, terms, step, e, a, out)),
+        }
+    }
+
+    /// The size of an error at one point, in full precision.
+    pub fn at(self, point: &Point, terms: &Terms) -> f64 {
+        let error = point.abs().to_f64();
+        match self {
+            Self::PastBound if error == 0.0 => f64::NEG_INFINITY,
+            _ if error == 0.0 => 0.0,
+            Self::Relative => point.rel(),
+            Self::Symmetric => point.symmetric_rel(),
+            Self::Steps => match (point.step, terms.form()) {
+                (Some(step), _) => error / step,
+                (None, Form::Steps) => crate::rule::steps_between(terms.types, point.expected, point.actual)
+                    .map_or(f64::NAN, |steps| steps as f64),
+                (None, _) => error / terms.types.narrower().step_at(point.expected.to_f64()),
+            },
+            Self::OverAllowed => error / point.allowed(terms),
+            Self::PastBound => error - point.allowed(terms),
+            _ => error,
+        }
+    }
+
+    pub fn title(self, dequantised: bool) -> &'static str {
+        match self {
+            Self::Absolute => "Absolute error",
+            Self::Relative => "Relative error",
+            Self::Symmetric => "Symmetric relative error",
+            Self::Signed => "Signed error",
+            Self::Steps if dequantised => "Error in steps",
+            Self::Steps => "Error in ULPs",
+            Self::OverAllowed => "Error over allowed",
+            Self::PastBound => "Error past the bound",
+            Self::Expected => "Expected",
+            Self::Actual => "Actual",
+            Self::Fell | Self::Rose | Self::SignFlip => "Flips",
+            Self::FailRate => "Share of runs failing",
+            Self::Spread => "Spread between runs",
+        }
+    }
+}

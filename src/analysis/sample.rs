@@ -1,0 +1,96 @@
+//! A fixed, scattered sample of a pair's finite values: all of them, for a small pair.
+
+use crate::compare::{Pair, Scan, Watch};
+use crate::error::Result;
+
+const SAMPLE_LEN: usize = 1 << 17;
+/// A large pair is sampled thinly, over this many times more blocks than would fill the sample.
+const THINNING: usize = 8;
+
+/// A number in 0..1 that depends on `key` alone, so that every run picks the same elements.
+pub(super) fn chance(key: usize) -> f64 {
+    let mixed = (key as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 11) as f64 / (1_u64 << 53) as f64
+}
+
+/// One element of a pair.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spot {
+    pub offset: usize,
+    pub e: f64,
+    pub a: f64,
+}
+
+impl Spot {
+    pub fn error(&self) -> f64 {
+        (self.a - self.e).abs()
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.e.is_finite() && self.a.is_finite()
+    }
+}
+
+pub(crate) struct Sample {
+    pub spots: Vec<Spot>,
+    /// How many elements of the pair each spot stands for.
+    pub weight: f64,
+}
+
+impl Sample {
+    pub fn of(pair: &Pair, watch: &Watch) -> Result<Self> {
+        let share = (SAMPLE_LEN as f64 / pair.len() as f64).min(1.0);
+        let of_blocks = (share * THINNING as f64).min(1.0);
+        let wanted = |span| chance(span) < of_blocks;
+        let (spots, seen) = Scan::new(pair, watch).only(&wanted).fold(
+            || (Vec::new(), 0),
+            |(spots, seen), block| {
+                *seen += block.len();
+                block.with_f64(|e, a| {
+                    block.each_offset(block.inside(), |at, offset| {
+                        let spot = Spot { offset, e: e[at], a: a[at] };
+                        if chance(offset) * of_blocks < share && spot.is_finite() {
+                            spots.push(spot);
+                        }
+                    });
+                });
+            },
+            |(spots, seen), later| {
+                spots.extend(later.0);
+                *seen += later.1;
+            },
+        )?;
+        Ok(Self { spots, weight: (pair.len() as f64 / seen.max(1) as f64 * of_blocks / share).max(1.0) })
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.weight == 1.0
+    }
+
+    /// The median of the sizes of expected that are not zero.
+    pub fn typical_size(&self) -> f64 {
+        quantile(self.spots.iter().map(|spot| spot.e.abs()).filter(|&size| size > 0.0), 0.5)
+    }
+}
+
+/// The value that `share` of `values` do not exceed, or 0 if there are none.
+pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<_> = values.into_iter().collect();
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    *values.select_nth_unstable_by((last as f64 * share).round() as usize, f64::total_cmp).1
+}
+
+pub(super) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0_usize), |(sum, count), value| (sum + value, count + 1));
+    sum / count.max(1) as f64
+}
+
+pub(super) fn rms(values: impl IntoIterator<Item = f64>) -> f64 {
+    mean(values.into_iter().map(|value| value * value)).sqrt()
+}
+
+/// The share of `items` that pass `test`.
+pub(super) fn share<T>(items: impl IntoIterator<Item = T>, test: impl Fn(T) -> bool) -> f64 {
+    mean(items.into_iter().map(|item| f64::from(test(item))))
+}

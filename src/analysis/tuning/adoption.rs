@@ -1,0 +1,57 @@
+//! What follows from taking a suggestion: the policy that holds it, and the reasons not to.
+
+use super::Suggestion;
+use crate::analysis::diagnosis::{Nature, diagnose};
+use crate::analysis::{Sample, Subject, audit};
+use crate::compare::{Override, Pattern, Policy, Warning, Watch};
+use crate::error::Result;
+use crate::rule::Criteria;
+
+impl Suggestion {
+    /// `run` is under the thresholds that the user gave.
+    pub fn warnings(&self, run: &Subject, watch: &Watch) -> Result<Vec<Warning>> {
+        let (sample, tuned) =
+            (Sample::of(&run.pair, watch)?, run.under(run.terms.with_all(self.knobs), watch)?);
+        let diagnosis = diagnose(run, &sample, None, watch)?;
+        let doubt = match (diagnosis.nature, diagnosis.findings.first(), &diagnosis.summary) {
+            (Nature::Systematic, Some(finding), _) => Some(Warning {
+                kind: "systematic",
+                text: format!(
+                    "this tolerance would cover what looks like a bug ({}). {} {}",
+                    finding.kind, finding.text, finding.next
+                ),
+            }),
+            (Nature::Unknown, _, Some(summary)) if !run.terms.types.are_boolean() => Some(Warning {
+                kind: "unexplained",
+                text: format!("these errors may not be noise. {summary}"),
+            }),
+            _ => None,
+        };
+        Ok(doubt.into_iter().chain(tuned.report().warnings).chain(audit(&tuned, &sample, watch)?).collect())
+    }
+}
+
+/// `policy`, with each named tensor's suggestion as an override. A `lone` tensor's becomes the default,
+/// since its name is only that of a file.
+pub(crate) fn tuned_policy(policy: &Policy, suggestions: &[(&str, &Suggestion)], lone: bool) -> Policy {
+    let mut tuned = policy.clone();
+    let names: std::collections::HashSet<_> = suggestions.iter().map(|&(name, _)| name).collect();
+    tuned.overrides.retain(|old| old.pattern.is_glob() || !names.contains(old.pattern.text.as_str()));
+    for &(name, suggestion) in suggestions {
+        let (terms, mut own) = (&suggestion.subject.terms, Criteria::new());
+        let replaced =
+            policy.overrides.iter().filter(|old| !old.pattern.is_glob() && old.pattern.text == name);
+        own = replaced.fold(own, |own, old| old.criteria.over(&own));
+        // A capture brings its own rule, which the file must state for the thresholds to mean the same.
+        let inherited = tuned.flags.over(&tuned.defaults);
+        own.rule = Some(terms.rule)
+            .filter(|&rule| lone || own.rule.is_some() || rule != inherited.rule.unwrap_or_default());
+        own.equal_nan = own.equal_nan.or(terms.equal_nan.filter(|_| inherited.equal_nan.is_none()));
+        own.knobs = suggestion.knobs.or(own.knobs);
+        match lone && policy.overrides.is_empty() {
+            true => tuned.flags = own.over(&tuned.flags),
+            false => tuned.overrides.push(Override { pattern: Pattern::literal(name), criteria: own }),
+        }
+    }
+    tuned
+}

@@ -1,0 +1,85 @@
+//! Flags → validated [`Options`] → a front end → an exit code.
+
+mod args;
+mod capture;
+mod check;
+mod options;
+mod progress;
+mod reproduce;
+mod tune;
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::CommandFactory;
+use options::Options;
+
+use crate::error::{Error, Result};
+
+/// The exit code when nothing, or not everything, could be compared.
+const TROUBLE: u8 = 2;
+
+/// Writes to stdout. A reader that has gone away is no reason to change the exit code.
+fn print(text: &str) -> Result<()> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::from(error).about("cannot write the output"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to stderr, which may have gone away too.
+fn say(message: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "closeup: {message}");
+}
+
+fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<u8> {
+    let mut text = Vec::new();
+    generate(&mut text)?;
+    print(&String::from_utf8_lossy(&text)).map(|()| 0)
+}
+
+fn dispatch() -> Result<u8> {
+    let (cli, matches) = args::parse();
+    let matches = matches.subcommand().map_or(&matches, |(_, own)| own);
+    match cli.command {
+        Some(Command::Check { inputs, output }) => {
+            check::run(&Options::new(inputs, matches)?, &output, false)
+        }
+        Some(Command::Explain { inputs, output }) => {
+            check::run(&Options::new(inputs, matches)?, &output, true)
+        }
+        Some(Command::Tune { inputs, output, tuning }) => {
+            tune::run(&Options::new(inputs, matches)?, &output, &tuning)
+        }
+        Some(Command::Capture(arguments)) => capture::run(&arguments),
+        Some(Command::Completions { shell }) => print_generated(|out| {
+            clap_complete::generate(shell, &mut Cli::command(), "closeup", out);
+            Ok(())
+        }),
+        Some(Command::Man) => print_generated(|out| clap_mangen::Man::new(Cli::command()).render(out)),
+        None => {
+            let options = Options::new(cli.inputs, matches)?;
+            let has_screen =
+                std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+            if !has_screen || cli.output.is_any_given() {
+                return check::run(&options, &cli.output, false);
+            }
+            let (farewell, code) = crate::tui::run(options.into_session())?;
+            // The terminal may be what was lost.
+            _ = print(&farewell);
+            Ok(code)
+        }
+    }
+}
+
+/// Runs the `closeup` binary. It is public for `main` alone.
+pub fn run() -> ExitCode {
+    ExitCode::from(dispatch().unwrap_or_else(|error| {
+        say(error);
+        TROUBLE
+    }))
+}

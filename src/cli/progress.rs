@@ -1,0 +1,37 @@
+//! A progress bar on a terminal's stderr, for work that turns out to be long.
+
+use std::io::IsTerminal;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::compare::Watch;
+
+const TICK: Duration = Duration::from_millis(250);
+
+pub(super) fn bar(len: u64, template: &str) -> ProgressBar {
+    ProgressBar::new(len).with_style(
+        ProgressStyle::with_template(template).expect("the templates are fixed").progress_chars("━╸ "),
+    )
+}
+
+/// Runs `work`, which makes one or more passes over `elements`.
+pub(super) fn with_progress<T>(elements: usize, work: impl FnOnce(&Watch) -> T) -> T {
+    let (watch, (done, waiting)) = (&Watch::default(), channel::<()>());
+    std::thread::scope(|scope| {
+        if std::io::stderr().is_terminal() {
+            scope.spawn(move || {
+                let total = elements.max(1) as u64;
+                let bar = bar(total, "{msg} {bar:30} {percent:>3}%");
+                while waiting.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    bar.set_message(format!("scanning, pass {}", watch.scanned() / total + 1));
+                    bar.set_position(watch.scanned() % total);
+                }
+                bar.finish_and_clear();
+            });
+        }
+        let _done = done;
+        work(watch)
+    })
+}

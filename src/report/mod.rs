@@ -1,0 +1,20 @@
+//! Results as people and programs read them: text, JSON, Markdown, pictures and lines to paste.
+
+#[cfg(feature = "cli")]
+mod dossier;
+#[cfg(feature = "cli")]
+pub(crate) mod markdown;
+#[cfg(feature = "cli")]
+pub(crate) mod palette;
+#[cfg(feature = "cli")]
+pub(crate) mod picture;
+#[cfg(feature = "cli")]
+pub(crate) mod png;
+#[cfg(feature = "cli")]
+pub(crate) mod snippet;
+pub(crate) mod text;
+#[cfg(feature = "cli")]
+pub(crate) mod tuned;
+
+#[cfg(feature = "cli")]
+pub(crate) use dossier::{Decisions, Dossier, Extra, Listed};
