@@ -134,7 +134,8 @@ impl Changes {
         watch: &Watch,
     ) -> Result<Self> {
         let pair = decision.map_or_else(|| Ok(output.clone()), |decision| decision.decisions(output))?;
-        let (judge, limit) = (Judge::new(&pair.terms(&Criteria::new())), limit.max(1));
+        let exact = decision.map(|_| pair.terms(&Criteria::new()));
+        let (judge, limit) = (Judge::new(exact.as_ref().unwrap_or(terms)), limit.max(1));
         let add_block = |changes: &mut Self, block: &Block| -> Result<()> {
             let failures = judge.failures(block);
             changes.changed += failures.count();

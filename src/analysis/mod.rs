@@ -19,5 +19,5 @@ pub(crate) use audit::audit;
 pub(crate) use explanation::Explanation;
 pub(crate) use metric::Metric;
 pub(crate) use sample::{Sample, Spot, quantile};
-pub(crate) use subject::{Measured, Subject};
+pub(crate) use subject::Subject;
 pub(crate) use worst::{Ranked, worst};

@@ -19,7 +19,7 @@ use crate::report::picture::{Marking, Picture};
 use crate::report::png::Figure;
 use crate::report::text::Ink;
 use crate::report::{Decisions, Dossier, Extra, Listed, markdown};
-use crate::tensor::unravel;
+use crate::tensor::{Tile, unravel};
 
 fn list_mismatches(subject: &Subject, limit: usize, watch: &Watch) -> Result<Vec<Listed>> {
     let Subject { terms, .. } = subject;
@@ -105,7 +105,15 @@ pub(super) fn save_png(
     with_progress(pair.len(), |watch| {
         let (runs, viewport) =
             ([Subject::survey(pair.clone(), terms, None, watch)?], Viewport::new(pair.shape(), None));
-        Figure { runs: &runs, report, viewport: &viewport, metrics, marking: Marking::On }.save(path, watch)
+        Figure {
+            runs: &runs,
+            report,
+            viewport: &viewport,
+            window: &Tile::whole(pair.shape()),
+            metrics,
+            marking: Marking::On,
+        }
+        .save(path, watch)
     })
 }
 

@@ -10,7 +10,7 @@ use super::args::Cli;
 use crate::compare::{Derivation, Policy};
 use crate::rule::{Criteria, Knob};
 use crate::store::{tolerances, write_text};
-use crate::text::{exact, is_unprintable, joined};
+use crate::text::{is_unprintable, joined};
 
 /// One shell word, with no control character in it.
 pub(super) fn quoted(word: &OsStr) -> String {
@@ -57,12 +57,11 @@ impl Reproducer {
 
     /// The `check` command for thresholds that were changed on the screen.
     pub fn live(&self, start: &Policy, now: &Policy, derivation: Option<Derivation>) -> String {
-        let Criteria { rule, preset, knobs, equal_nan, .. } = &now.flags;
+        let Criteria { rule, preset, knobs, equal_nan, .. } =
+            now.flags.rule.into_iter().fold(now.flags.clone(), Criteria::restricted_to);
         let mut flags: Vec<_> = rule.iter().map(|rule| format!("--rule {rule}")).collect();
         flags.extend(preset.map(|preset| format!("--preset {preset}")));
-        flags.extend(knobs.given().map(|(knob, value)| {
-            format!("--{knob} {}", if knob.is_whole() { knob.show(value) } else { exact(value) })
-        }));
+        flags.extend(knobs.given().map(|(knob, value)| format!("--{knob} {}", knob.show(value))));
         flags.extend(equal_nan.map(|equal| if equal { "--equal-nan" } else { "--no-equal-nan" }.into()));
         flags.extend(derivation.map(|derivation| format!("--{derivation}")));
         // No flag can say that a tolerance file was edited.

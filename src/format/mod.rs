@@ -15,7 +15,7 @@ mod spill;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use folder::files_under;
@@ -145,6 +145,16 @@ pub(crate) fn split_input(input: &Path) -> (&Path, Option<&OsStr>) {
     let mut splits =
         colons.map(|at| (Path::new(OsStr::from_bytes(&bytes[..at])), OsStr::from_bytes(&bytes[at + 1..])));
     splits.find(|(path, _)| path.exists()).map_or((input, None), |(path, name)| (path, Some(name)))
+}
+
+/// A file, and the shards that it names if it is an index.
+pub(crate) fn with_shards(path: &Path) -> Vec<PathBuf> {
+    let index = InputFile::new(path).ok().filter(|_| ends_with(path, sharded::ENDING));
+    let shards = index
+        .and_then(|index| sharded::weight_map(&index).ok())
+        .into_iter()
+        .flat_map(|map| map.into_values());
+    shards.chain([path.into()]).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
 /// Opens a file, a folder or `FILE:NAME`.

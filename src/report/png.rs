@@ -17,10 +17,11 @@ use crate::analysis::{Metric, Subject};
 use crate::compare::{TensorReport, Watch};
 use crate::error::{Error, Result};
 use crate::store::write_atomically;
+use crate::tensor::Tile;
 use crate::text::{joined, printable};
 
 /// A map's room in dots, and a dot's size in pixels.
-pub(crate) const ROOM: [usize; 2] = [256, 256];
+const ROOM: [usize; 2] = [256, 256];
 const DOT: usize = 2;
 const CHAR: usize = 9;
 const LINE: usize = 22;
@@ -155,6 +156,7 @@ pub(crate) struct Figure<'a> {
     pub runs: &'a [Subject],
     pub report: &'a TensorReport,
     pub viewport: &'a Viewport,
+    pub window: &'a Tile,
     pub metrics: [Metric; 2],
     pub marking: Marking,
 }
@@ -162,7 +164,8 @@ pub(crate) struct Figure<'a> {
 impl Figure<'_> {
     fn draw(&self, watch: &Watch) -> Result<Canvas> {
         let (report, shape) = (self.report, self.runs[0].pair.shape());
-        let pooled = Pooled::of(self.runs, None, self.viewport.frame(shape, ROOM), self.metrics, watch)?;
+        let pooled =
+            Pooled::of(self.runs, None, self.viewport.frame_of(self.window, ROOM), self.metrics, watch)?;
         let pictures = match self.metrics[0] {
             Metric::Fell | Metric::SignFlip => vec![Picture::of_flips(&pooled, &pooled.overlay)],
             _ => [0, 1].map(|layer| Picture::of_metric(&pooled, &pooled.overlay, layer, self.marking)).into(),

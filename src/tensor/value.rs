@@ -186,7 +186,6 @@ impl serde::Serialize for Value {
 #[cfg(test)]
 mod tests {
     use super::Value::{Float, Int};
-    use super::*;
 
     #[test]
     fn integers_keep_every_digit_against_a_float() {

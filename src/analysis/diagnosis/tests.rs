@@ -200,5 +200,6 @@ fn mismatches_in_one_channel_of_large_values_are_noise() {
     let criteria = Criteria::new().atol(1e-5).rtol(0.0);
     let trial =
         Trial { random, shape: vec![16, 500], dtype: DType::F32, expected, actual, scale: 1.0, criteria };
-    assert_eq!(trial.diagnose().nature, Nature::Noise);
+    let diagnosis = trial.diagnose();
+    assert_eq!(diagnosis.nature, Nature::Noise, "{}", serde_json::to_string(&diagnosis).unwrap());
 }

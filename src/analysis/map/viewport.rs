@@ -135,6 +135,13 @@ impl Viewport {
         Frame { grid, size, halves: scale.halves }
     }
 
+    /// All of `window`, as large as `room` allows.
+    pub fn frame_of(&self, window: &Tile, room: [usize; 2]) -> Frame {
+        let mut frame = Self { axes: self.axes, ..Self::default() }.frame(&window.extent, room);
+        frame.grid.window = window.clone();
+        frame
+    }
+
     /// Scrolls as little as shows the cursor, or with `centre` puts it in the middle.
     pub fn follow(&mut self, shape: &[usize], room: [usize; 2], centre: bool) {
         let window = self.frame(shape, room).grid.window;

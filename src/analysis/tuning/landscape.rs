@@ -46,6 +46,10 @@ impl Landscape {
         Ok(Self { columns: rtols.into_iter().zip(edges).map(column).collect(), weight: sample.weight })
     }
 
+    pub fn is_exact(&self) -> bool {
+        self.weight == 1.0
+    }
+
     /// About how many elements mismatch at `atol` in a column.
     pub fn mismatches(&self, column: &Column, atol: f64) -> f64 {
         (column.needs.len() - column.needs.partition_point(|&need| f64::from(need) <= atol)) as f64

@@ -1,0 +1,91 @@
+//! Everything that a key, a click or a typed command can ask for.
+
+use std::path::PathBuf;
+
+use crate::compare::Derivation;
+use crate::rule::{Knob, Preset, Rule};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum View {
+    #[default]
+    Map,
+    Flips,
+    Worst,
+    Tolerance,
+    Why,
+    Tensors,
+    Rules,
+}
+
+impl View {
+    pub const ALL: [Self; 7] =
+        [Self::Map, Self::Flips, Self::Worst, Self::Tolerance, Self::Why, Self::Tensors, Self::Rules];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Export {
+    Png,
+    Markdown,
+    /// The elements on screen, as a pair of .npy files.
+    Region,
+    Tolerances,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Prompt {
+    Command,
+    Filter,
+}
+
+/// A step is 1 for forward, up or in, and -1 for the other way. Pairs are rows, then columns.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    Quit,
+    Suspend,
+    Help,
+    Back,
+    Type(Prompt),
+    Show(View),
+    StepView(isize),
+    Tell(String),
+    Complain(String),
+    /// A title and its paragraphs.
+    Popup(&'static str, Vec<String>),
+
+    Adjust(Knob, isize),
+    Set(Knob, Option<f64>),
+    SetRule(Rule, Option<Preset>),
+    StepRule(isize),
+    SetEqualNan(bool),
+    Reset,
+    JumpToPassing,
+    Suggest,
+    Copy,
+    Derive(Option<Derivation>),
+
+    Move([isize; 2]),
+    Page([isize; 2]),
+    Zoom(isize),
+    Fit,
+    Go(Vec<usize>),
+    /// As `Go`, within the pixel that the cursor is on already.
+    Settle(Vec<usize>),
+    StepMismatch(isize),
+    GoToWorst,
+    StepAxis(usize),
+    StepSlice(isize),
+    ToggleSlicing,
+    StepMetric,
+    StepOverlay,
+    SetTile(Option<[usize; 2]>),
+
+    SelectRow(usize),
+    Open,
+    Sort,
+    WhatIf,
+    StepTensor(isize),
+    StepRun(isize),
+    /// `None` is the worst of all.
+    SelectRun(Option<usize>),
+    Export(Export, Option<PathBuf>),
+}

@@ -1,0 +1,66 @@
+//! What can be typed after `:`.
+
+use super::action::{Action, Export};
+use crate::compare::Derivation;
+use crate::error::{Result, bail, error};
+use crate::rule::{Knob, Rule};
+use crate::tensor::parse_list;
+
+/// Examples with their meanings, for help and `docs/keys.md`.
+pub(super) const EXAMPLES: &[(&str, &str)] = &[
+    (":atol 3e-4", "set a threshold, by its flag's name"),
+    (":ratio 1%", "a ratio may be a percentage"),
+    (":bias off", "drop a limit"),
+    (":rule torch", "switch the rule"),
+    (":preset strict", "switch to a preset of nnapi"),
+    (":equal-nan on", "whether two NaNs match"),
+    (":go 0,3,7,1", "go to an index, or to a flat offset"),
+    (":tile 64x32", "draw a grid of tiles, or `off`"),
+    (":threshold 0.5", "derive decisions for Flips, or `off`"),
+    (":argmax 1", "the same, by argmax over an axis"),
+    (":png map.png", "name the file; also markdown, region, write"),
+];
+
+pub(crate) fn parse(text: &str) -> Result<Action> {
+    let text = text.trim().trim_start_matches([':', '-']).trim_start();
+    let (word, rest) = text.split_once(|c: char| c.is_whitespace() || c == '=').unwrap_or((text, ""));
+    let (word, rest) =
+        (word.to_ascii_lowercase().replace('_', "-"), rest.trim_start().trim_start_matches('=').trim());
+    let off = matches!(rest.to_ascii_lowercase().as_str(), "off" | "none" | "false" | "no");
+    let export = |kind| Action::Export(kind, Some(rest).filter(|path| !path.is_empty()).map(Into::into));
+    if let Some(knob) = Knob::ALL.into_iter().find(|knob| knob.to_string() == word) {
+        return Ok(Action::Set(knob, if off && knob.is_optional() { None } else { Some(knob.parse(rest)?) }));
+    }
+    Ok(match word.as_str() {
+        "rule" => Action::SetRule(rest.parse()?, None),
+        "preset" => Action::SetRule(Rule::Nnapi, Some(rest.parse()?)),
+        "equal-nan" if off || ["", "on", "true", "yes"].contains(&rest.to_ascii_lowercase().as_str()) => {
+            Action::SetEqualNan(!off)
+        }
+        "equal-nan" => bail!("write `equal-nan on` or `equal-nan off`"),
+        "go" => Action::Go(parse_list(rest)?),
+        "tile" if off => Action::SetTile(None),
+        "tile" => match parse_list(rest)?[..] {
+            [side @ 1..=0xffff_ffff] => Action::SetTile(Some([side, side])),
+            [rows @ 1..=0xffff_ffff, columns @ 1..=0xffff_ffff] => Action::SetTile(Some([rows, columns])),
+            _ => bail!("give a tile's rows and columns, as in `tile 64x32`"),
+        },
+        "threshold" | "argmax" if off => Action::Derive(None),
+        "threshold" => {
+            let value = rest.parse().ok().filter(|value: &f64| value.is_finite());
+            Action::Derive(Some(Derivation::Threshold(
+                value.ok_or_else(|| error!("give a number, as in `threshold 0.5`"))?,
+            )))
+        }
+        "argmax" => Action::Derive(Some(Derivation::Argmax(
+            rest.parse().map_err(|_| error!("give an axis, as in `argmax 1`"))?,
+        ))),
+        "png" => export(Export::Png),
+        "markdown" | "md" => export(Export::Markdown),
+        "region" => export(Export::Region),
+        "write" | "w" => export(Export::Tolerances),
+        "q" | "quit" => Action::Quit,
+        "help" => Action::Help,
+        _ => bail!("`{word}` is not a command; try `atol 3e-4`, `rule torch` or `go 0,3`, or ? for all"),
+    })
+}

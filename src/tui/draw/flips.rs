@@ -1,0 +1,148 @@
+//! The Flips view: where decisions changed, a list of them, and their margins.
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::plots::Decades;
+use super::{Pen, map, plain, table};
+use crate::analysis::flips::Changes;
+use crate::compare::Decision;
+use crate::report::Decisions;
+use crate::report::picture::Picture;
+use crate::text::{bracketed, counted, figure, grouped};
+
+fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Line<'static>> {
+    let (theme, strong) = (pen.theme, Style::new().bold());
+    let Some(report) = pen.app.focus().map(|focus| focus.report()) else { return Vec::new() };
+    let budget = |noun| {
+        Line::from(plain(
+            &format!("{}, {} allowed", counted(report.mismatches, noun), grouped(report.allowed_mismatches)),
+            strong,
+        ))
+    };
+    let mut lines = match (report.flips, decision) {
+        (Some(flips), _) => vec![
+            budget("flip"),
+            format!(
+                "{} true→false, {} false→true",
+                grouped(flips.true_to_false),
+                grouped(flips.false_to_true)
+            )
+            .into(),
+        ],
+        (None, Some(decision)) => vec![
+            plain(
+                &format!(
+                    "{} of {} changed",
+                    grouped(changes.changed),
+                    counted(changes.decisions, "decision")
+                ),
+                strong,
+            )
+            .into(),
+            Decisions::source_of(decision).into(),
+        ],
+        (None, None) => {
+            let signs = pen
+                .app
+                .known
+                .details
+                .pooled
+                .current()
+                .map(|pooled| format!("{} on the map", counted(pooled.heat.sign_flips, "sign flip")));
+            vec![budget("mismatch"), signs.unwrap_or_default().into()]
+        }
+    };
+    if changes.has_margins {
+        let unexplained = plain(
+            &format!("{} unexplained", grouped(changes.unexplained)),
+            theme.verdict(changes.unexplained == 0),
+        );
+        lines.push(Line::from_iter([
+            format!("{}, ", counted(changes.near_ties, "near tie")).into(),
+            unexplained,
+        ]));
+    } else if decision.is_some() {
+        lines.push(plain("The operands do not give expected.", theme.warning()).into());
+    }
+    lines
+}
+
+fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
+    let inside = pen.frame(area, "Flips by margin", "blue: near ties");
+    let middle = |bin: i32| 10_f64.powf((f64::from(bin) + 0.5) / Changes::BINS_PER_DECADE);
+    let atol = pen.app.terms().map(|terms| terms.atol());
+    let axis = Decades::covering(changes.histogram.keys().map(|&bin| middle(bin)).chain(atol), 8.0);
+    let counts = changes
+        .histogram
+        .iter()
+        .flat_map(|(&bin, counts)| [0, 1].map(|kind| (middle(bin), counts[kind] as f64, kind == 1)));
+    pen.histogram(inside, axis, counts);
+}
+
+fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
+    let (theme, types) = (pen.theme, pen.app.subject().map(|subject| subject.terms.types));
+    let columns = table::columns(
+        &[("index", 5), ("e → a", 3), (if changes.has_margins { "margin" } else { "" }, 4), ("", 2), ("", 1)],
+        changes.has_margins.then_some(2),
+    );
+    table::draw(pen, area, &columns, changes.flips.len(), |row| {
+        let flip = &changes.flips[row];
+        let values = types.map(|types| {
+            format!("{} → {}", flip.expected.show(types.expected), flip.actual.show(types.actual))
+        });
+        let kind = flip.margin.map_or("", |_| if flip.near_tie { "near tie" } else { "unexplained" });
+        let cells =
+            [bracketed(&flip.index), values.unwrap_or_default(), flip.margin.map(figure).unwrap_or_default()]
+                .map(Into::into);
+        let tie = flip.tie.map(|side| format!("tied in {side}")).unwrap_or_default();
+        cells
+            .into_iter()
+            .chain([plain(kind, theme.verdict(flip.near_tie)), plain(&tie, theme.dim())])
+            .collect()
+    });
+}
+
+pub(super) fn draw(pen: &mut Pen) {
+    let (app, [left, right], slot) = (pen.app, pen.app.halves(), &pen.app.known.details.flips);
+    let remark = app
+        .mapped_view()
+        .zip(app.frame())
+        .map(|((shape, viewport), frame)| format!("{} {}", viewport.describe(&shape), frame.describe()));
+    map::panel(pen, left, "Flips", remark.unwrap_or_default(), Picture::of_flips);
+    let Some((decision, changes)) = slot.latest().map(|found| (found.0.as_ref(), &found.1)) else {
+        let inside = pen.frame(right, "List", "");
+        return pen.excuse(inside, &pen.pending());
+    };
+    let plot_height = if changes.has_margins && changes.changed > 0 && right.height >= 14 {
+        (right.height / 3).clamp(6, 12)
+    } else {
+        0
+    };
+    let [upper, lower] = Layout::vertical([Fill(1), Length(plot_height)]).areas(right);
+    let shown = if changes.flips.len() as u64 == changes.changed {
+        String::new()
+    } else {
+        format!("{} of them", grouped(changes.flips.len()))
+    };
+    let inside = pen.frame(upper, "List", &pen.remark(slot.is_stale(), shown));
+    let lines = if slot.is_stale() {
+        vec![plain(&pen.pending(), pen.theme.warning()).into(), Line::default()]
+    } else {
+        summary(pen, decision, changes)
+    };
+    let [head, rest] =
+        Layout::vertical([Length(lines.len() as u16 + u16::from(inside.height > 12)), Fill(1)]).areas(inside);
+    lines
+        .into_iter()
+        .enumerate()
+        .for_each(|(row, line)| pen.line(head.inner(Margin::new(1, 0)), (0, row), line));
+    if changes.changed > 0 {
+        list(pen, rest, changes);
+    }
+    if plot_height > 0 {
+        margins(pen, lower, changes);
+    }
+}

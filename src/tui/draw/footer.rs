@@ -1,0 +1,71 @@
+//! The bottom row: the prompt, a notice, or the keys of this view.
+
+use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::{Pen, plain};
+use crate::report::text::verdict_word;
+use crate::tui::action::Prompt;
+use crate::tui::app::Mode;
+use crate::tui::keys::BINDINGS;
+
+fn hints(pen: &Pen, width: usize) -> Line<'static> {
+    let shown = BINDINGS.iter().filter(|binding| binding.hint.1.contains(&pen.app.view));
+    let short = |label: &'static str| label.rsplit(", ").min_by_key(|part| part.len()).unwrap_or(label);
+    let mut hints: Vec<_> =
+        shown.map(|binding| (binding.group == "General", short(binding.label), binding.hint.0)).collect();
+    while hints.iter().map(|(_, keys, word)| keys.len() + word.len() + 3).sum::<usize>() > width + 1 {
+        hints.remove(hints.iter().rposition(|(general, ..)| !general).unwrap_or(0));
+    }
+    let spans = hints.into_iter().flat_map(|(_, keys, word)| {
+        [plain(&format!(" {keys} "), pen.theme.accent()), plain(&format!("{word} "), pen.theme.dim())]
+    });
+    Line::from_iter(spans)
+}
+
+/// What the user must know for as long as it lasts.
+fn banner(pen: &Pen) -> Option<String> {
+    let app = pen.app;
+    let what_if = app.what_if.as_ref().map(|(label, _)| {
+        let report = app.known.what_if_verdicts.current().map(|judged| &judged.report);
+        let outcome = report.map_or_else(
+            || pen.pending(),
+            |report| {
+                format!("{}, would {}", report.describe_count(), verdict_word(report.passed).to_lowercase())
+            },
+        );
+        format!("WHAT-IF, Esc leaves: {outcome} ({label})")
+    });
+    let changing = app
+        .inputs_changing
+        .then(|| "An input is being written. It will be reloaded once it stops changing.".into());
+    changing.or(app.desk.failure.as_ref().map(ToString::to_string)).or(what_if)
+}
+
+/// Returns where the caret goes.
+pub(super) fn draw(pen: &mut Pen, area: Rect) -> Option<Position> {
+    let (app, theme) = (pen.app, pen.theme);
+    if let Mode::Typing(prompt, input) = &app.mode {
+        let (sign, example) = match prompt {
+            Prompt::Command => (":", " atol 3e-4, ratio 1%, rule torch, go 0,3,7,1, tile 64x32, argmax 1"),
+            Prompt::Filter => ("/", " part of a name, or a glob"),
+        };
+        let scroll = input.visual_scroll(usize::from(area.width).saturating_sub(3));
+        let typed = input.value().chars().skip(scroll).collect::<String>();
+        let text = if typed.is_empty() { plain(example, theme.dim()) } else { plain(&typed, Style::new()) };
+        pen.line(area, (1, 0), vec![plain(sign, theme.accent().bold()), text]);
+        return Some(Position::new(area.x + 2 + input.visual_cursor().saturating_sub(scroll) as u16, area.y));
+    }
+    match (banner(pen), &app.notice) {
+        (_, Some((text, true))) => pen.line(area, (1, 0), plain(text, theme.verdict(false))),
+        (Some(banner), _) => pen.line(
+            area,
+            (0, 0),
+            Line::from(plain(&format!(" {banner}"), Style::new())).style(theme.warning().reversed().bold()),
+        ),
+        (_, Some((text, false))) => pen.line(area, (1, 0), plain(text, Style::new())),
+        _ => pen.line(area, (0, 0), hints(pen, area.width.into())),
+    }
+    None
+}

@@ -1,0 +1,59 @@
+//! The Worst view: the elements with the largest errors.
+
+use ratatui::layout::Rect;
+
+use super::{Pen, mark, plain, table};
+use crate::analysis::Metric;
+use crate::text::{bracketed, figure, grouped, rounded};
+
+pub(super) fn draw(pen: &mut Pen, area: Rect) {
+    let (app, slot, theme) = (pen.app, &pen.app.known.details.worst, pen.theme);
+    let place = slot
+        .latest()
+        .filter(|found| !found.is_empty())
+        .map(|found| format!("{} of {}", app.selected_row() + 1, grouped(found.len())));
+    let inside = pen.frame(area, "Worst elements", &pen.remark(slot.is_stale(), place.unwrap_or_default()));
+    let Some((found, asked)) = slot.latest().zip(slot.question()) else {
+        return pen.excuse(inside, &pen.pending());
+    };
+    if found.is_empty() {
+        return pen.excuse(inside, "The two sides are equal.");
+    }
+    let (terms, relative) = (&asked.subject.terms, Metric::relative_under(&asked.subject.terms));
+    let steps =
+        if asked.subject.pair.dequantised().is_some() || terms.types.are_whole() { "steps" } else { "ULPs" };
+    let sorted_by = 4 + [Metric::PastBound, Metric::Absolute, relative, Metric::Steps]
+        .iter()
+        .position(|&metric| metric == asked.metric)
+        .unwrap_or(0);
+    let rel = if relative == Metric::Symmetric { "sym rel" } else { "rel" };
+    let mut titles = [
+        ("", 9),
+        ("index", 8),
+        ("expected", 6),
+        ("actual", 6),
+        ("past bound", 3),
+        ("abs", 5),
+        (rel, 4),
+        (steps, 2),
+        ("allowed", 1),
+    ];
+    titles[sorted_by].1 = 7;
+    table::draw(pen, inside, &table::columns(&titles, Some(sorted_by)), found.len(), |row| {
+        let (point, passed) = (&found[row].point, !found[row].fails);
+        let cells = [
+            bracketed(&found[row].index),
+            point.expected.show(terms.types.expected),
+            point.actual.show(terms.types.actual),
+            rounded(Metric::PastBound.at(point, terms), 3),
+            point.abs().rounded(4),
+            rounded(relative.at(point, terms), 3),
+            rounded(Metric::Steps.at(point, terms), 3),
+            figure(point.allowed(terms)),
+        ];
+        [plain(mark(passed), theme.unless_stale(slot.is_stale(), theme.verdict(passed)))]
+            .into_iter()
+            .chain(cells.map(Into::into))
+            .collect()
+    });
+}

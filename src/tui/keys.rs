@@ -1,0 +1,129 @@
+//! The one table of keys. Dispatch, the footer, help and `docs/keys.md` all read it.
+
+use crossterm::event::KeyCode::{self, Char};
+use crossterm::event::{KeyEvent, KeyModifiers};
+
+use super::action::Action::{self, *};
+use super::action::View::{self, *};
+use super::action::{Export as File, Prompt};
+use crate::rule::Knob;
+
+pub(super) struct Binding {
+    pub group: &'static str,
+    pub label: &'static str,
+    pub keys: &'static [(KeyCode, Action)],
+    /// Where it works. Empty is everywhere.
+    pub views: &'static [View],
+    pub help: &'static str,
+    /// Its word in the footer, and the views that show it there.
+    pub hint: (&'static str, &'static [View]),
+}
+
+const ANY: &[View] = &[];
+const MAPS: &[View] = &[Map, Flips];
+const LISTS: &[View] = &[Flips, Worst, Why, Tensors, Rules];
+const NO_HINT: (&str, &[View]) = ("", &[]);
+
+macro_rules! bindings {
+    ($($group:literal { $($label:literal, [$($key:expr => $action:expr),*], $views:expr, $help:literal, $hint:expr;)* })*) => {
+        pub(super) static BINDINGS: &[Binding] = &[$($(
+            Binding { group: $group, label: $label, keys: &[$(($key, $action)),*], views: $views, help: $help, hint: $hint },
+        )*)*];
+    };
+}
+
+bindings! {
+    "Moving" {
+        "arrows, hjkl", [
+            KeyCode::Left => Move([0, -1]), KeyCode::Down => Move([1, 0]), KeyCode::Up => Move([-1, 0]),
+            KeyCode::Right => Move([0, 1]), Char('h') => Move([0, -1]), Char('j') => Move([1, 0]),
+            Char('k') => Move([-1, 0]), Char('l') => Move([0, 1])
+        ], ANY, "move the cursor, the selection or the point", ("move", &[Map, Tolerance]);
+        "PgUp PgDn, HJKL", [
+            KeyCode::PageUp => Page([-1, 0]), KeyCode::PageDown => Page([1, 0]), Char('H') => Page([0, -1]),
+            Char('J') => Page([1, 0]), Char('K') => Page([-1, 0]), Char('L') => Page([0, 1])
+        ], ANY, "move further", NO_HINT;
+        "Enter", [KeyCode::Enter => Open], LISTS, "show on the map; open the tensor; use the rule", ("open", LISTS);
+        "+ -", [Char('+') => Zoom(1), Char('=') => Zoom(1), Char('-') => Zoom(-1)],
+            MAPS, "zoom in and out", ("zoom", MAPS);
+        "0", [Char('0') => Fit], MAPS, "fit the whole tensor", NO_HINT;
+        "n N", [Char('n') => StepMismatch(1), Char('N') => StepMismatch(-1)],
+            ANY, "next and previous mismatch, or failing tensor", ("next", &[Map, Flips, Tensors]);
+        "w", [Char('w') => GoToWorst], ANY, "the element furthest past its bound", ("worst", &[Map]);
+        "{ }", [Char('{') => StepTensor(-1), Char('}') => StepTensor(1)], ANY, "previous and next tensor", NO_HINT;
+        ", .", [Char(',') => StepRun(-1), Char('.') => StepRun(1)], ANY, "previous and next run", NO_HINT;
+        "*", [Char('*') => SelectRun(None)], ANY, "the worst of all runs", NO_HINT;
+    }
+    "Views" {
+        "1 to 7", [
+            Char('1') => Show(Map), Char('2') => Show(Flips), Char('3') => Show(Worst), Char('4') => Show(Tolerance),
+            Char('5') => Show(Why), Char('6') => Show(Tensors), Char('7') => Show(Rules)
+        ], ANY, "show a view", NO_HINT;
+        "Tab", [KeyCode::Tab => StepView(1), KeyCode::BackTab => StepView(-1)], ANY, "the next view", NO_HINT;
+        "m", [Char('m') => StepMetric], &[Map], "change the metrics", ("metric", &[Map]);
+        "o", [Char('o') => StepOverlay], &[Map], "mismatch overlay on, alone or off", ("overlay", &[Map]);
+        "x y", [Char('x') => StepAxis(1), Char('y') => StepAxis(0)],
+            MAPS, "choose the column and row axes", ("axes", MAPS);
+        "[ ]", [Char('[') => StepSlice(-1), Char(']') => StepSlice(1)],
+            MAPS, "step through slices of the other axes", ("slice", MAPS);
+        "s", [Char('s') => ToggleSlicing], MAPS, "the cursor's slice, or all slices pooled", NO_HINT;
+        "s", [Char('s') => Sort], &[Worst, Tensors], "in a list, sort by the next column", ("sort", &[Worst, Tensors]);
+        "/", [Char('/') => Type(Prompt::Filter)], ANY, "filter the tensors by name", ("filter", &[Tensors]);
+        "f", [Char('f') => WhatIf], ANY, "apply a finding's transform as a what-if", ("what-if", &[Why]);
+    }
+    "Thresholds" {
+        "a A", [Char('a') => Adjust(Knob::Atol, -1), Char('A') => Adjust(Knob::Atol, 1)],
+            ANY, "lower and raise atol, or ULPs", NO_HINT;
+        "r R", [Char('r') => Adjust(Knob::Rtol, -1), Char('R') => Adjust(Knob::Rtol, 1)], ANY, "rtol", NO_HINT;
+        "b B", [Char('b') => Adjust(Knob::Ratio, -1), Char('B') => Adjust(Knob::Ratio, 1)],
+            ANY, "the ratio of mismatches allowed", NO_HINT;
+        "v V", [Char('v') => Adjust(Knob::MaxMismatches, -1), Char('V') => Adjust(Knob::MaxMismatches, 1)],
+            ANY, "the count of mismatches allowed", NO_HINT;
+        "e E", [Char('e') => Adjust(Knob::MaxError, -1), Char('E') => Adjust(Knob::MaxError, 1)],
+            ANY, "the cap on any error", NO_HINT;
+        "i I", [Char('i') => Adjust(Knob::Bias, -1), Char('I') => Adjust(Knob::Bias, 1)], ANY, "the limit on bias", NO_HINT;
+        "z Z", [Char('z') => Adjust(Knob::Mse, -1), Char('Z') => Adjust(Knob::Mse, 1)], ANY, "the limit on MSE", NO_HINT;
+        "t T", [Char('t') => StepRule(1), Char('T') => StepRule(-1)],
+            ANY, "next and previous rule or preset", ("next rule", &[Rules]);
+        "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", ("nearest pass", &[Tolerance]);
+        "g", [Char('g') => Suggest], ANY, "go to the tolerance that `tune` suggests", ("suggest", &[Tolerance]);
+        "u", [Char('u') => Reset], ANY, "back to the starting thresholds", ("undo", &[Tolerance, Rules]);
+    }
+    "Sharing" {
+        "c", [Char('c') => Copy], ANY, "copy the thresholds as a line for your test", ("copy", &[Tolerance, Rules]);
+        "W", [Char('W') => Export(File::Tolerances, None)], ANY, "write a tolerance file", ("write file", &[Tolerance, Tensors]);
+        "P", [Char('P') => Export(File::Png, None)], ANY, "save the map as a PNG", NO_HINT;
+        "M", [Char('M') => Export(File::Markdown, None)], ANY, "save a Markdown report", ("report", &[Why]);
+        "X", [Char('X') => Export(File::Region, None)], ANY, "save the region on screen as .npy files", NO_HINT;
+    }
+    "General" {
+        ":", [Char(':') => Type(Prompt::Command)], ANY, "type a value or a command", ("type", &View::ALL);
+        "?", [Char('?') => Help, KeyCode::F(1) => Help], ANY, "help", ("help", &View::ALL);
+        "Esc", [KeyCode::Esc => Back], ANY, "back", NO_HINT;
+        "q, Ctrl-C", [Char('q') => Quit], ANY, "quit", ("quit", &View::ALL);
+    }
+}
+
+/// The keys that work even while typing.
+pub(super) fn control_action(key: KeyEvent) -> Option<Action> {
+    match key.code {
+        Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => Some(Quit),
+        Char('z') if key.modifiers.contains(KeyModifiers::CONTROL) => Some(Suspend),
+        _ => None,
+    }
+}
+
+pub(super) fn action_for(key: KeyEvent, view: View) -> Option<Action> {
+    let here = BINDINGS.iter().filter(|binding| binding.views.is_empty() || binding.views.contains(&view));
+    let found = here.flat_map(|binding| binding.keys).find(|(code, _)| *code == key.code);
+    found.filter(|_| !key.modifiers.contains(KeyModifiers::CONTROL)).map(|(_, action)| action.clone())
+}
+
+/// The keys that adjust `knob`.
+pub(super) fn label_of(knob: Knob) -> &'static str {
+    let adjust = Adjust(if knob == Knob::Ulps { Knob::Atol } else { knob }, 1);
+    BINDINGS
+        .iter()
+        .find(|binding| binding.keys.iter().any(|(_, action)| *action == adjust))
+        .map_or("", |binding| binding.label)
+}

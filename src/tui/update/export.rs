@@ -1,0 +1,138 @@
+//! Saves what is on screen, off the screen's thread.
+
+use std::path::{Path, PathBuf};
+
+use super::errand;
+use crate::analysis::Explanation;
+use crate::compare::Watch;
+use crate::error::{Result, bail, error};
+use crate::format::npy;
+use crate::report::png::Figure;
+use crate::report::{Dossier, Extra, markdown};
+use crate::store::{refuse_inputs, tolerances, write_atomically, write_text};
+use crate::tensor::Tile;
+use crate::text::{counted, grouped, joined};
+use crate::tui::action::{Action, Export};
+use crate::tui::app::App;
+
+/// A region is for attaching to a bug.
+const MAX_REGION_ELEMENTS: usize = 1 << 22;
+
+/// Writes the files, and returns what to tell the user.
+type Job = Box<dyn Fn(&[PathBuf], &Watch) -> Result<String> + Send + Sync>;
+
+/// The files for `kind`. Those that are not named never replace one.
+fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
+    let endings: &[&str] = match (kind, named) {
+        (Export::Region, _) => &["-expected.npy", "-actual.npy"],
+        (_, Some(_)) => &[""],
+        (Export::Png, _) => &[".png"],
+        (Export::Markdown, _) => &[".md"],
+        (Export::Tolerances, _) => &[".toml"],
+    };
+    let with_stem = |stem: &Path| {
+        endings.iter().map(|ending| PathBuf::from(format!("{}{ending}", stem.display()))).collect::<Vec<_>>()
+    };
+    let mut numbered = (1..).map(|number| with_stem(format!("closeup-{number}").as_ref()));
+    named
+        .map(with_stem)
+        .or_else(|| numbered.find(|paths| !paths.iter().any(|path| path.exists())))
+        .unwrap_or_default()
+}
+
+impl App {
+    fn export_job(&self, kind: Export) -> Result<Job> {
+        let focus = self
+            .focus()
+            .filter(|_| !self.is_focus_stale())
+            .ok_or_else(|| error!("the verdict is not in yet; try again in a moment"))?;
+        let subject = focus.subject().filter(|subject| subject.pair.len() > 0).cloned();
+        let mapped = || subject.clone().ok_or_else(|| error!("this tensor has no elements to save"));
+        let (mut report, viewport) = (focus.report().clone(), self.viewport.clone());
+        Ok(match kind {
+            Export::Tolerances => {
+                let text = tolerances::to_text(&self.policy);
+                Box::new(move |paths, _| {
+                    write_text(&paths[0], &text).map(|()| "; use it with --config".into())
+                })
+            }
+            Export::Png => {
+                let (metrics, marking, runs) =
+                    (self.metrics(), self.marking, mapped().map(|_| focus.mapped(self.metrics()))?);
+                let window = viewport.frame(runs[0].pair.shape(), self.map_room()).grid.window;
+                report.name +=
+                    &joined(self.what_if.iter().map(|(label, _)| format!(" (what-if: {label})")), "");
+                Box::new(move |paths, watch| {
+                    let figure = Figure {
+                        runs: &runs,
+                        report: &report,
+                        viewport: &viewport,
+                        window: &window,
+                        metrics,
+                        marking,
+                    };
+                    figure.save(&paths[0], watch).map(|()| String::new())
+                })
+            }
+            Export::Markdown if self.what_if.is_some() => {
+                bail!("a report is of the real tensors; leave the what-if with Esc")
+            }
+            Export::Markdown => {
+                let (whole, entry) = (focus.judged.report.clone(), focus.entry);
+                let command = (self.session.reproduce)(&self.policy, self.derivation);
+                Box::new(move |paths, watch| {
+                    let mut dossier = Dossier {
+                        report: whole.clone(),
+                        extras: whole.tensors.iter().map(|_| Extra::default()).collect(),
+                    };
+                    if let Some(explanation) =
+                        subject.as_ref().map(|subject| Explanation::of(subject, None, watch)).transpose()?
+                    {
+                        dossier.report.tensors[entry].warnings.extend(explanation.warnings);
+                        dossier.extras[entry].diagnosis = Some(explanation.diagnosis);
+                    }
+                    write_text(&paths[0], &markdown::render(&dossier, &command)).map(|()| String::new())
+                })
+            }
+            Export::Region => {
+                let pair = mapped()?.pair.clone();
+                let window: Tile = viewport.frame(pair.shape(), self.map_room()).grid.window;
+                if window.len() > MAX_REGION_ELEMENTS {
+                    bail!(
+                        "{} are on screen, and a region holds {}; zoom in or take a slice",
+                        counted(window.len(), "element"),
+                        grouped(MAX_REGION_ELEMENTS)
+                    );
+                }
+                let slices = joined(
+                    (0..window.origin.len())
+                        .map(|axis| format!("{}:{}", window.origin[axis], window.range(axis).end)),
+                    ", ",
+                );
+                Box::new(move |paths, _| {
+                    let mut sides = paths.iter().zip([&pair.expected, &pair.actual]);
+                    sides.try_for_each(|(path, side)| {
+                        write_atomically(path, |out| npy::write(&side.cropped(&window), out))
+                    })?;
+                    Ok(format!(": [{slices}]"))
+                })
+            }
+        })
+    }
+
+    pub(super) fn export(&mut self, kind: Export, named: Option<PathBuf>) {
+        let inputs = self.session.paths.clone();
+        match self.export_job(kind) {
+            Err(error) => self.update(Action::Complain(error.to_string())),
+            Ok(job) => self.exports.push(errand(move |watch| {
+                let paths = paths_for(kind, named.as_deref());
+                paths.iter().try_for_each(|path| refuse_inputs(path, &inputs))?;
+                let detail = job(&paths, watch)?;
+                Ok(vec![Action::Tell(format!(
+                    "Saved {}{detail}",
+                    joined(paths.iter().map(|path| path.display()), " and ")
+                ))])
+            })),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Changes to the rule and its thresholds. They act as flags would, so the command on exit can say them.
+
+use std::sync::Arc;
+
+use super::{cycled, errand};
+use crate::analysis::Subject;
+use crate::analysis::ladder::stops;
+use crate::analysis::tuning::{Edge, Tuning, Wishes};
+use crate::compare::{Decision, Derivation, Policy};
+use crate::report::snippet::snippet;
+use crate::rule::{Criteria, Form, Knob, Preset, Rule, Terms};
+use crate::tensor::DType;
+use crate::tui::action::{Action, View};
+use crate::tui::app::App;
+use crate::tui::questions::rule_choices;
+
+/// The powers of ten between which a knob's slider runs. Below them is 0.
+pub(in crate::tui) fn decades(knob: Knob, terms: &Terms, elements: usize) -> (i32, i32) {
+    let (digits, wide) = (elements.max(10).ilog10() as i32, terms.types.narrower() == DType::F64);
+    match knob {
+        Knob::Atol | Knob::MaxError if terms.types.are_whole() && !terms.types.are_boolean() => (0, 4),
+        Knob::Atol | Knob::MaxError | Knob::Bias => (if wide { -16 } else { -9 }, 2),
+        Knob::Rtol => (if wide { -16 } else { -7 }, 0),
+        Knob::Mse => (if wide { -32 } else { -16 }, 2),
+        Knob::Ulps => (0, 7),
+        Knob::Ratio => (-digits - 1, 0),
+        Knob::MaxMismatches => (0, digits + 1),
+    }
+}
+
+fn switch_rule(criteria: &mut Criteria, rule: Rule, preset: Option<Preset>) {
+    // A preset is chosen for its thresholds, which those set earlier would hide.
+    if preset.is_some() {
+        [Knob::Atol, Knob::Rtol, Knob::Bias, Knob::Mse]
+            .into_iter()
+            .for_each(|knob| criteria.knobs[knob] = None);
+    }
+    (criteria.rule, criteria.preset) = (Some(rule), preset);
+}
+
+impl App {
+    /// The policy after `change`. It goes to the tensor's override if that `has` the setting, since a
+    /// flag would lose to it.
+    fn edited(&self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) -> Policy {
+        let (mut policy, name) =
+            (Policy::clone(&self.policy), self.steering_entry().map_or("", |entry| &entry.name));
+        let own = policy.overrides.iter_mut().rfind(|each| each.pattern.matches(name) && has(&each.criteria));
+        change(own.map_or(&mut policy.flags, |each| &mut each.criteria));
+        policy
+    }
+
+    pub(super) fn edit(&mut self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) {
+        let policy = self.edited(has, change);
+        if policy.overrides != self.policy.overrides {
+            self.update(Action::Tell(
+                "That changed this tensor's override, not the others' thresholds.".into(),
+            ));
+        }
+        if policy != *self.policy {
+            self.policy = Arc::new(policy);
+        }
+    }
+
+    pub(in crate::tui) fn knob_decades(&self, knob: Knob, terms: &Terms) -> (i32, i32) {
+        decades(
+            knob,
+            terms,
+            self.steering_entry().and_then(|entry| entry.pair.as_ref().ok()).map_or(0, |pair| pair.len()),
+        )
+    }
+
+    pub(super) fn set_knob(&mut self, knob: Knob, value: Option<f64>) {
+        let Some(terms) = self.terms() else { return };
+        if !terms.rule.has(knob) {
+            return self
+                .update(Action::Complain(format!("{knob} means nothing under the {} rule", terms.rule)));
+        }
+        self.edit(|own| own.knobs[knob].is_some(), |own| own.knobs[knob] = value);
+        if value.is_none() && self.terms().is_some_and(|terms| terms.knobs[knob].is_some()) {
+            self.edit(|own| own.knobs[knob].is_some(), |own| own.knobs[knob] = Some(f64::INFINITY));
+        }
+    }
+
+    pub(super) fn adjust(&mut self, knob: Knob, steps: isize) {
+        let Some(terms) = self.terms() else { return };
+        let knob = if knob == Knob::Atol && terms.form() == Form::Steps { Knob::Ulps } else { knob };
+        let (low, high) = self.knob_decades(knob, &terms);
+        // A first limit starts beside what it limits.
+        let measured = self.subject().map_or(1.0, |subject| match knob {
+            Knob::MaxError => subject.stats.max_error(),
+            Knob::Bias => subject.stats.mean_error().abs(),
+            _ => subject.stats.rms_error().powi(2),
+        });
+        let now = terms.knobs[knob].filter(|value| value.is_finite()).unwrap_or(measured);
+        let low =
+            if now > 0.0 && !knob.is_whole() && low < 0 { low.min(now.log10().floor() as i32) } else { low };
+        let high = if matches!(knob, Knob::Ratio | Knob::MaxMismatches) { high } else { high + 12 };
+        let mut rungs = [0.0].into_iter().chain(stops(low, high));
+        let next = match steps {
+            1.. => rungs.filter(|&stop| stop > now).take(steps as usize).last(),
+            _ => rungs.by_ref().rev().filter(|&stop| stop < now).take(steps.unsigned_abs()).last(),
+        };
+        self.set_knob(knob, next.or(Some(now)));
+    }
+
+    fn with_rule(&self, rule: Rule, preset: Option<Preset>) -> Policy {
+        self.edited(|own| own.rule.is_some(), |own| switch_rule(own, rule, preset))
+    }
+
+    pub(super) fn set_rule(&mut self, rule: Rule, preset: Option<Preset>) {
+        self.policy = Arc::new(self.with_rule(rule, preset));
+        self.rows[View::Rules as usize] = self.rule_row();
+    }
+
+    /// The row of the rule in force.
+    pub(in crate::tui) fn rule_row(&self) -> usize {
+        let now = self.terms().map(|terms| (terms.rule, terms.preset));
+        rule_choices().into_iter().position(|choice| Some(choice) == now).unwrap_or(0)
+    }
+
+    pub(super) fn step_rule(&mut self, step: isize) {
+        let (rule, preset) = rule_choices()[cycled(self.rule_row(), step, rule_choices().len())];
+        self.set_rule(rule, preset);
+    }
+
+    /// What switching to each rule would judge by.
+    pub(in crate::tui) fn criteria_under_each_rule(&self) -> Vec<Criteria> {
+        let (Some(entry), now) = (self.steering_entry(), self.rule_row()) else { return Vec::new() };
+        let under = |(row, (rule, preset))| match row == now {
+            true => self.policy.criteria(&entry.name, &entry.own),
+            false => self.with_rule(rule, preset).criteria(&entry.name, &entry.own),
+        };
+        rule_choices().into_iter().enumerate().map(under).collect()
+    }
+
+    /// The runs in focus. Whoever uses them recounts under the terms, since their counts may be stale.
+    fn runs_and_terms(&self) -> Vec<(Subject, Terms)> {
+        let Some((focus, entry)) = self.focus().zip(self.steering_entry()) else { return Vec::new() };
+        let criteria = self.policy.criteria(&entry.name, &entry.own);
+        focus.alike().map(|(_, run)| (run.clone(), run.pair.terms(&criteria))).collect()
+    }
+
+    fn tune(&mut self, work: fn(&[Subject], &crate::compare::Watch) -> crate::error::Result<Vec<Action>>) {
+        let runs = self.runs_and_terms();
+        self.errand = (!runs.is_empty()).then(|| {
+            errand(move |watch| {
+                work(
+                    &runs
+                        .iter()
+                        .map(|(run, terms)| run.under(terms.clone(), watch))
+                        .collect::<Result<Vec<_>, _>>()?,
+                    watch,
+                )
+            })
+        });
+    }
+
+    pub(super) fn jump_to_passing(&mut self) {
+        self.tune(|runs, watch| {
+            let mut actions = vec![match Edge::nearest(runs, watch)? {
+                Some((knob, value)) => Action::Set(knob, Some(value)),
+                None => Action::Complain(
+                    "No tolerance passes: a NaN or an Inf mismatches under all of them.".into(),
+                ),
+            }];
+            let failed =
+                runs.iter().flat_map(|run| run.report().checks.split_off(1)).find(|check| !check.passed);
+            actions.extend(failed.map(|check| {
+                Action::Complain(format!("The {} check still fails: {}", check.name, check.text))
+            }));
+            Ok(actions)
+        });
+    }
+
+    pub(super) fn suggest(&mut self) {
+        self.tune(|runs, watch| {
+            let suggestion = match Tuning::of(runs, Wishes::default(), watch)?.suggestion {
+                Ok(suggestion) => suggestion,
+                Err(reason) => return Ok(vec![Action::Complain(format!("No tolerance can pass: {reason}"))]),
+            };
+            let warnings = suggestion.warnings(&runs[Subject::worst_of(runs)], watch)?;
+            let mut text = vec![suggestion.subject.terms.thresholds()];
+            text.extend(
+                warnings.iter().map(|warning| format!("Warning, {}: {}", warning.kind, warning.text)),
+            );
+            text.extend(
+                suggestion
+                    .reasons
+                    .iter()
+                    .cloned()
+                    .chain(["These are set now: c copies them, and u goes back.".into()]),
+            );
+            Ok(suggestion
+                .knobs
+                .given()
+                .map(|(knob, value)| Action::Set(knob, Some(value)))
+                .chain([Action::Popup("Suggested", text)])
+                .collect())
+        });
+    }
+
+    pub(super) fn copy(&mut self) {
+        let Some((entry, terms)) = self.steering_entry().zip(self.terms()) else { return };
+        let line = snippet(&terms, entry.pair.as_ref().map_or(0, |pair| pair.len()));
+        let advice = match terms.rule {
+            Rule::Standard => "For NumPy's or PyTorch's line, switch to its rule first: :rule numpy",
+            _ => "If your terminal does not take copies, hold Shift and select the line.",
+        };
+        self.update(Action::Popup("Copied", vec![line.clone(), advice.into()]));
+        self.to_copy = Some(line);
+    }
+
+    pub(super) fn derive(&mut self, derivation: Option<Derivation>) {
+        let attempt = self.subject().zip(derivation).map(|(subject, derivation)| {
+            Decision::derive(&subject.pair, derivation)?.decisions(&subject.pair)
+        });
+        if let Some(Err(error)) = attempt {
+            return self.update(Action::Complain(error.to_string()));
+        }
+        self.derivation = derivation;
+        self.known.details = Default::default();
+        self.show(View::Flips);
+    }
+}
