@@ -106,6 +106,7 @@ fn save(parent: &Path, sides: &[Tensor; 2], criteria: &Criteria, call: &Location
     capture::save_tensors(parent, &manifest, criteria, sides)
 }
 
+/// The body of [`assert_close!`].
 #[track_caller]
 pub fn assert_close_at<A: Element, E: Element>(
     actual: &ArrayRef<A, impl Dimension>,

@@ -6,6 +6,8 @@ pub(crate) type Rgb = [u8; 3];
 pub(crate) const NON_FINITE: Rgb = [255, 255, 255];
 pub(crate) const STRAY: Rgb = [225, 60, 190];
 pub(crate) const ORANGE: Rgb = [250, 150, 30];
+/// The density strips, which must not outshine the map.
+pub(crate) const STRIP: Rgb = [190, 115, 45];
 pub(crate) const BLUE: Rgb = [70, 150, 245];
 pub(crate) const BOTH: Rgb = [190, 190, 190];
 
@@ -13,6 +15,8 @@ pub(crate) const BOTH: Rgb = [190, 190, 190];
 pub(crate) enum Ramp {
     Matching,
     Failing,
+    /// For mismatches that are everywhere. It is no brighter than `Matching`, so brightness still draws the error.
+    Crowded,
     /// Where mismatches are not marked.
     Plain,
     Diverging,
@@ -23,13 +27,18 @@ pub(crate) fn mix(from: Rgb, to: Rgb, along: f32) -> Rgb {
 }
 
 impl Ramp {
+    pub fn marks_failure(self) -> bool {
+        matches!(self, Self::Failing | Self::Crowded)
+    }
+
     /// The colour at `level`, from 0 to 1.
     pub fn colour(self, level: f32) -> Rgb {
         let stops: &[Rgb] = match self {
-            Self::Matching => &[[22, 32, 78], [28, 70, 135], [48, 125, 180], [125, 195, 222]],
+            Self::Matching => &[[24, 34, 68], [34, 74, 128], [64, 134, 184], [150, 208, 232]],
             Self::Failing => &[[176, 66, 12], [226, 110, 18], [252, 176, 48], [255, 240, 140]],
+            Self::Crowded => &[[58, 28, 14], [124, 62, 20], [205, 124, 36], [255, 222, 130]],
             Self::Diverging => {
-                &[[165, 215, 255], [50, 120, 210], [44, 44, 52], [210, 105, 20], [255, 220, 130]]
+                &[[232, 200, 255], [140, 85, 200], [40, 40, 46], [45, 150, 85], [195, 245, 180]]
             }
             Self::Plain => return colorous::VIRIDIS.eval_continuous(level.into()).into_array(),
         };

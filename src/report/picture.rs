@@ -191,13 +191,15 @@ impl Picture {
     pub fn of_metric(pooled: &Pooled, overlay: &Overlay, layer: usize, marking: Marking) -> Self {
         let (metric, scale) = (pooled.metrics[layer], Scale::of(pooled, layer));
         let across_runs = pooled.metrics[0] == Metric::FailRate;
+        let is_crowded = 3 * overlay.mismatches.iter().filter(|&&count| count > 0).count()
+            > overlay.mismatches.len().max(64);
         let ramps = match (scale, marking) {
             (Scale::Signed(..), _) => vec![Ramp::Diverging],
             _ if metric == Metric::FailRate => vec![Ramp::Failing],
             (Scale::Linear(..), _) | (_, Marking::Off) => vec![Ramp::Plain],
             _ if across_runs => vec![Ramp::Plain],
             (_, Marking::Alone) => vec![Ramp::Failing],
-            (_, Marking::On) => vec![Ramp::Matching, Ramp::Failing],
+            (_, Marking::On) => vec![Ramp::Matching, if is_crowded { Ramp::Crowded } else { Ramp::Failing }],
         };
         let shades = pooled.shades(overlay, |pixel| {
             let (value, fails) = (pooled.heat.value(layer, pixel), overlay.mismatches[pixel] > 0);

@@ -9,7 +9,7 @@ use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::*;
 use embedded_graphics::text::{Baseline, Text};
 
-use super::palette::{ORANGE, Ramp, Rgb};
+use super::palette::{ORANGE, Rgb};
 use super::picture::{Marking, Picture, Pooled, Shade};
 use super::text::verdict_word;
 use crate::analysis::map::Viewport;
@@ -88,7 +88,7 @@ impl Canvas {
                 if ramps.len() > 1 {
                     self.text(
                         [x + BAR + CHAR, y],
-                        if ramp == Ramp::Failing { "mismatch" } else { "match" },
+                        if ramp.marks_failure() { "mismatch" } else { "match" },
                         DIM,
                     );
                 }

@@ -110,6 +110,8 @@ pub(super) struct App {
     pub viewport: Viewport,
     /// The shape that the viewport was made for.
     pub shape: Option<Vec<usize>>,
+    /// Whether the cursor is still where it started.
+    pub cursor_is_unmoved: bool,
     pub metric_pair: usize,
     pub marking: Marking,
     pub tile: Option<[usize; 2]>,
@@ -155,6 +157,7 @@ impl App {
             run: None,
             viewport: Viewport::default(),
             shape: None,
+            cursor_is_unmoved: true,
             metric_pair: 0,
             marking: Marking::On,
             tile: None,

@@ -33,6 +33,24 @@ macro_rules! bindings {
 }
 
 bindings! {
+    "Thresholds" {
+        "a A", [Char('a') => Adjust(Knob::Atol, -1), Char('A') => Adjust(Knob::Atol, 1)],
+            ANY, "lower and raise atol, or ULPs", NO_HINT;
+        "r R", [Char('r') => Adjust(Knob::Rtol, -1), Char('R') => Adjust(Knob::Rtol, 1)], ANY, "rtol", NO_HINT;
+        "b B", [Char('b') => Adjust(Knob::Ratio, -1), Char('B') => Adjust(Knob::Ratio, 1)],
+            ANY, "the ratio of mismatches allowed", NO_HINT;
+        "v V", [Char('v') => Adjust(Knob::MaxMismatches, -1), Char('V') => Adjust(Knob::MaxMismatches, 1)],
+            ANY, "the count of mismatches allowed", NO_HINT;
+        "e E", [Char('e') => Adjust(Knob::MaxError, -1), Char('E') => Adjust(Knob::MaxError, 1)],
+            ANY, "the cap on any error", NO_HINT;
+        "i I", [Char('i') => Adjust(Knob::Bias, -1), Char('I') => Adjust(Knob::Bias, 1)], ANY, "the limit on bias", NO_HINT;
+        "z Z", [Char('z') => Adjust(Knob::Mse, -1), Char('Z') => Adjust(Knob::Mse, 1)], ANY, "the limit on MSE", NO_HINT;
+        "t T", [Char('t') => StepRule(1), Char('T') => StepRule(-1)],
+            ANY, "next and previous rule or preset", ("next rule", &[Rules]);
+        "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", ("nearest pass", &[Tolerance]);
+        "g", [Char('g') => Suggest], ANY, "go to the tolerance that `tune` suggests", ("suggest", &[Tolerance]);
+        "u", [Char('u') => Reset], ANY, "back to the starting thresholds", ("undo", &[Tolerance, Rules]);
+    }
     "Moving" {
         "arrows, hjkl", [
             KeyCode::Left => Move([0, -1]), KeyCode::Down => Move([1, 0]), KeyCode::Up => Move([-1, 0]),
@@ -70,24 +88,6 @@ bindings! {
         "s", [Char('s') => Sort], &[Worst, Tensors], "in a list, sort by the next column", ("sort", &[Worst, Tensors]);
         "/", [Char('/') => Type(Prompt::Filter)], ANY, "filter the tensors by name", ("filter", &[Tensors]);
         "f", [Char('f') => WhatIf], ANY, "apply a finding's transform as a what-if", ("what-if", &[Why]);
-    }
-    "Thresholds" {
-        "a A", [Char('a') => Adjust(Knob::Atol, -1), Char('A') => Adjust(Knob::Atol, 1)],
-            ANY, "lower and raise atol, or ULPs", NO_HINT;
-        "r R", [Char('r') => Adjust(Knob::Rtol, -1), Char('R') => Adjust(Knob::Rtol, 1)], ANY, "rtol", NO_HINT;
-        "b B", [Char('b') => Adjust(Knob::Ratio, -1), Char('B') => Adjust(Knob::Ratio, 1)],
-            ANY, "the ratio of mismatches allowed", NO_HINT;
-        "v V", [Char('v') => Adjust(Knob::MaxMismatches, -1), Char('V') => Adjust(Knob::MaxMismatches, 1)],
-            ANY, "the count of mismatches allowed", NO_HINT;
-        "e E", [Char('e') => Adjust(Knob::MaxError, -1), Char('E') => Adjust(Knob::MaxError, 1)],
-            ANY, "the cap on any error", NO_HINT;
-        "i I", [Char('i') => Adjust(Knob::Bias, -1), Char('I') => Adjust(Knob::Bias, 1)], ANY, "the limit on bias", NO_HINT;
-        "z Z", [Char('z') => Adjust(Knob::Mse, -1), Char('Z') => Adjust(Knob::Mse, 1)], ANY, "the limit on MSE", NO_HINT;
-        "t T", [Char('t') => StepRule(1), Char('T') => StepRule(-1)],
-            ANY, "next and previous rule or preset", ("next rule", &[Rules]);
-        "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", ("nearest pass", &[Tolerance]);
-        "g", [Char('g') => Suggest], ANY, "go to the tolerance that `tune` suggests", ("suggest", &[Tolerance]);
-        "u", [Char('u') => Reset], ANY, "back to the starting thresholds", ("undo", &[Tolerance, Rules]);
     }
     "Sharing" {
         "c", [Char('c') => Copy], ANY, "copy the thresholds as a line for your test", ("copy", &[Tolerance, Rules]);

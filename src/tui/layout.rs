@@ -25,7 +25,6 @@ pub(super) struct MapAreas {
     pub top_ruler: Rect,
     pub left_ruler: Rect,
     pub picture: Rect,
-    pub legend: Rect,
 }
 
 impl App {
@@ -34,7 +33,11 @@ impl App {
         let has_sidebar = width >= SIDEBAR_FROM.0 && height >= SIDEBAR_FROM.1;
         let rows = [Length(1), Length(1), Length(u16::from(self.run_count() > 1)), Fill(1), Length(1)];
         let [header, tabs, runs, body, footer] = Layout::vertical(rows).areas(Rect::new(0, 0, width, height));
-        let dock = if matches!(self.view, View::Map | View::Flips) { 5 } else { 3 };
+        let dock = match self.view {
+            View::Map | View::Flips => 5,
+            View::Rules => 6,
+            _ => 3,
+        };
         let [view, panels] = match has_sidebar {
             true => Layout::horizontal([Fill(1), Length(SIDEBAR_WIDTH)]).areas(body),
             false => Layout::vertical([Fill(1), Length(dock.min(body.height / 3))]).areas(body),
@@ -56,13 +59,13 @@ impl App {
             .zip(self.shape.as_ref())
             .map_or(0, |(axis, shape)| shape[axis]);
         let ruler = labelled.saturating_sub(1).to_string().len().max(2) as u16 + 1;
-        let legend = if panel.height >= 36 { 3 } else { 0 };
-        let [top, middle, _, legend] = Layout::vertical([Length(1), Fill(1), Length(1), Length(legend)])
+        let legend = if panel.height >= 36 { 2 } else { 0 };
+        let [top, middle, _, _] = Layout::vertical([Length(1), Fill(1), Length(1), Length(legend)])
             .areas(panel.inner(Margin::new(1, 1)));
         let columns = Layout::horizontal([Length(ruler), Fill(1), Length(2)]);
         let [left_ruler, picture, _] = columns.areas(middle);
         let under = |area: Rect| Rect { x: picture.x, width: area.right().saturating_sub(picture.x), ..area };
-        MapAreas { top_ruler: under(top), left_ruler, picture, legend: under(legend) }
+        MapAreas { top_ruler: under(top), left_ruler, picture }
     }
 
     /// A map's room in dots: rows, then columns.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::action::View;
+use super::action::{Action, View};
 use super::app::App;
 use super::desk::{Desk, Same, Slot};
 use super::questions::*;
@@ -149,7 +149,7 @@ impl App {
             .or(stats.strays.first)
             .or(stats.max_abs.as_ref().map(|peak| peak.offset));
         self.viewport = Viewport::new(&shape, start.map(|offset| unravel(offset, &shape)));
-        (self.shape, self.known.details) = (Some(shape), Details::default());
+        (self.shape, self.known.details, self.cursor_is_unmoved) = (Some(shape), Details::default(), true);
     }
 
     /// The axis that the Flips view's map lacks, because it shows an argmax.
@@ -273,6 +273,11 @@ impl App {
             return self.refresh();
         }
         self.ask_details();
+        // The list and the cursor should start on the same flip.
+        if self.known.details.flips.current().is_some() && std::mem::take(&mut self.cursor_is_unmoved) {
+            self.update(Action::SelectRow(0));
+            return self.refresh();
+        }
         self.desk.end_round();
     }
 }

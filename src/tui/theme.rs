@@ -77,8 +77,9 @@ impl Theme {
         let indices: &[u8] = match (self, shade) {
             (Self::Indexed, Shade::Level(Ramp::Matching, _)) => &[17, 18, 19, 25, 26, 32, 38, 74, 117],
             (Self::Indexed, Shade::Level(Ramp::Failing, _)) => &[130, 166, 202, 208, 214, 220, 221, 228],
+            (Self::Indexed, Shade::Level(Ramp::Crowded, _)) => &[52, 88, 94, 130, 166, 172, 214, 221, 229],
             (Self::Indexed, Shade::Level(Ramp::Diverging, _)) => {
-                &[153, 75, 32, 25, 24, 237, 94, 130, 166, 214, 222]
+                &[189, 183, 141, 98, 54, 236, 22, 28, 71, 114, 194]
             }
             _ => return shade.colour().map(|colour| self.rgb(colour)),
         };
@@ -91,7 +92,7 @@ impl Theme {
         match shade {
             Shade::Outside => ' ',
             Shade::Zero | Shade::Flip([false, false]) => '·',
-            Shade::Level(Ramp::Failing, level) => pick(&['░', '▒', '▓', '█'], level),
+            Shade::Level(Ramp::Failing | Ramp::Crowded, level) => pick(&['░', '▒', '▓', '█'], level),
             Shade::Level(Ramp::Diverging, level) => pick(&['═', '─', '-', '.', '+', '┼', '╬'], level),
             Shade::Level(_, level) => pick(&['.', ':', '-', '=', '*', '#'], level),
             Shade::Flip([true, false]) => '▼',

@@ -1,7 +1,8 @@
 //! Noise: only values far below the tensor's scale fail.
 
 use super::{Case, Finding};
-use crate::analysis::sample::{quantile, share};
+use crate::analysis::ladder::Ladder;
+use crate::analysis::{Spot, quantile};
 use crate::error::Result;
 use crate::text::{figure, rounded};
 
@@ -10,7 +11,7 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
     if case.marks.is_empty() || size > 0.25 * case.scale || !case.subject.terms.has_tolerances() {
         return Ok(None);
     }
-    let limit = crate::analysis::ladder::Ladder::REAL.ceiling(size);
+    let limit = Ladder::REAL.ceiling(size);
     Ok(Some(Finding {
         text: format!(
             "{} are at values within {} of zero, in a tensor of RMS {}.",
@@ -19,18 +20,12 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
             figure(case.scale)
         ),
         evidence: format!(
-            "Their errors reach {}, and {}% of the larger values have errors above their median.",
-            figure(quantile(case.marks.iter().map(|mark| mark.error()), 1.0)),
-            {
-                let median = quantile(case.marks.iter().map(|mark| mark.error()), 0.5);
-                rounded(
-                    100.0
-                        * share(case.sample.spots.iter().filter(|spot| spot.e.abs() > limit), |spot| {
-                            spot.error() > median
-                        }),
-                    2,
-                )
-            }
+            "Their median error is {}. That of the larger values is {}, but there rtol covers it.",
+            figure(quantile(case.marks.iter().map(Spot::error), 0.5)),
+            figure(quantile(
+                case.sample.spots.iter().filter(|spot| spot.e.abs() > limit).map(Spot::error),
+                0.5
+            ))
         ),
         next: "Raise atol, not rtol: sums that cancel keep the error of their terms.".into(),
         index: Some(case.index(case.marks[0].offset)),

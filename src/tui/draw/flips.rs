@@ -11,7 +11,8 @@ use crate::analysis::flips::Changes;
 use crate::compare::Decision;
 use crate::report::Decisions;
 use crate::report::picture::Picture;
-use crate::text::{bracketed, counted, figure, grouped};
+use crate::tensor::Value;
+use crate::text::{bracketed, counted, grouped, rounded};
 
 fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Line<'static>> {
     let (theme, strong) = (pen.theme, Style::new().bold());
@@ -85,18 +86,32 @@ fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
 fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
     let (theme, types) = (pen.theme, pen.app.subject().map(|subject| subject.terms.types));
     let columns = table::columns(
-        &[("index", 5), ("e → a", 3), (if changes.has_margins { "margin" } else { "" }, 4), ("", 2), ("", 1)],
+        &[("index", 5), ("e→a", 3), (if changes.has_margins { "margin" } else { "" }, 4), ("", 2), ("", 1)],
         changes.has_margins.then_some(2),
     );
     table::draw(pen, area, &columns, changes.flips.len(), |row| {
         let flip = &changes.flips[row];
-        let values = types.map(|types| {
-            format!("{} → {}", flip.expected.show(types.expected), flip.actual.show(types.actual))
+        let values = types.map(|types| match flip.expected {
+            Value::Bool(was) if area.width < 56 => if was { "T→F" } else { "F→T" }.into(),
+            _ => format!("{}→{}", flip.expected.show(types.expected), flip.actual.show(types.actual)),
         });
-        let kind = flip.margin.map_or("", |_| if flip.near_tie { "near tie" } else { "unexplained" });
-        let cells =
-            [bracketed(&flip.index), values.unwrap_or_default(), flip.margin.map(figure).unwrap_or_default()]
-                .map(Into::into);
+        let kind = flip.margin.map_or("", |_| match (area.width, flip.near_tie) {
+            (..56, near) => {
+                if near {
+                    "near"
+                } else {
+                    "wide"
+                }
+            }
+            (_, true) => "near tie",
+            _ => "unexplained",
+        });
+        let cells = [
+            bracketed(&flip.index).replace(' ', if area.width < 56 { "" } else { " " }),
+            values.unwrap_or_default(),
+            flip.margin.map(|margin| rounded(margin, 3)).unwrap_or_default(),
+        ]
+        .map(Into::into);
         let tie = flip.tie.map(|side| format!("tied in {side}")).unwrap_or_default();
         cells
             .into_iter()

@@ -16,7 +16,7 @@ fn urgency(shade: &Option<Shade>) -> (u8, i32) {
         None | Some(Shade::Outside) => (0, 0),
         Some(Shade::Zero) => (1, 0),
         Some(Shade::Level(Ramp::Diverging, level)) => (2, (1e3 * (level - 0.5).abs()) as i32),
-        Some(Shade::Level(ramp, level)) => (2 + u8::from(ramp == Ramp::Failing), (1e3 * level) as i32),
+        Some(Shade::Level(ramp, level)) => (2 + u8::from(ramp.marks_failure()), (1e3 * level) as i32),
         Some(Shade::Flip(kinds)) => (4, 2 * i32::from(kinds[0]) + i32::from(kinds[1])),
         Some(Shade::NonFinite) => (5, 0),
         Some(Shade::Stray) => (6, 0),
@@ -49,8 +49,8 @@ impl Pen<'_> {
     ) {
         let (theme, worst) = (self.theme, most_urgent(shades));
         let colour = |half: usize| match shades[half] {
-            Some(shade) if lined[half] => {
-                Some(theme.rgb(shade.colour().map_or([95, 95, 95], |own| mix(own, [255; 3], 0.4))))
+            Some(shade) if lined[half] && urgency(&Some(shade)).0 < 3 => {
+                Some(theme.rgb(shade.colour().map_or([95, 95, 95], |own| mix(own, [255; 3], 0.25))))
             }
             shade => shade.and_then(|shade| theme.colour(shade)),
         };
@@ -71,12 +71,14 @@ impl Pen<'_> {
     }
 }
 
-/// The fullest text of a value that fits in `width`.
+/// The fullest text of a value that leaves a margin in `width`, or else one that just fits.
 fn number(value: f32, width: usize) -> String {
-    (1..=5)
+    let fitting =
+        |digits: usize, width| Some(rounded(value.into(), digits)).filter(|text| text.len() <= width);
+    (2..=5)
         .rev()
-        .map(|digits| rounded(value.into(), digits))
-        .find(|text| text.len() <= width)
+        .find_map(|digits| fitting(digits, width - 2))
+        .or_else(|| fitting(2, width).or(fitting(1, width)))
         .unwrap_or_default()
 }
 
@@ -152,7 +154,7 @@ impl Heatmap<'_> {
             } else {
                 over(pen.theme, Some(shade))
             };
-            let text = format!("{:^1$}", number(value, columns.len() - 1), columns.len());
+            let text = format!("{:^1$}", number(value, columns.len()), columns.len());
             for row in rows.clone() {
                 let is_middle = row == rows.start + (rows.len() - 1) / 2;
                 pen.line(

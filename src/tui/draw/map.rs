@@ -1,17 +1,15 @@
-//! The Map view, and the panel around any heatmap: rulers, density strips and the legend.
+//! The Map view, and the panel around any heatmap: rulers and density strips.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
-use ratatui::text::{Line, Span};
 
 use super::plots::BARS;
-use super::{Pen, heatmap, plain};
+use super::{Pen, heatmap, legend, plain};
 use crate::analysis::map::{Frame, Overlay};
-use crate::report::palette::{ORANGE, Ramp};
-use crate::report::picture::{Picture, Pooled, Shade};
+use crate::report::palette::STRIP;
+use crate::report::picture::{Picture, Pooled};
 use crate::tui::app::Target;
 use crate::tui::layout::MapAreas;
-use crate::tui::theme::Theme;
 
 const SIDE_BARS: [char; 9] = [' ', '▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
 
@@ -42,7 +40,7 @@ fn rulers(pen: &mut Pen, areas: &MapAreas, frame: &Frame, cursor: Option<usize>)
 /// Bars for the share of each row and each column that mismatches.
 fn strips(pen: &mut Pen, picture: Rect, pooled: &Pooled, overlay: &Overlay) {
     let (frame, style, [rows, columns]) =
-        (&pooled.frame, Style::new().fg(pen.theme.rgb(ORANGE)), pooled.densities(overlay));
+        (&pooled.frame, Style::new().fg(pen.theme.rgb(STRIP)), pooled.densities(overlay));
     let (area, [height, width]) =
         (Rect { width: picture.width + 2, height: picture.height + 1, ..picture }, frame.dots());
     let density = |of: &[f32], side, dot| of.get(frame.place_at(side, dot)).copied().unwrap_or(0.0);
@@ -58,82 +56,6 @@ fn strips(pen: &mut Pen, picture: Rect, pooled: &Pooled, overlay: &Overlay) {
             style,
         );
     }
-}
-
-pub(super) fn swatch(theme: Theme, shade: Shade) -> Span<'static> {
-    match shade {
-        Shade::NonFinite | Shade::Stray => {
-            Span::styled(Theme::glyph(shade).to_string(), heatmap::over(theme, Some(shade)))
-        }
-        _ => match theme.colour(shade).filter(|_| theme != Theme::Mono) {
-            Some(colour) => Span::styled("█", colour),
-            None => Span::styled(Theme::glyph(shade).to_string(), theme.dim()),
-        },
-    }
-}
-
-fn ramp(theme: Theme, ramp: Ramp, len: usize) -> impl Iterator<Item = Span<'static>> {
-    (0..len).map(move |at| swatch(theme, Shade::Level(ramp, at as f32 / (len.max(2) - 1) as f32)))
-}
-
-fn keys(theme: Theme, picture: &Picture) -> Vec<Span<'static>> {
-    picture
-        .keys
-        .iter()
-        .flat_map(|&(shade, name)| [swatch(theme, shade), plain(&format!(" {name} "), theme.dim())])
-        .collect()
-}
-
-/// On a tall screen: each ramp on its own row, over the scale.
-fn legend(pen: &mut Pen, area: Rect, picture: &Picture) {
-    let (theme, len) = (pen.theme, usize::from(area.width).saturating_sub(10).min(48));
-    if let Some((ramps, [low, kind, high])) = &picture.scale {
-        for (row, &each) in ramps.iter().enumerate() {
-            let name = plain(if ramps.len() == 1 { "" } else { [" match", " mismatch"][row] }, theme.dim());
-            pen.line(area, (0, row), Line::from_iter(ramp(theme, each, len).chain([name])));
-        }
-        let middle = len.saturating_sub(low.len() + high.len());
-        pen.line(
-            area,
-            (0, ramps.len()),
-            plain(&format!("{low}{:^middle$}{high}", format!("{kind} scale")), theme.dim()),
-        );
-    }
-}
-
-/// On a short one it goes in the border: the scale, and as many keys as fit.
-fn border_legend(theme: Theme, picture: &Picture, with_scale: bool, width: usize) -> Line<'static> {
-    let mut spans = Vec::new();
-    if let Some((ramps, [low, kind, high])) = picture.scale.as_ref().filter(|_| with_scale) {
-        let names = match width {
-            _ if ramps.len() == 1 => ["", ""],
-            56.. => [" match ", " mismatch "],
-            _ => ["✓", "✗"],
-        };
-        let text = low.len()
-            + high.len()
-            + kind.len()
-            + names.iter().map(|name| name.chars().count()).sum::<usize>()
-            + 5;
-        let len = (width.saturating_sub(text + if width > 48 { 9 * picture.keys.len() } else { 0 })
-            / ramps.len())
-        .clamp(3, 12);
-        spans.push(plain(&format!(" {low} "), theme.dim()));
-        for (&each, name) in ramps.iter().zip(names) {
-            spans.extend(ramp(theme, each, len).chain([plain(name, theme.dim())]));
-        }
-        spans.push(plain(
-            &format!("{}{high} {kind}", if names[1].ends_with(' ') { "" } else { " " }),
-            theme.dim(),
-        ));
-    }
-    spans.push(" ".into());
-    for key in keys(theme, picture).chunks(2) {
-        if spans.iter().chain(key).map(Span::width).sum::<usize>() <= width {
-            spans.extend_from_slice(key);
-        }
-    }
-    Line::from_iter(spans.clone().into_iter().filter(|_| spans.len() > 1))
 }
 
 /// Draws one map in `area`. `picture` makes it from what has been pooled.
@@ -157,11 +79,10 @@ pub(super) fn panel(
     // What is left over goes to both sides.
     let [height, width] = frame.dots().map(|dots| dots as u16);
     let spare = areas.picture.width.saturating_sub(width) / 2;
-    for part in [&mut areas.top_ruler, &mut areas.picture, &mut areas.legend] {
+    for part in [&mut areas.top_ruler, &mut areas.picture] {
         (part.x, part.width) = (part.x + spare, part.width.saturating_sub(spare));
     }
     areas.left_ruler.x += spare;
-    areas.legend.y = areas.legend.y.min(areas.picture.y + height.div_ceil(2) + 2);
     let cursor = app.mapped_view().filter(|(shape, _)| shape.len() == frame.grid.window.origin.len());
     let cursor = cursor.and_then(|(_, viewport)| frame.grid.pixel_of(&viewport.cursor));
     heatmap::draw(pen, areas.picture, frame, &picture, cursor);
@@ -169,13 +90,10 @@ pub(super) fn panel(
     if height.div_ceil(2) <= areas.picture.height && width <= areas.picture.width {
         strips(pen, areas.picture, pooled, overlay);
     }
-    legend(pen, areas.legend, &picture);
-    let border = area.inner(Margin::new(1, 0));
-    pen.line(
-        border,
-        (0, usize::from(area.height).saturating_sub(1)),
-        border_legend(pen.theme, &picture, areas.legend.is_empty(), border.width.into()),
-    );
+    let top = areas.picture.y + height.div_ceil(2) + 1;
+    let below =
+        Rect { y: top, height: area.bottom().saturating_sub(top + 1), width: width.max(30), ..areas.picture };
+    legend::draw(pen, area, below.intersection(area.inner(Margin::new(1, 1))), &picture);
     pen.hotspot(areas.picture, Target::Map);
 }
 

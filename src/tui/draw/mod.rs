@@ -16,6 +16,7 @@ mod footer;
 mod header;
 mod heatmap;
 mod help;
+mod legend;
 mod map;
 mod panels;
 mod plane;

@@ -45,11 +45,17 @@ fn stacked(items: Vec<Item>, width: usize) -> Vec<Line<'static>> {
 
 fn knobs(pen: &Pen) -> Vec<Knob> {
     let has_margins = pen.app.steering_entry().is_some_and(|entry| entry.decision.is_some());
-    pen.app.terms().map_or_else(Vec::new, |terms| in_use(&terms, has_margins))
+    pen.app.terms().map_or_else(Vec::new, |terms| match pen.app.view {
+        View::Rules => Knob::ALL.into_iter().filter(|&knob| terms.rule.has(knob)).collect(),
+        _ => in_use(&terms, has_margins),
+    })
 }
 
 fn formula(pen: &Pen) -> Option<Item> {
-    pen.app.terms().map(|terms| [Span::default(), plain(terms.formula(), pen.theme.dim())])
+    pen.app
+        .terms()
+        .filter(|terms| !terms.types.are_boolean())
+        .map(|terms| [Span::default(), plain(terms.formula(), pen.theme.dim())])
 }
 
 fn sidebar(pen: &mut Pen, mut area: Rect) {
@@ -84,21 +90,22 @@ fn sidebar(pen: &mut Pen, mut area: Rect) {
 
 fn dock(pen: &mut Pen, area: Rect) {
     let area = area.inner(Margin::new(1, 0));
-    let (knobs, width, rows) =
-        (knobs(pen), usize::from(area.width), usize::from(area.height).saturating_sub(1));
+    let (knobs, width) = (knobs(pen), usize::from(area.width));
+    let across = knobs.len().min(width / 25).max(1);
+    let (each, top) = (
+        ((width + 2) / across).min(40),
+        if pen.app.view == View::Rules { knobs.len().div_ceil(across) } else { 1 },
+    );
     if let Some(terms) = pen.app.terms() {
-        let shown = knobs.len().min(width / 20).max(1);
-        let each = ((width + 2) / shown).min(40);
-        for (nth, &knob) in knobs.iter().take(shown).enumerate() {
-            slider(
-                pen,
-                Rect { x: area.x + (nth * each) as u16, width: each.saturating_sub(2) as u16, ..area },
-                knob,
-                &terms,
-                0,
-            );
+        for (knobs, row) in knobs.chunks(across).zip(area.rows()).take(top) {
+            for (nth, &knob) in knobs.iter().enumerate() {
+                let place =
+                    Rect { x: row.x + (nth * each) as u16, width: each.saturating_sub(2) as u16, ..row };
+                slider(pen, place, knob, &terms, if top > 1 { 5 } else { 0 });
+            }
         }
     }
+    let rows = usize::from(area.height).saturating_sub(top);
     let Panel { items: mut checks, .. } = pen.checks();
     checks.extend(pen.edge());
     let with_title = |panel: Panel| {
@@ -117,7 +124,7 @@ fn dock(pen: &mut Pen, area: Rect) {
         .chain(errors)
         .chain(cursor)
         .enumerate()
-        .for_each(|(row, line)| pen.line(area, (0, row + 1), line));
+        .for_each(|(row, line)| pen.line(area, (0, row + top), line));
 }
 
 pub(super) fn draw(pen: &mut Pen, area: Rect, has_sidebar: bool) {

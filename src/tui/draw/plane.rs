@@ -29,7 +29,7 @@ fn place_of(landscape: &Landscape, rtol: f64) -> f64 {
 }
 
 fn legend(theme: Theme, most: f64, is_exact: bool) -> Vec<Span<'static>> {
-    let swatch = |shade| super::map::swatch(theme, shade);
+    let swatch = |shade| super::legend::swatch(theme, shade, "■");
     let count = format!(
         " 1 to {}{} ",
         if is_exact { "" } else { "≈" },
@@ -50,7 +50,10 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
     let (plot, columns) = (plots::inside(inner), &landscape.columns);
     let edges = || columns.iter().filter_map(|column| column.edge);
     let reach = Decades::covering(edges().map(|edge| 10.0 * edge), 300.0).1;
-    let axis = Decades::covering([10_f64.powf(reach - 6.0), 10_f64.powf(reach - 0.1), terms.atol()], 24.0);
+    let axis = Decades::covering(
+        [10_f64.powf(reach - 6.0), 10_f64.powf(reach - 0.1), terms.atol(), terms.atol() / 3.0],
+        24.0,
+    );
     let (dots, last) = (2 * usize::from(plot.height), f64::from(plot.width.max(2) - 1));
     // The lowest dot is an atol of 0.
     let atol_at =

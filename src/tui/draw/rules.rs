@@ -1,17 +1,14 @@
-//! The Rules view: this pair's verdict under every rule, and every threshold of the rule in force.
+//! The Rules view: this pair's verdict under every rule.
 
-use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::thresholds::slider;
 use super::{Pen, plain, table};
 use crate::report::text::verdict_word;
-use crate::rule::Knob;
 use crate::text::{grouped, joined};
 use crate::tui::questions::rule_choices;
 
-fn verdicts(pen: &mut Pen, area: Rect) {
+pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let (slot, theme, choices, in_force) =
         (&pen.app.known.details.rules, pen.theme, rule_choices(), pen.app.rule_row());
     let inside = pen.frame(
@@ -58,27 +55,4 @@ fn verdicts(pen: &mut Pen, area: Rect) {
             plain(rule.harness().formula(), theme.dim()),
         ]
     });
-}
-
-pub(super) fn draw(pen: &mut Pen, area: Rect) {
-    let Some(terms) = pen.app.terms() else { return };
-    let knobs: Vec<_> = Knob::ALL.into_iter().filter(|&knob| terms.rule.has(knob)).collect();
-    let across = if usize::from(area.height) >= rule_choices().len() + knobs.len() + 5 { 1 } else { 2 };
-    let height = knobs.len().div_ceil(across) as u16 + 2;
-    let list = (rule_choices().len() as u16 + 3).min(area.height.saturating_sub(height));
-    let [upper, lower] = Layout::vertical([Length(list), Fill(1)]).areas(area);
-    verdicts(pen, upper);
-    let inside = pen.frame(lower, "All thresholds", terms.formula()).inner(Margin::new(1, 0));
-    let width = (inside.width / across as u16).min(80);
-    for (knobs, row) in knobs.chunks(across).zip(inside.rows()) {
-        for (&knob, nth) in knobs.iter().zip(0..) {
-            slider(
-                pen,
-                Rect { x: row.x + nth * width, width: width.saturating_sub(2), ..row },
-                knob,
-                &terms,
-                14,
-            );
-        }
-    }
 }

@@ -46,11 +46,8 @@ impl Landmarks {
         let rise = self
             .sharpest_rise
             .filter(|&(own, _)| own == name)
-            .map(|(_, factor)| format!("↑ sharpest rise {}×", rounded(factor, 2)));
-        joined(
-            (self.first_failing == Some(name)).then(|| "◂ first to fail".to_string()).into_iter().chain(rise),
-            " ",
-        )
+            .map(|(_, factor)| format!("↑ {}×", rounded(factor, 2)));
+        joined((self.first_failing == Some(name)).then(|| "◂ first".to_string()).into_iter().chain(rise), " ")
     }
 }
 
@@ -76,6 +73,18 @@ fn plot(pen: &mut Pen, area: Rect, layers: &[&TensorReport], landmarks: &Landmar
         });
     }
     pen.axis_left(inner, axis);
+    let name = |name: usize| super::shortened(&layers[name].name, usize::from(area.width) / 5);
+    let first = landmarks
+        .first_failing
+        .map(|first| plain(&format!(" ✗ first to fail: {} ", name(first)), theme.verdict(false)));
+    let rise = landmarks
+        .sharpest_rise
+        .map(|(rise, _)| plain(&format!(" ↑ sharpest rise: {} ", name(rise)), theme.warning()));
+    pen.line(
+        area,
+        (1, usize::from(area.height) - 1),
+        first.filter(|_| !stale).into_iter().chain(rise).collect::<Vec<_>>(),
+    );
     let signs = [
         (landmarks.sharpest_rise.map(|(name, _)| name), '↑', theme.warning()),
         (landmarks.first_failing, '✗', theme.verdict(false)),
@@ -170,7 +179,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         ("shape", 2),
         ("dtype", 1),
         ("mismatches", 7),
-        ("max error", 4),
+        ("max abs", 4),
         ("SQNR", 5),
         ("", 6),
     ];

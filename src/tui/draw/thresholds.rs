@@ -32,8 +32,8 @@ pub(super) fn slider(pen: &mut Pen, area: Rect, knob: Knob, terms: &Terms, name_
         Some(value) => knob.show(value),
     };
     let name = match knob {
-        Knob::MaxMismatches if name_width < 14 => "count".into(),
-        Knob::MaxError if name_width < 14 => "cap".into(),
+        Knob::MaxMismatches => "count".into(),
+        Knob::MaxError => "cap".into(),
         _ => knob.to_string(),
     };
     let label = [

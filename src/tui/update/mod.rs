@@ -134,7 +134,7 @@ impl App {
             Action::Zoom(step) => self.zoom(step),
             Action::Fit => self.zoom(isize::MIN),
             Action::Go(index) => self.go(index),
-            Action::Settle(index) => self.settle(index),
+            Action::Settle(index) => _ = self.place_cursor(index),
             Action::StepMismatch(step) => self.step_mismatch(step),
             Action::GoToWorst => self.go_to_worst(),
             Action::StepAxis(side) => self.step_axis(side),

@@ -55,6 +55,7 @@ impl App {
 
     pub(super) fn move_cursor(&mut self, by: [isize; 2], scrolling: bool) {
         if let Some(shape) = self.walkable_shape() {
+            self.cursor_is_unmoved = false;
             self.viewport.step(&shape, self.map_room(), by, scrolling);
             self.seek_worst_in_pixel();
         }
@@ -77,14 +78,10 @@ impl App {
             let is_shown = self.frame().is_some_and(|frame| {
                 frame.grid.window.origin.len() == index.len() && frame.grid.pixel_of(&index).is_some()
             });
-            self.viewport.cursor = index;
+            (self.viewport.cursor, self.cursor_is_unmoved) = (index, false);
             self.keep_cursor_in_view(!is_shown);
         }
         fits
-    }
-
-    pub(super) fn settle(&mut self, index: Vec<usize>) {
-        self.place_cursor(index);
     }
 
     pub(super) fn go(&mut self, index: Vec<usize>) {
