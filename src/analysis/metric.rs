@@ -35,20 +35,27 @@ macro_rules! filler {
         fn $name(
             metric: Metric,
             terms: &Terms,
-            step: Option<f64>,
+            (step, all_finite): (Option<f64>, bool),
             e: &[$lane],
             a: &[$lane],
             out: &mut [f32],
         ) {
             macro_rules! each {
-                (|$e:pat_param, $a:pat_param, $d:pat_param| $value:expr) => {
+                (|$e:pat_param, $a:pat_param, $d:pat_param| $value:expr) => {{
+                    if all_finite {
+                        for ((out, &e), &a) in out.iter_mut().zip(e).zip(a) {
+                            let ($e, $a, $d) = (e, a, a - e);
+                            *out = $narrow($value);
+                        }
+                        return;
+                    }
                     for ((out, &e), &a) in out.iter_mut().zip(e).zip(a) {
                         let agree = (e == a) | (e.is_nan() & a.is_nan());
                         let apart = if e.is_finite() & a.is_finite() { a - e } else { $lane::NAN };
                         let ($e, $a, $d) = (e, a, if agree { 0.0 } else { apart });
                         *out = $narrow($value);
                     }
-                };
+                }};
             }
             let format = terms.types.narrower().float().filter(|_| step.is_none());
             let epsilon = format.map_or(0.0, |format| format.epsilon()) as $lane;
@@ -108,12 +115,13 @@ impl Metric {
     }
 
     /// Writes each element's value. A NaN or an Inf that the sides disagree on gives NaN.
-    pub fn fill(self, block: &Block, terms: &Terms, out: &mut [f32]) {
+    /// It is quicker where the pair is known to be `all_finite`.
+    pub fn fill(self, block: &Block, terms: &Terms, all_finite: bool, out: &mut [f32]) {
         if block.steps.is_some() && (self == Self::Steps || self.depends_on_thresholds()) {
             return (0..block.len()).for_each(|at| out[at] = self.at(&block.point(at), terms) as f32);
         }
-        let step = block.step(0);
-        match block.lanes {
+        let step = (block.step(0), all_finite);
+        match block.lanes() {
             Lanes::Narrow(e, a) => dispatch!(block.level, _ => fill_narrow(self, terms, step, e, a, out)),
             Lanes::Wide(e, a) => dispatch!(block.level, _ => fill_wide(self, terms, step, e, a, out)),
         }

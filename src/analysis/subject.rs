@@ -73,6 +73,10 @@ impl Subject {
         verdict(&self.pair, &self.terms, &self.stats, &self.tally)
     }
 
+    pub fn is_all_finite(&self) -> bool {
+        self.stats.finite.count == self.pair.len() as u64
+    }
+
     pub fn mismatches(&self) -> u64 {
         self.tally.mismatches.count
     }

@@ -49,7 +49,7 @@ pub(crate) fn worst(
         || (Found::new(), 0),
         |(found, own_floor), block| {
             let mut values = [0.0; BLOCK];
-            metric.fill(block, &subject.terms, &mut values);
+            metric.fill(block, &subject.terms, subject.is_all_finite(), &mut values);
             let failures = judge.failures(block) | block.strays;
             let rank = |fails: bool, key: u32| u64::from(fails && failing_first) << 32 | u64::from(key);
             let top = dispatch!(block.level, _ => values[..block.len()].iter().fold(0, |top, &v| top.max(ordered(v))));

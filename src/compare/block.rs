@@ -1,6 +1,6 @@
 //! The unit of all work: up to 1,024 elements of both sides, decoded and in the cache.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
@@ -18,8 +18,6 @@ pub(crate) struct Block<'a> {
     pub positions: Range<usize>,
     /// The number of the span, for [`Bounds`](super::Bounds), that the block is part of.
     pub span: usize,
-    /// Elements outside the region are zero on both sides here, as is the padding.
-    pub lanes: Lanes<'a>,
     pub outside: Mask,
     /// The elements outside the region where actual was not zero.
     pub strays: Mask,
@@ -27,6 +25,8 @@ pub(crate) struct Block<'a> {
     /// Each element's quantisation step, where those vary.
     pub steps: Option<&'a [f64]>,
     bytes: [&'a [u8]; 2],
+    lanes: OnceCell<Lanes<'a>>,
+    room: Cell<Option<&'a mut Buffer>>,
     wide: &'a RefCell<(bool, Buffer)>,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Decoder {
 
 impl Decoder {
     /// `bytes` start at the block on both sides, and reach at least to the end of its padding.
-    pub fn decode<'a>(
+    pub fn block<'a>(
         &'a mut self,
         pair: &'a Pair<'a>,
         (tile, positions, span): (&'a Tile, Range<usize>, usize),
@@ -51,30 +51,14 @@ impl Decoder {
         let (types, padded) = (pair.types(), positions.len().next_multiple_of(GROUP));
         let [expected, actual] = bytes;
         let bytes = [&expected[..padded * types.expected.size()], &actual[..padded * types.actual.size()]];
-        macro_rules! lanes {
-            ($variant:ident, $dtype:ident, $decode:ident) => {{
-                let (left, right) = self.lanes.slice_mut(2 * padded).split_at_mut(padded);
-                let [expected, actual] = [(types.expected, bytes[0], left), (types.actual, bytes[1], right)].map(
-                    |(dtype, bytes, out)| match dtype {
-                        DType::$dtype => bytemuck::cast_slice(bytes),
-                        _ => {
-                            dispatch!(pair.level, _ => decode::$decode(dtype, bytes, out));
-                            &*out
-                        }
-                    },
-                );
-                Lanes::$variant(expected, actual)
-            }};
-        }
-        let lanes =
-            if types.both(DType::fits_f32) { lanes!(Narrow, F32, to_f32) } else { lanes!(Wide, F64, to_f64) };
         self.wide.get_mut().0 = false;
         Block {
             pair,
             tile,
             positions,
             span,
-            lanes,
+            lanes: OnceCell::new(),
+            room: Cell::new(Some(&mut self.lanes)),
             outside,
             strays,
             level: pair.level,
@@ -85,7 +69,41 @@ impl Decoder {
     }
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    fn decode(&self) -> Lanes<'a> {
+        let (types, bytes, room) =
+            (self.pair.types(), self.bytes, self.room.take().expect("a block is decoded once"));
+        let padded = self.len().next_multiple_of(GROUP);
+        macro_rules! lanes {
+            ($variant:ident, $dtype:ident, $decode:ident) => {{
+                let (left, right) = room.slice_mut(2 * padded).split_at_mut(padded);
+                let [expected, actual] = [(types.expected, bytes[0], left), (types.actual, bytes[1], right)].map(
+                    |(dtype, bytes, out)| match dtype {
+                        DType::$dtype => bytemuck::cast_slice(bytes),
+                        _ => {
+                            dispatch!(self.level, _ => decode::$decode(dtype, bytes, out));
+                            &*out
+                        }
+                    },
+                );
+                Lanes::$variant(expected, actual)
+            }};
+        }
+        if types.both(DType::fits_f32) { lanes!(Narrow, F32, to_f32) } else { lanes!(Wide, F64, to_f64) }
+    }
+
+    /// Elements outside the region are zero on both sides here, as is the padding.
+    pub fn lanes(&self) -> Lanes<'a> {
+        *self.lanes.get_or_init(|| self.decode())
+    }
+
+    /// The same without decoding, where both sides are one-byte integers of one type.
+    pub fn plain_bytes(&self) -> Option<(DType, [&[u8]; 2])> {
+        let types = self.pair.types();
+        (types.expected == types.actual && types.actual.size() == 1 && types.are_whole())
+            .then_some((types.actual, self.bytes))
+    }
+
     pub fn len(&self) -> usize {
         self.positions.len()
     }
@@ -133,7 +151,7 @@ impl Block<'_> {
 
     /// Runs `work` on the lanes as f64, padding included. It must not call this again.
     pub fn with_f64<T>(&self, work: impl FnOnce(&[f64], &[f64]) -> T) -> T {
-        let (narrow_expected, narrow_actual) = match self.lanes {
+        let (narrow_expected, narrow_actual) = match self.lanes() {
             Lanes::Wide(expected, actual) => return work(expected, actual),
             Lanes::Narrow(expected, actual) => (expected, actual),
         };

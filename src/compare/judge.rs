@@ -100,11 +100,29 @@ fn magnitudes_between<S: Simd, L: Lane>(simd: S, expected: &[L], from: f64, to: 
 pub(crate) struct Judge {
     pub terms: Terms,
     pub envelope: Option<Envelope>,
+    /// For one-byte integers: the largest error that matches, where that is the same for all values.
+    byte_limit: Option<u8>,
 }
 
 impl Judge {
     pub fn new(terms: &Terms) -> Self {
-        Self { terms: terms.clone(), envelope: terms.envelope() }
+        let envelope = terms.envelope();
+        let byte_limit = envelope.and_then(|Envelope { inner, outer, blind, .. }| {
+            let lowest = inner.floor.max(inner.base + 255.0 * inner.slope.min(0.0)).floor();
+            let highest = outer.floor.max(outer.base + 255.0 * outer.slope.max(0.0)).floor();
+            (lowest == highest && blind.is_none_or(|zone| zone.from > 255.0)).then_some(lowest as u8)
+        });
+        Self { terms: terms.clone(), envelope, byte_limit }
+    }
+
+    /// Whether everything matches in a block whose errors and `|e|` reach no higher than these.
+    pub fn clears(&self, error: f64, size: f64) -> bool {
+        self.envelope.is_some_and(|Envelope { form, inner, reach, .. }| {
+            form != Form::Steps
+                && inner.slope >= 0.0
+                && error <= inner.floor.max(inner.base)
+                && error.max(size) <= reach
+        })
     }
 
     /// Settles what the envelope can, and returns the rest.
@@ -156,7 +174,28 @@ impl Judge {
         rulings.mismatches | rulings.hard
     }
 
+    fn quick_count(&self, block: &Block) -> Option<u64> {
+        if let Some(((dtype, bytes), limit)) = block.plain_bytes().zip(self.byte_limit) {
+            return Some(
+                fearless_simd::dispatch!(block.level, _ => kernel::count_bytes_beyond(dtype, bytes, limit)),
+            );
+        }
+        let envelope = self.envelope.as_ref()?;
+        on_lanes!(block, |simd, e, a| kernel::count_beyond(simd, e, a, envelope))
+    }
+
+    pub fn failure_count(&self, block: &Block) -> u64 {
+        self.quick_count(block).unwrap_or_else(|| self.failures(block).count())
+    }
+
     pub fn count(&self, block: &Block, tally: &mut Tally) {
+        match self.quick_count(block) {
+            Some(0) => return,
+            Some(count) if tally.mismatches.first.is_some_and(|first| first < block.offset(0)) => {
+                return tally.mismatches.count += count;
+            }
+            _ => {}
+        }
         let rulings = self.rule_on(block);
         tally.mismatches.add(Found::of(block, rulings.mismatches));
         tally.hard.add(Found::of(block, rulings.hard));

@@ -140,7 +140,7 @@ impl<'a> Scan<'a> {
                 let (skip, [expected, actual]) = (start - read.start, &mut bytes);
                 let place = (&tile, start..read.end.min(start + BLOCK), first_span + start / self.span_len);
                 let bytes = [&mut expected[skip * sizes[0]..], &mut actual[skip * sizes[1]..]];
-                visit(&room.decoder.decode(
+                visit(&room.decoder.block(
                     self.pair,
                     place,
                     bytes,

@@ -50,7 +50,7 @@ impl Peak {
     /// Whether a block whose largest error in lane precision is `estimate` could displace `best`.
     fn may_lose(self, best: &Point, estimate: f64, block: &Block) -> bool {
         let (best_error, types) = (self.of(best).to_f64(), block.pair.types());
-        let narrow = matches!(block.lanes, Lanes::Narrow(..));
+        let narrow = matches!(block.lanes(), Lanes::Narrow(..));
         // Small integers tie in almost every block, and f32 tells any two of their errors apart.
         let ties_are_real =
             !narrow || types.are_whole() && (self == Self::Absolute || types.both(|t| t.size() == 1));
@@ -68,15 +68,39 @@ impl Stats {
         Self { residuals: with_residuals.then(Residuals::default), ..Self::default() }
     }
 
-    pub fn add_block(&mut self, block: &Block) {
+    /// Takes in a block of bytes that holds no new largest error, without decoding it.
+    fn add_bytes(&mut self, block: &Block) -> Option<f64> {
+        let ((dtype, bytes), first) = (
+            block.plain_bytes().filter(|_| self.residuals.is_none() && block.pair.region.is_none())?,
+            block.offset(0),
+        );
+        let rel = self
+            .max_rel
+            .as_ref()
+            .map_or((0, 1), |best| (best.abs().to_f64() as u16, best.expected.to_f64().abs() as u16));
+        let (sums, is_above) = dispatch!(block.level, _ => kernel::measure_bytes(dtype, bytes, rel));
+        let is_later = [&self.max_abs, &self.max_rel].into_iter().flatten().all(|best| best.offset < first);
+        (is_later && !is_above && sums.max_abs <= self.max_error()).then(|| {
+            self.sums.add(&sums);
+            self.finite.add(Found { count: block.len() as u64, first: Some(first) });
+            sums.max_abs
+        })
+    }
+
+    /// Returns the block's largest error in lane precision, if all its values are ordinary.
+    pub fn add_block(&mut self, block: &Block) -> Option<f64> {
+        self.add_bytes(block).or_else(|| self.add_lanes(block))
+    }
+
+    fn add_lanes(&mut self, block: &Block) -> Option<f64> {
         let reach = Envelope::lane_reach(block.pair.types());
         let mut sums = on_lanes!(block, |simd, e, a| kernel::measure::<_, _, false>(simd, e, a, reach));
-        let mut finite = block.inside();
+        let mut not_finite = None;
         // A NaN or an Inf anywhere makes this test fail too.
         let all_ordinary = sums.ee + sums.aa < reach * reach / 2.0;
         if !all_ordinary {
             sums = on_lanes!(block, |simd, e, a| kernel::measure::<_, _, true>(simd, e, a, reach));
-            finite = finite - self.add_unusual(block, reach);
+            not_finite = Some(self.add_unusual(block, reach));
         }
         for (peak, estimate) in [(Peak::Absolute, sums.max_abs), (Peak::Relative, sums.max_rel)] {
             let best = if peak == Peak::Absolute { &mut self.max_abs } else { &mut self.max_rel };
@@ -88,6 +112,7 @@ impl Stats {
                 peak.keep_worse(best, block.point(at));
             }
         }
+        let largest = all_ordinary.then_some(sums.max_abs);
         let squares_underflow = [sums.max_abs, sums.max_expected].iter().any(|&max| max > 0.0 && max < 1e-15);
         if squares_underflow {
             sums = block.with_f64(
@@ -95,8 +120,12 @@ impl Stats {
             );
         }
         self.sums.add(&sums);
-        self.finite.add(Found::of(block, finite));
-        self.strays.add(Found::of(block, block.strays));
+        if not_finite.is_none() && block.pair.region.is_none() {
+            self.finite.add(Found { count: block.len() as u64, first: Some(block.offset(0)) });
+        } else {
+            self.finite.add(Found::of(block, block.inside() - not_finite.unwrap_or(Mask::EMPTY)));
+            self.strays.add(Found::of(block, block.strays));
+        }
 
         if let Some(residuals) = &mut self.residuals {
             let scaled = !block.pair.types().are_whole();
@@ -114,6 +143,7 @@ impl Stats {
             });
             self.max_steps = self.max_steps.max(most);
         }
+        largest
     }
 
     /// Takes in the pairs that the kernels leave out, and returns those that are not finite.

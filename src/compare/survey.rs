@@ -25,8 +25,9 @@ pub(crate) fn survey(pair: &Pair, terms: &Terms, plan: Option<BoundsPlan>, watch
     let (mut stats, tally, recorders) = scan.fold(
         || (Stats::new(needs_residuals(terms)), Tally::default(), vec![Recorder::default()]),
         |(stats, tally, recorders), block| {
-            stats.add_block(block);
-            judge.count(block, tally);
+            if !stats.add_block(block).is_some_and(|largest| judge.clears(largest, stats.sums.max_expected)) {
+                judge.count(block, tally);
+            }
             if let Some(plan) = &plan {
                 recorders[0].add_block(plan, &judge, block);
             }
@@ -110,7 +111,7 @@ pub(crate) fn within_budget(
         || (),
         |(), block| {
             for trial in open(block.span) {
-                match trial.judge.failures(block).count() {
+                match trial.judge.failure_count(block) {
                     0 => {}
                     count => _ = trial.seen.fetch_add(count, Relaxed),
                 }

@@ -114,6 +114,16 @@ fn cases(usual: u64) -> std::ops::Range<u64> {
 }
 
 #[test]
+fn a_large_rtol_multiplies_the_rounding_of_subnormal_inputs() {
+    let step = f64::from(f32::from_bits(1));
+    let (expected, actual) =
+        (tensor_of(DType::F64, &[1], &[0.51 * step]), tensor_of(DType::F64, &[1], &[9.4 * step]));
+    let pair = Pair::new(expected, actual);
+    let terms = pair.terms(&Criteria::new().rule(Rule::Kleidiai).rtol(8.0));
+    assert_eq!(survey(&pair, &terms, None, &Watch::default()).unwrap().tally.mismatches.count, 0);
+}
+
+#[test]
 fn every_rule_counts_as_its_scalar_version_on_every_level() {
     for seed in cases(4000) {
         let mut random = Rng::with_seed(seed);
@@ -134,7 +144,8 @@ fn every_rule_counts_as_its_scalar_version_on_every_level() {
 fn statistics_match_scalar_code_and_are_identical_on_every_level() {
     for seed in cases(600) {
         let mut random = Rng::with_seed(seed);
-        let criteria = random_criteria(&mut random, Rule::Standard).bias(1.0);
+        let mut criteria = random_criteria(&mut random, Rule::Standard);
+        criteria.knobs[Knob::Bias] = (seed % 2 == 0).then_some(1.0);
         let len = random.usize(0..3000);
         let mut pair = random_pair(&mut random, &criteria, len, 1.0);
         let (terms, all) = (pair.terms(&criteria), points(&pair));
@@ -168,7 +179,11 @@ fn statistics_match_scalar_code_and_are_identical_on_every_level() {
         let squares: f64 = errors.map(|d| d * d).sum();
         assert!(stats.sums.dd == squares || (stats.sums.dd / squares - 1.0).abs() < 1e-5, "seed {seed}");
         let kept = finite.iter().filter(|point| point.expected.to_f64().abs() <= 1000.0).count();
-        assert_eq!(stats.residuals.unwrap().kept, kept as u64, "seed {seed}");
+        assert_eq!(
+            stats.residuals.map(|residuals| residuals.kept),
+            (seed % 2 == 0).then_some(kept as u64),
+            "seed {seed}"
+        );
     }
 }
 
@@ -236,5 +251,67 @@ fn layout_region_and_thread_count_do_not_change_the_outcome() {
             let located = locate(&pair, &terms, None, &search, &watch).unwrap();
             assert!(located.iter().map(|point| point.offset).eq(wanted.into_iter().take(700)));
         }
+    }
+}
+
+#[test]
+fn one_byte_integers_give_what_their_wider_copies_give() {
+    for (seed, &rule) in cases(240).zip(Rule::ALL.iter().cycle()) {
+        let mut random = Rng::with_seed(seed);
+        let (len, spread) = (random.usize(1..9000), pick(&mut random, &[1, 2, 9, 255]));
+        let (dtype, low, high) =
+            pick(&mut random, &[(DType::U8, 0, 255), (DType::I8, -128, 127), (DType::Bool, 0, 1)]);
+        let expected: Vec<_> = (0..len).map(|_| random.i32(low + i32::from(seed % 3 == 0)..=high)).collect();
+        let actual: Vec<_> =
+            expected.iter().map(|e| (e + random.i32(-spread..=spread)).clamp(low, high)).collect();
+        let pair_as = |dtype| {
+            let [e, a] =
+                [&expected, &actual].map(|side| side.iter().map(|&value| value.into()).collect::<Vec<_>>());
+            Pair::new(tensor_of(dtype, &[len], &e), tensor_of(dtype, &[len], &a))
+        };
+        let criteria = random_criteria(&mut random, rule).rtol(0.0).restricted_to(rule);
+        let (mut narrow, wide) = (pair_as(dtype), pair_as(DType::I32));
+        let (terms, watch) = (narrow.terms(&criteria), Watch::default());
+        let figures = |stats: Stats| {
+            let kernel::Sums { d, dd, ee, aa, ea, differing, .. } = stats.sums;
+            (
+                [d, dd, ee, aa, ea].map(|sum| sum as f32),
+                differing,
+                [stats.max_abs, stats.max_rel].map(|peak| peak.unwrap().offset),
+            )
+        };
+        let reference = figures(survey(&wide, &wide.terms(&criteria), None, &watch).unwrap().stats);
+        for level in levels() {
+            narrow.level = level;
+            let found = survey(&narrow, &terms, None, &watch).unwrap();
+            assert_eq!(found.tally, scalar_tally(&points(&narrow), &terms), "seed {seed}");
+            assert_eq!(figures(found.stats), reference, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_changes_after_it_was_opened_gives_no_verdict() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, other) = (folder.path().join("a.npy"), folder.path().join("b.npy"));
+    let save = |path: &std::path::Path| {
+        crate::format::npy::write(
+            &tensor_of(DType::F32, &[9], &[1.0; 9]),
+            &mut std::fs::File::create(path).unwrap(),
+        )
+        .unwrap();
+    };
+    let truncate = || std::fs::write(&path, "").unwrap();
+    let replace = || {
+        save(&other);
+        std::fs::rename(&other, &path).unwrap();
+    };
+    for change in [&truncate as &dyn Fn(), &replace, &|| std::fs::remove_file(&path).unwrap()] {
+        save(&path);
+        let tensor = crate::format::open_one(&path, &Arc::default()).unwrap();
+        let pair = Pair::new(tensor.clone(), tensor);
+        change();
+        let outcome = survey(&pair, &pair.terms(&Criteria::new()), None, &Watch::default());
+        assert!(outcome.is_err_and(|error| error.to_string().contains("a.npy")));
     }
 }

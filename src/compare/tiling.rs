@@ -22,7 +22,7 @@ impl Tiling {
         let orders = [pair.expected.axes_by_density(), pair.actual.axes_by_density()];
         let plain = orders.iter().all(|order| order.is_sorted_by(|left, right| left > right));
         let mut unit = vec![1; window.extent.len()];
-        let mut elements = TILE_BYTES / pair.expected.dtype().size().max(pair.actual.dtype().size()).max(4);
+        let mut elements = TILE_BYTES / pair.expected.dtype().size().max(pair.actual.dtype().size()).max(2);
         if orders[0] != orders[1] {
             elements = CROSSED_RUN * CROSSED_RUN;
             for order in &orders {

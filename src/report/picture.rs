@@ -1,7 +1,7 @@
 //! Pooled values as shades. The screen and the PNG both draw these.
 
 use super::palette::{self, Ramp, Rgb};
-use crate::analysis::map::{Frame, Heat, Overlay, across_runs};
+use crate::analysis::map::{Frame, Heat, Overlay, Source, across_runs};
 use crate::analysis::{Metric, Subject, quantile};
 use crate::compare::{Pair, Watch};
 use crate::error::Result;
@@ -70,10 +70,27 @@ impl Pooled {
         let pair = instead.or(derived.as_ref()).unwrap_or(&runs[0].pair);
         let exact: Terms = pair.terms(&crate::rule::Criteria::new());
         let (heat, overlay) = match instead.or(derived.as_ref()) {
-            Some(pair) => Heat::of([(pair, &exact, instead.is_some())], &frame.grid, metrics, watch)?,
+            Some(pair) => Heat::of(
+                [Source { pair, terms: &exact, all_finite: false, judged: instead.is_some() }],
+                &frame.grid,
+                metrics,
+                watch,
+            )?,
             None => {
-                let sources = runs.iter().map(|run| (&run.pair, &run.terms, run.mismatches() > 0));
-                Heat::of(sources, &frame.grid, metrics, watch)?
+                // Block bounds find a few mismatches sooner than judging every element would.
+                let are_few =
+                    |run: &Subject| run.bounds.is_some() && run.mismatches() < (run.pair.len() >> 14) as u64;
+                let apart = frame.grid.window.extent == pair.shape()
+                    && pair.region.is_none()
+                    && runs.iter().all(are_few);
+                let sources = runs.iter().map(|run| Source {
+                    pair: &run.pair,
+                    terms: &run.terms,
+                    all_finite: run.is_all_finite(),
+                    judged: !apart && run.mismatches() > 0,
+                });
+                let (heat, overlay) = Heat::of(sources, &frame.grid, metrics, watch)?;
+                (heat, if apart { Overlay::of(runs, &frame.grid, watch)? } else { overlay })
             }
         };
         let (region, dequantised, boolean) =

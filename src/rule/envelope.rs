@@ -80,6 +80,8 @@ impl Band {
         };
         if !types.both(survives) {
             self.input_slack = 2.0 * format.epsilon();
+            // A subnormal `e` moves by up to half a step, and the bound by rtol times that.
+            self.absolute_slack += self.rtol * format.step_at(0.0);
         }
         self.computed_in(format)
     }

@@ -50,13 +50,31 @@ fn convert<T: Pod, F>(bytes: &[u8], out: &mut [F], convert: impl Fn(T) -> F) {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    fn widen_halves_f16c(_avx2: Avx2, halves: &[[u8; 16]], out: &mut [[f32; 8]]) {
+        for (out, &halves) in out.iter_mut().zip(halves) {
+            *out = bytemuck::cast(std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(halves)));
+        }
+    }
+);
+
+/// On x86, `half` makes a call for every eight values, which costs as much as all the statistics.
+fn widen_halves(bytes: &[u8], out: &mut [f32]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = fearless_simd::Level::new().as_avx2().filter(|_| out.len().is_multiple_of(8)) {
+        return widen_halves_f16c(avx2, bytes.as_chunks().0, out.as_chunks_mut().0);
+    }
+    cast_slice::<_, half::f16>(bytes).convert_to_f32_slice(out);
+}
+
 /// Decodes aligned `bytes`. Inlined, so that the loops use the caller's instruction set.
 #[inline(always)]
 pub(crate) fn to_f32(dtype: DType, bytes: &[u8], out: &mut [f32]) {
     match dtype {
         DType::F64 => convert(bytes, out, |value: f64| value as f32),
         DType::F32 => out.copy_from_slice(cast_slice(bytes)),
-        DType::F16 => cast_slice::<_, half::f16>(bytes).convert_to_f32_slice(out),
+        DType::F16 => widen_halves(bytes, out),
         DType::Bf16 => convert(bytes, out, |bits: u16| f32::from_bits(u32::from(bits) << 16)),
         DType::F8E4M3 | DType::F8E5M2 => {
             let table = if dtype == DType::F8E4M3 { &*E4M3 } else { &*E5M2 };

@@ -36,7 +36,7 @@ use crate::error::Result;
 use crate::report::text::Ink;
 
 /// Answers that come this soon are waited for, so that small tensors never flicker through "pending".
-const PATIENCE: Duration = Duration::from_millis(12);
+const PATIENCE: Duration = Duration::from_millis(6);
 const PROGRESS_TICK: Duration = Duration::from_millis(80);
 
 pub(crate) type Load = Arc<dyn Fn() -> Result<Comparison<'static>> + Send + Sync>;
@@ -82,7 +82,7 @@ pub(crate) fn run(session: Session) -> Result<(String, u8)> {
     let mut app =
         App::new(session, theme::Theme::from_environment(), crossterm::terminal::size()?, outbox.clone());
     // A mistyped path should get its message without a flash of the screen.
-    absorb(&mut app, &inbox, 2 * PATIENCE, |app| app.known.loaded.latest().is_some());
+    absorb(&mut app, &inbox, 3 * PATIENCE, |app| app.known.loaded.latest().is_some());
     app.exit.clone().transpose()?;
     events::watch_signals(outbox.clone())?;
     let mut screen = Screen::enter()?;

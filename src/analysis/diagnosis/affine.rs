@@ -37,12 +37,12 @@ impl Fit {
 fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
     let along = axis.map(|axis| Axis::of(case.shape(), axis));
     let term = |spot: &Spot| if model == Model::Scale { spot.e } else { 1.0 };
-    let mut sums = vec![(0, [0.0; 4]); along.map_or(1, |along| along.len)];
+    let mut sums = vec![([0; 3], [0.0; 4]); along.map_or(1, |along| along.len)];
     // A sample of a large tensor can miss the slices that are wrong.
     for spot in case.sample.spots.iter().chain(case.marks.iter().filter(|_| !case.sample.is_whole())) {
-        let ((count, sums), d) =
+        let ((signs, sums), d) =
             (&mut sums[along.map_or(0, |along| along.place(spot.offset))], spot.a - spot.e);
-        *count += 1;
+        signs[usize::from(d * term(spot) >= 0.0) + usize::from(d * term(spot) > 0.0)] += 1;
         *sums = [
             sums[0] + d * term(spot),
             sums[1] + term(spot).powi(2),
@@ -51,11 +51,14 @@ fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
         ];
     }
     let (mut before, mut after) = (0.0, 0.0);
-    let coefficient = |(count, [cross, terms, errors, sizes]): (usize, [f64; 4])| {
-        let (removed, count) = (cross * cross / terms, count as f64);
+    let coefficient = |([below, level, above], [cross, terms, errors, sizes]): ([usize; 3], [f64; 4])| {
+        let (removed, count) = (cross * cross / terms, (below + level + above) as f64);
+        // One large value would otherwise settle a slice's factor by itself.
+        let is_shared = below.max(above) >= 3 * below.min(above) && below + above >= MIN_SPOTS_PER_SLICE / 2;
         // Rounding one weight or one bias scales or offsets a whole slice too, by less than a step or two.
         let steps = if axis.is_some() { 2.0 } else { 0.75 };
         let real = count >= MIN_SPOTS_PER_SLICE as f64
+            && is_shared
             && removed > errors / 2.0
             && (removed / count).sqrt()
                 > steps * case.step_at((sizes / count).sqrt()).max(case.epsilon() * (sizes / count).sqrt());

@@ -59,7 +59,7 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
 /// Some rules fail a NaN or an Inf that both sides have.
 fn shared(case: &Case) -> Result<Option<Finding>> {
     let subject = &case.subject;
-    if subject.stats.finite.count == subject.pair.len() as u64 {
+    if subject.is_all_finite() {
         return Ok(None);
     }
     let count = subject.mismatches() - case.count(|_| true)?;

@@ -4,6 +4,6 @@ mod pool;
 mod runs;
 mod viewport;
 
-pub(crate) use pool::{Grid, Heat, Overlay};
+pub(crate) use pool::{Grid, Heat, Overlay, Source};
 pub(crate) use runs::across_runs;
 pub(crate) use viewport::{Frame, Viewport};

@@ -126,6 +126,16 @@ impl Overlay {
     }
 }
 
+/// A pair to pool.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub pair: &'a Pair<'static>,
+    pub terms: &'a Terms,
+    pub all_finite: bool,
+    /// Whether to find its overlay in the same pass.
+    pub judged: bool,
+}
+
 /// Two metrics, each as the value of the largest size under each pixel.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Heat {
@@ -147,11 +157,9 @@ impl Heat {
         (0..self.keys[layer].len()).map(move |pixel| self.value(layer, pixel))
     }
 
-    fn add_block(&mut self, grid: &Grid, block: &Block, terms: &Terms, metrics: [Metric; 2]) {
-        let mut values = [[0.0; BLOCK]; 2];
-        metrics.iter().zip(&mut values).for_each(|(metric, out)| metric.fill(block, terms, out));
+    fn add_block(&mut self, grid: &Grid, block: &Block, metrics: [Metric; 2], values: &[[f32; BLOCK]]) {
         if metrics[0] == Metric::SignFlip {
-            self.sign_flips += values[0].iter().filter(|&&flag| flag > 0.0).count() as u64;
+            self.sign_flips += values[0][..block.len()].iter().filter(|&&flag| flag > 0.0).count() as u64;
         }
         let [first, second] = &mut self.keys;
         dispatch!(block.level, _ => grid.runs(block, #[inline(always)] |pixel, run| {
@@ -169,23 +177,27 @@ impl Heat {
         pixels.for_each(|(key, other)| *key = other.max(*key));
     }
 
-    /// Pools `pairs` together. The overlay comes from the same pass, for those that are `judged`.
     pub fn of<'a>(
-        pairs: impl IntoIterator<Item = (&'a Pair<'static>, &'a Terms, bool)>,
+        sources: impl IntoIterator<Item = Source<'a>>,
         grid: &Grid,
         metrics: [Metric; 2],
         watch: &Watch,
     ) -> Result<(Self, Overlay)> {
-        let start = || (Self::new(grid), Overlay::new(grid));
-        let merge = |all: &mut (Self, Overlay), later: (Self, Overlay)| {
+        type Part = (Heat, Overlay, Vec<[f32; BLOCK]>);
+        let start = || (Self::new(grid), Overlay::new(grid), vec![[0.0; BLOCK]; 2]);
+        let merge = |all: &mut Part, later: Part| {
             all.0.merge(later.0);
             all.1.merge(later.1);
         };
         let mut all = start();
-        for (pair, terms, judged) in pairs {
+        for Source { pair, terms, all_finite, judged } in sources {
             let judge = judged.then(|| Judge::new(terms));
-            let visit = |(heat, overlay): &mut (Self, Overlay), block: &Block| {
-                heat.add_block(grid, block, terms, metrics);
+            let visit = |(heat, overlay, values): &mut Part, block: &Block| {
+                metrics
+                    .iter()
+                    .zip(&mut *values)
+                    .for_each(|(metric, out)| metric.fill(block, terms, all_finite, out));
+                heat.add_block(grid, block, metrics, values);
                 overlay.add_block(
                     grid,
                     block,
@@ -194,7 +206,7 @@ impl Heat {
             };
             merge(&mut all, Scan::window(pair, grid.window.clone(), watch).fold(start, visit, merge)?);
         }
-        Ok(all)
+        Ok((all.0, all.1))
     }
 }
 
@@ -239,8 +251,13 @@ mod tests {
                     counts[pixel] += u64::from(terms.judge(point.expected, point.actual, None).fails());
                 }
             }
-            let (heat, overlay) =
-                Heat::of([(&pair, &terms, true)], &grid, [Metric::Absolute; 2], &watch).unwrap();
+            let (heat, overlay) = Heat::of(
+                [Source { pair: &pair, terms: &terms, all_finite: seed % 3 == 0, judged: true }],
+                &grid,
+                [Metric::Absolute; 2],
+                &watch,
+            )
+            .unwrap();
             assert!(heat.values(0).eq(worst) && overlay.mismatches == counts, "seed {seed}");
             let plan = BoundsPlan::live(&terms, len);
             let subject = Subject::survey(pair, terms, Some(plan), &watch).unwrap();

@@ -3,7 +3,7 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::{Lane, ordinary, splat, vectors};
+use super::{Counter, Lane, ordinary, splat, vectors};
 use crate::rule::SKIP_ABOVE;
 
 /// Sums over pairs of finite values, with `d = a − e`.
@@ -56,33 +56,50 @@ pub(crate) fn measure<S: Simd, L: Lane, const GUARDED: bool>(
     actual: &[L],
     reach: f64,
 ) -> Sums {
-    let (zero, one, reach) = (splat::<S, L>(simd, 0.0), splat::<S, L>(simd, 1.0), splat::<S, L>(simd, reach));
-    let [mut sum, mut dd, mut ee, mut aa, mut ea, mut differing, mut max_abs, mut max_rel, mut max_e] =
-        [zero; 9];
-    for (mut e, mut a) in vectors(simd, expected, actual) {
-        if GUARDED {
-            let keep = ordinary(e, a, reach);
-            (e, a) = (keep.select(e, zero), keep.select(a, zero));
-        }
+    let (zero, reach) = (splat::<S, L>(simd, 0.0), splat::<S, L>(simd, reach));
+    let pairs = || {
+        vectors(simd, expected, actual).map(
+            #[inline(always)]
+            move |(e, a)| match GUARDED {
+                true => (ordinary(e, a, reach).select(e, zero), ordinary(e, a, reach).select(a, zero)),
+                false => (e, a),
+            },
+        )
+    };
+    // Two loops, because AVX2 has too few registers for all nine running values.
+    let [mut sum, mut dd, mut ee, mut aa, mut ea] = [zero; 5];
+    for (e, a) in pairs() {
         let d = a - e;
-        let differs = d.simd_ne(zero);
         sum += d;
         dd += d * d;
         ee += e * e;
         aa += a * a;
         ea += e * a;
-        differing += differs.select(one, zero);
-        max_abs = max_abs.max(d.abs());
-        max_rel = max_rel.max(differs.select(d.abs() / e.abs(), zero));
-        max_e = max_e.max(e.abs());
+    }
+    let [d, dd, ee, aa, ea] = [
+        total(sum.as_slice()),
+        total(dd.as_slice()),
+        total(ee.as_slice()),
+        total(aa.as_slice()),
+        total(ea.as_slice()),
+    ];
+    let ([mut max_abs, mut max_rel, mut max_e], mut equal) = ([zero; 3], Counter::<S, L>::new(simd));
+    for (e, a) in pairs() {
+        let (error, size) = ((a - e).abs(), e.abs());
+        equal.add(error.simd_eq(zero));
+        max_abs = max_abs.max(error);
+        // 0 / 0 is NaN, which is above nothing.
+        let relative = error / size;
+        max_rel = relative.simd_gt(max_rel).select(relative, max_rel);
+        max_e = max_e.max(size);
     }
     Sums {
-        d: total(sum.as_slice()),
-        dd: total(dd.as_slice()),
-        ee: total(ee.as_slice()),
-        aa: total(aa.as_slice()),
-        ea: total(ea.as_slice()),
-        differing: differing.reduce_sum().into() as u64,
+        d,
+        dd,
+        ee,
+        aa,
+        ea,
+        differing: expected.len() as u64 - equal.total(),
         max_abs: max_abs.reduce_max().into(),
         max_rel: max_rel.reduce_max().into(),
         max_expected: max_e.reduce_max().into(),

@@ -4,16 +4,18 @@
 //! Vectors are 512 bits wide on every instruction set, and sums use no fused multiply-add, so that
 //! figures do not depend on the machine.
 
+mod bytes;
 mod measure;
 mod needs;
 mod screen;
 mod steps;
 
+pub(crate) use bytes::{count_bytes_beyond, measure_bytes};
 use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x16, f64x8};
 pub(crate) use measure::{Residuals, Sums, measure, peak, residuals};
 pub(crate) use needs::{NO_NEED, needs};
-pub(crate) use screen::{Screened, screen, specials, unusual};
+pub(crate) use screen::{Screened, count_beyond, screen, specials, unusual};
 pub(crate) use steps::steps;
 
 use super::Mask;
@@ -71,7 +73,7 @@ pub(crate) enum Lanes<'a> {
 /// Runs `$body` on a block's lanes, compiled for each lane type and instruction set.
 macro_rules! on_lanes {
     ($block:expr, |$simd:pat_param, $expected:ident, $actual:ident| $body:expr) => {
-        match $block.lanes {
+        match $block.lanes() {
             $crate::compare::kernel::Lanes::Narrow($expected, $actual) => {
                 fearless_simd::dispatch!($block.level, $simd => $body)
             }
@@ -104,6 +106,38 @@ pub(crate) fn vectors<'a, S: Simd, L: Lane>(
 }
 
 pub(crate) type Test<S, L> = <<L as Lane>::Vector<S> as SimdBase<S>>::Mask;
+
+type Words<S, L> = <<L as Lane>::Vector<S> as SimdFloat<S>>::Bits;
+
+#[inline(always)]
+fn choose<S: Simd, V: SimdBase<S>>(test: V::Mask, if_true: V, if_false: V) -> V {
+    test.select(if_true, if_false)
+}
+
+/// Counts the lanes that pass a test, without the cost of gathering which they are.
+struct Counter<S: Simd, L: Lane> {
+    simd: S,
+    counts: Words<S, L>,
+}
+
+impl<S: Simd, L: Lane> Counter<S, L> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Self { simd, counts: Words::<S, L>::splat(simd, L::word(0)) }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, test: Test<S, L>) {
+        let (one, zero) =
+            (Words::<S, L>::splat(self.simd, L::word(1)), Words::<S, L>::splat(self.simd, L::word(0)));
+        self.counts += choose::<S, Words<S, L>>(test, one, zero);
+    }
+
+    #[inline(always)]
+    fn total(&self) -> u64 {
+        L::word_value(self.counts.reduce_sum())
+    }
+}
 
 /// Gathers the outcomes of `N` tests on every element.
 #[inline(always)]

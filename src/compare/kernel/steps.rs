@@ -2,16 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Lane, Screened, masks, ordinary, splat};
+use super::{Lane, Screened, Words, choose, masks, ordinary, splat};
 use crate::rule::Envelope;
 use crate::tensor::{FloatFormat, power_of_two};
-
-type Words<S, L> = <<L as Lane>::Vector<S> as SimdFloat<S>>::Bits;
-
-#[inline(always)]
-fn choose<S: Simd, V: SimdBase<S>>(test: V::Mask, if_true: V, if_false: V) -> V {
-    test.select(if_true, if_false)
-}
 
 /// How many steps of `format` each magnitude lies from zero, after rounding to it. Integers have no format.
 #[inline(always)]

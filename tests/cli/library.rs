@@ -1,0 +1,54 @@
+use closeup::half::bf16;
+use closeup::ndarray::{Array, arr0, array, s};
+use closeup::{Criteria, Rule, Status, assert_close, compare, compare_files};
+
+use crate::{CONV, Run, Scratch, root};
+
+#[test]
+fn the_typed_report_is_the_json() {
+    let (expected, actual) = CONV.split_once(' ').unwrap();
+    let report = compare_files(expected, actual, &Criteria::new().rule(Rule::Nnapi)).unwrap();
+    assert_eq!(
+        serde_json::to_value(report).unwrap(),
+        crate::closeup(root(), &format!("check {CONV} --rule nnapi --json")).json()
+    );
+}
+
+#[test]
+fn views_of_any_strides_and_types_are_compared() {
+    let expected = Array::from_shape_fn((40, 70, 3), |(i, j, k)| (i + 2 * j + k) as i64);
+    let mut stored = expected.t().slice(s![.., ..;-1, ..]).mapv(|value| bf16::from_f32(value as f32));
+    stored[[2, 0, 5]] = bf16::NAN;
+    let report =
+        compare(&expected, &stored.slice(s![.., ..;-1, ..]).t(), &Criteria::new().atol(0.0).rtol(0.0))
+            .unwrap();
+    assert_eq!((report.tensors[0].mismatches, report.tensors[0].nan_disagreements), (1, 1));
+    assert!(compare(&arr0(true), &arr0(true), &Criteria::new()).unwrap().passed);
+    assert_eq!(
+        compare(&array![1.0], &arr0(1.0), &Criteria::new()).unwrap().tensors[0].status,
+        Status::ShapeMismatch
+    );
+    assert!(compare(&arr0(1.0), &arr0(1.0), &Criteria::new().atol(-1.0)).is_err());
+}
+
+#[test]
+#[should_panic(expected = "1 of 2 mismatch")]
+fn a_failed_assertion_prints_the_report() {
+    assert_close!(array![1.0_f32, 2.5], array![1.0_f32, 2.0], rule = Rule::Torch, atol = 0.25);
+}
+
+#[test]
+fn a_failed_assertion_is_captured_where_closeup_dir_says() {
+    let scratch = Scratch::new();
+    for _ in 0..2 {
+        let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+        Run::of(
+            tests.arg("a_failed_assertion_prints_the_report").env("CLOSEUP_DIR", scratch.path().join("out")),
+        )
+        .gives(0, &["1 passed"]);
+    }
+    scratch
+        .run("check out -v")
+        .gives(1, &["2 of 2 tensors fail", "torch, atol 0.25", "assert_close! at tests/cli/library.rs"]);
+    scratch.run("check out --atol 0.5").gives(0, &[]);
+}

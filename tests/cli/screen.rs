@@ -1,0 +1,119 @@
+//! The screen in a real pseudo-terminal.
+
+use std::process::Command;
+
+use vt100::{Color, MouseProtocolMode};
+
+use crate::pty::Terminal;
+use crate::{CLOSEUP, CONV, Run, Scratch, root};
+
+fn open(folder: &std::path::Path, arguments: &str) -> Terminal {
+    Terminal::spawn(CLOSEUP, &arguments.split(' ').collect::<Vec<_>>(), folder, (140, 36))
+}
+
+impl Terminal {
+    fn wait_for(&mut self, phrases: &[&str]) {
+        self.wait_until(|screen| phrases.iter().all(|phrase| screen.contains(phrase)));
+    }
+
+    fn is_restored(&self) -> bool {
+        let screen = self.parser.screen();
+        !screen.alternate_screen()
+            && !screen.hide_cursor()
+            && screen.mouse_protocol_mode() == MouseProtocolMode::None
+    }
+}
+
+#[test]
+fn quitting_prints_the_verdict_and_a_command_that_gives_it() {
+    let mut terminal = open(root(), &format!("{CONV} --slice :,:4"));
+    terminal.wait_for(&["mismatch  FAIL", "pixel 2×2", "log scale"]);
+    assert!(
+        !terminal.is_restored() && terminal.parser.screen().cell(10, 25).unwrap().bgcolor() != Color::Default
+    );
+    terminal.send(":rule torch\rAAAAAAAAAA");
+    terminal.wait_for(&["atol  0.02", "PASS"]);
+    terminal.send("q");
+    assert!(terminal.finish() == 0 && terminal.is_restored());
+    let text = terminal.text();
+    let (verdict, command) = text.trim().split_once('\n').unwrap();
+    assert_eq!(command, format!("closeup check {CONV} --slice :,:4 --rule torch --atol 0.02"));
+    Run::of(Command::new(CLOSEUP).args(command.split(' ').skip(1)).current_dir(root())).gives(0, &[verdict]);
+}
+
+#[test]
+fn signals_restore_the_terminal() {
+    for (signal, code) in [("TERM", 143), ("HUP", 129), ("INT", 130)] {
+        let mut terminal = open(root(), CONV);
+        terminal.wait_for(&["FAIL"]);
+        Run::of(
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -{signal} {}", terminal.child.process_id().unwrap())),
+        )
+        .gives(0, &[]);
+        assert!(terminal.finish() == code && terminal.is_restored(), "{signal}");
+    }
+}
+
+#[test]
+fn ctrl_z_gives_the_shell_its_terminal_and_fg_takes_it_back() {
+    let mut terminal = Terminal::spawn("bash", &["--norc", "--noprofile", "-i"], root(), (140, 36));
+    terminal.send(&format!("'{CLOSEUP}' {CONV}\r"));
+    terminal.wait_for(&["mismatch  FAIL"]);
+    terminal.send("\x1a");
+    terminal.wait_for(&["Stopped"]);
+    assert!(terminal.is_restored());
+    terminal.send("fg\r");
+    terminal.wait_for(&["mismatch  FAIL", "Absolute error"]);
+    terminal.send("\x03");
+    terminal.wait_for(&["FAIL: 3,058"]);
+    assert!(terminal.is_restored());
+}
+
+#[test]
+fn a_bad_input_gets_its_message_on_a_restored_terminal() {
+    let mut terminal = open(root(), "missing.npy Cargo.toml");
+    assert!(
+        terminal.finish() == 2
+            && terminal.is_restored()
+            && terminal.text().contains("missing.npy: no such file")
+    );
+}
+
+#[test]
+fn a_rerun_is_reloaded_and_a_torn_file_gives_no_verdict() {
+    let scratch = Scratch::new();
+    scratch.floats("e.npy", &[2, 2], &[1.0; 4]).floats("a.npy", &[2, 2], &[2.0; 4]);
+    let mut terminal = open(scratch.path(), "e.npy a.npy");
+    terminal.wait_for(&["4 of 4 mismatch"]);
+    terminal.send(":atol 0.5\r3");
+    terminal.wait_for(&["Worst elements"]);
+    scratch.floats("a.npy", &[2, 2], &[1.0]);
+    terminal.wait_for(&["NO VERDICT", "truncated"]);
+    scratch.floats("a.npy", &[2, 2], &[1.25; 4]);
+    terminal.wait_for(&["0 of 4 mismatch  PASS", "Worst elements", "atol  0.5"]);
+}
+
+#[test]
+fn the_screen_exports_what_it_shows() {
+    let (scratch, inputs) =
+        (Scratch::new(), CONV.replace("assets", &root().join("assets").to_string_lossy()));
+    let mut terminal = open(scratch.path(), &inputs);
+    terminal.wait_for(&["FAIL", "pixel"]);
+    terminal.send("AAA:go 0,1,16,67\rs++++");
+    for (key, file) in [
+        ("P", "closeup-1.png"),
+        ("M", "closeup-1.md"),
+        ("W", "closeup-1.toml"),
+        ("X", "closeup-1-expected.npy"),
+    ] {
+        terminal.wait_for(&["passes from"]);
+        terminal.send(key);
+        terminal.wait_for(&[&format!("Saved {file}")]);
+    }
+    scratch
+        .run("check closeup-1-expected.npy closeup-1-actual.npy --config closeup-1.toml -v")
+        .gives(1, &["atol 1e-4", "-0.08611313"]);
+    assert!(std::fs::read_to_string(scratch.path().join("closeup-1.md")).unwrap().contains("--atol 1e-4"));
+}
