@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::compare::{Bounds, BoundsPlan, Pair, Stats, Tally, TensorReport, Watch, recount, survey, verdict};
+use crate::compare::{Bounds, BoundsPlan, Pair, Stats, Tally, TensorReport, Watch, needs_residuals, recount, survey, verdict};
 use crate::error::Result;
 use crate::rule::Terms;
 
@@ -47,8 +47,12 @@ impl Subject {
         Ok(Self { measured, terms, tally: found.tally })
     }
 
-    /// The same pair under other terms. It reads nothing unless the element test differs.
+    /// The same pair under other terms. It reads nothing unless the element test differs, or they
+    /// are the first to limit bias or MSE.
     pub fn under(&self, terms: Terms, watch: &Watch) -> Result<Self> {
+        if needs_residuals(&terms) && self.stats.residuals.is_none() {
+            return Self::survey(self.pair.clone(), terms, None, watch);
+        }
         let tally = match terms.element_test() == self.terms.element_test() {
             true => self.tally.clone(),
             false => {

@@ -133,6 +133,8 @@ pub(super) struct App {
     pub pending_steps: isize,
     /// Files being written, which nothing cancels.
     pub exports: Vec<Errand>,
+    /// What was asked for too early, and waits for the verdict.
+    pub deferred: Vec<Action>,
 
     pub hotspots: Hotspots,
     /// What the mouse is dragging, and where it last was.
@@ -173,6 +175,7 @@ impl App {
             errand: None,
             pending_steps: 0,
             exports: Vec::new(),
+deferred: Vec::new(),
             hotspots: Vec::new(),
             drag: None,
             to_copy: None,

@@ -7,7 +7,7 @@ use super::action::View;
 use super::app::App;
 
 /// From this size the panels stand beside the view. Below it they are a few dense lines under it.
-const SIDEBAR_FROM: (u16, u16) = (140, 34);
+const SIDEBAR_FROM: (u16, u16) = (146, 34);
 const SIDEBAR_WIDTH: u16 = 36;
 
 pub(super) struct Areas {

@@ -130,10 +130,7 @@ question!(
     UnderEachRule { subject: Subject, criteria: Vec<Criteria> } -> Vec<TensorReport>,
     |this, watch| {
         let pair = &this.subject.pair;
-        let with_residuals = match this.subject.stats.residuals {
-            Some(_) => this.subject.clone(),
-            None => Subject::survey(pair.clone(), this.subject.terms.with(Knob::Bias, 0.0), None, watch)?,
-        };
+        let with_residuals = this.subject.under(this.subject.terms.with(Knob::Bias, 0.0), watch)?;
         let all_terms: Vec<_> = this.criteria.iter().map(|criteria| pair.terms(criteria)).collect();
         let tallies = recount(pair, &all_terms, this.subject.bounds.as_ref(), watch)?;
         Ok(all_terms.iter().zip(&tallies).map(|(terms, tally)| verdict(pair, terms, &with_residuals.stats, tally)).collect())

@@ -262,6 +262,10 @@ impl App {
         judge((&mut known.what_if_survey, &mut known.what_if_verdicts), desk, what_if, &self.policy);
         self.find_tensor();
         self.fit_viewport();
+        if !self.is_focus_stale() && !self.deferred.is_empty() {
+            std::mem::take(&mut self.deferred).into_iter().for_each(|action| self.update(action));
+            return self.refresh();
+        }
         self.start_stepping();
         let done = self.known.errand.ask(&mut self.desk, self.errand.clone()).inspect(|_| self.errand = None);
         if exported.is_some() || done.is_some() {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::desk::{Question, Same};
 use crate::analysis::Subject;
-use crate::compare::{BoundsPlan, Comparison, Entry, Policy, Report, TensorReport, Watch, needs_residuals};
+use crate::compare::{BoundsPlan, Comparison, Entry, Policy, Report, TensorReport, Watch};
 use crate::error::Result;
 use crate::rule::{Criteria, Knob, Rule};
 
@@ -143,15 +143,10 @@ impl Question for Verdicts {
                 Err(report) => return Ok(Err(report.clone())),
             };
             let terms = first.pair.terms(&policy.criteria(&entry.name, &entry.own));
-            if needs_residuals(&terms) && first.stats.residuals.is_none() {
-                return Subject::survey(first.pair.clone(), terms, None, watch).map(Ok);
-            }
+            
             let recent = earlier.and_then(|earlier| earlier.subjects[nth].as_ref().ok());
             let same_test = |recent: &&Subject| recent.terms.element_test() == terms.element_test();
-            let tally = recent
-                .filter(same_test)
-                .map(|recent| Subject { measured: first.measured.clone(), ..recent.clone() });
-            tally.as_ref().unwrap_or(first).under(terms, watch).map(Ok)
+            recent.filter(same_test).unwrap_or(first).under(terms, watch).map(Ok)
         })?;
         let entries = loaded.comparison.entries.par_iter().zip(&subjects);
         let tensors = entries.map(|(entry, subject)| {

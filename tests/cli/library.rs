@@ -1,5 +1,5 @@
 use closeup::half::bf16;
-use closeup::ndarray::{Array, arr0, array, s};
+use closeup::ndarray::{Array, Axis, Slice, arr0, array};
 use closeup::{Criteria, Rule, Status, assert_close, compare, compare_files};
 
 use crate::{CONV, Run, Scratch, root};
@@ -17,10 +17,11 @@ fn the_typed_report_is_the_json() {
 #[test]
 fn views_of_any_strides_and_types_are_compared() {
     let expected = Array::from_shape_fn((40, 70, 3), |(i, j, k)| (i + 2 * j + k) as i64);
-    let mut stored = expected.t().slice(s![.., ..;-1, ..]).mapv(|value| bf16::from_f32(value as f32));
+    let backward = Slice::new(0, None, -1);
+    let mut stored = expected.t().slice_axis(Axis(1), backward).mapv(|value| bf16::from_f32(value as f32));
     stored[[2, 0, 5]] = bf16::NAN;
     let report =
-        compare(&expected, &stored.slice(s![.., ..;-1, ..]).t(), &Criteria::new().atol(0.0).rtol(0.0))
+        compare(&expected, &stored.slice_axis(Axis(1), backward).t(), &Criteria::new().atol(0.0).rtol(0.0))
             .unwrap();
     assert_eq!((report.tensors[0].mismatches, report.tensors[0].nan_disagreements), (1, 1));
     assert!(compare(&arr0(true), &arr0(true), &Criteria::new()).unwrap().passed);

@@ -8,7 +8,7 @@ use crate::pty::Terminal;
 use crate::{CLOSEUP, CONV, Run, Scratch, root};
 
 fn open(folder: &std::path::Path, arguments: &str) -> Terminal {
-    Terminal::spawn(CLOSEUP, &arguments.split(' ').collect::<Vec<_>>(), folder, (140, 36))
+    Terminal::spawn(CLOSEUP, &arguments.split(' ').collect::<Vec<_>>(), folder, (150, 36))
 }
 
 impl Terminal {
@@ -58,7 +58,7 @@ fn signals_restore_the_terminal() {
 
 #[test]
 fn ctrl_z_gives_the_shell_its_terminal_and_fg_takes_it_back() {
-    let mut terminal = Terminal::spawn("bash", &["--norc", "--noprofile", "-i"], root(), (140, 36));
+    let mut terminal = Terminal::spawn("bash", &["--norc", "--noprofile", "-i"], root(), (150, 36));
     terminal.send(&format!("'{CLOSEUP}' {CONV}\r"));
     terminal.wait_for(&["mismatch  FAIL"]);
     terminal.send("\x1a");

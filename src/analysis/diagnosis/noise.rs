@@ -10,7 +10,8 @@ use crate::text::{bracketed, counted, figure, rounded};
 pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) -> Result<Option<String>> {
     let (stats, spots) = (&case.subject.stats, &case.sample.spots);
     let error = stats.rms_error();
-    let within_a_step = share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99;
+    // Outputs that share an input share its rounding, so the smallest errors may lean and mean nothing.
+let is_slight = share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99 || error < 32.0 * case.step_at(case.scale).min(1e-6 * case.scale);
     // The share of the errors' energy that one constant, or one factor, would remove.
     let in_sample =
         |part: &dyn Fn(f64, f64) -> f64| spots.iter().map(|spot| part(spot.a - spot.e, spot.e)).sum::<f64>();
@@ -41,7 +42,7 @@ pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) ->
         )
     } else if suspicious {
         "the errors are larger in one part of the tensor than its values explain".into()
-    } else if leaning > 0.5 && spots.len() >= 32 && !within_a_step {
+    } else if leaning > 0.5 && spots.len() >= 32 && !is_slight {
         "the errors lean one way, which rounding to nearest does not".into()
     } else {
         return Ok(None);

@@ -229,12 +229,16 @@ class Recorder:
         for member, *sides in call.pairs:
             size = sum(map(size_of, sides)) + OVERHEAD_BYTES
             if not reserve(size, ROOM * (1 if record["failed"] else PASSING_SHARE)):
-                raise ValueError("the folder would pass its size cap; delete old captures or raise --max-size")
+                raise ValueError(
+                    "the folder would pass its size cap; delete old captures or raise --max-size"
+                )
             stem = uuid.uuid4().hex
             files = [STAGING / f"{stem}-{side}.npy" for side in ("expected", "actual")]
             for path, side in zip(files, sides):
                 (write_torch if call.rule == "torch" else write_numpy)(path, side)
-            self.pending.append(({**record, "member": member, "files": list(map(str, files))}, size, is_certain))
+            self.pending.append(
+                ({**record, "member": member, "files": list(map(str, files))}, size, is_certain)
+            )
 
     def finish_test(self) -> None:
         for record, size, is_certain in self.pending:

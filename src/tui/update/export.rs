@@ -44,8 +44,8 @@ impl App {
     fn export_job(&self, kind: Export) -> Result<Job> {
         let focus = self
             .focus()
-            .filter(|_| !self.is_focus_stale())
-            .ok_or_else(|| error!("the verdict is not in yet; try again in a moment"))?;
+            
+            .ok_or_else(|| error!("there is nothing to save yet"))?;
         let subject = focus.subject().filter(|subject| subject.pair.len() > 0).cloned();
         let mapped = || subject.clone().ok_or_else(|| error!("this tensor has no elements to save"));
         let (mut report, viewport) = (focus.report().clone(), self.viewport.clone());
@@ -121,6 +121,9 @@ impl App {
     }
 
     pub(super) fn export(&mut self, kind: Export, named: Option<PathBuf>) {
+        if self.is_focus_stale() {
+ return self.deferred.push(Action::Export(kind, named));
+}
         let inputs = self.session.paths.clone();
         match self.export_job(kind) {
             Err(error) => self.update(Action::Complain(error.to_string())),
