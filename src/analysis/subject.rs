@@ -3,7 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::compare::{Bounds, BoundsPlan, Pair, Stats, Tally, TensorReport, Watch, needs_residuals, recount, survey, verdict};
+use crate::compare::{
+    Bounds, BoundsPlan, Pair, Stats, Tally, TensorReport, Watch, needs_residuals, recount, survey, verdict,
+};
 use crate::error::Result;
 use crate::rule::Terms;
 

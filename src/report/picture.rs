@@ -167,7 +167,9 @@ impl Scale {
     }
 
     fn level(self, value: f32) -> f32 {
-        let along = |from: f32, to: f32, value: f32| ((value - from) / (to - from)).max(0.0).min(1.0);
+        let along = |from: f32, to: f32, value: f32| {
+            if to > from { ((value - from) / (to - from)).clamp(0.0, 1.0) } else { 0.5 }
+        };
         match self {
             Self::Log(low, high) => along(low.ln(), high.ln(), value.ln()),
             Self::Signed(low, high) => {

@@ -1,6 +1,7 @@
 //! Capture folders. Each holds one assertion: `capture.toml`, `tolerances.toml`, and for each run an
 //! `expected.npy` and an `actual.npy`, numbered from the second run on as in `actual-2.npy`.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -141,8 +142,8 @@ pub(crate) fn parse_manifest(text: &str) -> Result<(usize, Manifest)> {
 }
 
 /// The runs of every capture in or under `root`, and for each name a note on where it came from.
-pub(crate) fn open(root: &Path) -> Result<(Vec<Recorded>, Vec<(String, String)>)> {
-    let (mut recorded, mut notes) = (Vec::new(), Vec::new());
+pub(crate) fn open(root: &Path) -> Result<(Vec<Recorded>, BTreeMap<String, String>)> {
+    let (mut recorded, mut notes) = (Vec::new(), BTreeMap::new());
     let files =
         if root.is_dir() { files_under(root).map_err(|error| Error::io(root, error))? } else { Vec::new() };
     for path in files.iter().filter(|path| path.ends_with(MANIFEST)) {
@@ -159,7 +160,7 @@ pub(crate) fn open(root: &Path) -> Result<(Vec<Recorded>, Vec<(String, String)>)
         let own = tolerances::read(&folder.join(TOLERANCES))?.criteria(&name, &Criteria::new());
         let criteria = Criteria { objection: manifest.objection, ..own };
         let Manifest { test, function, file, line, .. } = manifest;
-        notes.push((name.clone(), format!("{function} at {file}:{line}, in {test}")));
+        notes.insert(name.clone(), format!("{function} at {file}:{line}, in {test}"));
         recorded.extend((1..=runs).map(|run| run_files(folder, run)).map(|files| Recorded {
             name: name.clone(),
             run: files[1].display().to_string(),

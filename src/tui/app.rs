@@ -175,7 +175,7 @@ impl App {
             errand: None,
             pending_steps: 0,
             exports: Vec::new(),
-deferred: Vec::new(),
+            deferred: Vec::new(),
             hotspots: Vec::new(),
             drag: None,
             to_copy: None,

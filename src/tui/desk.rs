@@ -96,9 +96,7 @@ impl<Q: Question> Slot<Q> {
                 _ = desk.failure.get_or_insert_with(|| error.clone())
             }
             (Some(question), _) if !self.is_current && !std::mem::replace(&mut desk.claimed, true) => {
-                if self.job.as_ref().is_none_or(|job| job.question != question) {
-                    self.start(desk, question);
-                }
+                self.start(desk, question)
             }
             _ => {}
         }
@@ -107,6 +105,9 @@ impl<Q: Question> Slot<Q> {
 
     /// Each job has its own thread, so that a cancelled one never delays the next.
     fn start(&mut self, desk: &mut Desk, question: Q) {
+        if self.job.as_ref().is_some_and(|job| job.question == question) {
+            return;
+        }
         let (watch, outcome) = (Arc::<Watch>::default(), Arc::<OnceLock<_>>::default());
         desk.running.replace(watch.clone()).inspect(|older| older.cancel());
         self.job = Some(Job { question: question.clone(), watch: watch.clone(), outcome: outcome.clone() });

@@ -229,7 +229,12 @@ fn flips_open_first_and_are_explained_by_their_operands() {
         Theme::Indexed,
         (120, 36),
     );
-    driver.shows(&["46 flips, 0 allowed", "34 true→false, 12 false→true", "1 near tie, 45 unexplained", "FAIL"]);
+    driver.shows(&[
+        "46 flips, 0 allowed",
+        "34 true→false, 12 false→true",
+        "1 near tie, 45 unexplained",
+        "FAIL",
+    ]);
     driver
         .keys(":atol 2e-2\n")
         .shows(&["46 near ties, 0 unexplained", "FAIL"])

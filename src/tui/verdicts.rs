@@ -143,7 +143,7 @@ impl Question for Verdicts {
                 Err(report) => return Ok(Err(report.clone())),
             };
             let terms = first.pair.terms(&policy.criteria(&entry.name, &entry.own));
-            
+
             let recent = earlier.and_then(|earlier| earlier.subjects[nth].as_ref().ok());
             let same_test = |recent: &&Subject| recent.terms.element_test() == terms.element_test();
             recent.filter(same_test).unwrap_or(first).under(terms, watch).map(Ok)

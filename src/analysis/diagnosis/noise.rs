@@ -11,7 +11,8 @@ pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) ->
     let (stats, spots) = (&case.subject.stats, &case.sample.spots);
     let error = stats.rms_error();
     // Outputs that share an input share its rounding, so the smallest errors may lean and mean nothing.
-let is_slight = share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99 || error < 32.0 * case.step_at(case.scale).min(1e-6 * case.scale);
+    let is_slight = share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99
+        || error < 32.0 * case.step_at(case.scale).min(1e-6 * case.scale);
     // The share of the errors' energy that one constant, or one factor, would remove.
     let in_sample =
         |part: &dyn Fn(f64, f64) -> f64| spots.iter().map(|spot| part(spot.a - spot.e, spot.e)).sum::<f64>();

@@ -28,7 +28,7 @@ impl Trial {
         let rank = random.usize(1..=5);
         let mut shape: Vec<_> = (0..rank).map(|_| random.usize(3..[0, 4, 120, 24, 10, 7][rank])).collect();
         shape[rank - 1] = if rank == 1 { random.usize(500..20_000) } else { random.usize(35..100) };
-        if seed % 50 == 0 {
+        if seed.is_multiple_of(50) {
             shape[0] *= 30;
         }
         let dtype = [DType::F32, DType::F16, DType::Bf16, DType::F64][random.usize(..4)];

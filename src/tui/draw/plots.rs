@@ -26,7 +26,7 @@ impl Decades {
 
     /// From 0 to 1.
     pub fn place(self, value: f64) -> f64 {
-        ((value.log10() - self.0) / (self.1 - self.0)).max(0.0).min(1.0)
+        ((value.log10() - self.0) / (self.1 - self.0)).clamp(0.0, 1.0)
     }
 
     pub fn value(self, place: f64) -> f64 {

@@ -39,7 +39,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         // Half height is the edge, and each step from there is a factor of 1.3.
         let height = edge
             .zip(needs[nth])
-            .map(|(edge, need)| (3.99 + (need / edge.current).ln() / 1.3_f64.ln()).max(0.0).min(7.0));
+            .map(|(edge, need)| (3.99 + (need / edge.current).ln() / 1.3_f64.ln()).clamp(0.0, 7.0));
         let bar = height.map_or(' ', |height| BARS[height as usize + 1]);
         let style = theme.unless_stale(stale, theme.verdict(run.passed));
         let sign = plain(mark(run.passed), if nth == shown { style.reversed() } else { style });

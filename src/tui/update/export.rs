@@ -42,10 +42,7 @@ fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
 
 impl App {
     fn export_job(&self, kind: Export) -> Result<Job> {
-        let focus = self
-            .focus()
-            
-            .ok_or_else(|| error!("there is nothing to save yet"))?;
+        let focus = self.focus().ok_or_else(|| error!("there is nothing to save yet"))?;
         let subject = focus.subject().filter(|subject| subject.pair.len() > 0).cloned();
         let mapped = || subject.clone().ok_or_else(|| error!("this tensor has no elements to save"));
         let (mut report, viewport) = (focus.report().clone(), self.viewport.clone());
@@ -122,8 +119,8 @@ impl App {
 
     pub(super) fn export(&mut self, kind: Export, named: Option<PathBuf>) {
         if self.is_focus_stale() {
- return self.deferred.push(Action::Export(kind, named));
-}
+            return self.deferred.push(Action::Export(kind, named));
+        }
         let inputs = self.session.paths.clone();
         match self.export_job(kind) {
             Err(error) => self.update(Action::Complain(error.to_string())),
