@@ -22,7 +22,8 @@ fn compare_tensors(sides: [Tensor; 2], criteria: &Criteria) -> Result<Report> {
     };
     let entry =
         Entry { name: "array".into(), run: "actual".into(), pair, own: Criteria::new(), decision: None };
-    let (comparison, policy) = (Comparison { entries: vec![entry], notes: Vec::new() }, policy_of(criteria));
+    let (comparison, policy) =
+        (Comparison { entries: vec![entry], ..Comparison::default() }, policy_of(criteria));
     comparison.validate(&policy)?;
     Ok(comparison.check(&policy, &Watch::default()))
 }

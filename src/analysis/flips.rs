@@ -7,9 +7,9 @@ use serde::Serialize;
 use crate::compare::outcome::optional_number;
 use crate::compare::{Block, Decision, Judge, Pair, Scan, Watch};
 use crate::error::Result;
-use crate::rule::{Criteria, Terms};
+use crate::rule::{Criteria, Knob, Terms};
 use crate::tensor::{Value, unravel};
-use crate::text::{bracketed, counted, figure, grouped};
+use crate::text::{bracketed, counted, exact, figure, grouped};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Flip {
@@ -32,6 +32,9 @@ pub(crate) struct Changes {
     /// Whether the flips have margins.
     #[serde(skip)]
     pub has_margins: bool,
+    /// The thresholds of a near tie, in words.
+    #[serde(skip)]
+    tie_terms: String,
     pub near_ties: u64,
     pub unexplained: u64,
     pub widest: Option<Flip>,
@@ -134,8 +137,8 @@ impl Changes {
         watch: &Watch,
     ) -> Result<Self> {
         let pair = decision.map_or_else(|| Ok(output.clone()), |decision| decision.decisions(output))?;
-        let exact = decision.map(|_| pair.terms(&Criteria::new()));
-        let (judge, limit) = (Judge::new(exact.as_ref().unwrap_or(terms)), limit.max(1));
+        let identity = decision.map(|_| pair.terms(&Criteria::new()));
+        let (judge, limit) = (Judge::new(identity.as_ref().unwrap_or(terms)), limit.max(1));
         let add_block = |changes: &mut Self, block: &Block| -> Result<()> {
             let failures = judge.failures(block);
             changes.changed += failures.count();
@@ -177,6 +180,11 @@ impl Changes {
             },
         )??;
         changes.decisions = pair.len() as u64;
+        changes.tie_terms = if terms.knobs[Knob::Atol].is_some() {
+            format!(" at atol {}, rtol {}", exact(terms.atol()), exact(terms.rtol()))
+        } else {
+            String::new()
+        };
         // Margins from operands that are not this output's would mislead.
         changes.has_margins = decision.is_some() && changes.unreproduced.count == 0;
         if changes.has_margins {
@@ -214,7 +222,8 @@ impl Changes {
         let widest = self.widest.as_ref()?;
         let (ties, unexplained) = (counted(self.near_ties, "near tie"), grouped(self.unexplained));
         Some(format!(
-            "{ties}, {unexplained} unexplained; the widest margin is {} at {}",
+            "{ties}, {unexplained} unexplained{}; the widest margin is {} at {}",
+            self.tie_terms,
             figure(widest.margin?),
             bracketed(&widest.index)
         ))

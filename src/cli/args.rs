@@ -174,7 +174,7 @@ pub(super) struct CriteriaFlags {
     /// Cap on the absolute error, which no budget excuses
     #[arg(long, value_name = "X", value_parser = knob(Knob::MaxError), allow_hyphen_values = true)]
     pub max_error: Option<f64>,
-    /// Limit on the size of the mean residual
+    /// Limit on the size of the mean residual, which for floats is (a - e) / max(1, |e|)
     #[arg(long, value_name = "X", value_parser = knob(Knob::Bias), allow_hyphen_values = true)]
     pub bias: Option<f64>,
     /// Limit on the mean squared residual

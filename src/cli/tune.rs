@@ -65,7 +65,13 @@ pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> R
         });
         tuned.unzip()
     });
-    let tuned = TunedReport { report: Report::new(tensors, comparison.notes.clone()), names };
+    let tuned = TunedReport {
+        report: Report {
+            is_unnamed: comparison.is_unnamed,
+            ..Report::new(tensors, comparison.notes.clone())
+        },
+        names,
+    };
     let unreadable = report_unreadable(&tuned.report);
     print(&match output {
         Output { json: true, .. } => tuned.to_json(),
@@ -84,7 +90,7 @@ pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> R
         if found.is_empty() {
             say(format_args!("{shown} was not written: there is no tolerance to save"));
         } else {
-            write_text(path, &tolerances::to_text(&tuned_policy(policy, &found, tuned.names.len() == 1)))?;
+            write_text(path, &tolerances::to_text(&tuned_policy(policy, &found, comparison.is_unnamed)))?;
             say(format_args!("wrote {shown}; use it with --config"));
         }
     }

@@ -74,6 +74,8 @@ pub(crate) struct Comparison<'a> {
     /// The runs of a name are adjacent.
     pub entries: Vec<Entry<'a>>,
     pub notes: Vec<String>,
+    /// Whether the one name is only that of a file.
+    pub is_unnamed: bool,
 }
 
 impl Comparison<'_> {
@@ -117,7 +119,7 @@ impl Comparison<'_> {
                 tensors[run].versus_first_run = Ratios::of(&tensors[run], &tensors[runs.start]);
             }
         }
-        Report::new(tensors, self.notes.clone())
+        Report { is_unnamed: self.is_unnamed, ..Report::new(tensors, self.notes.clone()) }
     }
 
     pub fn check(&self, policy: &Policy, watch: &Watch) -> Report {

@@ -25,11 +25,20 @@ pub struct Report {
     pub tensors: Vec<TensorReport>,
     /// How the inputs were read: what was skipped, and what was assumed.
     pub notes: Vec<String>,
+    /// Whether the one name is only that of a file.
+    #[serde(skip)]
+    pub(crate) is_unnamed: bool,
 }
 
 impl Report {
     pub(crate) fn new(tensors: Vec<TensorReport>, notes: Vec<String>) -> Self {
-        Self { schema: 1, passed: tensors.iter().all(|tensor| tensor.passed), tensors, notes }
+        Self {
+            schema: 1,
+            passed: tensors.iter().all(|tensor| tensor.passed),
+            tensors,
+            notes,
+            is_unnamed: false,
+        }
     }
 }
 

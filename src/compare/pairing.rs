@@ -182,7 +182,8 @@ impl Loader<'_> {
                 ));
             }
         }
-        self.finish(&aligner, Comparison { entries, notes })
+        let is_unnamed = inputs().flat_map(Input::members).all(|member| member.name.is_empty());
+        self.finish(&aligner, Comparison { entries, notes, is_unnamed })
     }
 
     /// Compares pairs that each have their own expected. The runs of a name must be adjacent.

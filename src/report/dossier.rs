@@ -194,7 +194,7 @@ impl Dossier {
             extra.write_listed(out, tensor);
             extra.write_decisions(out, ink, verbose);
             let Some(diagnosis) = extra.notable_diagnosis(tensor, alone) else { return };
-            let summary = diagnosis.summary.iter().filter(|_| alone || diagnosis.findings.is_empty());
+            let summary = diagnosis.summary.iter().filter(|_| alone || diagnosis.nature == Nature::Unknown);
             ink.line(
                 out,
                 "nature",

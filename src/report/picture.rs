@@ -55,6 +55,8 @@ pub(crate) struct Pooled {
     region: Option<Vec<Pick>>,
     dequantised: bool,
     boolean: bool,
+    /// Whether the pair holds derived decisions.
+    derived: bool,
 }
 
 impl Pooled {
@@ -95,7 +97,7 @@ impl Pooled {
         };
         let (region, dequantised, boolean) =
             (pair.region.clone(), pair.dequantised().is_some(), pair.types().are_boolean());
-        Ok(Self { frame, metrics, heat, overlay, region, dequantised, boolean })
+        Ok(Self { frame, metrics, heat, overlay, region, dequantised, boolean, derived: instead.is_some() })
     }
 
     fn is_outside(&self, pixel: usize) -> bool {
@@ -257,8 +259,11 @@ impl Picture {
                 kinds => Shade::Flip(kinds),
             }
         });
-        let [first, second] =
-            if pooled.boolean { ["true→false", "false→true"] } else { ["mismatch", "sign flip"] };
+        let [first, second] = match (pooled.boolean, pooled.derived) {
+            (true, _) => ["true→false", "false→true"],
+            (false, true) => ["changed", ""],
+            (false, false) => ["mismatch", "sign flip"],
+        };
         let keys = [([true, false], first), ([false, true], second), ([true, true], "both")]
             .map(|(kinds, name)| (Shade::Flip(kinds), name));
         Self { title: "Flips", shades, values: None, scale: None, keys: Vec::new() }.with_keys(&keys)

@@ -35,7 +35,10 @@ pub(crate) fn verdict_word(passed: bool) -> &'static str {
 
 /// Enough digits to show how far from 1 it is.
 pub(crate) fn cosine(value: f64) -> String {
-    rounded(value, 2 + (-(1.0 - value).log10()).clamp(1.0, 13.0).ceil() as usize)
+    match 1.0 - value {
+        gap if gap > 0.0 && gap < 1e-7 => format!("1 - {}", rounded(gap, 2)),
+        gap => rounded(value, 2 + (-gap.log10()).clamp(1.0, 7.0).ceil() as usize),
+    }
 }
 
 impl TensorReport {
@@ -75,6 +78,11 @@ impl TensorReport {
         let numeric = self.flips.is_none() && self.max_abs.value.to_f64() > 0.0;
         let (mean, rms, sqnr) = (figure(self.mean_error), figure(self.rms_error), rounded(self.sqnr_db, 3));
         let (nan, inf) = (self.nan_disagreements, self.inf_disagreements);
+        let unit = if self.max_steps.is_some() && self.max_abs.value.integer().is_some() {
+            ", all of the raw codes"
+        } else {
+            ""
+        };
         let figures = [
             ("tensors", Some(self.describe_sides())),
             ("criteria", self.criteria.as_ref().map(|criteria| criteria.text.clone())),
@@ -106,7 +114,7 @@ impl TensorReport {
             (
                 "error",
                 numeric.then(|| {
-                    format!("mean {mean}, RMS {rms}, SQNR {sqnr} dB, cosine {}", cosine(self.cosine))
+                    format!("mean {mean}, RMS {rms}, SQNR {sqnr} dB, cosine {}{unit}", cosine(self.cosine))
                 }),
             ),
             (
@@ -149,6 +157,7 @@ impl Report {
     pub(crate) fn labels(&self) -> Vec<String> {
         let names = self.name_count();
         let label = |tensor: &TensorReport| match names {
+            _ if self.is_unnamed => printable(&tensor.run),
             _ if names == self.tensors.len() => printable(&tensor.name),
             1 => printable(&tensor.run),
             _ => printable(&format!("{} in {}", tensor.name, tensor.run)),

@@ -97,7 +97,12 @@ impl TunedReport {
         self.report.notes.iter().for_each(|note| _ = writeln!(out, "note: {}", printable(note)));
         for (tensor, tuned) in self.report.tensors.iter().zip(&self.names) {
             let now = tuned.describe_now(tensor.criteria.as_ref().map(|criteria| criteria.text.as_str()));
-            _ = writeln!(out, "{}  {now}", ink.strong(printable(&tensor.name)));
+            let label = match tuned.runs {
+                1 if self.report.is_unnamed => &tensor.run,
+                _ if self.report.is_unnamed => "the tensor",
+                _ => &tensor.name,
+            };
+            _ = writeln!(out, "{}  {now}", ink.strong(printable(label)));
             tensor.warnings.iter().for_each(|warning| {
                 ink.line(&mut out, "warning", &format!("{}: {}", warning.kind, warning.text))
             });
@@ -115,10 +120,12 @@ impl TunedReport {
                     )
                 }
                 Ok(suggestion) => {
+                    let is_safe = tensor.warnings.iter().all(|warning| warning.kind != "systematic");
+                    let caution = if is_safe { "" } else { ", but find the bug first" };
                     _ = writeln!(
                         out,
-                        "  {} {}",
-                        ink.verdict(true, "suggested "),
+                        "  {} {}{caution}",
+                        ink.verdict(is_safe, "suggested "),
                         suggestion.subject.terms.thresholds()
                     );
                     suggestion

@@ -182,7 +182,7 @@ mod tests {
             [Pattern::new("layer[12].*").unwrap(), Pattern::literal("odd[*]\"\n\u{1b}name")].map(|pattern| {
                 Override { pattern, criteria: Criteria::new().rule(Rule::Ulp).ulps(3).region("1:,2") }
             });
-        let policy = Policy { defaults, overrides: overrides.into(), ..Policy::default() };
+        let policy = Policy { defaults, overrides: overrides.into_iter().collect(), ..Policy::default() };
         assert_eq!(parse(&to_text(&policy)), Ok(policy));
     }
 

@@ -1,8 +1,9 @@
 //! Everything that a key, a click or a typed command can ask for.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::compare::Derivation;
+use crate::compare::{Derivation, Policy};
 use crate::rule::{Knob, Preset, Rule};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +61,7 @@ pub(crate) enum Action {
     Reset,
     JumpToPassing,
     Suggest,
+    Adopt(Arc<Policy>),
     Copy,
     Derive(Option<Derivation>),
 

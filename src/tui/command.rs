@@ -18,7 +18,7 @@ pub(super) const EXAMPLES: &[(&str, &str)] = &[
     (":tile 64x32", "draw a grid of tiles, or `off`"),
     (":threshold 0.5", "derive decisions for Flips, or `off`"),
     (":argmax 1", "the same, by argmax over an axis"),
-    (":png map.png", "name the file; also markdown, region, write"),
+    (":png map.png", "name a file; or markdown, region, write"),
 ];
 
 pub(crate) fn parse(text: &str) -> Result<Action> {

@@ -48,7 +48,7 @@ bindings! {
         "t T", [Char('t') => StepRule(1), Char('T') => StepRule(-1)],
             ANY, "next and previous rule or preset", ("next rule", &[Rules]);
         "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", ("nearest pass", &[Tolerance]);
-        "g", [Char('g') => Suggest], ANY, "go to the tolerance that `tune` suggests", ("suggest", &[Tolerance]);
+        "g", [Char('g') => Suggest], ANY, "use what `tune` suggests", ("suggest", &[Tolerance, Tensors]);
         "u", [Char('u') => Reset], ANY, "back to the starting thresholds", ("undo", &[Tolerance, Rules]);
     }
     "Moving" {
@@ -56,17 +56,17 @@ bindings! {
             KeyCode::Left => Move([0, -1]), KeyCode::Down => Move([1, 0]), KeyCode::Up => Move([-1, 0]),
             KeyCode::Right => Move([0, 1]), Char('h') => Move([0, -1]), Char('j') => Move([1, 0]),
             Char('k') => Move([-1, 0]), Char('l') => Move([0, 1])
-        ], ANY, "move the cursor, the selection or the point", ("move", &[Map, Tolerance]);
+        ], ANY, "move the cursor, selection or point", ("move", &[Map, Tolerance]);
         "PgUp PgDn, HJKL", [
             KeyCode::PageUp => Page([-1, 0]), KeyCode::PageDown => Page([1, 0]), Char('H') => Page([0, -1]),
             Char('J') => Page([1, 0]), Char('K') => Page([-1, 0]), Char('L') => Page([0, 1])
         ], ANY, "move further", NO_HINT;
-        "Enter", [KeyCode::Enter => Open], LISTS, "show on the map; open the tensor; use the rule", ("open", LISTS);
+        "Enter", [KeyCode::Enter => Open], LISTS, "open the selected row", ("open", LISTS);
         "+ -", [Char('+') => Zoom(1), Char('=') => Zoom(1), Char('-') => Zoom(-1)],
             MAPS, "zoom in and out", ("zoom", MAPS);
         "0", [Char('0') => Fit], MAPS, "fit the whole tensor", NO_HINT;
         "n N", [Char('n') => StepMismatch(1), Char('N') => StepMismatch(-1)],
-            ANY, "next and previous mismatch, or failing tensor", ("next", &[Map, Flips, Tensors]);
+            ANY, "next and previous mismatch or failure", ("next", &[Map, Flips, Tensors]);
         "w", [Char('w') => GoToWorst], ANY, "the element furthest past its bound", ("worst", &[Map]);
         "{ }", [Char('{') => StepTensor(-1), Char('}') => StepTensor(1)], ANY, "previous and next tensor", NO_HINT;
         ", .", [Char(',') => StepRun(-1), Char('.') => StepRun(1)], ANY, "previous and next run", NO_HINT;
@@ -83,18 +83,18 @@ bindings! {
         "x y", [Char('x') => StepAxis(1), Char('y') => StepAxis(0)],
             MAPS, "choose the column and row axes", ("axes", MAPS);
         "[ ]", [Char('[') => StepSlice(-1), Char(']') => StepSlice(1)],
-            MAPS, "step through slices of the other axes", ("slice", MAPS);
-        "s", [Char('s') => ToggleSlicing], MAPS, "the cursor's slice, or all slices pooled", NO_HINT;
+            MAPS, "step through the slices", ("slice", MAPS);
+        "s", [Char('s') => ToggleSlicing], MAPS, "the cursor's slice, or all pooled", NO_HINT;
         "s", [Char('s') => Sort], &[Worst, Tensors], "in a list, sort by the next column", ("sort", &[Worst, Tensors]);
         "/", [Char('/') => Type(Prompt::Filter)], ANY, "filter the tensors by name", ("filter", &[Tensors]);
-        "f", [Char('f') => WhatIf], ANY, "apply a finding's transform as a what-if", ("what-if", &[Why]);
+        "f", [Char('f') => WhatIf], ANY, "try a finding's fix as a what-if", ("what-if", &[Why]);
     }
     "Sharing" {
-        "c", [Char('c') => Copy], ANY, "copy the thresholds as a line for your test", ("copy", &[Tolerance, Rules]);
+        "c", [Char('c') => Copy], ANY, "copy the thresholds as a test line", ("copy", &[Tolerance, Rules]);
         "W", [Char('W') => Export(File::Tolerances, None)], ANY, "write a tolerance file", ("write file", &[Tolerance, Tensors]);
         "P", [Char('P') => Export(File::Png, None)], ANY, "save the map as a PNG", NO_HINT;
         "M", [Char('M') => Export(File::Markdown, None)], ANY, "save a Markdown report", ("report", &[Why]);
-        "X", [Char('X') => Export(File::Region, None)], ANY, "save the region on screen as .npy files", NO_HINT;
+        "X", [Char('X') => Export(File::Region, None)], ANY, "save the region in view as .npy files", NO_HINT;
     }
     "General" {
         ":", [Char(':') => Type(Prompt::Command)], ANY, "type a value or a command", ("type", &View::ALL);

@@ -148,8 +148,16 @@ impl App {
             .or(stats.infinite.first)
             .or(stats.strays.first)
             .or(stats.max_abs.as_ref().map(|peak| peak.offset));
+        // Finding the worst mismatch takes a scan, which a large tensor should spend on its map.
+        let seeks = subject.mismatches() > 0
+            && subject.pair.len() <= 1 << 22
+            && self.view != View::Flips
+            && self.errand.is_none();
         self.viewport = Viewport::new(&shape, start.map(|offset| unravel(offset, &shape)));
         (self.shape, self.known.details, self.cursor_is_unmoved) = (Some(shape), Details::default(), true);
+        if seeks {
+            self.go_to_worst(Action::Settle);
+        }
     }
 
     /// The axis that the Flips view's map lacks, because it shows an argmax.

@@ -53,7 +53,7 @@ fn tensors(sides: Vec<(&'static str, [Tensor<'static>; 2])>) -> Load {
         decision: None,
     };
     let entries: Vec<_> = sides.into_iter().map(entry).collect();
-    Arc::new(move || Ok(Comparison { entries: entries.clone(), notes: Vec::new() }))
+    Arc::new(move || Ok(Comparison { entries: entries.clone(), ..Comparison::default() }))
 }
 
 impl Driver {
@@ -204,6 +204,8 @@ fn thresholds_change_the_verdict_by_key_by_command_and_by_mouse() {
 fn searches_land_on_the_right_elements() {
     let mut driver = Driver::conv(Theme::TrueColour, (120, 36));
     driver
+        .shows(&["✗ mismatch"])
+        .keys(":go 4396\n")
         .shows(&["At [0, 0, 45, 76]", "41.89295 0x42279261"])
         .keys("w")
         .shows(&["At [0, 1, 16, 67]", "✗ mismatch"]);
@@ -251,6 +253,7 @@ fn a_model_opens_on_its_first_failing_layer() {
         .keys("\n")
         .shows(&["48 of 36,864", "Absolute error"]);
     driver.keys("\x1b/4.\n").shows(&["1 of 2 matching 4."]).keys("AAA").shows(&["all 11 tensors pass"]);
+    driver.keys("ug").shows(&["11 tensors each have their own", "all 11 tensors pass"]);
 }
 
 #[test]
@@ -392,6 +395,17 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
             }
         }
     }
+}
+
+#[test]
+fn help_cuts_no_text_off() {
+    let mut driver = Driver::conv(Theme::Mono, (120, 60));
+    let texts: Vec<_> = BINDINGS
+        .iter()
+        .map(|binding| binding.help)
+        .chain(command::EXAMPLES.iter().map(|example| example.1))
+        .collect();
+    driver.keys("?").shows(&texts);
 }
 
 #[test]

@@ -75,9 +75,9 @@ impl Theme {
     /// The cube has few dark colours, so there the ramps are chosen by hand.
     pub fn colour(self, shade: Shade) -> Option<Color> {
         let indices: &[u8] = match (self, shade) {
-            (Self::Indexed, Shade::Level(Ramp::Matching, _)) => &[17, 18, 19, 25, 26, 32, 38, 74, 117],
+            (Self::Indexed, Shade::Level(Ramp::Matching, _)) => &[17, 24, 24, 25, 31, 67, 74, 110, 153],
             (Self::Indexed, Shade::Level(Ramp::Failing, _)) => &[130, 166, 202, 208, 214, 220, 221, 228],
-            (Self::Indexed, Shade::Level(Ramp::Crowded, _)) => &[52, 88, 94, 130, 166, 172, 214, 221, 229],
+            (Self::Indexed, Shade::Level(Ramp::Crowded, _)) => &[52, 94, 94, 130, 130, 172, 214, 221, 229],
             (Self::Indexed, Shade::Level(Ramp::Diverging, _)) => {
                 &[189, 183, 141, 98, 54, 236, 22, 28, 71, 114, 194]
             }

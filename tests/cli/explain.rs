@@ -53,6 +53,31 @@ fn findings_come_with_their_proof() {
 }
 
 #[test]
+fn a_fault_is_named_even_where_the_noise_fails_too() {
+    let kinds = [
+        "non-finite",
+        "unwritten",
+        "permuted",
+        "shifted",
+        "scaled",
+        "offset",
+        "tail",
+        "periodic",
+        "slice",
+        "outliers",
+    ];
+    for (kind, set) in kinds.iter().flat_map(|kind| [(kind, 0), (kind, 1)]) {
+        for flags in ["", "--atol 0 --rtol 0"] {
+            let run = closeup(
+                &root().join("tests/data/cases/faults"),
+                &format!("explain expected{set}.npy {kind}{set}.npy --json {flags}"),
+            );
+            assert_eq!(run.tensors()[0]["findings"][0]["kind"], *kind, "{kind}{set} {flags}");
+        }
+    }
+}
+
+#[test]
 fn a_transposed_tensor_is_recognised_across_shapes() {
     let (scratch, values) = (Scratch::new(), (0..60).map(|at| (at as f32).sin()).collect::<Vec<_>>());
     let transposed: Vec<_> = (0..60).map(|at| values[at % 6 * 10 + at / 6]).collect();

@@ -84,8 +84,12 @@ impl<'a> Case<'a> {
     /// The same pair with only its largest errors marked, if that differs from its mismatches.
     pub fn standouts(&self) -> Result<Option<Self>> {
         let differing = || self.sample.spots.iter().filter(|spot| spot.error() > 0.0);
-        // A quantile this low is still the noise's own when half of the tensor is wrong.
-        let level = |error: &dyn Fn(&Spot) -> f64| 30.0 * quantile(differing().map(error), 0.4);
+        // A low quantile is still the noise's own when much of the tensor is wrong. Both levels are
+        // some 15 standard deviations of that noise.
+        let is_mostly_wrong =
+            quantile(differing().map(Spot::error), 0.4) > self.rounding_reach(self.scale) / 4.0;
+        let (factor, share) = if is_mostly_wrong { (250.0, 0.05) } else { (30.0, 0.4) };
+        let level = |error: &dyn Fn(&Spot) -> f64| factor * quantile(differing().map(error), share);
         let atol = level(&Spot::error).max(2.0 * self.step_at(self.scale));
         let rtol = level(&|spot| spot.error() / self.size_of(spot)).max(2.0 * self.epsilon());
         if self.is_boolean() || !(atol < self.subject.stats.max_error() && rtol.is_finite()) {

@@ -23,7 +23,10 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
     Ok(Some(Finding {
         text: format!("Every error is within {steps}."),
         evidence: "That was counted over all the elements.".into(),
-        next: format!("Nothing is wrong with the values. Allow {steps}; `closeup tune` gives the line."),
+        next: match subject.mismatches() {
+            0 => "Nothing: the tolerance covers that.".into(),
+            _ => format!("Allow {steps}; `closeup tune` gives the line."),
+        },
         ..Finding::default()
     }))
 }

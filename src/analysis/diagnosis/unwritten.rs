@@ -17,19 +17,20 @@ fn run_around(case: &Case, offset: usize, reach: usize) -> Result<usize> {
 }
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
-    let value = quantile(case.marks.iter().map(|mark| mark.a), 0.5);
+    // A tight tolerance marks the noise as well, which says nothing either way.
+    let gross: Vec<_> = case.marks.iter().filter(|mark| mark.error() > 0.02 * case.scale).collect();
+    let value = quantile(gross.iter().map(|mark| mark.a), 0.5);
     let held: Vec<_> = case.marks.iter().filter(|mark| mark.a == value).collect();
     // Flushing to zero and saturating also give one value, but near the right one.
     let far_off = quantile(held.iter().map(|mark| mark.error()), 0.5) > 0.02 * case.scale;
-    if held.len() < 4 || (held.len() as f64) < 0.9 * case.marks.len() as f64 || !far_off {
+    if held.len() < 4 || share(gross, |mark| mark.a == value) < 0.9 || !far_off {
         return Ok(None);
     }
     // Where expected often has this value too, short runs of it happen by chance.
     let common = share(&case.sample.spots, |spot| spot.e == value);
     let needed = (10.0 / -common.min(0.9).ln()).max(4.0) as usize;
-    let probes = case.probes(32);
-    let runs =
-        probes.iter().map(|probe| run_around(case, probe.offset, needed)).collect::<Result<Vec<_>>>()?;
+    let probes = held.iter().step_by((held.len() / 32) | 1);
+    let runs = probes.map(|probe| run_around(case, probe.offset, needed)).collect::<Result<Vec<_>>>()?;
     let consecutive = held
         .windows(2)
         .filter(|pair| pair[1].offset.abs_diff(pair[0].offset) <= needed * case.weight() as usize);

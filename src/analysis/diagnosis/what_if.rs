@@ -27,9 +27,11 @@ impl WhatIf {
         let terms = Terms { types: self.pair.types(), ..case.subject.terms.clone() };
         let after = Subject::survey(self.pair.clone(), terms, None, case.watch)?;
         let errors = [&case.subject, &after].map(|subject| subject.stats.rms_error());
+        let is_rounding = after.mismatches() > 0 && errors[1] <= case.rounding_reach(case.scale);
+        let remainder = if is_rounding { ", which rounding could leave" } else { "" };
         Ok((errors[1] * factor <= errors[0]).then(|| Finding {
             evidence: format!(
-                "Verified: {}, and the RMS error falls from {} to {}.",
+                "Verified: {}, and the RMS error falls from {} to {}{remainder}.",
                 self.outcome(&after),
                 figure(errors[0]),
                 figure(errors[1])

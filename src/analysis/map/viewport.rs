@@ -30,13 +30,24 @@ impl Scale {
         1 << self.pixels_in(room)[1].ilog2()
     }
 
+    /// A pixel that shows a number takes whole cells.
+    fn aligned(mut self) -> Self {
+        if self.halves[0] > 4 && self.halves[1] >= 2 * READABLE[1] {
+            self.halves[0] -= self.halves[0] % 4;
+        }
+        self
+    }
+
     fn closer(self) -> Option<Self> {
         if self.shifts != [0, 0] {
             return Some(Self { shifts: self.shifts.map(|shift| shift.saturating_sub(1)), ..self });
         }
         let larger =
             [[2, 2], [4, 4], READABLE].map(|dots| [0, 1].map(|side| self.halves[side].max(2 * dots[side])));
-        larger.into_iter().find(|&halves| halves != self.halves).map(|halves| Self { halves, ..self })
+        larger
+            .into_iter()
+            .find(|&halves| halves != self.halves)
+            .map(|halves| Self { halves, ..self }.aligned())
     }
 }
 
@@ -92,10 +103,10 @@ impl Viewport {
         let halves = [0, 1].map(|side| {
             let halves = 2 * room[side] / lens[side].div_ceil(1 << shifts[side]);
             let halves = if shifts[1 - side] == 0 { halves.min(2 * LARGEST[side]) } else { halves };
-            // Larger pixels take whole cells.
-            if halves > 3 { halves - halves % [4, 2][side] } else { halves }
+            // Larger pixels take whole dots.
+            if halves > 3 { halves - halves % 2 } else { halves }
         });
-        Scale { shifts, halves }
+        Scale { shifts, halves }.aligned()
     }
 
     fn scales(&self, shape: &[usize], room: [usize; 2]) -> Vec<Scale> {

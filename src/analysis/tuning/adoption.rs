@@ -39,8 +39,7 @@ pub(crate) fn tuned_policy(policy: &Policy, suggestions: &[(&str, &Suggestion)],
     tuned.overrides.retain(|old| old.pattern.is_glob() || !names.contains(old.pattern.text.as_str()));
     for &(name, suggestion) in suggestions {
         let (terms, mut own) = (&suggestion.subject.terms, Criteria::new());
-        let replaced =
-            policy.overrides.iter().filter(|old| !old.pattern.is_glob() && old.pattern.text == name);
+        let replaced = policy.overrides.matching(name).filter(|old| !old.pattern.is_glob());
         own = replaced.fold(own, |own, old| old.criteria.over(&own));
         // A capture brings its own rule, which the file must state for the thresholds to mean the same.
         let inherited = tuned.flags.over(&tuned.defaults);

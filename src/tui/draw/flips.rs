@@ -72,7 +72,7 @@ fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Lin
 }
 
 fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
-    let inside = pen.frame(area, "Flips by margin", "blue: near ties");
+    let inside = pen.frame(area, "Flips by margin", "grey: near ties");
     let middle = |bin: i32| 10_f64.powf((f64::from(bin) + 0.5) / Changes::BINS_PER_DECADE);
     let atol = pen.app.terms().map(|terms| terms.atol());
     let axis = Decades::covering(changes.histogram.keys().map(|&bin| middle(bin)).chain(atol), 8.0);
@@ -80,7 +80,7 @@ fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
         .histogram
         .iter()
         .flat_map(|(&bin, counts)| [0, 1].map(|kind| (middle(bin), counts[kind] as f64, kind == 1)));
-    pen.histogram(inside, axis, counts);
+    pen.histogram(inside, axis, [pen.theme.dim(), pen.theme.verdict(false)], counts);
 }
 
 fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
@@ -93,6 +93,7 @@ fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
         let flip = &changes.flips[row];
         let values = types.map(|types| match flip.expected {
             Value::Bool(was) if area.width < 56 => if was { "T→F" } else { "F→T" }.into(),
+            _ if area.width < 70 => format!("{}→{}", flip.expected.rounded(3), flip.actual.rounded(3)),
             _ => format!("{}→{}", flip.expected.show(types.expected), flip.actual.show(types.actual)),
         });
         let kind = flip.margin.map_or("", |_| match (area.width, flip.near_tie) {

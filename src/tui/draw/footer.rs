@@ -5,6 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::{Pen, plain};
+use crate::analysis::diagnosis::Nature;
 use crate::report::text::verdict_word;
 use crate::tui::action::Prompt;
 use crate::tui::app::Mode;
@@ -35,7 +36,13 @@ fn banner(pen: &Pen) -> Option<String> {
                 format!("{}, would {}", report.describe_count(), verdict_word(report.passed).to_lowercase())
             },
         );
-        format!("WHAT-IF, Esc leaves: {outcome} ({label})")
+        let why = app.known.details.why.current().and_then(|why| why.as_ref().as_ref());
+        let rest = if why.is_some_and(|why| why.diagnosis.nature == Nature::Noise) {
+            "only noise remains; "
+        } else {
+            ""
+        };
+        format!("WHAT-IF, Esc leaves: {rest}{outcome} ({label})")
     });
     let changing = app
         .inputs_changing

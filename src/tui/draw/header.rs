@@ -115,7 +115,7 @@ pub(super) fn draw(pen: &mut Pen, header: Rect, second_row: Rect) {
 
     let used = tabs(pen, second_row);
     let why = pen.app.known.details.why.current().and_then(|why| why.as_ref().as_ref());
-    let nature = why.filter(|_| pen.app.view != View::Why).map(|why| {
+    let nature = why.filter(|_| pen.app.view != View::Why && pen.app.what_if.is_none()).map(|why| {
         let (nature, first) = (
             why.diagnosis.nature,
             why.diagnosis.findings.first().map(|finding| format!(": {}", finding.kind)),

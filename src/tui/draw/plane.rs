@@ -51,7 +51,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
     let edges = || columns.iter().filter_map(|column| column.edge);
     let reach = Decades::covering(edges().map(|edge| 10.0 * edge), 300.0).1;
     let axis = Decades::covering(
-        [10_f64.powf(reach - 6.0), 10_f64.powf(reach - 0.1), terms.atol(), terms.atol() / 3.0],
+        [10_f64.powf(reach - 5.0), 10_f64.powf(reach - 0.1), terms.atol(), terms.atol() / 3.0],
         24.0,
     );
     let (dots, last) = (2 * usize::from(plot.height), f64::from(plot.width.max(2) - 1));
@@ -89,12 +89,18 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
         (place_of(landscape, terms.rtol()) * last).round() as usize,
         ((1.0 - axis.place(terms.atol())) * dots.saturating_sub(1) as f64).round() as usize / 2,
     );
+    // A cell is coarser than the edge, so the point says for itself which side it is on.
+    let passed = pen
+        .app
+        .focus()
+        .filter(|_| !pen.app.is_focus_stale())
+        .map(|focus| focus.alike().all(|(_, run)| run.mismatches() <= run.allowed()));
     let style = if pen.theme == Theme::Mono {
         Style::new().reversed()
     } else {
         heatmap::over(pen.theme, Some(Shade::NonFinite))
     };
-    pen.cell(plot, point, '●', style.bold());
+    pen.cell(plot, point, passed.map_or('●', |passed| if passed { '✓' } else { '✗' }), style.bold());
     pen.line(
         area.inner(Margin::new(1, 0)),
         (0, usize::from(area.height).saturating_sub(1)),

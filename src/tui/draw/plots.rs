@@ -5,6 +5,7 @@ use ratatui::style::Style;
 
 use super::{Pen, plain};
 use crate::text::exact;
+use crate::tui::theme::Theme;
 
 pub(super) const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 /// The width of the labels left of a plot.
@@ -94,6 +95,7 @@ impl Pen<'_> {
         &mut self,
         area: Rect,
         axis: Decades,
+        [passing, failing]: [Style; 2],
         values: impl IntoIterator<Item = (f64, f64, bool)>,
     ) {
         let plot = inside(area);
@@ -103,8 +105,7 @@ impl Pen<'_> {
             bins[(axis.place(value) * last as f64).round() as usize][usize::from(fails)] += count;
         }
         let top = bins.iter().map(|bin| bin[0] + bin[1]).fold(1.0, f64::max);
-        let [passing, failing] = [crate::report::palette::BLUE, crate::report::palette::ORANGE]
-            .map(|colour| Style::new().fg(self.theme.rgb(colour)));
+
         for (column, [matches, failures]) in bins.into_iter().enumerate() {
             let [all, failed] = [matches + failures, failures].map(|count| count.ln_1p() / top.ln_1p());
             self.bar(plot, column, all, if matches > 0.0 { passing } else { failing });
@@ -113,6 +114,9 @@ impl Pen<'_> {
             for row in (0..usize::from(plot.height)).rev().take(whole_rows) {
                 if let Some(cell) = self.buffer.cell_mut((plot.x + column as u16, plot.y + row as u16)) {
                     cell.set_style(failing);
+                    if self.theme == Theme::Mono {
+                        cell.set_char('▒');
+                    }
                 }
             }
         }

@@ -59,8 +59,8 @@ impl Pen<'_> {
                 let (nan, inf) = (report.nan_disagreements, report.inf_disagreements);
                 items.extend((nan + inf > 0).then(|| {
                     [
-                        plain("× NaN, Inf", theme.warning()),
-                        format!("{}, {} disagree", grouped(nan), grouped(inf)).into(),
+                        plain("× disagree", theme.warning()),
+                        format!("{} NaN, {} Inf", grouped(nan), grouped(inf)).into(),
                     ]
                 }));
                 let audit = app

@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::plots::BARS;
-use super::{Pen, mark, plain};
+use super::{Pen, mark, plain, shortened};
 use crate::text::joined;
 use crate::tui::action::Action;
 use crate::tui::app::Target;
@@ -27,23 +27,25 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         .zip(edge.iter().flat_map(|edge| &edge.needs))
         .for_each(|((nth, _), need)| needs[nth] = Some(need.unwrap_or(f64::INFINITY)));
     let need = edge.zip(needs[shown]).map(|(edge, need)| format!(", needs {}", edge.knob.show(need)));
+    let file = std::path::Path::new(&runs[shown].run).file_name().unwrap_or_default().to_string_lossy();
     let which = format!(
-        "{} {}{} ",
-        if app.run.is_none() { "worst: run" } else { "run" },
-        shown + 1,
-        joined(need, "")
+        "{}{}{} ",
+        if app.run.is_none() { "worst: " } else { "" },
+        shortened(&file, 14),
+        joined(need.filter(|_| area.width >= 100), "")
     );
-    let fitting = (usize::from(area.width).saturating_sub(left + 24) / 2).max(1);
+    let fitting =
+        (usize::from(area.width).saturating_sub(left + if area.width >= 100 { 38 } else { 23 }) / 2).max(1);
     let first = shown.saturating_sub(fitting / 2).min(runs.len().saturating_sub(fitting));
     for (place, (nth, run)) in runs.iter().enumerate().skip(first).take(fitting).enumerate() {
-        // Half height is the edge, and each step from there is a factor of 1.3.
+        // The third of six heights is the edge, and each step from there is a factor of 1.3.
         let height = edge
             .zip(needs[nth])
-            .map(|(edge, need)| (3.99 + (need / edge.current).ln() / 1.3_f64.ln()).clamp(0.0, 7.0));
+            .map(|(edge, need)| (2.99 + (need / edge.current).ln() / 1.3_f64.ln()).clamp(0.0, 5.0));
         let bar = height.map_or(' ', |height| BARS[height as usize + 1]);
         let style = theme.unless_stale(stale, theme.verdict(run.passed));
         let sign = plain(mark(run.passed), if nth == shown { style.reversed() } else { style });
-        pen.line(area, (left + 2 * place, 0), vec![sign, plain(&bar.to_string(), style)]);
+        pen.line(area, (left + 2 * place, 0), vec![sign, plain(&bar.to_string(), theme.dim())]);
         pen.hotspot(
             Rect { x: area.x + (left + 2 * place) as u16, width: 2, ..area },
             Target::Action(Action::SelectRun(Some(nth))),

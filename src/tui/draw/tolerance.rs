@@ -17,7 +17,10 @@ use crate::rule::Terms;
 fn axis_of(scatter: &Scatter, value: fn(&Spot) -> f64) -> Decades {
     let values = || scatter.spots.iter().map(value).filter(|&value| value > 0.0);
     Decades::covering(
-        [quantile(values().step_by(scatter.spots.len() / 4096 + 1), 0.002), values().fold(0.0, f64::max)],
+        [
+            quantile(values().step_by(scatter.spots.len() / 4096 + 1), 0.002) / 1.5,
+            values().fold(0.0, f64::max),
+        ],
         9.0,
     )
 }
@@ -67,7 +70,11 @@ pub(super) fn draw(pen: &mut Pen) {
     }
     let (slot, [upper, lower]) =
         (&app.known.details.spots, Layout::vertical([Fill(2), Fill(3)]).areas(right));
-    let sampled = if slot.latest().is_some_and(|scatter| !scatter.is_whole) { "a sample" } else { "" };
+    let sampled = if slot.latest().is_some_and(|scatter| !scatter.is_whole) {
+        "log counts, sampled"
+    } else {
+        "log counts"
+    };
     let upper = pen.frame(upper, "Errors by size", &pen.remark(slot.is_stale(), sampled.into()));
     let lower = pen.frame(lower, "Error against |expected|", "line: the bound");
     match slot.latest() {
@@ -76,7 +83,12 @@ pub(super) fn draw(pen: &mut Pen) {
         Some(scatter) => {
             let errors = axis_of(scatter, Spot::error);
             let fails = |spot: &Spot| spot.error() > terms.allowed_error(spot.e, spot.a, None);
-            pen.histogram(upper, errors, scatter.spots.iter().map(|spot| (spot.error(), 1.0, fails(spot))));
+            pen.histogram(
+                upper,
+                errors,
+                [BLUE, ORANGE].map(|colour| pen.theme.rgb(colour).into()),
+                scatter.spots.iter().map(|spot| (spot.error(), 1.0, fails(spot))),
+            );
             against_size(pen, lower, scatter, &terms, errors);
         }
     }

@@ -164,7 +164,7 @@ impl App {
         let entry = Entry { pair: Ok(what_if.pair), own, decision: None, ..real.clone() };
         self.what_if = Some((
             what_if.label,
-            Arc::new(Loaded::new(Comparison { entries: vec![entry], notes: Vec::new() })),
+            Arc::new(Loaded::new(Comparison { entries: vec![entry], ..Comparison::default() })),
         ));
         (self.known.details, self.errand) = Default::default();
         self.show(View::Map);

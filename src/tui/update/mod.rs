@@ -4,6 +4,7 @@ mod export;
 mod lists;
 mod mouse;
 mod navigation;
+mod suggestions;
 pub(super) mod thresholds;
 
 use std::sync::Arc;
@@ -126,6 +127,7 @@ impl App {
             Action::Reset => self.policy = Arc::new(self.session.policy.clone()),
             Action::JumpToPassing => self.jump_to_passing(),
             Action::Suggest => self.suggest(),
+            Action::Adopt(policy) => self.policy = policy,
             Action::Copy => self.copy(),
             Action::Derive(derivation) => self.derive(derivation),
 
@@ -136,7 +138,7 @@ impl App {
             Action::Go(index) => self.go(index),
             Action::Settle(index) => _ = self.place_cursor(index),
             Action::StepMismatch(step) => self.step_mismatch(step),
-            Action::GoToWorst => self.go_to_worst(),
+            Action::GoToWorst => self.go_to_worst(Action::Go),
             Action::StepAxis(side) => self.step_axis(side),
             Action::StepSlice(step) => self.step_slice(step),
             Action::ToggleSlicing => self.viewport.sliced ^= true,

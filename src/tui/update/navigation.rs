@@ -140,7 +140,7 @@ impl App {
         }));
     }
 
-    pub(super) fn go_to_worst(&mut self) {
+    pub(in crate::tui) fn go_to_worst(&mut self, go: fn(Vec<usize>) -> Action) {
         self.errand = self.searchable().map(|subject| {
             errand(move |watch| {
                 let found =

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{cycled, errand};
-use crate::analysis::Subject;
+use super::cycled;
 use crate::analysis::ladder::stops;
-use crate::analysis::tuning::{Edge, Tuning, Wishes};
 use crate::compare::{Decision, Derivation, Policy};
 use crate::report::snippet::snippet;
 use crate::rule::{Criteria, Form, Knob, Preset, Rule, Terms};
@@ -95,6 +93,15 @@ impl App {
         let low =
             if now > 0.0 && !knob.is_whole() && low < 0 { low.min(now.log10().floor() as i32) } else { low };
         let high = if matches!(knob, Knob::Ratio | Knob::MaxMismatches) { high } else { high + 12 };
+        // From 0, the first step skips the decades in which nothing would happen.
+        let details = &self.known.details;
+        let widest = details.flips.latest().and_then(|found| found.1.widest.as_ref()?.margin);
+        let telling = widest
+            .filter(|_| terms.types.are_boolean())
+            .or(self.subject().map(|subject| subject.stats.rms_error()));
+        let now = telling
+            .filter(|size| knob == Knob::Atol && now == 0.0 && steps > 0 && size.is_finite())
+            .map_or(now, |size| size / 100.0);
         let mut rungs = [0.0].into_iter().chain(stops(low, high));
         let next = match steps {
             1.. => rungs.filter(|&stop| stop > now).take(steps as usize).last(),
@@ -131,72 +138,6 @@ impl App {
             false => self.with_rule(rule, preset).criteria(&entry.name, &entry.own),
         };
         rule_choices().into_iter().enumerate().map(under).collect()
-    }
-
-    /// The runs in focus. Whoever uses them recounts under the terms, since their counts may be stale.
-    fn runs_and_terms(&self) -> Vec<(Subject, Terms)> {
-        let Some((focus, entry)) = self.focus().zip(self.steering_entry()) else { return Vec::new() };
-        let criteria = self.policy.criteria(&entry.name, &entry.own);
-        focus.alike().map(|(_, run)| (run.clone(), run.pair.terms(&criteria))).collect()
-    }
-
-    fn tune(&mut self, work: fn(&[Subject], &crate::compare::Watch) -> crate::error::Result<Vec<Action>>) {
-        let runs = self.runs_and_terms();
-        self.errand = (!runs.is_empty()).then(|| {
-            errand(move |watch| {
-                work(
-                    &runs
-                        .iter()
-                        .map(|(run, terms)| run.under(terms.clone(), watch))
-                        .collect::<Result<Vec<_>, _>>()?,
-                    watch,
-                )
-            })
-        });
-    }
-
-    pub(super) fn jump_to_passing(&mut self) {
-        self.tune(|runs, watch| {
-            let mut actions = vec![match Edge::nearest(runs, watch)? {
-                Some((knob, value)) => Action::Set(knob, Some(value)),
-                None => Action::Complain(
-                    "No tolerance passes: a NaN or an Inf mismatches under all of them.".into(),
-                ),
-            }];
-            let failed =
-                runs.iter().flat_map(|run| run.report().checks.split_off(1)).find(|check| !check.passed);
-            actions.extend(failed.map(|check| {
-                Action::Complain(format!("The {} check still fails: {}", check.name, check.text))
-            }));
-            Ok(actions)
-        });
-    }
-
-    pub(super) fn suggest(&mut self) {
-        self.tune(|runs, watch| {
-            let suggestion = match Tuning::of(runs, Wishes::default(), watch)?.suggestion {
-                Ok(suggestion) => suggestion,
-                Err(reason) => return Ok(vec![Action::Complain(format!("No tolerance can pass: {reason}"))]),
-            };
-            let warnings = suggestion.warnings(&runs[Subject::worst_of(runs)], watch)?;
-            let mut text = vec![suggestion.subject.terms.thresholds()];
-            text.extend(
-                warnings.iter().map(|warning| format!("Warning, {}: {}", warning.kind, warning.text)),
-            );
-            text.extend(
-                suggestion
-                    .reasons
-                    .iter()
-                    .cloned()
-                    .chain(["These are set now: c copies them, and u goes back.".into()]),
-            );
-            Ok(suggestion
-                .knobs
-                .given()
-                .map(|(knob, value)| Action::Set(knob, Some(value)))
-                .chain([Action::Popup("Suggested", text)])
-                .collect())
-        });
     }
 
     pub(super) fn copy(&mut self) {
