@@ -26,6 +26,11 @@ impl Spot {
         (self.a - self.e).abs()
     }
 
+    /// Zeros that stayed zero, as after a ReLU or a mask, say nothing about rounding.
+    pub fn is_live(&self) -> bool {
+        self.e != 0.0 || self.a != 0.0
+    }
+
     pub fn is_finite(&self) -> bool {
         self.e.is_finite() && self.a.is_finite()
     }

@@ -128,6 +128,25 @@ impl Loader<'_> {
             entries if entries.iter().all(|entry| entry.pair.is_ok()) => aligner.finish()?,
             _ => {}
         }
+        if self.selection.only.is_empty() && self.selection.ignore.is_empty() {
+            let used: HashSet<_> = comparison
+                .entries
+                .iter()
+                .flat_map(|entry| self.policy.overrides.matching(&entry.name))
+                .map(|each| &each.pattern.text)
+                .collect();
+            let unused: Vec<_> = self
+                .policy
+                .overrides
+                .iter()
+                .map(|each| &each.pattern.text)
+                .filter(|text| !used.contains(text))
+                .collect();
+            comparison.notes.extend(
+                (!unused.is_empty())
+                    .then(|| format!("these overrides match no tensor: {}", format::some_of(&unused))),
+            );
+        }
         let mut seen = HashSet::new();
         comparison.notes.retain(|note| seen.insert(note.clone()));
         Ok(comparison)

@@ -123,6 +123,8 @@ fn warnings(pair: &Pair, terms: &Terms, tally: &Tally) -> Vec<Warning> {
 pub(crate) fn verdict(pair: &Pair, terms: &Terms, stats: &Stats, tally: &Tally) -> TensorReport {
     let mut checks = vec![budget_check(pair, terms, tally)];
     checks.extend(fixed_checks(pair, terms, stats));
+    let dispute = "the test failed at these thresholds, by rounding that the saved arrays do not show";
+    checks.extend(terms.is_disputed.then(|| count_check("assertion", 1, 0, dispute.into())));
     let hard = checks.iter().skip(1).filter(|check| matches!(check.name.as_str(), "region" | "exact"));
     let peak = |point: &Option<Point>, error: fn(&Point) -> Value| {
         point.as_ref().map_or_else(Peak::default, |point| Peak {

@@ -82,7 +82,7 @@ impl Contents {
     }
 }
 
-fn some_of<T: std::fmt::Display>(names: &[T]) -> String {
+pub(crate) fn some_of<T: std::fmt::Display>(names: &[T]) -> String {
     match names.split_at_checked(6).filter(|(_, rest)| !rest.is_empty()) {
         Some((shown, rest)) => format!("{} and {} more", joined(shown, ", "), grouped(rest.len())),
         None => joined(names, ", "),

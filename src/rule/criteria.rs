@@ -31,6 +31,8 @@ pub struct Criteria {
     pub(crate) exact: Option<bool>,
     /// Why a captured assertion failed, where the values do not show it. It fails the tensor.
     pub(crate) objection: Option<String>,
+    /// Set when a captured assertion failed under these very thresholds although the rule passes it.
+    pub(crate) is_disputed: bool,
 }
 
 impl Criteria {
@@ -124,6 +126,8 @@ impl Criteria {
             region: self.region.clone().or_else(|| base.region.clone()),
             exact: self.exact.or(base.exact),
             objection: self.objection.clone().or_else(|| base.objection.clone()),
+            is_disputed: self.is_disputed
+                || base.is_disputed && self.rule.is_none() && self.knobs.given().next().is_none(),
         }
     }
 

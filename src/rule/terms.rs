@@ -46,6 +46,7 @@ pub(crate) struct Terms {
     pub equal_nan: Option<bool>,
     pub exact: bool,
     pub objection: Option<String>,
+    pub is_disputed: bool,
     /// Set when atol is each element's own quantisation step, to the smallest of them.
     /// The atol knob then holds the largest.
     pub smallest_step: Option<f64>,
@@ -73,6 +74,7 @@ impl Terms {
             equal_nan: criteria.equal_nan,
             exact: criteria.exact == Some(true),
             objection: criteria.objection.clone(),
+            is_disputed: criteria.is_disputed,
             smallest_step: steps
                 .filter(|(smallest, largest)| smallest < largest)
                 .map(|(smallest, _)| smallest),
@@ -94,7 +96,7 @@ impl Terms {
 
     pub fn with(&self, knob: Knob, value: f64) -> Self {
         let smallest_step = self.smallest_step.filter(|_| knob != Knob::Atol);
-        Self { knobs: self.knobs.with(knob, value), smallest_step, ..self.clone() }
+        Self { knobs: self.knobs.with(knob, value), smallest_step, is_disputed: false, ..self.clone() }
     }
 
     pub fn with_all(&self, knobs: Knobs) -> Self {
@@ -113,7 +115,7 @@ impl Terms {
             .given()
             .filter(|(knob, _)| knob.judges_elements())
             .for_each(|(knob, v)| knobs[knob] = Some(v));
-        Self { knobs, exact: false, preset: None, objection: None, ..self.clone() }
+        Self { knobs, exact: false, preset: None, objection: None, is_disputed: false, ..self.clone() }
     }
 
     pub fn rule_name(&self) -> String {

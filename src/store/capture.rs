@@ -36,6 +36,9 @@ pub(crate) struct Manifest {
     /// Why the assertion failed, where the values do not show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub objection: Option<String>,
+    /// The runs, from 1, that failed in the test and pass under its rule here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disputed: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -159,13 +162,13 @@ pub(crate) fn open(root: &Path) -> Result<(Vec<Recorded>, BTreeMap<String, Strin
             read_text(path).and_then(|text| parse_manifest(&text)).map_err(|error| Error::io(path, error))?;
         let own = tolerances::read(&folder.join(TOLERANCES))?.criteria(&name, &Criteria::new());
         let criteria = Criteria { objection: manifest.objection, ..own };
-        let Manifest { test, function, file, line, .. } = manifest;
+        let Manifest { test, function, file, line, disputed, .. } = manifest;
         notes.insert(name.clone(), format!("{function} at {file}:{line}, in {test}"));
-        recorded.extend((1..=runs).map(|run| run_files(folder, run)).map(|files| Recorded {
+        recorded.extend((1..=runs).map(|run| (run, run_files(folder, run))).map(|(run, files)| Recorded {
             name: name.clone(),
             run: files[1].display().to_string(),
             files,
-            criteria: criteria.clone(),
+            criteria: Criteria { is_disputed: disputed.contains(&run), ..criteria.clone() },
         }));
     }
     if recorded.is_empty() {

@@ -143,3 +143,27 @@ def test_pasted_lines_pass_in_numpy_and_are_tight(project, flags):
     written = re.search(r"(?:atol=|\) <= )([\d.e-]+)", tuned["snippet"]).group(1)
     with pytest.raises(AssertionError):
         exec(tuned["snippet"].replace(written, f"0.9 * {written}", 1), names)
+
+
+def test_a_failure_that_hangs_on_rounding_never_opens_as_a_pass(project):
+    project.write("""
+        import numpy as np
+
+        def test_python_scalar():
+            assert np.allclose(np.float16([0.3001]), 0.2999, rtol=0, atol=2e-4)
+
+        def test_numpy_tolerance():
+            assert np.allclose(np.float16([1.25]), np.float16([1]), rtol=0, atol=np.float64(0.24999))
+
+        def test_identity():
+            class Duck:
+                def __array_function__(self, func, *_):
+                    return func is np.allclose
+
+            assert np.allclose(Duck(), 1)
+    """)
+    assert "2 failed, 1 passed" in project.capture().stdout
+    seen = {name: (each["passed"], each["mismatches"]) for name, each in project.tensors().items()}
+    assert seen == {"test_python_scalar": (False, 1), "test_numpy_tolerance": (False, 0)}
+    assert project.closeup("check", ".closeup", "--atol", "0.3").returncode == 0
+    assert project.closeup("tune", ".closeup").returncode == 0

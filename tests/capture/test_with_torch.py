@@ -35,6 +35,9 @@ MANY_WAYS = """
     def test_meta():
         assert_close(E.to("meta"), E)
 
+    def test_compiled():
+        assert torch.compile(lambda a: torch.allclose(a, a), backend="eager")(E)
+
     def test_script():
         def same(a: torch.Tensor, b: torch.Tensor) -> bool:
             return torch.allclose(a, b)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::zone::Axis;
 use super::{Case, Finding, WhatIf};
-use crate::analysis::Spot;
+use crate::analysis::sample::{Spot, mean};
 use crate::compare::Pair;
 use crate::error::Result;
 use crate::tensor::{DType, Tensor};
@@ -23,6 +23,8 @@ enum Model {
 struct Fit {
     axis: Option<usize>,
     coefficients: Vec<f64>,
+    /// The value that scaling leaves in place.
+    pivot: f64,
     /// The share of the errors' RMS that is left.
     residual: f64,
 }
@@ -34,9 +36,23 @@ impl Fit {
     }
 }
 
-fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
+/// Codes are scaled about their zero point, which is where a line through the errors crosses 0.
+fn zero_point(case: &Case) -> f64 {
+    let spots = &case.sample.spots;
+    let (centre, shift) =
+        (mean(spots.iter().map(|spot| spot.e)), mean(spots.iter().map(|spot| spot.a - spot.e)));
+    let slope = mean(spots.iter().map(|spot| (spot.e - centre) * (spot.a - spot.e)))
+        / mean(spots.iter().map(|spot| (spot.e - centre).powi(2)));
+    let (crossing, codes) = (
+        (centre - shift / slope).round(),
+        case.subject.terms.types.both(|dtype| dtype.is_integer() && dtype.size() == 1),
+    );
+    if codes && (2.0..256.0).contains(&crossing.abs()) && slope.abs() > 0.01 { crossing } else { 0.0 }
+}
+
+fn fit(case: &Case, model: Model, axis: Option<usize>, pivot: f64) -> Fit {
     let along = axis.map(|axis| Axis::of(case.shape(), axis));
-    let term = |spot: &Spot| if model == Model::Scale { spot.e } else { 1.0 };
+    let term = |spot: &Spot| if model == Model::Scale { spot.e - pivot } else { 1.0 };
     let mut sums = vec![([0; 3], [0.0; 4]); along.map_or(1, |along| along.len)];
     // A sample of a large tensor can miss the slices that are wrong.
     for spot in case.sample.spots.iter().chain(case.marks.iter().filter(|_| !case.sample.is_whole())) {
@@ -55,25 +71,26 @@ fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
         let (removed, count) = (cross * cross / terms, (below + level + above) as f64);
         // One large value would otherwise settle a slice's factor by itself.
         let is_shared = below.max(above) >= 3 * below.min(above) && below + above >= MIN_SPOTS_PER_SLICE / 2;
-        // Rounding one weight or one bias scales or offsets a whole slice too, by less than a step or two.
-        let steps = if axis.is_some() { 2.0 } else { 0.75 };
+
         let real = count >= MIN_SPOTS_PER_SLICE as f64
             && is_shared
             && removed > errors / 2.0
-            && (removed / count).sqrt()
-                > steps * case.step_at((sizes / count).sqrt()).max(case.epsilon() * (sizes / count).sqrt());
+            && (removed / count).sqrt() > case.shared_rounding((sizes / count).sqrt());
         before += errors;
         after += if real { errors - removed } else { errors };
         if real { cross / terms } else { 0.0 }
     };
     let coefficients = sums.into_iter().map(coefficient).collect();
-    Fit { axis, coefficients, residual: (after.max(0.0) / before).sqrt() }
+    Fit { axis, coefficients, pivot, residual: (after.max(0.0) / before).sqrt() }
 }
 
 /// The simplest fit that explains the errors.
 fn best_fit(case: &Case, model: Model) -> Option<Fit> {
     let slices = (0..case.shape().len()).filter(|&axis| (2..=MAX_SLICES).contains(&case.shape()[axis]));
-    let fits = [None].into_iter().chain(slices.map(Some)).map(|axis| fit(case, model, axis));
+    let fits = [None]
+        .into_iter()
+        .chain(slices.map(Some))
+        .map(|axis| fit(case, model, axis, if axis.is_none() { zero_point(case) } else { 0.0 }));
     fits.filter(|fit| fit.residual * fit.factor() <= 1.0)
         .reduce(|best, fit| if fit.residual < best.residual / 2.0 { fit } else { best })
 }
@@ -89,8 +106,9 @@ fn apply(pair: &Pair<'static>, model: Model, fit: &Fit) -> Result<Pair<'static>>
     ];
     let (whole, dtype) =
         (pair.types().are_whole(), if pair.types().both(DType::fits_f32) { DType::F32 } else { DType::F64 });
+    let pivot = fit.pivot;
     let expected = Tensor::combined(inputs, dtype, move |[e, coefficient]| {
-        let value = e + coefficient * if model == Model::Scale { e } else { 1.0 };
+        let value = e + coefficient * if model == Model::Scale { e - pivot } else { 1.0 };
         if whole { value.round() } else { value }
     });
     Ok(Pair { expected, ..pair.clone() })
@@ -124,6 +142,9 @@ fn detect(case: &Case, model: Model) -> Result<Option<Finding>> {
         ),
     };
     let text = match (fit.axis, changed.len()) {
+        (None, _) if model == Model::Scale && fit.pivot != 0.0 => {
+            format!("Actual is {formula}, about a zero point of {}.", fit.pivot)
+        }
         (None, _) => format!("Actual is {formula} throughout."),
         (Some(axis), 1) => format!("Actual is {formula} at index {slice} of axis {axis}."),
         (Some(axis), count) => format!(

@@ -20,6 +20,8 @@ pub(super) struct Case<'a> {
     pub sample: &'a Sample,
     /// The finite mismatches: all of them, or an even sample.
     pub marks: Vec<Spot>,
+    /// Whether the marks are no mismatches, but the sampled elements of a hot zone.
+    pub is_faint: bool,
     /// What a mark is called.
     noun: &'static str,
     /// The narrowest type that holds a side's values.
@@ -38,6 +40,7 @@ impl<'a> Case<'a> {
             subject,
             sample,
             marks: Vec::new(),
+            is_faint: false,
             noun: "mismatch",
             dtype,
             scale,
@@ -83,13 +86,12 @@ impl<'a> Case<'a> {
 
     /// The same pair with only its largest errors marked, if that differs from its mismatches.
     pub fn standouts(&self) -> Result<Option<Self>> {
-        let differing = || self.sample.spots.iter().filter(|spot| spot.error() > 0.0);
+        let live = || self.sample.spots.iter().filter(|spot| spot.is_live());
         // A low quantile is still the noise's own when much of the tensor is wrong. Both levels are
         // some 15 standard deviations of that noise.
-        let is_mostly_wrong =
-            quantile(differing().map(Spot::error), 0.4) > self.rounding_reach(self.scale) / 4.0;
+        let is_mostly_wrong = quantile(live().map(Spot::error), 0.4) > self.rounding_reach(self.scale) / 4.0;
         let (factor, share) = if is_mostly_wrong { (250.0, 0.05) } else { (30.0, 0.4) };
-        let level = |error: &dyn Fn(&Spot) -> f64| factor * quantile(differing().map(error), share);
+        let level = |error: &dyn Fn(&Spot) -> f64| factor * quantile(live().map(error), share);
         let atol = level(&Spot::error).max(2.0 * self.step_at(self.scale));
         let rtol = level(&|spot| spot.error() / self.size_of(spot)).max(2.0 * self.epsilon());
         if self.is_boolean() || !(atol < self.subject.stats.max_error() && rtol.is_finite()) {
@@ -103,6 +105,19 @@ impl<'a> Case<'a> {
         Ok(Some(Self { noun: "large error", ..Self::new(subject, self.sample, self.watch)? }))
     }
 
+    /// The same pair with the elements of its hot zone marked, if it has one.
+    pub fn faint(&self) -> Option<Self> {
+        let marks =
+            Some(super::hot_zone::find(self)).filter(|marks| !marks.is_empty() && !self.is_boolean())?;
+        Some(Self {
+            subject: self.subject.clone(),
+            marks,
+            is_faint: true,
+            suspicious: Cell::new(false),
+            ..*self
+        })
+    }
+
     /// Counts the finite mismatches that pass `test`, over the whole pair.
     pub fn count(&self, test: impl Fn(&Spot) -> bool + Sync) -> Result<u64> {
         if self.subject.mismatches() <= MAX_MARKS as u64 {
@@ -114,7 +129,11 @@ impl<'a> Case<'a> {
 
     /// How many mismatches each mark stands for.
     pub fn weight(&self) -> f64 {
-        (self.subject.mismatches() as f64 / MAX_MARKS as f64).max(1.0)
+        if self.is_faint {
+            self.sample.weight
+        } else {
+            (self.subject.mismatches() as f64 / MAX_MARKS as f64).max(1.0)
+        }
     }
 
     /// `All 1,062 mismatches`, or `990 of 1,062 mismatches`.
@@ -131,7 +150,7 @@ impl<'a> Case<'a> {
         let differing = || self.sample.spots.iter().copied().filter(|spot| spot.error() > 0.0).collect();
         let mut spots = if self.marks.is_empty() { differing() } else { self.marks.clone() };
         if spots.len() > count {
-            spots.select_nth_unstable_by_key(count, |spot| chance(!spot.offset >> 1).to_bits());
+            spots.select_nth_unstable_by_key(count, |spot| chance(spot.offset ^ 1 << 50).to_bits());
             spots.truncate(count);
         }
         spots
@@ -166,10 +185,16 @@ impl<'a> Case<'a> {
         spot.e.abs().max(self.scale)
     }
 
+    /// The most that rounding a shared input, such as a bias or a row's sum, moves a whole slice.
+    pub fn shared_rounding(&self, size: f64) -> f64 {
+        let steps = if self.epsilon() > 0.0 && self.epsilon() < 1e-4 { 32.0 } else { 0.75 };
+        steps * self.step_at(size)
+    }
+
     /// The largest RMS error that rounding can plausibly leave in values of this RMS.
     pub fn rounding_reach(&self, size: f64) -> f64 {
         match self.epsilon() {
-            0.0 => 2.0 * self.step_at(size),
+            0.0 => self.step_at(size),
             // Wide types are used for long sums, and some hardware computes them with fewer bits.
             epsilon @ ..1e-4 => 4.0 * epsilon.sqrt() * size,
             epsilon => (8.0 * epsilon).min(epsilon.max(0.0625)) * size,

@@ -5,12 +5,14 @@
 
 mod affine;
 mod case;
+mod hot_zone;
 mod last_bit;
 mod margins;
 mod near_zero;
 mod noise;
 mod non_finite;
 mod outliers;
+mod overflow;
 mod periodic;
 mod permuted;
 mod precision;
@@ -43,7 +45,8 @@ type Detect = fn(&Case) -> Result<Option<Finding>>;
 enum Scope {
     /// Reads the values of the whole tensor.
     Values,
-    /// Reads where the mismatches are. Where noise mismatches too, it tries the largest errors alone.
+    /// Reads where the mismatches are. Where noise mismatches too, it tries the largest errors
+    /// alone, and then the zone where they are largest on average.
     Places,
     /// As `Places`, but only for what nothing else accounts for.
     Leftovers,
@@ -54,6 +57,7 @@ enum Scope {
 /// In the order that ranks their findings.
 const DETECTORS: &[(&str, Scope, Detect)] = &[
     ("non-finite", Scope::Values, non_finite::detect),
+    ("non-finite", Scope::Values, overflow::detect),
     ("unwritten", Scope::Places, unwritten::detect),
     ("permuted", Scope::Values, permuted::detect),
     ("shifted", Scope::Values, shifted::detect),
@@ -156,12 +160,21 @@ pub(crate) fn diagnose(
         };
         findings.extend(found.map(|finding| Finding { kind, ..finding }));
     }
+    // The largest errors of a faint fault can pass for outliers.
+    let faint = findings.iter().all(|finding| finding.kind == "outliers").then(|| case.faint()).flatten();
+    for &(kind, scope, detect) in DETECTORS.iter().rev() {
+        if let Some(finding) =
+            faint.as_ref().filter(|_| scope == Scope::Places).map(detect).transpose()?.flatten()
+        {
+            findings.insert(0, Finding { kind, ..finding });
+        }
+    }
     findings.extend(changes.and_then(margins::wide_margin));
     findings.sort_by_key(|finding| finding.partial);
     if !findings.is_empty() {
         return Ok(Diagnosis::systematic(findings));
     }
-    let suspicious = case.suspicious.get() || standouts.is_some_and(|standouts| standouts.suspicious.get());
+    let suspicious = [&case].into_iter().chain(&standouts).chain(&faint).any(|case| case.suspicious.get());
     if let Some(doubt) = noise::doubt(&case, suspicious, changes)? {
         return Ok(Diagnosis::without_findings(Nature::Unknown, doubt));
     }

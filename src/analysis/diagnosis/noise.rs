@@ -1,24 +1,33 @@
 //! What errors must look like before they may be called noise.
 
 use super::{Case, outliers};
+use crate::analysis::Spot;
 use crate::analysis::flips::Changes;
 use crate::analysis::sample::share;
 use crate::error::Result;
 use crate::text::{bracketed, counted, figure, rounded};
 
+/// The share of the errors' energy that expected's value predicts. Rounding leaves almost none, and a
+/// wrong constant, factor or formula most.
+fn predictable_share(spots: &[Spot]) -> f64 {
+    let mut sorted: Vec<_> =
+        spots.iter().step_by((spots.len() >> 14) | 1).map(|spot| (spot.e, spot.a - spot.e)).collect();
+    sorted.sort_by(|left, right| left.0.total_cmp(&right.0));
+    let groups = sorted.chunks((sorted.len() / 32).max(32));
+    let predicted: f64 =
+        groups.map(|group| group.iter().map(|(_, d)| d).sum::<f64>().powi(2) / group.len() as f64).sum();
+    predicted / sorted.iter().map(|(_, d)| d * d).sum::<f64>()
+}
+
 /// Why the errors may not be noise, although no detector named a pattern.
 pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) -> Result<Option<String>> {
     let (stats, spots) = (&case.subject.stats, &case.sample.spots);
     let error = stats.rms_error();
+    let predictable = predictable_share(spots);
     // Outputs that share an input share its rounding, so the smallest errors may lean and mean nothing.
-    let is_slight = share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99
-        || error < 32.0 * case.step_at(case.scale).min(1e-6 * case.scale);
+    let is_slight = !case.subject.terms.types.are_whole() && share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99
+        || error < 32.0 * case.step_at(case.scale).min(1e-6 * case.scale) && predictable < 0.85;
     // The share of the errors' energy that one constant, or one factor, would remove.
-    let in_sample =
-        |part: &dyn Fn(f64, f64) -> f64| spots.iter().map(|spot| part(spot.a - spot.e, spot.e)).sum::<f64>();
-    let proportional =
-        in_sample(&|d, e| d * e).powi(2) / (in_sample(&|d, _| d * d) * in_sample(&|_, e| e * e));
-    let leaning = (stats.mean_error() / error).powi(2).max(proportional);
     let reason = if stats.strays.count > 0 {
         format!("{} outside the region should be zero", counted(stats.strays.count, "element"))
     } else if case.is_boolean() {
@@ -41,10 +50,12 @@ pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) ->
             figure(spot.error()),
             bracketed(&case.index(spot.offset))
         )
+    } else if case.epsilon() == 0.0 && stats.max_error() > 3.0 * case.step_at(0.0) {
+        format!("an error of {} is more than a few steps", figure(stats.max_error()))
     } else if suspicious {
         "the errors are larger in one part of the tensor than its values explain".into()
-    } else if leaning > 0.5 && spots.len() >= 32 && !is_slight {
-        "the errors lean one way, which rounding to nearest does not".into()
+    } else if predictable > 0.4 && spots.len() >= 32 && !is_slight {
+        "the errors follow the values, as from another formula or approximation".into()
     } else {
         return Ok(None);
     };

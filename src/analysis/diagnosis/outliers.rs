@@ -23,7 +23,13 @@ fn ceiling(case: &Case) -> impl Fn(&Spot) -> f64 + Sync + use<> {
         quantile(errors.iter().copied(), 0.99).min(6.0 * quantile(errors, 0.9))
     };
     let absolute = level(&Spot::error).max(case.step_at(scale) / 2.0);
-    let relative = level(&|spot| spot.error() / case.size_of(spot)).max(case.epsilon() / 2.0);
+    // Where a few values dwarf the rest, as after a softmax, only the plain relative error shows their noise.
+    let plain = quantile(
+        case.sample.spots.iter().filter(|spot| spot.e != 0.0).map(|spot| spot.error() / spot.e.abs()),
+        0.5,
+    );
+    let relative =
+        level(&|spot| spot.error() / case.size_of(spot)).max(3.0 * plain).max(case.epsilon() / 2.0);
     move |spot| absolute.max(relative * spot.e.abs())
 }
 

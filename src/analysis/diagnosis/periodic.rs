@@ -1,11 +1,9 @@
 //! Mismatches that depend on an index modulo a small period.
 
-use super::zone::{Axis, MOST, confirm, spread_over};
+use super::zone::{Axis, MOST, PERIODS, confirm, spread_over};
 use super::{Case, Finding};
 use crate::error::Result;
 use crate::text::joined;
-
-const PERIODS: [usize; 20] = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 24, 32, 48, 64, 128];
 
 struct Lanes {
     axis: Axis,
@@ -36,14 +34,12 @@ fn lanes(axis: Axis, period: usize, places: &[usize]) -> Option<Lanes> {
 }
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
-    let row_len = Axis::long(case.shape()).next().map_or(1, |axis| axis.len);
+    // Memory order has nothing to add unless the marks reach all along every axis.
+    let everywhere = Axis::long(case.shape()).all(|axis| spread_over(axis.places(case), axis.len));
     let mut best: Option<Lanes> = None;
-    for axis in Axis::long_and_flat(case.shape()) {
+    for axis in Axis::long_and_flat(case.shape()).filter(|axis| axis.number.is_some() || everywhere) {
         let places = axis.places(case);
-        // In memory order, a period that shares a factor with the rows only restates which columns are hit.
-        let periods = PERIODS.into_iter().filter(|&period| {
-            period < axis.len && (axis.number.is_some() || !row_len.is_multiple_of(period))
-        });
+        let periods = PERIODS.into_iter().filter(|&period| period < axis.len);
         for found in periods.filter_map(|period| lanes(axis, period, &places)) {
             if best.as_ref().is_none_or(|best| found.portion < best.portion / 1.4) {
                 best = Some(found);

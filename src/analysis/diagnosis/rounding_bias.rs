@@ -9,8 +9,8 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
     let within = |spot: &Spot| spot.error() <= 1.001 * case.step_at(spot.e.abs().max(spot.a.abs()));
     let differing: Vec<_> = case.sample.spots.iter().filter(|spot| spot.error() > 0.0).collect();
     let close: Vec<_> = differing.iter().filter(|spot| within(spot)).collect();
-    // Integers that are all off by one were not rounded: they were offset.
-    let all_off = case.subject.terms.types.are_whole() && 10 * differing.len() > 9 * case.sample.spots.len();
+    // Truncation changes half of the integers. If most are off by one, they were not rounded: they were offset.
+    let all_off = case.subject.terms.types.are_whole() && 4 * differing.len() > 3 * case.sample.spots.len();
     if case.is_boolean() || all_off || close.len() < 24 || 10 * close.len() < 9 * differing.len() {
         return Ok(None);
     }

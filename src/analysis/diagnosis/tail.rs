@@ -30,7 +30,9 @@ fn border(case: &Case) -> Result<Option<Finding>> {
         };
         // Corners belong to two sides, so they vouch for neither.
         let alone = |offset, side: usize| sides(offset) == std::array::from_fn(|other| other == side);
-        let hit = [0, 1, 2, 3].map(|side| share(&case.marks, |mark| alone(mark.offset, side)) >= 0.05);
+        let length = |side: usize| pair[1 - side / 2].len as f64 / (pair[0].len + pair[1].len) as f64;
+        let hit = [0, 1, 2, 3]
+            .map(|side| share(&case.marks, |mark| alone(mark.offset, side)) >= 0.1 * length(side));
         let interior = [0, 1].map(|at| {
             1.0 - (width * (usize::from(hit[2 * at]) + usize::from(hit[2 * at + 1]))) as f64
                 / pair[at].len as f64

@@ -138,7 +138,7 @@ impl Trial {
     }
 
     fn diagnose(&self) -> Diagnosis {
-        let wide = if self.dtype == DType::F64 { DType::F64 } else { DType::F32 };
+        let wide = if matches!(self.dtype, DType::F64 | DType::U8) { self.dtype } else { DType::F32 };
         let pair = Pair::new(
             tensor_of(wide, &self.shape, &self.expected),
             tensor_of(self.dtype, &self.shape, &self.actual),
@@ -154,7 +154,9 @@ const TRIALS: u64 = 100;
 #[test]
 fn each_injected_fault_is_named_first_and_never_called_noise() {
     let mut failures = Vec::new();
-    for (nth, &(kind, scope, _)) in DETECTORS.iter().enumerate() {
+    for (nth, &(kind, scope, _)) in
+        DETECTORS.chunk_by(|left, right| left.0 == right.0).map(|group| &group[0]).enumerate()
+    {
         let (mut tried, mut wrong) = (0, Vec::new());
         for seed in (0..TRIALS).map(|seed| 1000 * nth as u64 + seed) {
             let mut trial = Trial::new(seed);
@@ -178,6 +180,57 @@ fn each_injected_fault_is_named_first_and_never_called_noise() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn a_zone_of_errors_ten_times_the_noise_is_never_called_noise() {
+    let mut named = 0;
+    for seed in 0..TRIALS {
+        let mut trial = Trial::new(4 * seed + 3);
+        let (last, size) =
+            (trial.shape.len() - 1, 6.0 * trial.dtype.float().unwrap().epsilon() * trial.scale);
+        let start = (trial.shape[last] - 9) / 32 * 32;
+        let (kind, is_wrong): (_, &dyn Fn(usize) -> bool) = match seed % 2 {
+            0 if start > 0 && trial.shape[last] - start < 32 => ("tail", &|column| column >= start),
+            _ => ("periodic", &|column| column % 4 == 1),
+        };
+        trial.change(|index, _, value, noise| value + f64::from(is_wrong(index[last])) * size * noise);
+        let diagnosis = trial.diagnose();
+        assert_ne!(diagnosis.nature, Nature::Noise, "seed {seed}");
+        named += u64::from(diagnosis.findings.first().is_some_and(|finding| finding.kind == kind));
+    }
+    println!("faint zones: {named} of {TRIALS}");
+    assert!(named >= TRIALS * 9 / 10, "{named}");
+}
+
+#[test]
+fn faults_in_codes_and_formulas_are_not_noise() {
+    let mut random = Rng::with_seed(2);
+    let values: Vec<_> = (0..6000).map(|_| normal(&mut random)).collect();
+    let diagnose = |dtype, expected: &dyn Fn(f64) -> f64, actual: &dyn Fn(f64) -> f64| {
+        let [expected, actual] = [expected, actual].map(|side| values.iter().map(|&x| side(x)).collect());
+        Trial {
+            random: random.clone(),
+            shape: vec![60, 100],
+            dtype,
+            expected,
+            actual,
+            scale: 1.0,
+            criteria: Criteria::new(),
+        }
+        .diagnose()
+    };
+    let code = |gain: f64| move |x: f64| (95.0 + 16.0 * gain * x).round();
+    assert!(diagnose(DType::U8, &code(1.0), &code(1.2)).findings[0].text.contains("zero point of 95"));
+    assert_eq!(
+        diagnose(DType::F16, &|x| 3e4 * x, &|x| (3e4 * x).clamp(-65504.0, 65504.0)).findings[0].kind,
+        "non-finite"
+    );
+    assert_ne!(diagnose(DType::Bf16, &|x| x.max(0.0), &|x| x.max(0.01 * x)).nature, Nature::Noise);
+    assert_ne!(
+        diagnose(DType::F16, &f64::tanh, &|x| x.tanh() + 0.004 * (3.0 * x).sin()).nature,
+        Nature::Noise
+    );
 }
 
 #[test]

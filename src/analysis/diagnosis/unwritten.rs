@@ -17,13 +17,15 @@ fn run_around(case: &Case, offset: usize, reach: usize) -> Result<usize> {
 }
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
+    let step = if case.is_boolean() { 0.0 } else { case.step_at(case.scale) };
     // A tight tolerance marks the noise as well, which says nothing either way.
-    let gross: Vec<_> = case.marks.iter().filter(|mark| mark.error() > 0.02 * case.scale).collect();
+    let gross: Vec<_> =
+        case.marks.iter().filter(|mark| mark.error() > (0.02 * case.scale).max(1.5 * step)).collect();
     let value = quantile(gross.iter().map(|mark| mark.a), 0.5);
     let held: Vec<_> = case.marks.iter().filter(|mark| mark.a == value).collect();
     // Flushing to zero and saturating also give one value, but near the right one.
     let far_off = quantile(held.iter().map(|mark| mark.error()), 0.5) > 0.02 * case.scale;
-    if held.len() < 4 || share(gross, |mark| mark.a == value) < 0.9 || !far_off {
+    if case.is_faint || held.len() < 4 || share(gross, |mark| mark.a == value) < 0.9 || !far_off {
         return Ok(None);
     }
     // Where expected often has this value too, short runs of it happen by chance.

@@ -10,6 +10,9 @@ pub(super) const MOST: f64 = 0.97;
 /// And this share of its own elements must mismatch, or it is only where some outliers fell.
 const MIN_DENSITY: f64 = 0.08;
 
+pub(super) const PERIODS: [usize; 20] =
+    [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 24, 32, 48, 64, 128];
+
 /// One axis of a tensor, or all of it in memory order.
 #[derive(Clone, Copy)]
 pub(super) struct Axis {
@@ -84,8 +87,7 @@ pub(super) fn confirm(
     if (marks.len() as f64) < MOST * case.marks.len() as f64 || density < MIN_DENSITY || by_chance {
         return Ok(None);
     }
-    // Zeros that stayed zero, as after a ReLU or a mask, say nothing about rounding.
-    let live = case.sample.spots.iter().filter(|spot| spot.e != 0.0 || spot.a != 0.0);
+    let live = case.sample.spots.iter().filter(|spot| spot.is_live());
     let (inside, outside): (Vec<_>, Vec<_>) = live.partition(|spot| holds(spot.offset));
     let levels =
         |spots: &[&Spot]| (rms(spots.iter().map(|spot| spot.error())), rms(spots.iter().map(|spot| spot.e)));
@@ -97,17 +99,24 @@ pub(super) fn confirm(
     let real = match contrast {
         _ if case.is_boolean() => true,
         _ if outside.len() < 8 => error > case.rounding_reach(size),
+        // Real channels differ in their noise too, so a zone that only its level marks needs more.
+        _ if case.is_faint => contrast >= 5.0 && error > case.step_at(size) / 2.0,
         8.0.. => other_error > 0.0 || density > 0.25 || error > case.rounding_reach(size),
-        3.0.. => error > 2.0 * case.step_at(size),
+        3.0.. => error > case.step_at(size),
         _ => error > case.rounding_reach(size) && error > 3.0 * other_error,
     };
     if !real {
-        case.suspicious.set(case.suspicious.get() || contrast >= 2.0 && outside.len() >= 8);
+        case.suspicious.set(
+            case.suspicious.get() || contrast >= if case.is_faint { 3.0 } else { 2.0 } && outside.len() >= 8,
+        );
         return Ok(None);
     }
-    let count = case.count(|spot| holds(spot.offset))?;
+    let text = match case.is_faint {
+        true => format!("The errors are {}× larger {place}.", rounded(error / other_error, 2)),
+        false => format!("{} lie {place}.", case.portion(case.count(|spot| holds(spot.offset))?)),
+    };
     Ok(Some(Finding {
-        text: format!("{} lie {place}.", case.portion(count)),
+        text,
         evidence: format!(
             "That is {}% of the tensor. The RMS error is {} there and {} elsewhere.",
             rounded(100.0 * portion, 3),

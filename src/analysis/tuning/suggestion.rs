@@ -216,6 +216,11 @@ fn suggest(
     }
     let reasons =
         choice.reason.into_iter().chain([describe_needs(knob, &needs, margin, wishes), promise(runs.len())]);
+    let codes = first
+        .pair
+        .dequantised()
+        .map(|_| "These are real values: dequantise the codes before the line below.".into());
+    let reasons = reasons.chain(codes);
     Ok(Ok(Suggestion { subject: verified.swap_remove(0), knobs, margin, reasons: reasons.collect() }))
 }
 

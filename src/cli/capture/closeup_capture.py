@@ -69,7 +69,15 @@ def read_assert_allclose(
 
 
 def read_numpy_allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False) -> Call:
-    actual, expected = sys.modules["numpy"].broadcast_arrays(a, b)
+    numpy = sys.modules["numpy"]
+    # A Python number takes the other side's float type.
+    common = numpy.result_type(
+        *(side if type(side) in (int, float) else numpy.asarray(side) for side in (a, b))
+    )
+    sides = [
+        common.type(side) if type(side) in (int, float) and common.kind == "f" else side for side in (a, b)
+    ]
+    actual, expected = numpy.broadcast_arrays(*sides)
     return Call("numpy", rtol, atol, equal_nan, [(None, expected, actual)])
 
 
@@ -262,6 +270,11 @@ RECORDER = Recorder()
 BUSY = threading.local()
 
 
+def is_compiling() -> bool:
+    """Whether torch.compile is tracing the caller, which must then see nothing but the original."""
+    return "torch._dynamo" in sys.modules and bool(sys.modules["torch"].compiler.is_compiling())
+
+
 class Watched:
     """Stands in for a function. It compares, hashes and prints as the original does, so that
     dispatch tables and pytest's messages stay as they were."""
@@ -272,10 +285,14 @@ class Watched:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
-        if getattr(BUSY, "active", False):
+        if is_compiling() or getattr(BUSY, "active", False):
             return self._original(*args, **kwargs)
         read, caller = functools.partial(self._read, *args, **kwargs), sys._getframe(1)
         BUSY.active = True
+        # An array type's own handler may ask `func is numpy.allclose`.
+        module, _, name = self._name.rpartition(".")
+        previous = getattr(sys.modules[module], name)
+        setattr(sys.modules[module], name, self._original)
         try:
             result = self._original(*args, **kwargs)
         except AssertionError as error:
@@ -287,6 +304,8 @@ class Watched:
             return result
         finally:
             BUSY.active = False
+            if previous is not self._original:
+                setattr(sys.modules[module], name, previous)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_original"), name)

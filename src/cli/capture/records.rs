@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::api::compare_files;
 use crate::error::{Error, Result};
 use crate::format::files_under;
 use crate::rule::{Criteria, Knob};
@@ -46,9 +47,24 @@ pub(super) struct Finished {
 
 fn save(target: (&Path, u64), runs: &[Record]) -> Result<PathBuf> {
     let lead = runs.iter().find(|run| run.failed).unwrap_or(&runs[0]);
-    capture::save(target, &lead.manifest, &lead.criteria()?, runs.len(), |run, files| {
-        Ok(runs[run].files.iter().zip(files).try_for_each(|(from, to)| std::fs::rename(from, to))?)
-    })
+    let criteria = lead.criteria()?;
+    // A failed test must never open as PASS. The members of a sequence are spared, since one fails for all.
+    let is_disputed = |Record { failed, manifest, files, .. }: &Record| {
+        *failed
+            && manifest.member.is_none()
+            && manifest.objection.is_none()
+            && compare_files(&files[0], &files[1], &criteria).is_ok_and(|report| report.passed)
+    };
+    let disputed = (1..).zip(runs).filter(|(_, run)| is_disputed(run)).map(|(number, _)| number).collect();
+    capture::save(
+        target,
+        &Manifest { disputed, ..lead.manifest.clone() },
+        &criteria,
+        runs.len(),
+        |run, files| {
+            Ok(runs[run].files.iter().zip(files).try_for_each(|(from, to)| std::fs::rename(from, to))?)
+        },
+    )
 }
 
 /// `None` means that the plugin never ran.

@@ -145,9 +145,9 @@ impl App {
             errand(move |watch| {
                 let found =
                     worst(&subject, Tile::whole(subject.pair.shape()), Metric::PastBound, 1, watch)?.pop();
-                Ok(vec![found.map_or(Action::Tell("The two sides are equal.".into()), |found| {
-                    Action::Go(found.index)
-                })])
+                Ok(vec![
+                    found.map_or(Action::Tell("The two sides are equal.".into()), |found| go(found.index)),
+                ])
             })
         });
     }
