@@ -5,10 +5,10 @@
 use serde::Serialize;
 
 use crate::compare::outcome::optional_number;
-use crate::compare::{Block, Decision, Judge, Pair, Scan, Watch};
+use crate::compare::{Block, Decision, Found, Judge, Mask, Pair, Scan, Watch};
 use crate::error::Result;
 use crate::rule::{Criteria, Knob, Terms};
-use crate::tensor::{Value, unravel};
+use crate::tensor::{Tensor, Value, unravel};
 use crate::text::{bracketed, counted, exact, figure, grouped};
 
 #[derive(Clone, Debug, Serialize)]
@@ -48,7 +48,7 @@ pub(crate) struct Changes {
     total_margin: f64,
     /// The expected decisions that the operands do not give, and the first.
     #[serde(skip)]
-    unreproduced: crate::compare::Found,
+    unreproduced: Found,
 }
 
 /// The margin, the size of the values that it separates, and the side that was tied.
@@ -88,11 +88,11 @@ impl Changes {
 
     /// The margins of a block's `flipped` places.
     fn margins(&mut self, decision: &Decision, block: &Block, flipped: &[usize]) -> Result<Vec<Margin>> {
-        let read = |tensor: &crate::tensor::Tensor| tensor.read_f64(block.tile, block.positions.clone());
+        let read = |tensor: &Tensor| tensor.read_f64(block.tile, block.positions.clone());
         match decision {
             Decision::Operands(operands) => {
                 let (left, right) = (read(&operands.left)?, read(&operands.right)?);
-                let mut wrong = crate::compare::Mask::EMPTY;
+                let mut wrong = Mask::EMPTY;
                 block.with_f64(|expected, _| {
                     for at in block.inside().iter() {
                         self.total_margin +=
@@ -102,7 +102,7 @@ impl Changes {
                         }
                     }
                 });
-                self.unreproduced.add(crate::compare::Found::of(block, wrong));
+                self.unreproduced.add(Found::of(block, wrong));
                 Ok(flipped.iter().map(|&at| margin_between(left[at], right[at])).collect())
             }
             _ if flipped.is_empty() => Ok(Vec::new()),

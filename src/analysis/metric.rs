@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 
 use crate::compare::kernel::Lanes;
 use crate::compare::{Block, Point};
-use crate::rule::{Form, Knob, Terms};
+use crate::rule::{Form, Knob, Terms, steps_between};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Metric {
@@ -137,7 +137,7 @@ impl Metric {
             Self::Symmetric => point.symmetric_rel(),
             Self::Steps => match (point.step, terms.form()) {
                 (Some(step), _) => error / step,
-                (None, Form::Steps) => crate::rule::steps_between(terms.types, point.expected, point.actual)
+                (None, Form::Steps) => steps_between(terms.types, point.expected, point.actual)
                     .map_or(f64::NAN, |steps| steps as f64),
                 (None, _) => error / terms.types.narrower().step_at(point.expected.to_f64()),
             },

@@ -20,6 +20,7 @@ use crate::report::png::Figure;
 use crate::report::text::Ink;
 use crate::report::{Decisions, Dossier, Extra, Listed, markdown};
 use crate::tensor::{Tile, unravel};
+use crate::text::printable;
 
 fn list_mismatches(subject: &Subject, limit: usize, watch: &Watch) -> Result<Vec<Listed>> {
     let Subject { terms, .. } = subject;
@@ -93,7 +94,7 @@ pub(super) fn save_png(
     let Some((pair, terms, report)) = compared.min_by_key(|(.., tensor)| tensor.passed) else {
         say(format_args!(
             "{} was not written: no elements were compared",
-            crate::text::printable(&path.to_string_lossy())
+            printable(&path.to_string_lossy())
         ));
         return Ok(());
     };

@@ -11,7 +11,7 @@ use crate::compare::{Alignment, Comparison, Derivation, Loader, Operands, Parame
 use crate::error::{Result, bail};
 use crate::format::{Spill, open_one, split_input};
 use crate::rule::{Criteria, Knob};
-use crate::store::{capture, tolerances};
+use crate::store::{capture, refuse_inputs, tolerances};
 use crate::tensor::{DType, Tensor};
 use crate::tui::Session;
 
@@ -137,7 +137,7 @@ impl Options {
     }
 
     pub fn protect_inputs(&self, output: Option<&Path>) -> Result<()> {
-        output.map_or(Ok(()), |output| crate::store::refuse_inputs(output, &self.paths()))
+        output.map_or(Ok(()), |output| refuse_inputs(output, &self.paths()))
     }
 
     pub fn into_session(self) -> Session {

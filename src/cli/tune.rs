@@ -9,12 +9,13 @@ use super::progress::with_progress;
 use super::{TROUBLE, print, say};
 use crate::analysis::Subject;
 use crate::analysis::tuning::{Tuning, Wishes, rtols_to_try, tuned_policy};
-use crate::compare::{BoundsPlan, Entry, Policy, Report, TensorReport, Watch};
+use crate::compare::{BoundsPlan, Entry, Policy, Report, Status, TensorReport, Watch};
 use crate::error::Result;
 use crate::report::text::Ink;
 use crate::report::tuned::{Tuned, TunedReport};
 use crate::rule::Knob;
 use crate::store::{tolerances, write_text};
+use crate::text::printable;
 
 fn impossible(report: TensorReport, runs: usize) -> (TensorReport, Tuned) {
     let tuning = Tuning::impossible(report.reason.clone().unwrap_or_default());
@@ -29,7 +30,7 @@ fn tune_name(
 ) -> Result<(TensorReport, Tuned)> {
     let elements = entries.iter().flat_map(|entry| &entry.pair).map(|pair| pair.len()).sum();
     let obstacles = entries.iter().filter_map(|entry| Some(entry.blocked(entry.pair.as_ref().err()?)));
-    if let Some(report) = obstacles.max_by_key(|report| report.status == crate::compare::Status::Unreadable) {
+    if let Some(report) = obstacles.max_by_key(|report| report.status == Status::Unreadable) {
         return Ok(impossible(report, entries.len()));
     }
     let survey = |entry: &Entry<'static>| {
@@ -86,7 +87,7 @@ pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> R
         let found: Vec<_> = names
             .filter_map(|(tensor, name)| Some((tensor.name.as_str(), name.tuning.suggestion.as_ref().ok()?)))
             .collect();
-        let shown = crate::text::printable(&path.to_string_lossy());
+        let shown = printable(&path.to_string_lossy());
         if found.is_empty() {
             say(format_args!("{shown} was not written: there is no tolerance to save"));
         } else {

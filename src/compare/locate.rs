@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Block, Bounds, Judge, Pair, Point, Scan, Suspects, Watch};
 use crate::error::Result;
 use crate::rule::Terms;
+use crate::tensor::unravel;
 
 /// Tiles are searched this many at a time, on all cores.
 const TILES_PER_ROUND: usize = 32;
@@ -69,7 +70,7 @@ pub(crate) fn locate(
         }
     }
     for point in found.iter_mut().filter(|_| pair.region.is_some()) {
-        point.actual = pair.actual.get(&crate::tensor::unravel(point.offset, pair.shape()))?.0;
+        point.actual = pair.actual.get(&unravel(point.offset, pair.shape()))?.0;
     }
     Ok(found)
 }

@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use super::Quantisation;
 use crate::error::{Result, bail};
 use crate::rule::{Criteria, Terms, Types};
-use crate::tensor::{Pick, Tensor, Value};
+use crate::tensor::{Pick, Tensor, Value, ravel};
 use crate::text::bracketed;
 
 #[derive(Clone)]
@@ -100,7 +100,7 @@ impl<'a> Pair<'a> {
     pub fn point(&self, index: &[usize]) -> Result<Point> {
         let step = self.dequantised().map(|quantisation| quantisation.scale.get(index)).transpose()?;
         Ok(Point {
-            offset: crate::tensor::ravel(index, self.shape()),
+            offset: ravel(index, self.shape()),
             expected: self.expected.get(index)?.0,
             actual: self.actual.get(index)?.0,
             step: step.map(|(step, _)| step.to_f64()),

@@ -6,7 +6,8 @@ use fastrand::Rng;
 use fearless_simd::Level;
 
 use super::*;
-use crate::rule::{Criteria, Knob, Rule, Ruling, Terms};
+use crate::format::{npy, open_one};
+use crate::rule::{Criteria, Knob, Rule, Ruling, Terms, Types};
 use crate::tensor::{DType, FloatFormat, Tensor, Tile, Value, unravel};
 
 /// A tensor of the values of `dtype` that are nearest to `values`.
@@ -54,7 +55,7 @@ fn random_pair(random: &mut Rng, criteria: &Criteria, len: usize, rare: f64) -> 
         DType::all().chain([DType::F32; 6]).chain([DType::F16, DType::Bf16, DType::F64]).collect();
     let expected_type = pick(random, &dtypes);
     let actual_type = if random.bool() { expected_type } else { pick(random, &dtypes) };
-    let types = crate::rule::Types { expected: expected_type, actual: actual_type };
+    let types = Types { expected: expected_type, actual: actual_type };
     let terms = Terms::new(criteria, types, None);
     let scale =
         pick(random, &[1e-44, 1e-38, 1e-20, 1e-6, 1.0, 1.0, 1.0, 100.0, 100.0, 3e3, 6e4, 1e8, 1e18, 3e38]);
@@ -295,11 +296,8 @@ fn a_file_that_changes_after_it_was_opened_gives_no_verdict() {
     let folder = tempfile::tempdir().unwrap();
     let (path, other) = (folder.path().join("a.npy"), folder.path().join("b.npy"));
     let save = |path: &std::path::Path| {
-        crate::format::npy::write(
-            &tensor_of(DType::F32, &[9], &[1.0; 9]),
-            &mut std::fs::File::create(path).unwrap(),
-        )
-        .unwrap();
+        npy::write(&tensor_of(DType::F32, &[9], &[1.0; 9]), &mut std::fs::File::create(path).unwrap())
+            .unwrap();
     };
     let truncate = || std::fs::write(&path, "").unwrap();
     let replace = || {
@@ -308,7 +306,7 @@ fn a_file_that_changes_after_it_was_opened_gives_no_verdict() {
     };
     for change in [&truncate as &dyn Fn(), &replace, &|| std::fs::remove_file(&path).unwrap()] {
         save(&path);
-        let tensor = crate::format::open_one(&path, &Arc::default()).unwrap();
+        let tensor = open_one(&path, &Arc::default()).unwrap();
         let pair = Pair::new(tensor.clone(), tensor);
         change();
         let outcome = survey(&pair, &pair.terms(&Criteria::new()), None, &Watch::default());

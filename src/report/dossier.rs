@@ -10,7 +10,7 @@ use crate::analysis::flips::Changes;
 use crate::compare::outcome::number;
 use crate::compare::{Decision, Report, TensorReport};
 use crate::tensor::Value;
-use crate::text::{bracketed, counted, exact, figure, grouped, joined};
+use crate::text::{bracketed, counted, exact, figure, grouped, is_unprintable, joined, rounded};
 
 /// Without `-v`, the text lists this many changed decisions.
 const BRIEF_FLIPS: usize = 10;
@@ -97,7 +97,7 @@ impl<'a, T: Serialize> Document<'a, T> {
         let json = serde_json::to_string_pretty(self).expect("reports have only text for keys");
         let mut out = String::with_capacity(json.len() + 1);
         for c in json.chars() {
-            match c != '\n' && crate::text::is_unprintable(c) {
+            match c != '\n' && is_unprintable(c) {
                 true => _ = write!(out, "\\u{:04x}", u32::from(c)),
                 false => out.push(c),
             }
@@ -143,7 +143,7 @@ impl Extra {
                 e,
                 a,
                 each.abs.rounded(6),
-                crate::text::rounded(each.rel, 6),
+                rounded(each.rel, 6),
             ]
         }));
         write_table(out, &rows);

@@ -5,7 +5,7 @@ use crate::analysis::map::{Frame, Heat, Overlay, Source, across_runs};
 use crate::analysis::{Metric, Subject, quantile};
 use crate::compare::{Pair, Watch};
 use crate::error::Result;
-use crate::rule::Terms;
+use crate::rule::{Criteria, Terms};
 use crate::tensor::Pick;
 use crate::text::rounded;
 
@@ -70,7 +70,7 @@ impl Pooled {
     ) -> Result<Self> {
         let derived = (metrics[0] == Metric::FailRate).then(|| across_runs(runs));
         let pair = instead.or(derived.as_ref()).unwrap_or(&runs[0].pair);
-        let exact: Terms = pair.terms(&crate::rule::Criteria::new());
+        let exact: Terms = pair.terms(&Criteria::new());
         let (heat, overlay) = match instead.or(derived.as_ref()) {
             Some(pair) => Heat::of(
                 [Source { pair, terms: &exact, all_finite: false, judged: instead.is_some() }],

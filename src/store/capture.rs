@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{read_text, tolerances, write_atomically, write_text};
 use crate::compare::{Policy, Recorded};
 use crate::error::{Error, Result, bail, error};
-use crate::format::{files_under, npy};
+use crate::format::{files_under, npy, split_input};
 use crate::rule::Criteria;
 use crate::tensor::Tensor;
 use crate::text::joined;
@@ -172,7 +172,7 @@ pub(crate) fn open(root: &Path) -> Result<(Vec<Recorded>, BTreeMap<String, Strin
         }));
     }
     if recorded.is_empty() {
-        std::fs::metadata(crate::format::split_input(root).0).map_err(|error| Error::io(root, error))?;
+        std::fs::metadata(split_input(root).0).map_err(|error| Error::io(root, error))?;
         bail!("{}: not a capture folder; give both EXPECTED and ACTUAL", root.display());
     }
     Ok((recorded, notes))

@@ -15,7 +15,7 @@ use super::theme::Theme;
 use super::verdicts::{Judged, Loaded};
 use crate::analysis::map::Viewport;
 use crate::analysis::{Metric, Subject};
-use crate::compare::{Derivation, Entry, Policy, TensorReport};
+use crate::compare::{Decision, Derivation, Entry, Pattern, Policy, TensorReport};
 use crate::error::Result;
 use crate::report::picture::{Marking, Picture};
 use crate::rule::{Knob, Terms};
@@ -273,7 +273,7 @@ impl App {
     pub fn usable_derivation(&self) -> Option<Derivation> {
         let pair = &self.subject()?.pair;
         self.derivation.filter(|&derivation| {
-            crate::compare::Decision::derive(pair, derivation).and_then(|each| each.decisions(pair)).is_ok()
+            Decision::derive(pair, derivation).and_then(|each| each.decisions(pair)).is_ok()
         })
     }
 
@@ -287,7 +287,7 @@ impl App {
     pub fn listed_tensors(&self) -> Vec<(usize, usize)> {
         let Some(judged) = self.known.verdicts.latest() else { return Vec::new() };
         let (filter, tensors) = (self.filter.to_lowercase(), &judged.report.tensors);
-        let glob = crate::compare::Pattern::new(&filter).ok();
+        let glob = Pattern::new(&filter).ok();
         let shown =
             |name: &str| name.contains(&filter) || glob.as_ref().is_some_and(|glob| glob.matches(name));
         let all = (0..judged.loaded.names.len()).map(|name| (name, judged.worst_run(name)));

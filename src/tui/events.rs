@@ -1,5 +1,6 @@
 //! The threads that wake the screen: the terminal, signals, and the inputs on disk.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 use std::thread::{sleep, spawn};
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{Event, MouseEvent, MouseEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 
-use crate::format::files_under;
+use crate::format::{files_under, with_shards};
 use crate::tensor::Stamp;
 
 const POLL: Duration = Duration::from_millis(300);
@@ -25,6 +26,14 @@ pub(super) enum Message {
 }
 
 pub(super) fn watch_terminal(outbox: Sender<Message>) {
+    // A terminal can go away without a SIGHUP, and crossterm then retries its read for ever.
+    let hangup = outbox.clone();
+    spawn(move || {
+        while std::io::stdout().is_terminal() {
+            sleep(4 * POLL);
+        }
+        _ = hangup.send(Message::Terminate(128 + SIGHUP as u8));
+    });
     spawn(move || {
         while let Ok(event) = crossterm::event::read() {
             if !matches!(event, Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. })) {
@@ -52,7 +61,7 @@ pub(super) fn watch_signals(outbox: Sender<Message>) -> std::io::Result<()> {
 fn stamps(paths: &[PathBuf]) -> Vec<(PathBuf, Option<Stamp>)> {
     let files = paths.iter().flat_map(|path| match path.is_dir() {
         true => files_under(path).unwrap_or_default(),
-        false => crate::format::with_shards(path),
+        false => with_shards(path),
     });
     files
         .map(|path| (path.metadata().ok().map(|file| Stamp::of(&file)), path))

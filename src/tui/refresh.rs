@@ -12,7 +12,7 @@ use crate::analysis::map::{Frame, Overlay, Viewport};
 use crate::compare::{Derivation, Point, Policy, resolve_axis};
 use crate::error::Result;
 use crate::rule::{Knob, Ruling};
-use crate::tensor::{Value, unravel};
+use crate::tensor::{DType, Value, unravel};
 
 /// The element under the cursor.
 pub(super) struct Readout {
@@ -30,7 +30,7 @@ impl Readout {
         let code = |side: usize| {
             let quantisation = pair.quantisation.as_ref()?;
             let codes = quantisation.codes[side].as_ref()?;
-            let real = quantisation.dequantise(codes, crate::tensor::DType::F64).get(index).ok()?.0;
+            let real = quantisation.dequantise(codes, DType::F64).get(index).ok()?.0;
             Some((codes.get(index).ok()?.0, real.to_f64()))
         };
         let ruling =

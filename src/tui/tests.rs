@@ -21,6 +21,7 @@ use crate::compare::tests::tensor_of;
 use crate::compare::{
     Alignment, Comparison, Entry, Loader, Operands, Operator, Policy, Selection, Watch, pair_of,
 };
+use crate::format::open_one;
 use crate::rule::Criteria;
 use crate::tensor::{DType, Tensor};
 
@@ -220,8 +221,8 @@ fn searches_land_on_the_right_elements() {
 
 #[test]
 fn flips_open_first_and_are_explained_by_their_operands() {
-    let [left, right] = ["greater/lhs.npy", "greater/rhs.npy"]
-        .map(|path| crate::format::open_one(&data(path), &Arc::default()).unwrap());
+    let [left, right] =
+        ["greater/lhs.npy", "greater/rhs.npy"].map(|path| open_one(&data(path), &Arc::default()).unwrap());
     let alignment = Alignment {
         operands: Some(Operands { left, right, operator: Operator::Greater }),
         ..Alignment::default()

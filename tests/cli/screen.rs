@@ -117,3 +117,21 @@ fn the_screen_exports_what_it_shows() {
         .gives(1, &["atol 1e-4", "-0.08611313"]);
     assert!(std::fs::read_to_string(scratch.path().join("closeup-1.md")).unwrap().contains("--atol 1e-4"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_that_is_lost_without_a_signal_ends_the_program() {
+    let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let tty =
+        || std::fs::File::options().read(true).write(true).open(pty.master.tty_name().unwrap()).unwrap();
+    let mut command = Command::new("timeout");
+    command
+        .args(["-s", "KILL", "60", "setsid", CLOSEUP])
+        .args(CONV.split(' '))
+        .current_dir(root())
+        .env("TERM", "xterm");
+    let mut child = command.stdin(tty()).stdout(tty()).spawn().unwrap();
+    std::io::Read::read_exact(&mut pty.master.try_clone_reader().unwrap(), &mut [0; 500]).unwrap();
+    drop(pty);
+    assert!(matches!(child.wait().unwrap().code(), Some(129 | 2)));
+}

@@ -4,7 +4,7 @@ use super::{Case, Finding};
 use crate::analysis::Spot;
 use crate::error::Result;
 use crate::tensor::{DType, power_of_two};
-use crate::text::{bracketed, exact};
+use crate::text::{bracketed, exact, figure};
 
 fn range_of(dtype: DType) -> (f64, f64) {
     let (bits, top) = (8 * dtype.size() as u32, power_of_two(dtype.significand_bits() as i32));
@@ -32,7 +32,7 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
         evidence: format!(
             "At {}, expected is {} and actual {outcome} {}.",
             bracketed(&case.index(first.offset)),
-            crate::text::figure(first.e),
+            figure(first.e),
             exact(first.a)
         ),
         next: "Scale the values down, keep them in a wider type, or clamp the reference too.".into(),

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::*;
 use crate::compare::Pair;
 use crate::compare::tests::tensor_of;
-use crate::tensor::{DType, c_strides, unravel};
+use crate::tensor::{DType, Tile, c_strides, unravel};
 
 struct Trial {
     random: Rng,
@@ -81,7 +81,7 @@ impl Trial {
                 let mut order: Vec<_> = (0..rank).collect();
                 order[self.random.usize(..last)..].rotate_left(1);
                 let stored = tensor_of(DType::F64, &self.shape, &self.actual).permuted(&order).unwrap();
-                self.actual = stored.read_f64(&crate::tensor::Tile::whole(stored.shape()), 0..len).unwrap();
+                self.actual = stored.read_f64(&Tile::whole(stored.shape()), 0..len).unwrap();
             }
             "shifted" => {
                 let (by, before) = (self.random.usize(1..=3.min(self.shape[axis] / 2)), self.actual.clone());

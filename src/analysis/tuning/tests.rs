@@ -3,8 +3,10 @@ use fastrand::Rng;
 use super::suggestion::headroom;
 use super::*;
 use crate::analysis::Subject;
+use crate::analysis::ladder::Ladder;
 use crate::compare::tests::{points, tensor_of};
 use crate::compare::{BoundsPlan, Pair, Watch};
+use crate::format::open_one;
 use crate::rule::{Criteria, Knob, Rule, Terms};
 use crate::tensor::DType;
 
@@ -58,7 +60,7 @@ fn frontier_points_pass_and_are_tight_under_every_rule() {
 fn any_ten_flaky_runs_cover_the_other_ten_without_being_loose() {
     let open = |name: String| {
         let path = format!("{}/tests/data/samples/flaky-splitk/{name}.npy", env!("CARGO_MANIFEST_DIR"));
-        crate::format::open_one(path.as_ref(), &Default::default()).unwrap()
+        open_one(path.as_ref(), &Default::default()).unwrap()
     };
     let run = |run| {
         let pair = Pair::new(open("expected".into()), open(format!("run-{run:02}")));
@@ -71,7 +73,7 @@ fn any_ten_flaky_runs_cover_the_other_ten_without_being_loose() {
     // A suggestion depends on the lowest and the highest of its runs alone, so these stand for every ten.
     for (low, high) in (0..11).flat_map(|low| (low + 9..20).map(move |high| (low, high))) {
         let ten = [&needs[low..low + 9], &needs[high..=high]].concat();
-        let atol = crate::analysis::ladder::Ladder::REAL.ceiling(needs[high] * headroom(&ten, false));
+        let atol = Ladder::REAL.ceiling(needs[high] * headroom(&ten, false));
         assert!((0.00334..=3.0 * 0.00334).contains(&atol), "runs {low} to {high}: {atol}");
     }
     let suggestion =

@@ -5,6 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Pen, plain, shortened};
+use crate::analysis::diagnosis::Nature;
 use crate::report::text::verdict_word;
 use crate::text::{bracketed, joined};
 use crate::tui::action::{Action, View};
@@ -120,11 +121,7 @@ pub(super) fn draw(pen: &mut Pen, header: Rect, second_row: Rect) {
             why.diagnosis.nature,
             why.diagnosis.findings.first().map(|finding| format!(": {}", finding.kind)),
         );
-        let style = if nature == crate::analysis::diagnosis::Nature::Systematic {
-            pen.theme.warning().bold()
-        } else {
-            pen.theme.dim()
-        };
+        let style = if nature == Nature::Systematic { pen.theme.warning().bold() } else { pen.theme.dim() };
         [format!("{nature}{} ", joined(first, "")), format!("{nature} ")].map(|text| plain(&text, style))
     });
     if let Some(nature) =

@@ -10,7 +10,7 @@ use crate::analysis::tuning::Landscape;
 use crate::report::palette::Ramp;
 use crate::report::picture::Shade;
 use crate::rule::Terms;
-use crate::text::{grouped, rounded};
+use crate::text::{exact, grouped, rounded};
 use crate::tui::app::Target;
 use crate::tui::theme::Theme;
 
@@ -83,7 +83,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
     pen.axis_left(inner, axis);
     pen.label_left(inner, 0.0, "0");
     for rtol in [0.0, 1e-6, 1e-4, 1e-2, 1.0] {
-        pen.label_below(inner, place_of(landscape, rtol), &crate::text::exact(rtol));
+        pen.label_below(inner, place_of(landscape, rtol), &exact(rtol));
     }
     let point = (
         (place_of(landscape, terms.rtol()) * last).round() as usize,

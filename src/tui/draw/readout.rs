@@ -7,6 +7,7 @@ use super::{Pen, mark, plain};
 use crate::analysis::Metric;
 use crate::report::text::cosine;
 use crate::rule::Ruling;
+use crate::tensor::{DType, Value};
 use crate::text::{bracketed, figure, grouped, joined, rounded};
 
 /// A label and a value. Either may be empty.
@@ -119,7 +120,7 @@ impl Pen<'_> {
         let (app, theme) = (self.app, self.theme);
         let (readout, terms) = (app.known.details.readout.as_ref()?, app.terms()?);
         let (point, types) = (&readout.point, terms.types);
-        let side = |label, nth: usize, value: crate::tensor::Value, dtype: crate::tensor::DType| {
+        let side = |label, nth: usize, value: Value, dtype: DType| {
             let text = match readout.codes[nth] {
                 Some((code, real)) => format!("{}, code {code}", rounded(real, 6)),
                 None => format!("{} 0x{:02$x}", value.show(dtype), readout.bits[nth], 2 * dtype.size()),

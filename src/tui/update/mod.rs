@@ -21,6 +21,7 @@ use super::{command, keys};
 use crate::compare::Watch;
 use crate::error::Result;
 use crate::report::picture::Marking;
+use crate::rule::Knob;
 
 fn errand(work: impl Fn(&Watch) -> Result<Vec<Action>> + Send + Sync + 'static) -> Errand {
     Errand { work: Same(Arc::new(work)) }
@@ -168,8 +169,8 @@ impl App {
     fn move_by(&mut self, by: [isize; 2], times: isize) {
         match self.view {
             View::Map => self.move_cursor(by.map(|step| step * times), false),
-            View::Tolerance if by[0] != 0 => self.adjust(crate::rule::Knob::Atol, -by[0] * times.min(3)),
-            View::Tolerance => self.adjust(crate::rule::Knob::Rtol, by[1] * times.min(3)),
+            View::Tolerance if by[0] != 0 => self.adjust(Knob::Atol, -by[0] * times.min(3)),
+            View::Tolerance => self.adjust(Knob::Rtol, by[1] * times.min(3)),
             View::Flips if by[0] == 0 => self.move_cursor([0, by[1] * times], false),
             _ => self.select_row(
                 self.selected_row()

@@ -2,7 +2,7 @@
 
 use super::errand;
 use crate::analysis::{Metric, Subject, worst};
-use crate::compare::{Search, locate};
+use crate::compare::{Point, Search, locate};
 use crate::tensor::{Tile, ravel, unravel};
 use crate::text::bracketed;
 use crate::tui::action::{Action, View};
@@ -135,7 +135,7 @@ impl App {
                     )?);
                 }
             }
-            let go = |point: &crate::compare::Point| Action::Go(unravel(point.offset, subject.pair.shape()));
+            let go = |point: &Point| Action::Go(unravel(point.offset, subject.pair.shape()));
             Ok(vec![found.last().map_or(Action::Tell("Nothing mismatches.".into()), go)])
         }));
     }
