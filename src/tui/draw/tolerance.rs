@@ -44,9 +44,9 @@ fn against_size(pen: &mut Pen, area: Rect, scatter: &Scatter, terms: &Terms, err
     let canvas = Canvas::default().marker(Marker::Braille).x_bounds([0.0, 1.0]).y_bounds([0.0, 1.0]).paint(
         |context| {
             context.draw(&Points { coords: &points[0], color: theme.rgb(BLUE) });
-            context.draw(&Points { coords: &points[1], color: theme.rgb(ORANGE) });
-            context.layer();
             context.draw(&Points { coords: &bound, color: Color::Reset });
+            // A cell has one colour, and the few mismatches lie right on the line.
+            context.draw(&Points { coords: &points[1], color: theme.rgb(ORANGE) });
         },
     );
     pen.render(canvas, plot);
