@@ -1,4 +1,4 @@
-//! One entry point for each parser. `fuzz/` drives them with cargo-fuzz, and the tests with seeded mutations.
+//! One entry point for each parser. `.ci/fuzz` drives them with cargo-fuzz, and the tests with seeded mutations.
 
 use std::path::Path;
 
