@@ -66,13 +66,8 @@ pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> R
         });
         tuned.unzip()
     });
-    let tuned = TunedReport {
-        report: Report {
-            is_unnamed: comparison.is_unnamed,
-            ..Report::new(tensors, comparison.notes.clone())
-        },
-        names,
-    };
+    let tuned =
+        TunedReport { report: Report::new(tensors, comparison.notes.clone(), comparison.is_unnamed), names };
     let unreadable = report_unreadable(&tuned.report);
     print(&match output {
         Output { json: true, .. } => tuned.to_json(),

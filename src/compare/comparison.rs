@@ -119,7 +119,7 @@ impl Comparison<'_> {
                 tensors[run].versus_first_run = Ratios::of(&tensors[run], &tensors[runs.start]);
             }
         }
-        Report { is_unnamed: self.is_unnamed, ..Report::new(tensors, self.notes.clone()) }
+        Report::new(tensors, self.notes.clone(), self.is_unnamed)
     }
 
     pub fn check(&self, policy: &Policy, watch: &Watch) -> Report {

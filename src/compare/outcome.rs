@@ -31,14 +31,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(tensors: Vec<TensorReport>, notes: Vec<String>) -> Self {
-        Self {
-            schema: 1,
-            passed: tensors.iter().all(|tensor| tensor.passed),
-            tensors,
-            notes,
-            is_unnamed: false,
-        }
+    pub(crate) fn new(tensors: Vec<TensorReport>, notes: Vec<String>, is_unnamed: bool) -> Self {
+        Self { schema: 1, passed: tensors.iter().all(|tensor| tensor.passed), tensors, notes, is_unnamed }
     }
 }
 

@@ -110,7 +110,7 @@ fn scalar_tally(points: &[Point], terms: &Terms) -> Tally {
     tally
 }
 
-fn cases(usual: u64) -> std::ops::Range<u64> {
+pub(crate) fn cases(usual: u64) -> std::ops::Range<u64> {
     0..usual * std::env::var("CLOSEUP_TEST_EFFORT").map_or(1, |effort| effort.parse().unwrap())
 }
 

@@ -17,7 +17,7 @@ use super::events::Message;
 use super::keys::BINDINGS;
 use super::theme::Theme;
 use super::{Load, Session, command};
-use crate::compare::tests::tensor_of;
+use crate::compare::tests::{cases, tensor_of};
 use crate::compare::{
     Alignment, Comparison, Entry, Loader, Operands, Operator, Policy, Selection, Watch, pair_of,
 };
@@ -325,7 +325,6 @@ fn odd_comparisons() -> Vec<Load> {
 
 #[test]
 fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
-    let effort = std::env::var("CLOSEUP_TEST_EFFORT").map_or(1, |effort| effort.parse().unwrap());
     let keys = BINDINGS
         .iter()
         .flat_map(|binding| binding.keys)
@@ -345,7 +344,7 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
         "rule ulp",
     ];
     let [down, drag] = [MouseEventKind::Down, MouseEventKind::Drag].map(|kind| kind(MouseButton::Left));
-    for (seed, load) in (0..24 * effort).zip(odd_comparisons().iter().cycle()) {
+    for (seed, load) in cases(24).zip(odd_comparisons().iter().cycle()) {
         let mut random = Rng::with_seed(seed);
         let mut driver = Driver::new(
             load.clone(),

@@ -38,19 +38,20 @@ impl Fit {
 
 /// Codes are scaled about their zero point, which is where a line through the errors crosses 0.
 fn zero_point(case: &Case) -> f64 {
+    if !case.subject.terms.types.both(|dtype| dtype.is_integer() && dtype.size() == 1) {
+        return 0.0;
+    }
     let spots = &case.sample.spots;
     let (centre, shift) =
         (mean(spots.iter().map(|spot| spot.e)), mean(spots.iter().map(|spot| spot.a - spot.e)));
     let slope = mean(spots.iter().map(|spot| (spot.e - centre) * (spot.a - spot.e)))
         / mean(spots.iter().map(|spot| (spot.e - centre).powi(2)));
-    let (crossing, codes) = (
-        (centre - shift / slope).round(),
-        case.subject.terms.types.both(|dtype| dtype.is_integer() && dtype.size() == 1),
-    );
-    if codes && (2.0..256.0).contains(&crossing.abs()) && slope.abs() > 0.01 { crossing } else { 0.0 }
+    let crossing = (centre - shift / slope).round();
+    if (2.0..256.0).contains(&crossing.abs()) && slope.abs() > 0.01 { crossing } else { 0.0 }
 }
 
-fn fit(case: &Case, model: Model, axis: Option<usize>, pivot: f64) -> Fit {
+fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
+    let pivot = if model == Model::Scale && axis.is_none() { zero_point(case) } else { 0.0 };
     let along = axis.map(|axis| Axis::of(case.shape(), axis));
     let term = |spot: &Spot| if model == Model::Scale { spot.e - pivot } else { 1.0 };
     let mut sums = vec![([0; 3], [0.0; 4]); along.map_or(1, |along| along.len)];
@@ -87,10 +88,7 @@ fn fit(case: &Case, model: Model, axis: Option<usize>, pivot: f64) -> Fit {
 /// The simplest fit that explains the errors.
 fn best_fit(case: &Case, model: Model) -> Option<Fit> {
     let slices = (0..case.shape().len()).filter(|&axis| (2..=MAX_SLICES).contains(&case.shape()[axis]));
-    let fits = [None]
-        .into_iter()
-        .chain(slices.map(Some))
-        .map(|axis| fit(case, model, axis, if axis.is_none() { zero_point(case) } else { 0.0 }));
+    let fits = [None].into_iter().chain(slices.map(Some)).map(|axis| fit(case, model, axis));
     fits.filter(|fit| fit.residual * fit.factor() <= 1.0)
         .reduce(|best, fit| if fit.residual < best.residual / 2.0 { fit } else { best })
 }
@@ -142,7 +140,7 @@ fn detect(case: &Case, model: Model) -> Result<Option<Finding>> {
         ),
     };
     let text = match (fit.axis, changed.len()) {
-        (None, _) if model == Model::Scale && fit.pivot != 0.0 => {
+        (None, _) if fit.pivot != 0.0 => {
             format!("Actual is {formula}, about a zero point of {}.", fit.pivot)
         }
         (None, _) => format!("Actual is {formula} throughout."),

@@ -107,9 +107,11 @@ impl<'a> Case<'a> {
 
     /// The same pair with the elements of its hot zone marked, if it has one.
     pub fn faint(&self) -> Option<Self> {
-        let marks =
-            Some(super::hot_zone::find(self)).filter(|marks| !marks.is_empty() && !self.is_boolean())?;
-        Some(Self {
+        if self.is_boolean() {
+            return None;
+        }
+        let marks = super::hot_zone::find(self);
+        (!marks.is_empty()).then(|| Self {
             subject: self.subject.clone(),
             marks,
             is_faint: true,
@@ -150,7 +152,7 @@ impl<'a> Case<'a> {
         let differing = || self.sample.spots.iter().copied().filter(|spot| spot.error() > 0.0).collect();
         let mut spots = if self.marks.is_empty() { differing() } else { self.marks.clone() };
         if spots.len() > count {
-            spots.select_nth_unstable_by_key(count, |spot| chance(spot.offset ^ 1 << 50).to_bits());
+            spots.select_nth_unstable_by_key(count, |spot| spot.lot().to_bits());
             spots.truncate(count);
         }
         spots

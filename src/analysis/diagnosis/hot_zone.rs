@@ -3,7 +3,7 @@
 
 use super::Case;
 use super::zone::{Axis, PERIODS};
-use crate::analysis::sample::{Spot, chance, quantile};
+use crate::analysis::sample::{Spot, quantile};
 
 /// A group is hot when its errors are this many times the others', both as they are and for its values.
 const HOT: f64 = 2.5;
@@ -95,9 +95,7 @@ pub(super) fn find(case: &Case) -> Vec<Spot> {
     let spots = &case.sample.spots;
     let live: Vec<_> = spots
         .iter()
-        .filter(|spot| {
-            spot.is_live() && chance(spot.offset ^ 1 << 50) * (spots.len() as f64) < MAX_SPOTS as f64
-        })
+        .filter(|spot| spot.is_live() && spot.lot() * (spots.len() as f64) < MAX_SPOTS as f64)
         .collect();
     // One huge error must not make its group hot, and errors of 0 must leave a level to compare with.
     let cap = 5.0 * quantile(live.iter().map(|spot| spot.error()), 0.97);

@@ -162,12 +162,12 @@ pub(crate) fn diagnose(
     }
     // The largest errors of a faint fault can pass for outliers.
     let faint = findings.iter().all(|finding| finding.kind == "outliers").then(|| case.faint()).flatten();
-    for &(kind, scope, detect) in DETECTORS.iter().rev() {
-        if let Some(finding) =
-            faint.as_ref().filter(|_| scope == Scope::Places).map(detect).transpose()?.flatten()
-        {
-            findings.insert(0, Finding { kind, ..finding });
+    if let Some(faint) = &faint {
+        let outliers = std::mem::take(&mut findings);
+        for &(kind, _, detect) in DETECTORS.iter().filter(|(_, scope, _)| *scope == Scope::Places) {
+            findings.extend(detect(faint)?.map(|finding| Finding { kind, ..finding }));
         }
+        findings.extend(outliers);
     }
     findings.extend(changes.and_then(margins::wide_margin));
     findings.sort_by_key(|finding| finding.partial);

@@ -28,7 +28,6 @@ pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) ->
     let is_slight = !case.subject.terms.types.are_whole()
         && share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99
         || error < 32.0 * case.step_at(case.scale).min(1e-6 * case.scale) && predictable < 0.85;
-    // The share of the errors' energy that one constant, or one factor, would remove.
     let reason = if stats.strays.count > 0 {
         format!("{} outside the region should be zero", counted(stats.strays.count, "element"))
     } else if case.is_boolean() {
