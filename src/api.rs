@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 
 use ndarray::{ArrayRef, Dimension};
 
-use crate::compare::{Alignment, Comparison, Entry, Loader, Policy, Report, Selection, Watch, pair_of};
+use crate::check::Report;
 use crate::error::{Error, Result};
-use crate::rule::Criteria;
+use crate::load::{Alignment, Comparison, Entry, Loader, Selection, pair_of};
+use crate::progress::Progress;
+use crate::spec::Criteria;
+use crate::spec::Policy;
 use crate::store::capture::{self, Manifest};
 use crate::tensor::{Element, Tensor};
 
@@ -25,7 +28,7 @@ fn compare_tensors(sides: [Tensor; 2], criteria: &Criteria) -> Result<Report> {
     let (comparison, policy) =
         (Comparison { entries: vec![entry], ..Comparison::default() }, policy_of(criteria));
     comparison.validate(&policy)?;
-    Ok(comparison.check(&policy, &Watch::default()))
+    Ok(comparison.check(&policy, &Progress::default()))
 }
 
 /// Compares two arrays or views, of any element types and any strides, without copying them.
@@ -65,7 +68,7 @@ pub fn compare_files(
     let (alignment, selection, policy) = (Alignment::default(), Selection::default(), policy_of(criteria));
     let loader =
         Loader { alignment: &alignment, selection: &selection, policy: &policy, spill: Default::default() };
-    Ok(loader.load(expected.as_ref(), &[actual.as_ref().into()])?.check(&policy, &Watch::default()))
+    Ok(loader.load(expected.as_ref(), &[actual.as_ref().into()])?.check(&policy, &Progress::default()))
 }
 
 /// Panics with the report unless two arrays are close.

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
-use crate::compare::{Pair, Pattern, Watch, survey};
 use crate::format::{self, Stored};
-use crate::rule::Criteria;
+use crate::load::Pair;
+use crate::progress::Progress;
+use crate::scan::first_scan;
+use crate::spec::Criteria;
+use crate::spec::Pattern;
 use crate::store::{capture, tolerances};
 use crate::tensor::{Slices, parse_list};
 
@@ -36,7 +39,8 @@ fn scan(path: &Path) {
             && tensor.len() < 1 << 20
         {
             let pair = Pair::new(tensor.clone(), tensor);
-            if let Ok(found) = survey(&pair, &pair.terms(&Criteria::new()), None, &Watch::default()) {
+            if let Ok(found) = first_scan(&pair, &pair.resolve(&Criteria::new()), None, &Progress::default())
+            {
                 assert_eq!(found.tally.mismatches.count, 0, "a tensor differs from itself");
             }
         }

@@ -30,15 +30,22 @@
 #[cfg(feature = "cli")]
 mod analysis;
 mod api;
+mod check;
+mod choice;
 #[cfg(feature = "cli")]
 mod cli;
-mod compare;
 mod error;
 mod format;
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
 pub mod fuzz;
+#[cfg(feature = "cli")]
+mod heatmap;
+mod load;
+mod progress;
 mod report;
 mod rule;
+mod scan;
+mod spec;
 mod store;
 mod tensor;
 mod text;
@@ -48,11 +55,13 @@ mod tui;
 #[doc(hidden)]
 pub use api::assert_close_at;
 pub use api::{compare, compare_files};
+pub use check::{Applied, Check, Flips, Peak, Ratios, Report, Side, TensorReport, Warning};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::run as run_cli;
-pub use compare::{Applied, Check, Flips, Peak, Ratios, Report, Side, Status, TensorReport, Warning};
 pub use error::Error;
-pub use rule::{Criteria, CustomRule, Judgement, Preset, Rule, Totals};
+pub use load::Status;
+pub use rule::{CustomRule, Judgement, Preset, Rule, Totals};
+pub use spec::Criteria;
 pub use tensor::{DType, Element, Value};
 pub use {half, ndarray};

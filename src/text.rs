@@ -74,6 +74,14 @@ pub(crate) fn figure(value: f64) -> String {
     rounded(value, 4)
 }
 
+/// A cosine or a correlation, with enough digits to show how far from 1 it is.
+pub(crate) fn near_one(value: f64) -> String {
+    match 1.0 - value {
+        gap if gap > 0.0 && gap < 1e-7 => format!("1 - {}", rounded(gap, 2)),
+        gap => rounded(value, 2 + (-gap.log10()).clamp(1.0, 7.0).ceil() as usize),
+    }
+}
+
 /// A share that never reads 0% or 100% unless it is.
 pub(crate) fn percent(part: u64, whole: u64) -> String {
     match rounded(100.0 * part as f64 / whole.max(1) as f64, 3) {

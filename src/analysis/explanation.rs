@@ -2,10 +2,13 @@
 
 use super::diagnosis::{self, Diagnosis};
 use super::flips::Changes;
-use super::{Sample, Subject, audit};
-use crate::compare::{Obstacle, Warning, Watch};
+use super::{Sample, audit};
+use crate::check::JudgedPair;
+use crate::check::Warning;
 use crate::error::Result;
-use crate::rule::Criteria;
+use crate::load::Obstacle;
+use crate::progress::Progress;
+use crate::spec::Criteria;
 
 pub(crate) struct Explanation {
     pub diagnosis: Diagnosis,
@@ -13,14 +16,21 @@ pub(crate) struct Explanation {
 }
 
 impl Explanation {
-    pub fn of(subject: &Subject, changes: Option<&Changes>, watch: &Watch) -> Result<Self> {
-        let sample = Sample::of(&subject.pair, watch)?;
-        let warnings = audit(subject, &sample, watch)?;
-        Ok(Self { diagnosis: diagnosis::diagnose(subject, &sample, changes, watch)?, warnings })
+    pub fn of(judged: &JudgedPair, changes: Option<&Changes>, progress: &Progress) -> Result<Self> {
+        let sample = Sample::of(&judged.pair, progress)?;
+        let warnings = audit(judged, &sample, progress)?;
+        Ok(Self { diagnosis: diagnosis::diagnose(judged, &sample, changes, progress)?, warnings })
     }
 
     /// For a tensor whose elements could not be compared.
-    pub fn of_obstacle(obstacle: &Obstacle<'static>, criteria: &Criteria, watch: &Watch) -> Result<Self> {
-        Ok(Self { diagnosis: diagnosis::diagnose_shapes(obstacle, criteria, watch)?, warnings: Vec::new() })
+    pub fn of_obstacle(
+        obstacle: &Obstacle<'static>,
+        criteria: &Criteria,
+        progress: &Progress,
+    ) -> Result<Self> {
+        Ok(Self {
+            diagnosis: diagnosis::diagnose_shapes(obstacle, criteria, progress)?,
+            warnings: Vec::new(),
+        })
     }
 }

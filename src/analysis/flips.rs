@@ -4,10 +4,13 @@
 
 use serde::Serialize;
 
-use crate::compare::outcome::optional_number;
-use crate::compare::{Block, Decision, Found, Judge, Mask, Pair, Scan, Watch};
+use crate::check::outcome::optional_number;
 use crate::error::Result;
-use crate::rule::{Criteria, Knob, Terms};
+use crate::load::{Decision, Pair};
+use crate::progress::Progress;
+use crate::rule::{ResolvedCriteria, Threshold};
+use crate::scan::{Block, BlockBits, Found, Judge, Scan};
+use crate::spec::Criteria;
 use crate::tensor::{Tensor, Value, unravel};
 use crate::text::{bracketed, counted, exact, figure, grouped};
 
@@ -92,7 +95,7 @@ impl Changes {
         match decision {
             Decision::Operands(operands) => {
                 let (left, right) = (read(&operands.left)?, read(&operands.right)?);
-                let mut wrong = Mask::EMPTY;
+                let mut wrong = BlockBits::EMPTY;
                 block.with_f64(|expected, _| {
                     for at in block.inside().iter() {
                         self.total_margin +=
@@ -128,17 +131,17 @@ impl Changes {
         }
     }
 
-    /// The changes between the decisions of `output`, listing up to `limit`. `terms` say what a near tie is.
+    /// The changes between the decisions of `output`, listing up to `limit`. `criteria` say what a near tie is.
     pub fn of(
         output: &Pair,
         decision: Option<&Decision>,
-        terms: &Terms,
+        criteria: &ResolvedCriteria,
         limit: usize,
-        watch: &Watch,
+        progress: &Progress,
     ) -> Result<Self> {
         let pair = decision.map_or_else(|| Ok(output.clone()), |decision| decision.decisions(output))?;
-        let identity = decision.map(|_| pair.terms(&Criteria::new()));
-        let (judge, limit) = (Judge::new(identity.as_ref().unwrap_or(terms)), limit.max(1));
+        let identity = decision.map(|_| pair.resolve(&Criteria::new()));
+        let (judge, limit) = (Judge::new(identity.as_ref().unwrap_or(criteria)), limit.max(1));
         let add_block = |changes: &mut Self, block: &Block| -> Result<()> {
             let failures = judge.failures(block);
             changes.changed += failures.count();
@@ -149,8 +152,9 @@ impl Changes {
             let floor = changes.flips.get(limit - 1).and_then(|flip| flip.margin).unwrap_or(-1.0);
             for (nth, &at) in flipped.iter().enumerate() {
                 let found = margins.as_ref().map(|margins| margins[nth]);
-                let near_tie = found
-                    .is_some_and(|(margin, size, _)| margin.is_finite() && margin <= tie_width(terms, size));
+                let near_tie = found.is_some_and(|(margin, size, _)| {
+                    margin.is_finite() && margin <= tie_width(criteria, size)
+                });
                 let (margin, (expected, actual)) = (found.map(|found| found.0), block.values(at));
                 if let Some(margin) = margin {
                     changes.histogram.entry(Self::bin_of(margin)).or_default()[usize::from(!near_tie)] += 1;
@@ -166,7 +170,7 @@ impl Changes {
             }
             Ok(())
         };
-        let mut changes = Scan::new(&pair, watch).fold(
+        let mut changes = Scan::new(&pair, progress).fold(
             || Ok(Self::default()),
             |changes, block| {
                 if let Err(error) = changes.as_mut().map_or(Ok(()), |changes| add_block(changes, block)) {
@@ -180,8 +184,8 @@ impl Changes {
             },
         )??;
         changes.decisions = pair.len() as u64;
-        changes.tie_terms = if terms.knobs[Knob::Atol].is_some() {
-            format!(" at atol {}, rtol {}", exact(terms.atol()), exact(terms.rtol()))
+        changes.tie_terms = if criteria.thresholds[Threshold::Atol].is_some() {
+            format!(" at atol {}, rtol {}", exact(criteria.atol()), exact(criteria.rtol()))
         } else {
             String::new()
         };
@@ -231,11 +235,11 @@ impl Changes {
 }
 
 /// The widest margin that counts as a near tie, between values of this size.
-fn tie_width(terms: &Terms, size: f64) -> f64 {
-    if terms.types.are_boolean() {
-        terms.atol() + terms.rtol() * size
+fn tie_width(criteria: &ResolvedCriteria, size: f64) -> f64 {
+    if criteria.types.are_boolean() {
+        criteria.atol() + criteria.rtol() * size
     } else {
-        terms.allowed_error(size, size, None)
+        criteria.allowed_error(size, size, None)
     }
 }
 

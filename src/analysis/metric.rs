@@ -2,9 +2,10 @@
 
 use fearless_simd::dispatch;
 
-use crate::compare::kernel::Lanes;
-use crate::compare::{Block, Point};
-use crate::rule::{Form, Knob, Terms, steps_between};
+use crate::load::Point;
+use crate::rule::{Form, ResolvedCriteria, Threshold, steps_between};
+use crate::scan::Block;
+use crate::scan::kernel::Lanes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Metric {
@@ -34,7 +35,7 @@ macro_rules! filler {
         #[inline(always)]
         fn $name(
             metric: Metric,
-            terms: &Terms,
+            criteria: &ResolvedCriteria,
             (step, all_finite): (Option<f64>, bool),
             e: &[$lane],
             a: &[$lane],
@@ -57,14 +58,15 @@ macro_rules! filler {
                     }
                 }};
             }
-            let format = terms.types.narrower().float().filter(|_| step.is_none());
+            let format = criteria.types.narrower().float().filter(|_| step.is_none());
             let epsilon = format.map_or(0.0, |format| format.epsilon()) as $lane;
-            let finest = step.unwrap_or(terms.types.narrower().step_at(0.0)) as $lane;
+            let finest = step.unwrap_or(criteria.types.narrower().step_at(0.0)) as $lane;
             let step_at =
                 |e: $lane| ($lane::from_bits(e.to_bits() & $lane::INFINITY.to_bits()) * epsilon).max(finest);
-            let [atol, rtol, ulps] = [Knob::Atol, Knob::Rtol, Knob::Ulps]
-                .map(|knob| if terms.types.are_boolean() { 0.0 } else { terms.get(knob) as $lane });
-            let (added, symmetric) = (terms.form() == Form::Sum, terms.form() == Form::Symmetric);
+            let [atol, rtol, ulps] = [Threshold::Atol, Threshold::Rtol, Threshold::Ulps].map(|threshold| {
+                if criteria.types.are_boolean() { 0.0 } else { criteria.get(threshold) as $lane }
+            });
+            let (added, symmetric) = (criteria.form() == Form::Sum, criteria.form() == Form::Symmetric);
             let allowed = |e: $lane, a: $lane| {
                 let relative = rtol * if symmetric { e.abs().max(a.abs()) } else { e.abs() };
                 (if added { atol + relative } else { atol.max(relative) }) + ulps * step_at(e)
@@ -106,8 +108,8 @@ filler!(fill_wide, f64, narrowed);
 
 impl Metric {
     /// The relative error that the rule's own reports use.
-    pub fn relative_under(terms: &Terms) -> Self {
-        if terms.form() == Form::Symmetric { Self::Symmetric } else { Self::Relative }
+    pub fn relative_under(criteria: &ResolvedCriteria) -> Self {
+        if criteria.form() == Form::Symmetric { Self::Symmetric } else { Self::Relative }
     }
 
     pub fn depends_on_thresholds(self) -> bool {
@@ -116,33 +118,33 @@ impl Metric {
 
     /// Writes each element's value. A NaN or an Inf that the sides disagree on gives NaN.
     /// It is quicker where the pair is known to be `all_finite`.
-    pub fn fill(self, block: &Block, terms: &Terms, all_finite: bool, out: &mut [f32]) {
+    pub fn fill(self, block: &Block, criteria: &ResolvedCriteria, all_finite: bool, out: &mut [f32]) {
         if block.steps.is_some() && (self == Self::Steps || self.depends_on_thresholds()) {
-            return (0..block.len()).for_each(|at| out[at] = self.at(&block.point(at), terms) as f32);
+            return (0..block.len()).for_each(|at| out[at] = self.at(&block.point(at), criteria) as f32);
         }
         let step = (block.step(0), all_finite);
         match block.lanes() {
-            Lanes::Narrow(e, a) => dispatch!(block.level, _ => fill_narrow(self, terms, step, e, a, out)),
-            Lanes::Wide(e, a) => dispatch!(block.level, _ => fill_wide(self, terms, step, e, a, out)),
+            Lanes::Narrow(e, a) => dispatch!(block.level, _ => fill_narrow(self, criteria, step, e, a, out)),
+            Lanes::Wide(e, a) => dispatch!(block.level, _ => fill_wide(self, criteria, step, e, a, out)),
         }
     }
 
     /// The size of an error at one point, in full precision.
-    pub fn at(self, point: &Point, terms: &Terms) -> f64 {
+    pub fn at(self, point: &Point, criteria: &ResolvedCriteria) -> f64 {
         let error = point.abs().to_f64();
         match self {
             Self::PastBound if error == 0.0 => f64::NEG_INFINITY,
             _ if error == 0.0 => 0.0,
             Self::Relative => point.rel(),
             Self::Symmetric => point.symmetric_rel(),
-            Self::Steps => match (point.step, terms.form()) {
+            Self::Steps => match (point.step, criteria.form()) {
                 (Some(step), _) => error / step,
-                (None, Form::Steps) => steps_between(terms.types, point.expected, point.actual)
+                (None, Form::Steps) => steps_between(criteria.types, point.expected, point.actual)
                     .map_or(f64::NAN, |steps| steps as f64),
-                (None, _) => error / terms.types.narrower().step_at(point.expected.to_f64()),
+                (None, _) => error / criteria.types.narrower().step_at(point.expected.to_f64()),
             },
-            Self::OverAllowed => error / point.allowed(terms),
-            Self::PastBound => error - point.allowed(terms),
+            Self::OverAllowed => error / point.allowed(criteria),
+            Self::PastBound => error - point.allowed(criteria),
             _ => error,
         }
     }

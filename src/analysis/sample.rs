@@ -1,7 +1,9 @@
 //! A fixed, scattered sample of a pair's finite values: all of them, for a small pair.
 
-use crate::compare::{Pair, Scan, Watch};
 use crate::error::Result;
+use crate::load::Pair;
+use crate::progress::Progress;
+use crate::scan::Scan;
 
 const SAMPLE_LEN: usize = 1 << 17;
 /// A large pair is sampled thinly, over this many times more blocks than would fill the sample.
@@ -15,13 +17,13 @@ pub(super) fn chance(key: usize) -> f64 {
 
 /// One element of a pair.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Spot {
+pub(crate) struct SampledPoint {
     pub offset: usize,
     pub e: f64,
     pub a: f64,
 }
 
-impl Spot {
+impl SampledPoint {
     pub fn error(&self) -> f64 {
         (self.a - self.e).abs()
     }
@@ -42,23 +44,23 @@ impl Spot {
 }
 
 pub(crate) struct Sample {
-    pub spots: Vec<Spot>,
+    pub spots: Vec<SampledPoint>,
     /// How many elements of the pair each spot stands for.
     pub weight: f64,
 }
 
 impl Sample {
-    pub fn of(pair: &Pair, watch: &Watch) -> Result<Self> {
+    pub fn of(pair: &Pair, progress: &Progress) -> Result<Self> {
         let share = (SAMPLE_LEN as f64 / pair.len() as f64).min(1.0);
         let of_blocks = (share * THINNING as f64).min(1.0);
         let wanted = |span| chance(span) < of_blocks;
-        let (spots, seen) = Scan::new(pair, watch).only(&wanted).fold(
+        let (spots, seen) = Scan::new(pair, progress).only(&wanted).fold(
             || (Vec::new(), 0),
             |(spots, seen), block| {
                 *seen += block.len();
                 block.with_f64(|e, a| {
                     block.each_offset(block.inside(), |at, offset| {
-                        let spot = Spot { offset, e: e[at], a: a[at] };
+                        let spot = SampledPoint { offset, e: e[at], a: a[at] };
                         if chance(offset) * of_blocks < share && spot.is_finite() {
                             spots.push(spot);
                         }

@@ -4,9 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
 
-use super::{Metric, Subject};
-use crate::compare::{BLOCK, Judge, Point, Scan, Watch};
+use super::Metric;
+use crate::check::JudgedPair;
 use crate::error::Result;
+use crate::load::Point;
+use crate::progress::Progress;
+use crate::scan::{BLOCK, Judge, Scan};
 use crate::tensor::{Tile, unravel};
 
 pub(crate) struct Ranked {
@@ -25,13 +28,13 @@ fn ordered(value: f32) -> u32 {
 /// Up to `limit` elements of `window` that differ or fail, worst first. When ranked by how far past
 /// the bound they are, those that fail come before those that a rule's oddity lets pass.
 pub(crate) fn worst(
-    subject: &Subject,
+    judged: &JudgedPair,
     window: Tile,
     metric: Metric,
     limit: usize,
-    watch: &Watch,
+    progress: &Progress,
 ) -> Result<Vec<Ranked>> {
-    let (pair, judge) = (&subject.pair, Judge::new(&subject.terms));
+    let (pair, judge) = (&judged.pair, Judge::new(&judged.criteria));
     let failing_first = metric == Metric::PastBound;
     let no_error = u64::from(ordered(if failing_first { f32::NEG_INFINITY } else { 0.0 }));
     // What any one part has `limit` elements above, no part needs.
@@ -45,11 +48,11 @@ pub(crate) fn worst(
             rank + 1
         })
     };
-    let (mut found, _) = Scan::window(pair, window, watch).fold(
+    let (mut found, _) = Scan::window(pair, window, progress).fold(
         || (Found::new(), 0),
         |(found, own_floor), block| {
             let mut values = [0.0; BLOCK];
-            metric.fill(block, &subject.terms, subject.is_all_finite(), &mut values);
+            metric.fill(block, &judged.criteria, judged.is_all_finite(), &mut values);
             let failures = judge.failures(block) | block.strays;
             let rank = |fails: bool, key: u32| u64::from(fails && failing_first) << 32 | u64::from(key);
             let top = dispatch!(block.level, _ => values[..block.len()].iter().fold(0, |top, &v| top.max(ordered(v))));

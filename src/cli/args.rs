@@ -1,14 +1,16 @@
 //! The command line. Help, completions and the man page all come from here.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::compare::{Operator, Pattern};
-use crate::error::{Result, bail, error};
-use crate::rule::{Knob, Preset, Rule};
+use super::capture::Capture;
+use crate::choice::finite;
+use crate::error::{Result, bail};
+use crate::load::Operator;
+use crate::rule::{Preset, Rule, Threshold};
+use crate::spec::Pattern;
 use crate::tensor::{DType, Slices, parse_list};
 use crate::text::{joined, printable};
 
@@ -76,8 +78,8 @@ pub(super) enum Command {
     Man,
 }
 
-fn knob(knob: Knob) -> impl Fn(&str) -> Result<f64> + Clone {
-    move |text| knob.parse(text)
+fn threshold(threshold: Threshold) -> impl Fn(&str) -> Result<f64> + Clone {
+    move |text| threshold.parse(text)
 }
 
 /// Wrapped, so that clap takes a list as one value.
@@ -96,11 +98,6 @@ fn new_shape(text: &str) -> Result<List<isize>> {
     }
 }
 
-pub(super) fn finite(text: &str) -> Result<f64> {
-    let number = text.trim().replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite());
-    number.ok_or_else(|| error!("`{text}` is not a number such as 0.5 or 1e-3"))
-}
-
 fn scale_and_zero(text: &str) -> Result<(f64, f64)> {
     match text.split(',').map(finite).collect::<Result<Vec<_>>>()?[..] {
         [scale, zero] if scale > 0.0 => Ok((scale, zero)),
@@ -117,18 +114,6 @@ fn margin(text: &str) -> Result<f64> {
         Ok(factor)
     } else {
         bail!("give a factor of 1 or more, such as 1.5, or a percentage such as 50%")
-    }
-}
-
-fn size(text: &str) -> Result<u64> {
-    let lower = text.trim().to_ascii_lowercase();
-    let (number, unit) = lower.split_at(lower.find(['k', 'm', 'g', 't', 'b']).unwrap_or(lower.len()));
-    let power = ["", "k", "m", "g", "t"]
-        .iter()
-        .position(|&prefix| prefix == unit.trim_end_matches("ib").trim_end_matches('b'));
-    match (finite(number), power) {
-        (Ok(number @ 0.0..), Some(power)) => Ok((number * 1024_f64.powi(power as i32)) as u64),
-        _ => bail!("give a size such as 500M or 2G"),
     }
 }
 
@@ -157,28 +142,28 @@ pub(super) struct CriteriaFlags {
     #[arg(long, help = format!("nnapi's thresholds: {} [default: medium]", joined(Preset::ALL, ", ")))]
     pub preset: Option<Preset>,
     /// Absolute tolerance [default: by rule and dtype]
-    #[arg(long, value_name = "X", value_parser = knob(Knob::Atol), allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = threshold(Threshold::Atol), allow_hyphen_values = true)]
     pub atol: Option<f64>,
     /// Relative tolerance [default: by rule and dtype]
-    #[arg(long, value_name = "X", value_parser = knob(Knob::Rtol), allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = threshold(Threshold::Rtol), allow_hyphen_values = true)]
     pub rtol: Option<f64>,
     /// Representable steps that the ulp rule allows [default: 4]
-    #[arg(long, value_name = "N", value_parser = knob(Knob::Ulps), allow_hyphen_values = true)]
+    #[arg(long, value_name = "N", value_parser = threshold(Threshold::Ulps), allow_hyphen_values = true)]
     pub ulps: Option<f64>,
     /// Share of the elements that may mismatch, as 0.01 or 1%
-    #[arg(long, value_name = "X", value_parser = knob(Knob::Ratio), allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = threshold(Threshold::Ratio), allow_hyphen_values = true)]
     pub ratio: Option<f64>,
     /// Number of elements that may mismatch
-    #[arg(long, value_name = "N", value_parser = knob(Knob::MaxMismatches), allow_hyphen_values = true)]
+    #[arg(long, value_name = "N", value_parser = threshold(Threshold::MaxMismatches), allow_hyphen_values = true)]
     pub max_mismatches: Option<f64>,
     /// Cap on the absolute error, which no budget excuses
-    #[arg(long, value_name = "X", value_parser = knob(Knob::MaxError), allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = threshold(Threshold::MaxError), allow_hyphen_values = true)]
     pub max_error: Option<f64>,
     /// Limit on the size of the mean residual, which for floats is (a - e) / max(1, |e|)
-    #[arg(long, value_name = "X", value_parser = knob(Knob::Bias), allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = threshold(Threshold::Bias), allow_hyphen_values = true)]
     pub bias: Option<f64>,
     /// Limit on the mean squared residual
-    #[arg(long, value_name = "X", value_parser = knob(Knob::Mse), allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = threshold(Threshold::Mse), allow_hyphen_values = true)]
     pub mse: Option<f64>,
     /// Two NaNs match
     #[arg(long, overrides_with = "no_equal_nan")]
@@ -306,22 +291,6 @@ pub(super) struct Tuning {
     /// Save the suggestions as a tolerance file, for --config
     #[arg(long, value_name = "FILE")]
     pub write: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub(super) struct Capture {
-    /// The folder for the captures. Earlier ones in it are kept
-    #[arg(long, value_name = "DIR", default_value = ".closeup")]
-    pub out: PathBuf,
-    /// Run the command this many times, and keep passing runs too
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    pub repeat: u32,
-    /// The most that DIR may hold, earlier captures included [default: 2G]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
-    pub max_size: Option<u64>,
-    /// The command, such as: pytest tests/test_conv.py -k fp16
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    pub command: Vec<OsString>,
 }
 
 /// Parses the arguments, or exits with help or a usage error.

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use clap::ArgMatches;
 
-use super::args::{CriteriaFlags, Inputs, finite};
+use super::args::{CriteriaFlags, Inputs};
 use super::reproduce::Reproducer;
-use crate::compare::{Alignment, Comparison, Derivation, Loader, Operands, Parameters, Policy, Selection};
+use crate::choice::finite;
 use crate::error::{Result, bail};
 use crate::format::{Spill, open_one, split_input};
-use crate::rule::{Criteria, Knob};
+use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters, Selection};
+use crate::rule::Threshold;
+use crate::spec::Criteria;
+use crate::spec::Policy;
 use crate::store::{capture, refuse_inputs, tolerances};
 use crate::tensor::{DType, Tensor};
 use crate::tui::Session;
@@ -33,7 +36,10 @@ fn policy_of(flags: &CriteriaFlags) -> Result<Policy> {
         flags.bias,
         flags.mse,
     ];
-    Knob::ALL.into_iter().zip(values).for_each(|(knob, value)| criteria.knobs[knob] = value);
+    Threshold::ALL
+        .into_iter()
+        .zip(values)
+        .for_each(|(threshold, value)| criteria.thresholds[threshold] = value);
     criteria.equal_nan = (flags.equal_nan || flags.no_equal_nan).then_some(flags.equal_nan);
     criteria.region = flags.region.as_ref().map(ToString::to_string);
     let file = flags.config.as_deref().map(tolerances::read).transpose()?.unwrap_or_default();

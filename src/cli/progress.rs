@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::compare::Watch;
+use crate::progress::Progress;
 
 const TICK: Duration = Duration::from_millis(250);
 
@@ -17,21 +17,21 @@ pub(super) fn bar(len: u64, template: &str) -> ProgressBar {
 }
 
 /// Runs `work`, which makes one or more passes over `elements`.
-pub(super) fn with_progress<T>(elements: usize, work: impl FnOnce(&Watch) -> T) -> T {
-    let (watch, (done, waiting)) = (&Watch::default(), channel::<()>());
+pub(super) fn with_progress<T>(elements: usize, work: impl FnOnce(&Progress) -> T) -> T {
+    let (progress, (done, waiting)) = (&Progress::default(), channel::<()>());
     std::thread::scope(|scope| {
         if std::io::stderr().is_terminal() {
             scope.spawn(move || {
                 let total = elements.max(1) as u64;
                 let bar = bar(total, "{msg} {bar:30} {percent:>3}%");
                 while waiting.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    bar.set_message(format!("scanning, pass {}", watch.scanned() / total + 1));
-                    bar.set_position(watch.scanned() % total);
+                    bar.set_message(format!("scanning, pass {}", progress.scanned() / total + 1));
+                    bar.set_position(progress.scanned() % total);
                 }
                 bar.finish_and_clear();
             });
         }
         let _done = done;
-        work(watch)
+        work(progress)
     })
 }

@@ -7,8 +7,10 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory};
 
 use super::args::Cli;
-use crate::compare::{Derivation, Policy};
-use crate::rule::{Criteria, Knob};
+use crate::load::Derivation;
+use crate::rule::Threshold;
+use crate::spec::Criteria;
+use crate::spec::Policy;
 use crate::store::{tolerances, write_text};
 use crate::text::{is_unprintable, joined};
 
@@ -57,11 +59,13 @@ impl Reproducer {
 
     /// The `check` command for thresholds that were changed on the screen.
     pub fn live(&self, start: &Policy, now: &Policy, derivation: Option<Derivation>) -> String {
-        let Criteria { rule, preset, knobs, equal_nan, .. } =
+        let Criteria { rule, preset, thresholds, equal_nan, .. } =
             now.flags.rule.into_iter().fold(now.flags.clone(), Criteria::restricted_to);
         let mut flags: Vec<_> = rule.iter().map(|rule| format!("--rule {rule}")).collect();
         flags.extend(preset.map(|preset| format!("--preset {preset}")));
-        flags.extend(knobs.given().map(|(knob, value)| format!("--{knob} {}", knob.show(value))));
+        flags.extend(
+            thresholds.given().map(|(threshold, value)| format!("--{threshold} {}", threshold.show(value))),
+        );
         flags.extend(equal_nan.map(|equal| if equal { "--equal-nan" } else { "--no-equal-nan" }.into()));
         flags.extend(derivation.map(|derivation| format!("--{derivation}")));
         // No flag can say that a tolerance file was edited.
@@ -84,7 +88,7 @@ impl Reproducer {
             matches!(flag, "rule" | "preset" | "equal-nan" | "no-equal-nan" | "threshold" | "argmax")
                 || flag == "config" && edited
                 || derivation.is_some() && matches!(flag, "operands" | "op" | "lhs-quant" | "rhs-quant")
-                || Knob::ALL.iter().any(|knob| knob.to_string() == flag)
+                || Threshold::ALL.iter().any(|threshold| threshold.to_string() == flag)
         };
         let kept = self.given.iter().filter(|(flag, _)| !replaced(flag)).map(|(_, words)| words);
         format!("closeup check {}", joined(kept.chain(&flags), " "))

@@ -7,13 +7,18 @@ use super::check::{report_unreadable, save_png};
 use super::options::Options;
 use super::progress::with_progress;
 use super::{TROUBLE, print, say};
-use crate::analysis::Subject;
-use crate::analysis::tuning::{Tuning, Wishes, rtols_to_try, tuned_policy};
-use crate::compare::{BoundsPlan, Entry, Policy, Report, Status, TensorReport, Watch};
+use crate::analysis::tuning::{TuneOptions, Tuning, rtols_to_try, tuned_policy};
+use crate::check::JudgedPair;
+use crate::check::{Report, TensorReport};
 use crate::error::Result;
+use crate::load::Entry;
+use crate::load::Status;
+use crate::progress::Progress;
 use crate::report::text::Ink;
 use crate::report::tuned::{Tuned, TunedReport};
-use crate::rule::Knob;
+use crate::rule::Threshold;
+use crate::scan::BoundsPlan;
+use crate::spec::Policy;
 use crate::store::{tolerances, write_text};
 use crate::text::printable;
 
@@ -25,24 +30,24 @@ fn impossible(report: TensorReport, runs: usize) -> (TensorReport, Tuned) {
 fn tune_name(
     entries: &[Entry<'static>],
     policy: &Policy,
-    wishes: Wishes,
-    watch: &Watch,
+    tune_options: TuneOptions,
+    progress: &Progress,
 ) -> Result<(TensorReport, Tuned)> {
     let elements = entries.iter().flat_map(|entry| &entry.pair).map(|pair| pair.len()).sum();
     let obstacles = entries.iter().filter_map(|entry| Some(entry.blocked(entry.pair.as_ref().err()?)));
     if let Some(report) = obstacles.max_by_key(|report| report.status == Status::Unreadable) {
         return Ok(impossible(report, entries.len()));
     }
-    let survey = |entry: &Entry<'static>| {
-        let (pair, terms) = (entry.pair.clone().ok()?, entry.terms(policy)?);
-        let plan = BoundsPlan::new(terms.form(), rtols_to_try(&terms, wishes), elements);
-        Some(Subject::survey(pair, terms, Some(plan), watch))
+    let first_scan = |entry: &Entry<'static>| {
+        let (pair, criteria) = (entry.pair.clone().ok()?, entry.criteria(policy)?);
+        let plan = BoundsPlan::new(criteria.form(), rtols_to_try(&criteria, tune_options), elements);
+        Some(JudgedPair::measure(pair, criteria, Some(plan), progress))
     };
-    let runs = entries.par_iter().filter_map(survey).collect::<Result<Vec<_>>>()?;
-    let (worst, tuning) = (Subject::worst_of(&runs), Tuning::of(&runs, wishes, watch)?);
+    let runs = entries.par_iter().filter_map(first_scan).collect::<Result<Vec<_>>>()?;
+    let (worst, tuning) = (JudgedPair::worst_of(&runs), Tuning::of(&runs, tune_options, progress)?);
     let mut report = entries[worst].labelled(runs[worst].report());
     if let Ok(suggestion) = &tuning.suggestion {
-        report.warnings = suggestion.warnings(&runs[worst], watch)?;
+        report.warnings = suggestion.warnings(&runs[worst], progress)?;
     }
     Ok((
         report,
@@ -57,11 +62,11 @@ fn tune_name(
 pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> Result<u8> {
     [&output.png, &flags.write].into_iter().try_for_each(|path| options.protect_inputs(path.as_deref()))?;
     let (comparison, policy) = (options.load()?, &options.policy);
-    let wishes = Wishes { rtol: policy.flags.knobs[Knob::Rtol], margin: flags.margin };
-    let (tensors, names) = with_progress(comparison.elements(), |watch| {
+    let tune_options = TuneOptions { rtol: policy.flags.thresholds[Threshold::Rtol], margin: flags.margin };
+    let (tensors, names) = with_progress(comparison.elements(), |progress| {
         let tuned = comparison.names().into_par_iter().map(|runs| {
             let entries = &comparison.entries[runs];
-            tune_name(entries, policy, wishes, watch)
+            tune_name(entries, policy, tune_options, progress)
                 .unwrap_or_else(|error| impossible(entries[0].failed(error), entries.len()))
         });
         tuned.unzip()
@@ -75,7 +80,7 @@ pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> R
         _ => tuned.to_text(Ink(true), output.is_verbose()),
     })?;
     if let Some(path) = &output.png {
-        save_png(path, &comparison, &comparison.check(policy, &Watch::default()), policy)?;
+        save_png(path, &comparison, &comparison.check(policy, &Progress::default()), policy)?;
     }
     if let Some(path) = &flags.write {
         let names = tuned.report.tensors.iter().zip(&tuned.names);

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::Dossier;
+use super::DetailedReport;
 use super::text::verdict_word;
-use crate::compare::Report;
+use crate::check::Report;
 use crate::text::{figure, grouped, joined, printable, rounded};
 
 /// A comment on GitHub holds 65,536 characters.
@@ -65,13 +65,13 @@ fn write_table(out: &mut String, report: &Report) {
 }
 
 /// `command` reproduces the report.
-pub(crate) fn render(dossier: &Dossier, command: &str) -> String {
-    let (report, alone) = (&dossier.report, dossier.extras.len() == 1);
+pub(crate) fn render(detailed: &DetailedReport, command: &str) -> String {
+    let (report, alone) = (&detailed.report, detailed.extras.len() == 1);
     let mut out = format!("## {}: {}\n", verdict_word(report.passed), escaped(&report.describe_count()));
     if !alone {
         write_table(&mut out, report);
     }
-    let entries = report.tensors.iter().zip(&dossier.extras).zip(report.labels());
+    let entries = report.tensors.iter().zip(&detailed.extras).zip(report.labels());
     let notable = entries.filter(|((tensor, extra), _)| {
         alone
             || !tensor.passed

@@ -1,13 +1,9 @@
 //! Results as people and programs read them: text, JSON, Markdown, pictures and lines to paste.
 
 #[cfg(feature = "cli")]
-mod dossier;
+mod detailed;
 #[cfg(feature = "cli")]
 pub(crate) mod markdown;
-#[cfg(feature = "cli")]
-pub(crate) mod palette;
-#[cfg(feature = "cli")]
-pub(crate) mod picture;
 #[cfg(feature = "cli")]
 pub(crate) mod png;
 #[cfg(feature = "cli")]
@@ -17,4 +13,4 @@ pub(crate) mod text;
 pub(crate) mod tuned;
 
 #[cfg(feature = "cli")]
-pub(crate) use dossier::{Decisions, Dossier, Extra, Listed};
+pub(crate) use detailed::{Decisions, DetailedReport, Extra, Listed};

@@ -9,13 +9,15 @@ use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::*;
 use embedded_graphics::text::{Baseline, Text};
 
-use super::palette::{ORANGE, Rgb};
-use super::picture::{Marking, Picture, Pooled, Shade};
 use super::text::verdict_word;
-use crate::analysis::map::Viewport;
-use crate::analysis::{Metric, Subject};
-use crate::compare::{TensorReport, Watch};
+use crate::analysis::Metric;
+use crate::check::JudgedPair;
+use crate::check::TensorReport;
 use crate::error::{Error, Result};
+use crate::heatmap::Viewport;
+use crate::heatmap::palette::{ORANGE, Rgb};
+use crate::heatmap::picture::{Marking, Picture, Pooled, Shade};
+use crate::progress::Progress;
 use crate::store::write_atomically;
 use crate::tensor::Tile;
 use crate::text::{joined, printable};
@@ -153,7 +155,7 @@ impl Canvas {
 
 /// What to draw: `runs` of one tensor, under the heading of `report`.
 pub(crate) struct Figure<'a> {
-    pub runs: &'a [Subject],
+    pub runs: &'a [JudgedPair],
     pub report: &'a TensorReport,
     pub viewport: &'a Viewport,
     pub window: &'a Tile,
@@ -162,10 +164,10 @@ pub(crate) struct Figure<'a> {
 }
 
 impl Figure<'_> {
-    fn draw(&self, watch: &Watch) -> Result<Canvas> {
+    fn draw(&self, progress: &Progress) -> Result<Canvas> {
         let (report, shape) = (self.report, self.runs[0].pair.shape());
         let pooled =
-            Pooled::of(self.runs, None, self.viewport.frame_of(self.window, ROOM), self.metrics, watch)?;
+            Pooled::of(self.runs, None, self.viewport.frame_of(self.window, ROOM), self.metrics, progress)?;
         let pictures = match self.metrics[0] {
             Metric::Fell | Metric::SignFlip => vec![Picture::of_flips(&pooled, &pooled.overlay)],
             _ => [0, 1].map(|layer| Picture::of_metric(&pooled, &pooled.overlay, layer, self.marking)).into(),
@@ -211,8 +213,8 @@ impl Figure<'_> {
         Ok(canvas)
     }
 
-    pub fn save(&self, path: &Path, watch: &Watch) -> Result<()> {
-        let canvas = self.draw(watch)?;
+    pub fn save(&self, path: &Path, progress: &Progress) -> Result<()> {
+        let canvas = self.draw(progress)?;
         write_atomically(path, |out| {
             let mut encoder = png::Encoder::new(out, canvas.size().width, canvas.size().height);
             encoder.set_color(png::ColorType::Rgb);

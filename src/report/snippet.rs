@@ -1,6 +1,6 @@
 //! Thresholds as a line to paste into a test, in the syntax of the rule's own harness.
 
-use crate::rule::{Knob, Rule, Terms};
+use crate::rule::{ResolvedCriteria, Rule, Threshold};
 use crate::tensor::DType;
 use crate::text::{exact, joined};
 
@@ -13,7 +13,7 @@ fn real(value: f64) -> String {
 }
 
 struct Line<'a> {
-    terms: &'a Terms,
+    criteria: &'a ResolvedCriteria,
     atol: String,
     rtol: String,
     allowed: u64,
@@ -25,13 +25,13 @@ impl Line<'_> {
     /// Asserts that few enough of `mask` are set, where the harness has no budget.
     fn python_budget(&self, count: &str, size: &str) -> String {
         match self.by_ratio {
-            true => format!("assert {count} / {size} <= {}", real(self.terms.get(Knob::Ratio))),
+            true => format!("assert {count} / {size} <= {}", real(self.criteria.get(Threshold::Ratio))),
             false => format!("assert {count} <= {}", self.allowed),
         }
     }
 
     fn python_tolerances(&self, nan_by_default: bool, nan_in_call: bool) -> String {
-        let equal_nan = self.terms.equal_nan.unwrap_or(nan_by_default);
+        let equal_nan = self.criteria.equal_nan.unwrap_or(nan_by_default);
         let nan = (equal_nan != nan_in_call)
             .then(|| format!(", equal_nan={}", if equal_nan { "True" } else { "False" }));
         format!("rtol={}, atol={}{}", self.rtol, self.atol, joined(nan, ""))
@@ -40,7 +40,7 @@ impl Line<'_> {
     fn with_cap(&self, line: String, largest_error: &str) -> String {
         joined(
             [line].into_iter().chain(
-                self.terms.knobs[Knob::MaxError]
+                self.criteria.thresholds[Threshold::MaxError]
                     .map(|cap| format!("assert {largest_error} <= {}", real(cap))),
             ),
             "; ",
@@ -48,13 +48,15 @@ impl Line<'_> {
     }
 
     fn numpy_counting(&self, failing: &str) -> String {
-        let failing = if self.terms.types.are_boolean() { "actual != expected" } else { failing };
+        let failing = if self.criteria.types.are_boolean() { "actual != expected" } else { failing };
         self.python_budget(&format!("np.count_nonzero({failing})"), "np.size(actual)")
     }
 
     fn numpy(&self) -> String {
         let line = match self.allowed {
-            0 if self.terms.types.are_boolean() => "np.testing.assert_array_equal(actual, expected)".into(),
+            0 if self.criteria.types.are_boolean() => {
+                "np.testing.assert_array_equal(actual, expected)".into()
+            }
             0 => format!(
                 "np.testing.assert_allclose(actual, expected, {})",
                 self.python_tolerances(true, true)
@@ -68,8 +70,10 @@ impl Line<'_> {
     }
 
     fn torch(&self) -> String {
-        let (tolerances, mixed) =
-            (self.python_tolerances(false, false), self.terms.types.expected != self.terms.types.actual);
+        let (tolerances, mixed) = (
+            self.python_tolerances(false, false),
+            self.criteria.types.expected != self.criteria.types.actual,
+        );
         let sides = match mixed {
             true => "*(t.to(torch.result_type(actual, expected)) for t in (actual, expected))",
             false => "actual, expected",
@@ -79,7 +83,7 @@ impl Line<'_> {
                 "torch.testing.assert_close(actual, expected, {tolerances}{})",
                 if mixed { ", check_dtype=False" } else { "" }
             ),
-            _ if self.terms.types.are_boolean() => {
+            _ if self.criteria.types.are_boolean() => {
                 self.python_budget("(actual != expected).sum().item()", "actual.numel()")
             }
             _ => self.python_budget(
@@ -96,15 +100,18 @@ impl Line<'_> {
             return format!("CompareFunc.simple(atol={atol}, rtol={rtol})");
         }
         let wide =
-            if self.terms.types.either(|dtype| dtype == DType::F64) { "np.float64" } else { "np.float32" };
+            if self.criteria.types.either(|dtype| dtype == DType::F64) { "np.float64" } else { "np.float32" };
         let error = format!("np.abs({wide}(actual) - {wide}(expected))");
         self.numpy_counting(&format!("~((np.float64(d := {error}) <= {atol}) | (np.float64(d / np.where(expected == 0, {wide}(2.0**-52), np.abs({wide}(expected)))) <= {rtol}))"))
     }
 
     fn nnapi(&self) -> Option<String> {
-        let field = match self.terms.types.narrower() {
+        let field = match self.criteria.types.narrower() {
             DType::Bool => {
-                return Some(format!(".bool8AllowedErrorRatio = {}f", real(self.terms.get(Knob::Ratio))));
+                return Some(format!(
+                    ".bool8AllowedErrorRatio = {}f",
+                    real(self.criteria.get(Threshold::Ratio))
+                ));
             }
             _ if self.allowed > 0 => return None,
             DType::F64 | DType::F32 => "float32",
@@ -115,19 +122,18 @@ impl Line<'_> {
             dtype if dtype.is_float() => "float16",
             _ => "int32",
         };
-        let limits = self
-            .terms
-            .knobs
-            .given()
-            .filter(|(knob, _)| matches!(knob, Knob::Atol | Knob::Rtol | Knob::Bias | Knob::Mse));
+        let limits = self.criteria.thresholds.given().filter(|(threshold, _)| {
+            matches!(threshold, Threshold::Atol | Threshold::Rtol | Threshold::Bias | Threshold::Mse)
+        });
         Some(format!(
             ".{field} = {{{}}}",
-            joined(limits.map(|(knob, value)| format!(".{knob} = {}f", real(value))), ", ")
+            joined(limits.map(|(threshold, value)| format!(".{threshold} = {}f", real(value))), ", ")
         ))
     }
 
     fn kleidiai(&self) -> String {
-        let (count, ratio) = (self.terms.get(Knob::MaxMismatches), real(self.terms.get(Knob::Ratio)));
+        let (count, ratio) =
+            (self.criteria.get(Threshold::MaxMismatches), real(self.criteria.get(Threshold::Ratio)));
         format!("DefaultMismatchHandler handler({}F, {}F, {count}, {ratio}F);", self.atol, self.rtol)
     }
 
@@ -146,12 +152,12 @@ impl Line<'_> {
     }
 
     fn ulp(&self) -> Option<String> {
-        let (float, word, matcher) = match self.terms.types.narrower() {
+        let (float, word, matcher) = match self.criteria.types.narrower() {
             DType::F32 => ("float", "uint32_t", "FloatEq"),
             DType::F64 => ("double", "uint64_t", "DoubleEq"),
             _ => return None,
         };
-        let ulps = self.terms.get(Knob::Ulps);
+        let ulps = self.criteria.get(Threshold::Ulps);
         if ulps == 4.0 && self.allowed == 0 {
             return Some(format!("EXPECT_THAT(actual, testing::Pointwise(testing::{matcher}(), expected));"));
         }
@@ -161,21 +167,24 @@ impl Line<'_> {
     }
 
     fn rust(&self) -> String {
-        let terms = self.terms;
-        let rule = (terms.rule != Rule::Standard).then(|| format!("rule = closeup::Rule::{:?}", terms.rule));
-        let shown = terms.knobs.given().filter(|&(knob, value)| match knob {
-            Knob::Ratio | Knob::MaxMismatches => value > 0.0,
-            _ => !(knob.judges_elements() && terms.types.are_boolean()),
+        let criteria = self.criteria;
+        let rule =
+            (criteria.rule != Rule::Standard).then(|| format!("rule = closeup::Rule::{:?}", criteria.rule));
+        let shown = criteria.thresholds.given().filter(|&(threshold, value)| match threshold {
+            Threshold::Ratio | Threshold::MaxMismatches => value > 0.0,
+            _ => !(threshold.judges_elements() && criteria.types.are_boolean()),
         });
-        let knobs = shown.map(|(knob, value)| {
+        let thresholds = shown.map(|(threshold, value)| {
             format!(
                 "{} = {}",
-                knob.to_string().replace('-', "_"),
-                if knob.is_whole() { knob.show(value) } else { real(value) }
+                threshold.to_string().replace('-', "_"),
+                if threshold.is_whole() { threshold.show(value) } else { real(value) }
             )
         });
-        let settings =
-            rule.into_iter().chain(knobs).chain(terms.equal_nan.map(|equal| format!("equal_nan = {equal}")));
+        let settings = rule
+            .into_iter()
+            .chain(thresholds)
+            .chain(criteria.equal_nan.map(|equal| format!("equal_nan = {equal}")));
         format!(
             "closeup::assert_close!({});",
             joined(["actual, expected".into()].into_iter().chain(settings), ", ")
@@ -184,12 +193,12 @@ impl Line<'_> {
 }
 
 /// The line for a tensor of `elements`. Where a harness cannot say the thresholds, it is for this crate.
-pub(crate) fn snippet(terms: &Terms, elements: usize) -> String {
-    let allowed = terms.allowed_mismatches(elements as u64);
-    let by_ratio = allowed as f64 > terms.get(Knob::MaxMismatches);
-    let line = Line { terms, atol: real(terms.atol()), rtol: real(terms.rtol()), allowed, by_ratio };
-    let native = match terms.rule {
-        Rule::Standard => None,
+pub(crate) fn snippet(criteria: &ResolvedCriteria, elements: usize) -> String {
+    let allowed = criteria.allowed_mismatches(elements as u64);
+    let by_ratio = allowed as f64 > criteria.get(Threshold::MaxMismatches);
+    let line = Line { criteria, atol: real(criteria.atol()), rtol: real(criteria.rtol()), allowed, by_ratio };
+    let native = match criteria.rule {
+        Rule::Standard | Rule::None => None,
         Rule::Numpy => Some(line.numpy()),
         Rule::Torch => Some(line.torch()),
         Rule::Polygraphy => Some(line.polygraphy()),

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::compare::{Peak, Report, Side, TensorReport};
-use crate::text::{bracketed, counted, figure, grouped, joined, percent, printable, rounded};
+use crate::check::{CheckKind, Peak, Report, Side, TensorReport};
+use crate::text::{bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded};
 
 /// Whether to colour. The colours are ANSI's own, which every theme keeps readable.
 #[derive(Clone, Copy)]
@@ -31,14 +31,6 @@ impl Ink {
 
 pub(crate) fn verdict_word(passed: bool) -> &'static str {
     if passed { "PASS" } else { "FAIL" }
-}
-
-/// Enough digits to show how far from 1 it is.
-pub(crate) fn cosine(value: f64) -> String {
-    match 1.0 - value {
-        gap if gap > 0.0 && gap < 1e-7 => format!("1 - {}", rounded(gap, 2)),
-        gap => rounded(value, 2 + (-gap.log10()).clamp(1.0, 7.0).ceil() as usize),
-    }
 }
 
 impl TensorReport {
@@ -114,7 +106,7 @@ impl TensorReport {
             (
                 "error",
                 numeric.then(|| {
-                    format!("mean {mean}, RMS {rms}, SQNR {sqnr} dB, cosine {}{unit}", cosine(self.cosine))
+                    format!("mean {mean}, RMS {rms}, SQNR {sqnr} dB, cosine {}{unit}", near_one(self.cosine))
                 }),
             ),
             (
@@ -185,14 +177,7 @@ impl Report {
     pub(crate) fn summary(&self, ink: Ink) -> String {
         let first = self.tensors.iter().position(|tensor| !tensor.passed);
         let detail = match (first, &self.tensors[..]) {
-            (_, [only]) => joined(
-                only.checks
-                    .iter()
-                    .skip(1)
-                    .filter(|check| !check.passed)
-                    .map(|check| format!("; {} fails", check.name)),
-                "",
-            ),
+            (_, [only]) => joined(only.other_failures().map(|check| format!("; {} fails", check.name)), ""),
             (Some(first), _) => format!("; the first is {}", self.labels()[first]),
             (None, _) => String::new(),
         };
@@ -222,8 +207,10 @@ impl Report {
                 .iter()
                 .filter(|_| detailed)
                 .for_each(|(label, text)| ink.line(&mut out, label, text));
-            for check in
-                tensor.checks.iter().filter(|check| detailed || !check.passed && check.name != "mismatches")
+            for check in tensor
+                .checks
+                .iter()
+                .filter(|check| detailed || !check.passed && check.kind != CheckKind::Budget)
             {
                 let outcome =
                     ink.verdict(check.passed, if check.passed { "passes    " } else { "fails     " });

@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::dossier::Document;
+use super::detailed::Document;
 use super::markdown::{code_block, escaped};
 use super::snippet::snippet;
 use super::text::Ink;
 use crate::analysis::tuning::{FrontierPoint, Suggestion, Tuning};
-use crate::compare::Report;
-use crate::rule::{Knob, Rule};
+use crate::check::Report;
+use crate::rule::{Rule, Threshold};
 use crate::text::{counted, exact, grouped, joined, printable};
 
 /// One name, tuned over all its runs.
@@ -42,23 +42,27 @@ struct Json<'a> {
 }
 
 fn line_for(suggestion: &Suggestion) -> String {
-    snippet(&suggestion.subject.terms, suggestion.subject.pair.len())
+    snippet(&suggestion.judged.criteria, suggestion.judged.pair.len())
 }
 
 impl Tuned {
     fn to_json(&self) -> Json<'_> {
         let suggestion = self.tuning.suggestion.as_ref().ok();
         let values = |suggestion: &Suggestion| {
-            let terms = &suggestion.subject.terms;
-            let shown = Knob::ALL.into_iter().filter(|&knob| match knob {
-                Knob::Atol | Knob::Rtol | Knob::Ratio => true,
-                Knob::MaxMismatches => terms.get(knob) > 0.0,
-                _ => terms.knobs[knob].is_some(),
+            let criteria = &suggestion.judged.criteria;
+            let shown = Threshold::ALL.into_iter().filter(|&threshold| match threshold {
+                Threshold::Atol | Threshold::Rtol | Threshold::Ratio => true,
+                Threshold::MaxMismatches => criteria.get(threshold) > 0.0,
+                _ => criteria.thresholds[threshold].is_some(),
             });
-            let value = |knob: Knob| {
-                if knob.is_whole() { (terms.get(knob) as u64).into() } else { terms.get(knob).into() }
+            let value = |threshold: Threshold| {
+                if threshold.is_whole() {
+                    (criteria.get(threshold) as u64).into()
+                } else {
+                    criteria.get(threshold).into()
+                }
             };
-            shown.map(|knob| (knob.to_string().replace('-', "_"), value(knob))).collect()
+            shown.map(|threshold| (threshold.to_string().replace('-', "_"), value(threshold))).collect()
         };
         Json {
             runs: self.runs,
@@ -126,7 +130,7 @@ impl TunedReport {
                         out,
                         "  {} {}{caution}",
                         ink.verdict(is_safe, "suggested "),
-                        suggestion.subject.terms.thresholds()
+                        suggestion.judged.criteria.describe_thresholds()
                     );
                     suggestion
                         .reasons
@@ -138,7 +142,7 @@ impl TunedReport {
             }
         }
         let mut suggestions = self.names.iter().flat_map(|name| &name.tuning.suggestion);
-        if suggestions.any(|suggestion| suggestion.subject.terms.rule == Rule::Standard) {
+        if suggestions.any(|suggestion| suggestion.judged.criteria.rule == Rule::Standard) {
             out.push_str(
                 "For your own harness's verdict and syntax, add --rule numpy, torch, kleidiai or another.\n",
             );
@@ -164,7 +168,7 @@ impl TunedReport {
                     _ = writeln!(
                         out,
                         "- **suggested:** {}. {reasons}",
-                        suggestion.subject.terms.thresholds()
+                        suggestion.judged.criteria.describe_thresholds()
                     );
                     code_block(&mut out, &line_for(suggestion));
                 }

@@ -64,6 +64,18 @@ pub enum Judgement {
     Mismatch,
     /// Counted apart from the mismatches. By default, one fails the tensor.
     HardFailure,
+    /// Passes, but only because the rule cannot see the error. The report warns with this reason.
+    Unchecked(&'static str),
+}
+
+impl Judgement {
+    pub(crate) fn matching(matches: bool) -> Self {
+        if matches { Self::Match } else { Self::Mismatch }
+    }
+
+    pub(crate) fn fails(self) -> bool {
+        matches!(self, Self::Mismatch | Self::HardFailure)
+    }
 }
 
 /// The counts from which a [`CustomRule`] decides its verdict.

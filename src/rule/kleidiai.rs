@@ -1,6 +1,6 @@
 //! Arm KleidiAI's default mismatch handler: an element must break both thresholds, all in f32.
 
-use super::{Band, Envelope, Form, Harness, Knob, Knobs, Preset, Ruling, Terms, Types};
+use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Kleidiai;
@@ -16,39 +16,39 @@ impl Harness for Kleidiai {
         Form::Either
     }
 
-    fn defaults(&self, _: Types, _: Preset) -> Knobs {
-        Knobs::tolerances(0.0, 0.0)
+    fn defaults(&self, _: Types, _: Preset) -> Thresholds {
+        Thresholds::tolerances(0.0, 0.0)
     }
 
-    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
         let (e, a, atol, rtol) =
-            (expected.to_f32(), actual.to_f32(), terms.atol() as f32, terms.rtol() as f32);
+            (expected.to_f32(), actual.to_f32(), tolerances.atol as f32, tolerances.rtol as f32);
         let d = (a - e).abs();
         let relative = if e == 0.0 { 0.0 } else { d / e.abs() };
         if d > atol && relative > rtol {
-            Ruling::Mismatch
+            Judgement::Mismatch
         } else if e.is_nan() || a.is_nan() {
-            Ruling::Blind("KleidiAI passes NaN on either side")
+            Judgement::Unchecked("KleidiAI passes NaN on either side")
         } else if e.is_infinite() && e != a {
-            Ruling::Blind("KleidiAI passes anything where expected is infinite")
+            Judgement::Unchecked("KleidiAI passes anything where expected is infinite")
         } else if e == 0.0 && d > atol {
-            Ruling::Blind(ZERO_EXPECTED)
+            Judgement::Unchecked(ZERO_EXPECTED)
         } else {
-            Ruling::Match
+            Judgement::Match
         }
     }
 
-    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
+    fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
         let f32 = FloatFormat::F32;
-        let band = Band::new(Form::Either, f32.round(terms.atol()), f32.round(terms.rtol()));
+        let band = Band::new(Form::Either, f32.round(tolerances.atol), f32.round(tolerances.rtol));
         // The zone holds every value that becomes 0 in f32.
-        band.converting(terms.types, f32)
+        band.converting(tolerances.types, f32)
             .blind_between(0.0, f32.step_at(0.0) / 2.0, ZERO_EXPECTED)
-            .envelope(terms.types)
+            .envelope(tolerances.types)
     }
 
-    fn within_ratio(&self, terms: &Terms, mismatches: u64, elements: u64) -> bool {
-        mismatches as f32 / elements as f32 <= terms.get(Knob::Ratio) as f32
+    fn within_ratio(&self, tolerances: &Tolerances, mismatches: u64, elements: u64) -> bool {
+        mismatches as f32 / elements as f32 <= tolerances.ratio as f32
     }
 
     fn accepts(&self, types: Types) -> bool {

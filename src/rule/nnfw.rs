@@ -1,6 +1,6 @@
 //! Samsung nnfw's `epsilon_equal`: either threshold is enough, relative to the larger value, in f32.
 
-use super::{Band, Envelope, Form, Harness, Knobs, Preset, Ruling, Terms, Types};
+use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Nnfw;
@@ -14,24 +14,24 @@ impl Harness for Nnfw {
         Form::Symmetric
     }
 
-    fn defaults(&self, _: Types, _: Preset) -> Knobs {
-        Knobs::tolerances(0.0, f32::EPSILON.into())
+    fn defaults(&self, _: Types, _: Preset) -> Thresholds {
+        Thresholds::tolerances(0.0, f32::EPSILON.into())
     }
 
-    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
         let (e, a) = (expected.to_f32(), actual.to_f32());
         let d = (a - e).abs();
-        let matches = d <= terms.atol() as f32 || d <= terms.rtol() as f32 * e.abs().max(a.abs());
+        let matches = d <= tolerances.atol as f32 || d <= tolerances.rtol as f32 * e.abs().max(a.abs());
         if matches && (e.is_infinite() || a.is_infinite()) {
-            return Ruling::Blind("nnfw passes Inf against any other number");
+            return Judgement::Unchecked("nnfw passes Inf against any other number");
         }
-        Ruling::matching(matches || e.is_nan() && a.is_nan())
+        Judgement::matching(matches || e.is_nan() && a.is_nan())
     }
 
-    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
+    fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
         let f32 = FloatFormat::F32;
-        let band = Band::new(Form::Symmetric, f32.round(terms.atol()), f32.round(terms.rtol()));
-        band.converting(terms.types, f32).envelope(terms.types)
+        let band = Band::new(Form::Symmetric, f32.round(tolerances.atol), f32.round(tolerances.rtol));
+        band.converting(tolerances.types, f32).envelope(tolerances.types)
     }
 
     fn accepts(&self, types: Types) -> bool {

@@ -1,6 +1,6 @@
 //! `numpy.testing.assert_allclose`: the standard formula, rounded to the arrays' own types.
 
-use super::{Band, Envelope, Form, Harness, Knobs, Preset, Ruling, Terms, Types, standard};
+use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types, standard};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Numpy;
@@ -30,29 +30,29 @@ impl Harness for Numpy {
         "|a−e| ≤ atol + rtol·|e|"
     }
 
-    fn defaults(&self, _: Types, _: Preset) -> Knobs {
-        Knobs::tolerances(0.0, 1e-7)
+    fn defaults(&self, _: Types, _: Preset) -> Thresholds {
+        Thresholds::tolerances(0.0, 1e-7)
     }
 
-    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
-        if let Some(ruling) = standard::non_finite(expected, actual) {
-            return ruling;
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+        if let Some(judgement) = standard::non_finite(expected, actual) {
+            return judgement;
         }
-        let (t, e, a) = (bound_format(terms.types), expected.to_f64(), actual.to_f64());
-        let bound = t.round(t.round(terms.atol()) + t.round(t.round(terms.rtol()) * e.abs()));
-        let matches = e == a || difference_format(terms.types).round(a - e).abs() <= bound;
+        let (t, e, a) = (bound_format(tolerances.types), expected.to_f64(), actual.to_f64());
+        let bound = t.round(t.round(tolerances.atol) + t.round(t.round(tolerances.rtol) * e.abs()));
+        let matches = e == a || difference_format(tolerances.types).round(a - e).abs() <= bound;
         let lost_digits = || !expected.within(Value::Float(e), 0.0) || !actual.within(Value::Float(a), 0.0);
-        if matches && lost_digits() && !standard::matches(terms, expected, actual) {
-            return Ruling::Blind("NumPy rounds integers above 2^53 to f64");
+        if matches && lost_digits() && !standard::matches(tolerances, expected, actual) {
+            return Judgement::Unchecked("NumPy rounds integers above 2^53 to f64");
         }
-        Ruling::matching(matches)
+        Judgement::matching(matches)
     }
 
-    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
-        let t = bound_format(terms.types);
-        Band::new(Form::Sum, t.round(terms.atol()), t.round(terms.rtol()))
+    fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
+        let t = bound_format(tolerances.types);
+        Band::new(Form::Sum, t.round(tolerances.atol), t.round(tolerances.rtol))
             .computed_in(t)
-            .envelope(terms.types)
+            .envelope(tolerances.types)
     }
 
     fn accepts(&self, types: Types) -> bool {

@@ -1,6 +1,6 @@
 //! NVIDIA Polygraphy's element-wise check: either threshold is enough, and NaN satisfies neither.
 
-use super::{Band, Envelope, Form, Harness, Knobs, Preset, Ruling, Terms, Types};
+use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Polygraphy;
@@ -21,22 +21,27 @@ impl Harness for Polygraphy {
         Form::Either
     }
 
-    fn defaults(&self, _: Types, _: Preset) -> Knobs {
-        Knobs::tolerances(1e-5, 1e-5)
+    fn defaults(&self, _: Types, _: Preset) -> Thresholds {
+        Thresholds::tolerances(1e-5, 1e-5)
     }
 
-    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
-        let (t, e) = (working_format(terms.types), expected.to_f64().abs());
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+        let (t, e) = (working_format(tolerances.types), expected.to_f64().abs());
         let d = t.round(actual.minus(expected)).abs();
-        let absolute =
-            if terms.types.are_whole() { actual.within(expected, terms.atol()) } else { d <= terms.atol() };
-        Ruling::matching(absolute || t.round(d / if e == 0.0 { ZERO_STAND_IN } else { e }) <= terms.rtol())
+        let absolute = if tolerances.types.are_whole() {
+            actual.within(expected, tolerances.atol)
+        } else {
+            d <= tolerances.atol
+        };
+        Judgement::matching(
+            absolute || t.round(d / if e == 0.0 { ZERO_STAND_IN } else { e }) <= tolerances.rtol,
+        )
     }
 
-    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
-        let band =
-            Band::new(Form::Either, terms.atol(), terms.rtol()).computed_in(working_format(terms.types));
-        band.give_or_take(2.0 * terms.rtol() * ZERO_STAND_IN).envelope(terms.types)
+    fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
+        let band = Band::new(Form::Either, tolerances.atol, tolerances.rtol)
+            .computed_in(working_format(tolerances.types));
+        band.give_or_take(2.0 * tolerances.rtol * ZERO_STAND_IN).envelope(tolerances.types)
     }
 
     fn accepts(&self, types: Types) -> bool {

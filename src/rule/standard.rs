@@ -1,12 +1,12 @@
 //! `d ≤ atol + rtol·|e|` as written: in f64, with integers never rounded.
 
-use super::{Band, Envelope, Form, Harness, Knobs, Preset, Ruling, Terms, Types};
+use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, Value};
 
 pub(super) struct Standard;
 
 /// PyTorch's defaults. A mixed pair takes the larger of each.
-pub(super) fn defaults_by_dtype(types: Types) -> Knobs {
+pub(super) fn defaults_by_dtype(types: Types) -> Thresholds {
     let [expected, actual] = [types.expected, types.actual].map(|dtype| match dtype {
         DType::F64 => (1e-7, 1e-7),
         DType::F32 => (1e-5, 1.3e-6),
@@ -14,18 +14,18 @@ pub(super) fn defaults_by_dtype(types: Types) -> Knobs {
         DType::Bf16 => (1e-5, 1.6e-2),
         _ => (0.0, 0.0),
     });
-    Knobs::tolerances(f64::max(expected.0, actual.0), f64::max(expected.1, actual.1))
+    Thresholds::tolerances(f64::max(expected.0, actual.0), f64::max(expected.1, actual.1))
 }
 
-/// The ruling on a pair with a NaN or an Inf.
-pub(super) fn non_finite(expected: Value, actual: Value) -> Option<Ruling> {
+/// The judgement on a pair with a NaN or an Inf.
+pub(super) fn non_finite(expected: Value, actual: Value) -> Option<Judgement> {
     let agree = expected == actual || expected.is_nan() && actual.is_nan();
-    (!expected.is_finite() || !actual.is_finite()).then_some(Ruling::matching(agree))
+    (!expected.is_finite() || !actual.is_finite()).then_some(Judgement::matching(agree))
 }
 
-pub(super) fn matches(terms: &Terms, expected: Value, actual: Value) -> bool {
+pub(super) fn matches(tolerances: &Tolerances, expected: Value, actual: Value) -> bool {
     actual.within(expected, 0.0)
-        || actual.within(expected, terms.atol() + terms.rtol() * expected.to_f64().abs())
+        || actual.within(expected, tolerances.atol + tolerances.rtol * expected.to_f64().abs())
 }
 
 impl Harness for Standard {
@@ -33,15 +33,16 @@ impl Harness for Standard {
         "|a−e| ≤ atol + rtol·|e|"
     }
 
-    fn defaults(&self, types: Types, _: Preset) -> Knobs {
+    fn defaults(&self, types: Types, _: Preset) -> Thresholds {
         defaults_by_dtype(types)
     }
 
-    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
-        non_finite(expected, actual).unwrap_or_else(|| Ruling::matching(matches(terms, expected, actual)))
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+        non_finite(expected, actual)
+            .unwrap_or_else(|| Judgement::matching(matches(tolerances, expected, actual)))
     }
 
-    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
-        Band::new(Form::Sum, terms.atol(), terms.rtol()).envelope(terms.types)
+    fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
+        Band::new(Form::Sum, tolerances.atol, tolerances.rtol).envelope(tolerances.types)
     }
 }

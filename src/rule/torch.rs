@@ -1,6 +1,6 @@
 //! `torch.testing.assert_close` on the CPU: the standard formula, in the promoted type.
 
-use super::{Band, Envelope, Form, Harness, Knobs, Preset, Ruling, Terms, Types, standard};
+use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types, standard};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Torch;
@@ -26,36 +26,38 @@ impl Harness for Torch {
         "|a−e| ≤ atol + rtol·|e|"
     }
 
-    fn defaults(&self, types: Types, _: Preset) -> Knobs {
+    fn defaults(&self, types: Types, _: Preset) -> Thresholds {
         standard::defaults_by_dtype(types)
     }
 
-    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
-        let t = common_format(terms.types);
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+        let t = common_format(tolerances.types);
         let (e, a) = (expected.round_to(t), actual.round_to(t));
-        let equal = if terms.types.are_whole() { expected.integer() == actual.integer() } else { e == a };
+        let equal =
+            if tolerances.types.are_whole() { expected.integer() == actual.integer() } else { e == a };
         let matches = equal
-            || (terms.atol() != 0.0 || terms.rtol() != 0.0) && {
+            || (tolerances.atol != 0.0 || tolerances.rtol != 0.0) && {
                 let (wide, d) = (product_format(t), t.round(a - e).abs());
-                let relative = t.round(wide.round(wide.round(terms.rtol()) * e.abs()));
-                d.is_finite() && d <= t.round(t.round(terms.atol()) + relative)
+                let relative = t.round(wide.round(wide.round(tolerances.rtol) * e.abs()));
+                d.is_finite() && d <= t.round(t.round(tolerances.atol) + relative)
             };
         let rounded =
             |value: Value, float| value.integer().is_some() && !value.within(Value::Float(float), 0.0);
         if matches
             && (rounded(expected, e) || rounded(actual, a))
-            && !standard::matches(terms, expected, actual)
+            && !standard::matches(tolerances, expected, actual)
         {
-            return Ruling::Blind("PyTorch rounds integers to floats before it subtracts");
+            return Judgement::Unchecked("PyTorch rounds integers to floats before it subtracts");
         }
-        Ruling::matching(matches)
+        Judgement::matching(matches)
     }
 
-    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
-        let t = common_format(terms.types);
-        let band = Band::new(Form::Sum, t.round(terms.atol()), product_format(t).round(terms.rtol()));
-        let compares_integers = terms.types.are_whole() && terms.atol() == 0.0 && terms.rtol() == 0.0;
-        if compares_integers { band } else { band.converting(terms.types, t) }.envelope(terms.types)
+    fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
+        let t = common_format(tolerances.types);
+        let band = Band::new(Form::Sum, t.round(tolerances.atol), product_format(t).round(tolerances.rtol));
+        let compares_integers =
+            tolerances.types.are_whole() && tolerances.atol == 0.0 && tolerances.rtol == 0.0;
+        if compares_integers { band } else { band.converting(tolerances.types, t) }.envelope(tolerances.types)
     }
 
     fn accepts(&self, types: Types) -> bool {

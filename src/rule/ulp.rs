@@ -1,6 +1,6 @@
 //! GoogleTest's `EXPECT_FLOAT_EQ`: at most so many representable steps apart, in the narrower type.
 
-use super::{Envelope, Form, Harness, Knob, Knobs, Line, Preset, Ruling, Terms, Types};
+use super::{Envelope, Form, Harness, Judgement, Line, Preset, Threshold, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, Value};
 
 pub(super) struct Ulp;
@@ -24,28 +24,29 @@ impl Harness for Ulp {
         Form::Steps
     }
 
-    fn knobs(&self) -> &'static [Knob] {
-        &[Knob::Ulps]
+    fn thresholds(&self) -> &'static [Threshold] {
+        &[Threshold::Ulps]
     }
 
-    fn defaults(&self, _: Types, _: Preset) -> Knobs {
-        Knobs::default().with(Knob::Ulps, 4.0)
+    fn defaults(&self, _: Types, _: Preset) -> Thresholds {
+        Thresholds::default().with(Threshold::Ulps, 4.0)
     }
 
-    fn judge(&self, terms: &Terms, expected: Value, actual: Value) -> Ruling {
-        match steps_between(terms.types, expected, actual) {
-            Some(steps) if steps > terms.get(Knob::Ulps) as u128 => Ruling::Mismatch,
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+        match steps_between(tolerances.types, expected, actual) {
+            Some(steps) if steps > tolerances.ulps as u128 => Judgement::Mismatch,
             Some(1..) if !expected.is_finite() || !actual.is_finite() => {
-                Ruling::Blind("the largest finite value is one step from Inf")
+                Judgement::Unchecked("the largest finite value is one step from Inf")
             }
-            steps => Ruling::matching(steps.is_some()),
+            steps => Judgement::matching(steps.is_some()),
         }
     }
 
-    fn envelope(&self, terms: &Terms) -> Option<Envelope> {
-        let count = Line { floor: terms.get(Knob::Ulps), ..Line::default() };
-        let largest = terms.types.narrower().float().map_or(f64::from(1 << 22), |format| format.max / 2.0);
-        let reach = Envelope::lane_reach(terms.types).min(largest);
+    fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
+        let count = Line { floor: tolerances.ulps, ..Line::default() };
+        let largest =
+            tolerances.types.narrower().float().map_or(f64::from(1 << 22), |format| format.max / 2.0);
+        let reach = Envelope::lane_reach(tolerances.types).min(largest);
         Some(Envelope { form: Form::Steps, inner: count, outer: count, reach, blind: None })
     }
 

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{read_text, tolerances, write_atomically, write_text};
-use crate::compare::{Policy, Recorded};
 use crate::error::{Error, Result, bail, error};
 use crate::format::{files_under, npy, split_input};
-use crate::rule::Criteria;
+use crate::load::Recorded;
+use crate::spec::Criteria;
+use crate::spec::Policy;
 use crate::tensor::Tensor;
 use crate::text::joined;
 

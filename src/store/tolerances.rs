@@ -6,9 +6,10 @@ use std::path::Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::compare::{Override, Pattern, Policy};
 use crate::error::{Error, Result, bail, error};
-use crate::rule::{Criteria, Knob, Rule};
+use crate::rule::{Rule, Threshold};
+use crate::spec::Criteria;
+use crate::spec::{Override, Pattern, Policy};
 use crate::text::{exact, joined};
 
 const VERSION: &str = "1";
@@ -27,10 +28,10 @@ fn number_text(value: &DeValue) -> Option<String> {
 fn set(criteria: &mut Criteria, key: &str, value: &DeValue) -> Result<()> {
     let text = || value.as_str().ok_or_else(|| error!("{key} must be text in quotes"));
     let truth = || value.as_bool().ok_or_else(|| error!("{key} must be true or false"));
-    match (key, Knob::ALL.into_iter().find(|knob| knob.to_string() == key)) {
-        (_, Some(knob)) => {
+    match (key, Threshold::ALL.into_iter().find(|threshold| threshold.to_string() == key)) {
+        (_, Some(threshold)) => {
             let number = number_text(value).ok_or_else(|| error!("{key} must be a number"))?;
-            criteria.knobs[knob] = Some(knob.parse(&number)?);
+            criteria.thresholds[threshold] = Some(threshold.parse(&number)?);
         }
         ("rule", _) => criteria.rule = Some(text()?.parse()?),
         ("preset", _) => criteria.preset = Some(text()?.parse()?),
@@ -42,7 +43,7 @@ fn set(criteria: &mut Criteria, key: &str, value: &DeValue) -> Result<()> {
         }
         _ => bail!(
             "unknown key `{key}`; the keys are rule, preset, {}, equal-nan, region, exact, and match or name in an [[override]]",
-            joined(Knob::ALL, ", ")
+            joined(Threshold::ALL, ", ")
         ),
     }
     Ok(())
@@ -147,7 +148,7 @@ fn write_criteria(out: &mut String, criteria: &Criteria) {
     };
     line(&"rule", criteria.rule.map(|rule| format!("\"{rule}\"")));
     line(&"preset", criteria.preset.map(|preset| format!("\"{preset}\"")));
-    criteria.knobs.given().for_each(|(knob, value)| line(&knob, Some(exact(value))));
+    criteria.thresholds.given().for_each(|(threshold, value)| line(&threshold, Some(exact(value))));
     line(&"equal-nan", criteria.equal_nan.map(|equal| equal.to_string()));
     line(&"region", criteria.region.as_deref().map(|region| quoted(region).to_string()));
     line(&"exact", criteria.exact.map(|exact| exact.to_string()));

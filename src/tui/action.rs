@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::compare::{Derivation, Policy};
-use crate::rule::{Knob, Preset, Rule};
+use crate::load::Derivation;
+use crate::rule::{Preset, Rule, Threshold};
+use crate::spec::Policy;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum View {
@@ -53,8 +54,8 @@ pub(crate) enum Action {
     /// A title and its paragraphs.
     Popup(&'static str, Vec<String>),
 
-    Adjust(Knob, isize),
-    Set(Knob, Option<f64>),
+    Adjust(Threshold, isize),
+    Set(Threshold, Option<f64>),
     SetRule(Rule, Option<Preset>),
     StepRule(isize),
     SetEqualNan(bool),

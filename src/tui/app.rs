@@ -7,18 +7,21 @@ use ratatui::layout::Rect;
 
 use super::Session;
 use super::action::{Action, Prompt, View};
-use super::desk::Desk;
 use super::events::Message;
-use super::questions::Errand;
+use super::questions::Task;
 use super::refresh::Known;
+use super::scheduler::Scheduler;
 use super::theme::Theme;
-use super::verdicts::{Judged, Loaded};
-use crate::analysis::map::Viewport;
-use crate::analysis::{Metric, Subject};
-use crate::compare::{Decision, Derivation, Entry, Pattern, Policy, TensorReport};
+use super::verdicts::{Loaded, Verdicts};
+use crate::analysis::Metric;
+use crate::check::JudgedPair;
+use crate::check::TensorReport;
 use crate::error::Result;
-use crate::report::picture::{Marking, Picture};
-use crate::rule::{Knob, Terms};
+use crate::heatmap::Viewport;
+use crate::heatmap::picture::{Marking, Picture};
+use crate::load::{Decision, Derivation, Entry};
+use crate::rule::{ResolvedCriteria, Threshold};
+use crate::spec::{Pattern, Policy};
 use crate::text::natural_order;
 
 #[derive(Default)]
@@ -35,7 +38,7 @@ pub(super) enum Mode {
 #[derive(Clone, PartialEq)]
 pub(super) enum Target {
     Action(Action),
-    Slider(Knob),
+    Slider(Threshold),
     Map,
     /// With the powers of ten at the bottom and the top of its atol axis.
     Plane(f64, f64),
@@ -49,7 +52,7 @@ pub(super) const TENSOR_ORDERS: [&str; 5] = ["running order", "mismatches", "max
 /// One name of a judged comparison, and the runs of it that are on screen.
 #[derive(Clone, Copy)]
 pub(super) struct Focus<'a> {
-    pub judged: &'a Judged,
+    pub verdicts: &'a Verdicts,
     pub name: usize,
     /// The selected run's entry, or the worst run's.
     pub entry: usize,
@@ -57,35 +60,35 @@ pub(super) struct Focus<'a> {
 }
 
 impl<'a> Focus<'a> {
-    pub fn subject(self) -> Option<&'a Subject> {
-        self.judged.subjects[self.entry].as_ref().ok()
+    pub fn judged(self) -> Option<&'a JudgedPair> {
+        self.verdicts.pairs[self.entry].as_ref().ok()
     }
 
     pub fn report(self) -> &'a TensorReport {
-        &self.judged.report.tensors[self.entry]
+        &self.verdicts.report.tensors[self.entry]
     }
 
     /// The runs that are like the one in focus, with their places among all the runs.
-    pub fn alike(self) -> impl Iterator<Item = (usize, &'a Subject)> {
-        let runs = self.judged.subjects[self.judged.loaded.names[self.name].clone()].iter().enumerate();
+    pub fn alike(self) -> impl Iterator<Item = (usize, &'a JudgedPair)> {
+        let runs = self.verdicts.pairs[self.verdicts.loaded.names[self.name].clone()].iter().enumerate();
         runs.filter_map(move |(nth, run)| {
-            let (own, run) = (self.subject()?, run.as_ref().ok()?);
+            let (own, run) = (self.judged()?, run.as_ref().ok()?);
             (run.pair.shape() == own.pair.shape()
-                && run.terms.types.are_boolean() == own.terms.types.are_boolean())
+                && run.criteria.types.are_boolean() == own.criteria.types.are_boolean())
             .then_some((nth, run))
         })
     }
 
-    pub fn runs(self) -> Vec<Subject> {
+    pub fn runs(self) -> Vec<JudgedPair> {
         self.alike().map(|(_, run)| run.clone()).collect()
     }
 
     /// The runs that a map of `metrics` pools, without their budgets.
-    pub fn mapped(self, metrics: [Metric; 2]) -> Vec<Subject> {
+    pub fn mapped(self, metrics: [Metric; 2]) -> Vec<JudgedPair> {
         match metrics[0] {
             Metric::FailRate => self.alike().map(|(_, run)| run.elementwise()).collect(),
             _ if self.all_runs => self.alike().map(|(_, run)| run.elementwise()).collect(),
-            _ => self.subject().map(Subject::elementwise).into_iter().collect(),
+            _ => self.judged().map(JudgedPair::elementwise).into_iter().collect(),
         }
     }
 }
@@ -127,12 +130,12 @@ pub(super) struct App {
     pub inputs_version: u64,
     pub inputs_changing: bool,
     pub known: Known,
-    pub desk: Desk,
+    pub scheduler: Scheduler,
     /// A search that the next one replaces, and mismatches still to step over.
-    pub errand: Option<Errand>,
+    pub task: Option<Task>,
     pub pending_steps: isize,
     /// Files being written, which nothing cancels.
-    pub exports: Vec<Errand>,
+    pub exports: Vec<Task>,
     /// What was asked for too early, and waits for the verdict.
     pub deferred: Vec<Action>,
 
@@ -171,8 +174,8 @@ impl App {
             inputs_version: 0,
             inputs_changing: false,
             known: Known::default(),
-            desk: Desk::new(outbox),
-            errand: None,
+            scheduler: Scheduler::new(outbox),
+            task: None,
             pending_steps: 0,
             exports: Vec::new(),
             deferred: Vec::new(),
@@ -192,19 +195,19 @@ impl App {
 
     /// The real tensor in focus, as last judged.
     pub fn real_focus(&self) -> Option<Focus<'_>> {
-        let judged = self.known.verdicts.latest()?;
-        let name = self.name().min(judged.loaded.names.len() - 1);
-        let runs = &judged.loaded.names[name];
+        let verdicts = self.known.verdicts.latest()?;
+        let name = self.name().min(verdicts.loaded.names.len() - 1);
+        let runs = &verdicts.loaded.names[name];
         let entry =
-            self.run.map_or_else(|| judged.worst_run(name), |run| (runs.start + run).min(runs.end - 1));
-        Some(Focus { judged, name, entry, all_runs: self.run.is_none() })
+            self.run.map_or_else(|| verdicts.worst_run(name), |run| (runs.start + run).min(runs.end - 1));
+        Some(Focus { verdicts, name, entry, all_runs: self.run.is_none() })
     }
 
     /// What the views show: that, or its what-if.
     pub fn focus(&self) -> Option<Focus<'_>> {
         match self.what_if {
             Some(_) => Some(Focus {
-                judged: self.known.what_if_verdicts.latest()?,
+                verdicts: self.known.what_if_verdicts.latest()?,
                 name: 0,
                 entry: 0,
                 all_runs: false,
@@ -217,40 +220,40 @@ impl App {
         if self.what_if.is_some() { &self.known.what_if_verdicts } else { &self.known.verdicts }.is_stale()
     }
 
-    pub fn subject(&self) -> Option<&Subject> {
-        self.focus()?.subject()
+    pub fn judged(&self) -> Option<&JudgedPair> {
+        self.focus()?.judged()
     }
 
     /// The entry whose thresholds are shown. It is there as soon as the inputs are open.
     pub fn steering_entry(&self) -> Option<&Entry<'static>> {
-        let judged = self
+        let verdicts = self
             .focus()
             .or(self.real_focus())
-            .map(|focus| &focus.judged.loaded.comparison.entries[focus.entry]);
-        judged
+            .map(|focus| &focus.verdicts.loaded.comparison.entries[focus.entry]);
+        verdicts
             .into_iter()
             .chain(&self.known.loaded.latest()?.comparison.entries)
             .find(|entry| entry.pair.is_ok())
     }
 
-    /// The terms as they are now, whatever has been counted yet.
-    pub fn terms(&self) -> Option<Terms> {
-        self.steering_entry()?.terms(&self.policy)
+    /// The criteria as they are now, whatever has been counted yet.
+    pub fn criteria(&self) -> Option<ResolvedCriteria> {
+        self.steering_entry()?.criteria(&self.policy)
     }
 
     pub fn run_count(&self) -> usize {
-        self.focus().map_or(1, |focus| focus.judged.loaded.names[focus.name].len())
+        self.focus().map_or(1, |focus| focus.verdicts.loaded.names[focus.name].len())
     }
 
     /// The pairs of metrics that `m` steps through.
     pub fn metric_pairs(&self) -> Vec<[Metric; 2]> {
         use Metric::*;
-        let Some(subject) = self.subject() else { return vec![[Absolute, Relative]] };
-        let first = if subject.pair.dequantised().is_some() { Steps } else { Absolute };
-        let mut pairs = match subject.terms.types.are_boolean() {
+        let Some(judged) = self.judged() else { return vec![[Absolute, Relative]] };
+        let first = if judged.pair.dequantised().is_some() { Steps } else { Absolute };
+        let mut pairs = match judged.criteria.types.are_boolean() {
             true => vec![[Absolute, Signed], [Expected, Actual]],
             false => vec![
-                [first, Metric::relative_under(&subject.terms)],
+                [first, Metric::relative_under(&judged.criteria)],
                 [Signed, Steps],
                 [Absolute, OverAllowed],
                 [Expected, Actual],
@@ -263,15 +266,15 @@ impl App {
     }
 
     pub fn metrics(&self) -> [Metric; 2] {
-        match self.subject().filter(|_| self.view == View::Flips) {
-            Some(subject) => Picture::flip_metrics(&subject.pair),
+        match self.judged().filter(|_| self.view == View::Flips) {
+            Some(judged) => Picture::flip_metrics(&judged.pair),
             None => self.metric_pairs()[self.metric_pair % self.metric_pairs().len()],
         }
     }
 
     /// The derivation, if the tensor in focus can take it.
     pub fn usable_derivation(&self) -> Option<Derivation> {
-        let pair = &self.subject()?.pair;
+        let pair = &self.judged()?.pair;
         self.derivation.filter(|&derivation| {
             Decision::derive(pair, derivation).and_then(|each| each.decisions(pair)).is_ok()
         })
@@ -279,18 +282,18 @@ impl App {
 
     pub fn worst_order(&self) -> Metric {
         let relative =
-            self.subject().map_or(Metric::Relative, |subject| Metric::relative_under(&subject.terms));
+            self.judged().map_or(Metric::Relative, |judged| Metric::relative_under(&judged.criteria));
         [Metric::PastBound, Metric::Absolute, relative, Metric::Steps][self.orders[View::Worst as usize] % 4]
     }
 
     /// The names in the Tensors view, each with its worst run's entry, filtered and sorted.
     pub fn listed_tensors(&self) -> Vec<(usize, usize)> {
-        let Some(judged) = self.known.verdicts.latest() else { return Vec::new() };
-        let (filter, tensors) = (self.filter.to_lowercase(), &judged.report.tensors);
+        let Some(verdicts) = self.known.verdicts.latest() else { return Vec::new() };
+        let (filter, tensors) = (self.filter.to_lowercase(), &verdicts.report.tensors);
         let glob = Pattern::new(&filter).ok();
         let shown =
             |name: &str| name.contains(&filter) || glob.as_ref().is_some_and(|glob| glob.matches(name));
-        let all = (0..judged.loaded.names.len()).map(|name| (name, judged.worst_run(name)));
+        let all = (0..verdicts.loaded.names.len()).map(|name| (name, verdicts.worst_run(name)));
         let mut listed: Vec<_> = all
             .filter(|&(_, entry)| filter.is_empty() || shown(&tensors[entry].name.to_lowercase()))
             .collect();

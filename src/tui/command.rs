@@ -1,9 +1,9 @@
 //! What can be typed after `:`.
 
 use super::action::{Action, Export};
-use crate::compare::Derivation;
 use crate::error::{Result, bail, error};
-use crate::rule::{Knob, Rule};
+use crate::load::Derivation;
+use crate::rule::{Rule, Threshold};
 use crate::tensor::parse_list;
 
 /// Examples with their meanings, for help and `docs/keys.md`.
@@ -28,8 +28,11 @@ pub(crate) fn parse(text: &str) -> Result<Action> {
         (word.to_ascii_lowercase().replace('_', "-"), rest.trim_start().trim_start_matches('=').trim());
     let off = matches!(rest.to_ascii_lowercase().as_str(), "off" | "none" | "false" | "no");
     let export = |kind| Action::Export(kind, Some(rest).filter(|path| !path.is_empty()).map(Into::into));
-    if let Some(knob) = Knob::ALL.into_iter().find(|knob| knob.to_string() == word) {
-        return Ok(Action::Set(knob, if off && knob.is_optional() { None } else { Some(knob.parse(rest)?) }));
+    if let Some(threshold) = Threshold::ALL.into_iter().find(|threshold| threshold.to_string() == word) {
+        return Ok(Action::Set(
+            threshold,
+            if off && threshold.is_optional() { None } else { Some(threshold.parse(rest)?) },
+        ));
     }
     Ok(match word.as_str() {
         "rule" => Action::SetRule(rest.parse()?, None),

@@ -6,7 +6,7 @@ use crossterm::event::{KeyEvent, KeyModifiers};
 use super::action::Action::{self, *};
 use super::action::View::{self, *};
 use super::action::{Export as File, Prompt};
-use crate::rule::Knob;
+use crate::rule::Threshold;
 
 pub(super) struct Binding {
     pub group: &'static str,
@@ -34,17 +34,17 @@ macro_rules! bindings {
 
 bindings! {
     "Thresholds" {
-        "a A", [Char('a') => Adjust(Knob::Atol, -1), Char('A') => Adjust(Knob::Atol, 1)],
+        "a A", [Char('a') => Adjust(Threshold::Atol, -1), Char('A') => Adjust(Threshold::Atol, 1)],
             ANY, "lower and raise atol, or ULPs", NO_HINT;
-        "r R", [Char('r') => Adjust(Knob::Rtol, -1), Char('R') => Adjust(Knob::Rtol, 1)], ANY, "rtol", NO_HINT;
-        "b B", [Char('b') => Adjust(Knob::Ratio, -1), Char('B') => Adjust(Knob::Ratio, 1)],
+        "r R", [Char('r') => Adjust(Threshold::Rtol, -1), Char('R') => Adjust(Threshold::Rtol, 1)], ANY, "rtol", NO_HINT;
+        "b B", [Char('b') => Adjust(Threshold::Ratio, -1), Char('B') => Adjust(Threshold::Ratio, 1)],
             ANY, "the ratio of mismatches allowed", NO_HINT;
-        "v V", [Char('v') => Adjust(Knob::MaxMismatches, -1), Char('V') => Adjust(Knob::MaxMismatches, 1)],
+        "v V", [Char('v') => Adjust(Threshold::MaxMismatches, -1), Char('V') => Adjust(Threshold::MaxMismatches, 1)],
             ANY, "the count of mismatches allowed", NO_HINT;
-        "e E", [Char('e') => Adjust(Knob::MaxError, -1), Char('E') => Adjust(Knob::MaxError, 1)],
+        "e E", [Char('e') => Adjust(Threshold::MaxError, -1), Char('E') => Adjust(Threshold::MaxError, 1)],
             ANY, "the cap on any error", NO_HINT;
-        "i I", [Char('i') => Adjust(Knob::Bias, -1), Char('I') => Adjust(Knob::Bias, 1)], ANY, "the limit on bias", NO_HINT;
-        "z Z", [Char('z') => Adjust(Knob::Mse, -1), Char('Z') => Adjust(Knob::Mse, 1)], ANY, "the limit on MSE", NO_HINT;
+        "i I", [Char('i') => Adjust(Threshold::Bias, -1), Char('I') => Adjust(Threshold::Bias, 1)], ANY, "the limit on bias", NO_HINT;
+        "z Z", [Char('z') => Adjust(Threshold::Mse, -1), Char('Z') => Adjust(Threshold::Mse, 1)], ANY, "the limit on MSE", NO_HINT;
         "t T", [Char('t') => StepRule(1), Char('T') => StepRule(-1)],
             ANY, "next and previous rule or preset", ("next rule", &[Rules]);
         "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", ("nearest pass", &[Tolerance]);
@@ -119,9 +119,9 @@ pub(super) fn action_for(key: KeyEvent, view: View) -> Option<Action> {
     found.filter(|_| !key.modifiers.contains(KeyModifiers::CONTROL)).map(|(_, action)| action.clone())
 }
 
-/// The keys that adjust `knob`.
-pub(super) fn label_of(knob: Knob) -> &'static str {
-    let adjust = Adjust(if knob == Knob::Ulps { Knob::Atol } else { knob }, 1);
+/// The keys that adjust `threshold`.
+pub(super) fn label_of(threshold: Threshold) -> &'static str {
+    let adjust = Adjust(if threshold == Threshold::Ulps { Threshold::Atol } else { threshold }, 1);
     BINDINGS
         .iter()
         .find(|binding| binding.keys.iter().any(|(_, action)| *action == adjust))

@@ -1,18 +1,18 @@
 //! The screen: key → [`Action`](action::Action) → [`update`] → [`refresh`] → [`draw`].
 //!
 //! Nothing here scans a tensor on the thread that reads keys. Each figure is the answer to a
-//! [`Question`](desk::Question), and is shown as pending until that answer is in.
+//! [`Question`](scheduler::Question), and is shown as pending until that answer is in.
 
 mod action;
 mod app;
 mod command;
-mod desk;
 mod draw;
 mod events;
 mod keys;
 mod layout;
 mod questions;
 mod refresh;
+mod scheduler;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -31,9 +31,10 @@ pub(crate) use command::parse as parse_command;
 use events::Message;
 use terminal::Screen;
 
-use crate::compare::{Comparison, Derivation, Policy};
 use crate::error::Result;
+use crate::load::{Comparison, Derivation};
 use crate::report::text::Ink;
+use crate::spec::Policy;
 
 /// Answers that come this soon are waited for, so that small tensors never flicker through "pending".
 const PATIENCE: Duration = Duration::from_millis(6);
@@ -69,7 +70,7 @@ fn absorb(app: &mut App, inbox: &Receiver<Message>, patience: Duration, until: f
 
 fn farewell(app: &App) -> String {
     let verdict = match app.known.verdicts.current() {
-        Some(judged) => judged.report.summary(Ink(true)),
+        Some(verdicts) => verdicts.report.summary(Ink(true)),
         None => "No verdict: the scan had not finished, or an input had changed.".into(),
     };
     format!("{verdict}\n{}\n", (app.session.reproduce)(&app.policy, app.derivation))
@@ -94,7 +95,7 @@ pub(crate) fn run(session: Session) -> Result<(String, u8)> {
         }
         screen.serve(&mut app)?;
         let message =
-            if app.desk.is_busy() { inbox.recv_timeout(PROGRESS_TICK).ok() } else { inbox.recv().ok() };
+            if app.scheduler.is_busy() { inbox.recv_timeout(PROGRESS_TICK).ok() } else { inbox.recv().ok() };
         message.into_iter().for_each(|message| app.receive(message));
     };
     drop(screen);
@@ -102,7 +103,7 @@ pub(crate) fn run(session: Session) -> Result<(String, u8)> {
     let deadline = Instant::now() + Duration::from_millis(500);
     while code == 0
         && app.known.verdicts.current().is_none()
-        && app.desk.is_busy()
+        && app.scheduler.is_busy()
         && Instant::now() < deadline
     {
         _ = inbox.recv_timeout(PATIENCE);

@@ -3,16 +3,21 @@
 use std::sync::Arc;
 
 use super::action::Action;
-use super::desk::{Question, Same};
+use super::scheduler::{Question, Same};
 use super::verdicts::Loaded;
 use crate::analysis::flips::Changes;
-use crate::analysis::map::{Frame, Grid, Overlay};
-use crate::analysis::tuning::{Edge, Landscape, Scatter};
-use crate::analysis::{Explanation, Metric, Ranked, Subject, worst};
-use crate::compare::{Decision, Derivation, TensorReport, Watch, recount, verdict};
+use crate::analysis::tuning::{Edge, Scatter, TolerancePlane};
+use crate::analysis::{Explanation, Metric, Ranked, worst};
+use crate::check::JudgedPair;
+use crate::check::{TensorReport, verdict};
 use crate::error::Result;
-use crate::report::picture::{Picture, Pooled};
-use crate::rule::{Criteria, Knob, Preset, Rule};
+use crate::heatmap::picture::{Picture, Pooled};
+use crate::heatmap::{Frame, Grid, Overlay};
+use crate::load::{Decision, Derivation};
+use crate::progress::Progress;
+use crate::rule::{Preset, Rule, Threshold};
+use crate::scan::recount;
+use crate::spec::Criteria;
 use crate::tensor::Tile;
 
 /// The longest list that a view shows.
@@ -20,7 +25,7 @@ pub(super) const LIST_LEN: usize = 1000;
 
 /// Declares a question whose fields all matter to its answer.
 macro_rules! question {
-    ($(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),* } -> $answer:ty, |$this:ident, $watch:ident| $body:expr) => {
+    ($(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),* } -> $answer:ty, |$this:ident, $progress:ident| $body:expr) => {
         $(#[$doc])*
         #[derive(Clone, PartialEq)]
         pub(super) struct $name {
@@ -30,7 +35,7 @@ macro_rules! question {
         impl Question for $name {
             type Answer = $answer;
 
-            fn answer(&self, $watch: &Watch) -> Result<$answer> {
+            fn answer(&self, $progress: &Progress) -> Result<$answer> {
                 let $this = self;
                 $body
             }
@@ -40,7 +45,7 @@ macro_rules! question {
 
 #[derive(Clone)]
 pub(super) struct Pool {
-    pub runs: Vec<Subject>,
+    pub runs: Vec<JudgedPair>,
     /// Draws the decisions derived from the first run, not its numbers.
     pub derivation: Option<Derivation>,
     pub frame: Frame,
@@ -50,10 +55,10 @@ pub(super) struct Pool {
 /// Most heat does not depend on the thresholds. Its overlay does, and [`Marks`] then asks for that alone.
 impl PartialEq for Pool {
     fn eq(&self, other: &Self) -> bool {
-        let any_terms =
+        let any_criteria =
             !self.metrics.iter().any(|&metric| metric.depends_on_thresholds() || metric == Metric::FailRate);
-        let same_run = |(own, other): (&Subject, &Subject)| {
-            own == other || any_terms && Arc::ptr_eq(&own.measured, &other.measured)
+        let same_run = |(own, other): (&JudgedPair, &JudgedPair)| {
+            own == other || any_criteria && Arc::ptr_eq(&own.measured, &other.measured)
         };
         (&self.frame, self.metrics, self.derivation, self.runs.len())
             == (&other.frame, other.metrics, other.derivation, other.runs.len())
@@ -64,55 +69,55 @@ impl PartialEq for Pool {
 impl Question for Pool {
     type Answer = Pooled;
 
-    fn answer(&self, watch: &Watch) -> Result<Pooled> {
+    fn answer(&self, progress: &Progress) -> Result<Pooled> {
         let pair = &self.runs[0].pair;
         let decisions = self
             .derivation
             .map(|derivation| Decision::derive(pair, derivation)?.decisions(pair))
             .transpose()?;
         let metrics = decisions.as_ref().map_or(self.metrics, Picture::flip_metrics);
-        Pooled::of(&self.runs, decisions.as_ref(), self.frame.clone(), metrics, watch)
+        Pooled::of(&self.runs, decisions.as_ref(), self.frame.clone(), metrics, progress)
     }
 }
 
-question!(Marks { runs: Vec<Subject>, grid: Grid } -> Overlay, |this, watch| Overlay::of(&this.runs, &this.grid, watch));
+question!(Marks { runs: Vec<JudgedPair>, grid: Grid } -> Overlay, |this, progress| Overlay::of(&this.runs, &this.grid, progress));
 
-question!(Distance { runs: Vec<Subject> } -> Edge, |this, watch| Edge::of(&this.runs, watch));
+question!(Distance { runs: Vec<JudgedPair> } -> Edge, |this, progress| Edge::of(&this.runs, progress));
 
-question!(WorstList { subject: Subject, metric: Metric } -> Vec<Ranked>, |this, watch| {
-    worst(&this.subject, Tile::whole(this.subject.pair.shape()), this.metric, LIST_LEN, watch)
+question!(WorstList { judged: JudgedPair, metric: Metric } -> Vec<Ranked>, |this, progress| {
+    worst(&this.judged, Tile::whole(this.judged.pair.shape()), this.metric, LIST_LEN, progress)
 });
 
-question!(Spots { subject: Subject } -> Scatter, |this, watch| Scatter::of(&this.subject, watch));
+question!(Spots { judged: JudgedPair } -> Scatter, |this, progress| Scatter::of(&this.judged, progress));
 
 question!(
-    /// The subjects have atol and rtol set to 0, since the plane covers all their values.
-    Plane { runs: Vec<Subject>, shown: Subject } -> Landscape,
-    |this, watch| Landscape::of(&this.runs, &this.shown, watch)
+    /// The pairs have atol and rtol set to 0, since the plane covers all their values.
+    Plane { runs: Vec<JudgedPair>, shown: JudgedPair } -> TolerancePlane,
+    |this, progress| TolerancePlane::of(&this.runs, &this.shown, progress)
 );
 
 question!(
-    FlipList { loaded: Same<Loaded>, entry: usize, subject: Subject, derivation: Option<Derivation> } -> (Option<Decision<'static>>, Changes),
-    |this, watch| {
-        let (pair, loaded) = (&this.subject.pair, &this.loaded.0.comparison.entries[this.entry].decision);
+    FlipList { loaded: Same<Loaded>, entry: usize, judged: JudgedPair, derivation: Option<Derivation> } -> (Option<Decision<'static>>, Changes),
+    |this, progress| {
+        let (pair, loaded) = (&this.judged.pair, &this.loaded.0.comparison.entries[this.entry].decision);
         let operands = loaded.clone().filter(|decision| matches!(decision, Decision::Operands(_)));
         let decision = this.derivation.map(|derivation| Decision::derive(pair, derivation)).transpose()?.or(operands);
-        let changes = Changes::of(pair, decision.as_ref(), &this.subject.terms, LIST_LEN, watch)?;
+        let changes = Changes::of(pair, decision.as_ref(), &this.judged.criteria, LIST_LEN, progress)?;
         Ok((decision, changes))
     }
 );
 
 question!(
-    Why { loaded: Same<Loaded>, entry: usize, subject: Option<Subject>, criteria: Criteria } -> Option<Explanation>,
-    |this, watch| {
+    Why { loaded: Same<Loaded>, entry: usize, judged: Option<JudgedPair>, criteria: Criteria } -> Option<Explanation>,
+    |this, progress| {
         let entry = &this.loaded.0.comparison.entries[this.entry];
-        match (&this.subject, &entry.pair) {
-            (Some(subject), _) => {
+        match (&this.judged, &entry.pair) {
+            (Some(judged), _) => {
                 let operands = entry.decision.as_ref().filter(|decision| matches!(decision, Decision::Operands(_)));
-                let changes = operands.map(|operands| Changes::of(&subject.pair, Some(operands), &subject.terms, LIST_LEN, watch));
-                Explanation::of(subject, changes.transpose()?.as_ref(), watch).map(Some)
+                let changes = operands.map(|operands| Changes::of(&judged.pair, Some(operands), &judged.criteria, LIST_LEN, progress));
+                Explanation::of(judged, changes.transpose()?.as_ref(), progress).map(Some)
             }
-            (None, Err(obstacle)) => Explanation::of_obstacle(obstacle, &this.criteria, watch).map(Some),
+            (None, Err(obstacle)) => Explanation::of_obstacle(obstacle, &this.criteria, progress).map(Some),
             (None, Ok(_)) => Ok(None),
         }
     }
@@ -127,22 +132,22 @@ pub(super) fn rule_choices() -> Vec<(Rule, Option<Preset>)> {
 
 question!(
     /// The verdict under each of `criteria`.
-    UnderEachRule { subject: Subject, criteria: Vec<Criteria> } -> Vec<TensorReport>,
-    |this, watch| {
-        let pair = &this.subject.pair;
-        let with_residuals = this.subject.under(this.subject.terms.with(Knob::Bias, 0.0), watch)?;
-        let all_terms: Vec<_> = this.criteria.iter().map(|criteria| pair.terms(criteria)).collect();
-        let tallies = recount(pair, &all_terms, this.subject.bounds.as_ref(), watch)?;
-        Ok(all_terms.iter().zip(&tallies).map(|(terms, tally)| verdict(pair, terms, &with_residuals.stats, tally)).collect())
+    UnderEachRule { judged: JudgedPair, criteria: Vec<Criteria> } -> Vec<TensorReport>,
+    |this, progress| {
+        let pair = &this.judged.pair;
+        let with_residuals = this.judged.under(this.judged.criteria.with(Threshold::Bias, 0.0), progress)?;
+        let all_criteria: Vec<_> = this.criteria.iter().map(|criteria| pair.resolve(criteria)).collect();
+        let tallies = recount(pair, &all_criteria, this.judged.bounds.as_ref(), progress)?;
+        Ok(all_criteria.iter().zip(&tallies).map(|(criteria, tally)| verdict(&with_residuals, criteria, tally)).collect())
     }
 );
 
-pub(super) type Work = dyn Fn(&Watch) -> Result<Vec<Action>> + Send + Sync;
+pub(super) type Work = dyn Fn(&Progress) -> Result<Vec<Action>> + Send + Sync;
 
 question!(
     /// Work that a key started, and the actions that follow from it.
-    Errand { work: Same<Work> } -> Vec<Action>,
-    |this, watch| match (this.work.0)(watch) {
+    Task { work: Same<Work> } -> Vec<Action>,
+    |this, progress| match (this.work.0)(progress) {
         Err(error) if !error.is_cancelled() => Ok(vec![Action::Complain(error.to_string())]),
         outcome => outcome,
     }

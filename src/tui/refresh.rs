@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::action::{Action, View};
 use super::app::App;
-use super::desk::{Desk, Same, Slot};
 use super::questions::*;
-use super::verdicts::{Load, Loaded, Survey, Verdicts};
-use crate::analysis::Subject;
-use crate::analysis::map::{Frame, Overlay, Viewport};
-use crate::compare::{Derivation, Point, Policy, resolve_axis};
+use super::scheduler::{Same, Scheduler, Slot};
+use super::verdicts::{FirstScan, Load, Loaded, Recount};
+use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::rule::{Knob, Ruling};
+use crate::heatmap::{Frame, Overlay, Viewport};
+use crate::load::{Derivation, Point, resolve_axis};
+use crate::rule::{Judgement, Threshold};
+use crate::spec::Policy;
 use crate::tensor::{DType, Value, unravel};
 
 /// The element under the cursor.
@@ -21,24 +22,24 @@ pub(super) struct Readout {
     /// The codes of quantised sides, each with its real value.
     pub codes: [Option<(Value, f64)>; 2],
     /// `None` outside the region.
-    pub ruling: Option<Ruling>,
+    pub judgement: Option<Judgement>,
 }
 
 impl Readout {
-    fn of(subject: &Subject, index: &[usize]) -> Result<Self> {
-        let (pair, point) = (&subject.pair, subject.pair.point(index)?);
+    fn of(judged: &JudgedPair, index: &[usize]) -> Result<Self> {
+        let (pair, point) = (&judged.pair, judged.pair.point(index)?);
         let code = |side: usize| {
             let quantisation = pair.quantisation.as_ref()?;
             let codes = quantisation.codes[side].as_ref()?;
             let real = quantisation.dequantise(codes, DType::F64).get(index).ok()?.0;
             Some((codes.get(index).ok()?.0, real.to_f64()))
         };
-        let ruling =
-            pair.is_inside(index).then(|| subject.terms.judge(point.expected, point.actual, point.step));
+        let judgement =
+            pair.is_inside(index).then(|| judged.criteria.judge(point.expected, point.actual, point.step));
         Ok(Self {
             bits: [pair.expected.get(index)?.1, pair.actual.get(index)?.1],
             codes: [code(0), code(1)],
-            ruling,
+            judgement,
             point,
         })
     }
@@ -76,42 +77,46 @@ impl Details {
 #[derive(Default)]
 pub(super) struct Known {
     pub loaded: Slot<Load>,
-    survey: Slot<Survey>,
-    pub verdicts: Slot<Verdicts>,
-    pub what_if_survey: Slot<Survey>,
-    pub what_if_verdicts: Slot<Verdicts>,
-    export: Slot<Errand>,
-    errand: Slot<Errand>,
+    first_scan: Slot<FirstScan>,
+    pub verdicts: Slot<Recount>,
+    pub what_if_survey: Slot<FirstScan>,
+    pub what_if_verdicts: Slot<Recount>,
+    export: Slot<Task>,
+    task: Slot<Task>,
     pub details: Details,
 }
 
 fn judge(
-    slots: (&mut Slot<Survey>, &mut Slot<Verdicts>),
-    desk: &mut Desk,
+    slots: (&mut Slot<FirstScan>, &mut Slot<Recount>),
+    scheduler: &mut Scheduler,
     loaded: Option<Arc<Loaded>>,
     policy: &Arc<Policy>,
 ) {
-    let survey = loaded.map(|loaded| Survey { loaded: Same(loaded), policy: Same(policy.clone()) });
-    let (surveyed, earlier) = (slots.0.ask(desk, survey.clone()), slots.1.latest().cloned());
+    let first_scan = loaded.map(|loaded| FirstScan { loaded: Same(loaded), policy: Same(policy.clone()) });
+    let (scanned, earlier) = (slots.0.ask(scheduler, first_scan.clone()), slots.1.latest().cloned());
     slots.1.ask(
-        desk,
-        survey.zip(surveyed).map(|(survey, surveyed)| Verdicts { survey, surveyed: Same(surveyed), earlier }),
+        scheduler,
+        first_scan.zip(scanned).map(|(first_scan, scanned)| Recount {
+            first_scan,
+            scanned: Same(scanned),
+            earlier,
+        }),
     );
 }
 
 impl App {
     /// Whether the verdict and the map are in, so that only background work may be left.
     pub fn is_picture_complete(&self) -> bool {
-        !self.desk.is_busy()
+        !self.scheduler.is_busy()
             || self.known.details.overlay().is_some_and(|(_, current)| current)
                 && !self.known.details.edge.is_stale()
-                && self.errand.is_none()
+                && self.task.is_none()
     }
 
     /// Opens on what most needs looking at, and keeps the name in focus across reloads.
     fn find_tensor(&mut self) {
-        let Some(judged) = self.known.verdicts.latest().cloned() else { return };
-        let (names, tensors) = (&judged.loaded.names, &judged.report.tensors);
+        let Some(verdicts) = self.known.verdicts.latest().cloned() else { return };
+        let (names, tensors) = (&verdicts.loaded.names, &verdicts.report.tensors);
         let name_at = |name: usize| names.get(name).map(|runs| &tensors[runs.start].name);
         let found = match &self.tensor {
             Some((place, name)) if name_at(*place) == Some(name) => return,
@@ -136,12 +141,11 @@ impl App {
     }
 
     fn fit_viewport(&mut self) {
-        let Some(subject) =
-            self.subject().filter(|subject| Some(subject.pair.shape()) != self.shape.as_deref())
+        let Some(judged) = self.judged().filter(|judged| Some(judged.pair.shape()) != self.shape.as_deref())
         else {
             return;
         };
-        let (shape, stats) = (subject.pair.shape().to_vec(), &subject.stats);
+        let (shape, stats) = (judged.pair.shape().to_vec(), &judged.stats);
         let start = stats
             .nan
             .first
@@ -149,10 +153,10 @@ impl App {
             .or(stats.strays.first)
             .or(stats.max_abs.as_ref().map(|peak| peak.offset));
         // Finding the worst mismatch takes a scan, which a large tensor should spend on its map.
-        let seeks = subject.mismatches() > 0
-            && subject.pair.len() <= 1 << 22
+        let seeks = judged.mismatches() > 0
+            && judged.pair.len() <= 1 << 22
             && self.view != View::Flips
-            && self.errand.is_none();
+            && self.task.is_none();
         self.viewport = Viewport::new(&shape, start.map(|offset| unravel(offset, &shape)));
         (self.shape, self.known.details, self.cursor_is_unmoved) = (Some(shape), Details::default(), true);
         if seeks {
@@ -186,55 +190,50 @@ impl App {
     fn ask_details(&mut self) {
         let (view, metrics, frame) = (self.view, self.metrics(), self.frame());
         let focus = self.focus().filter(|_| !self.is_focus_stale());
-        let subject = focus.and_then(|focus| focus.subject()).cloned();
-        let shown = |wanted: View| subject.as_ref().filter(|_| view == wanted);
-        let place = focus.map(|focus| (Same(focus.judged.loaded.clone()), focus.entry));
+        let judged = focus.and_then(|focus| focus.judged()).cloned();
+        let shown = |wanted: View| judged.as_ref().filter(|_| view == wanted);
+        let place = focus.map(|focus| (Same(focus.verdicts.loaded.clone()), focus.entry));
         let runs = focus.map(|focus| focus.runs()).filter(|runs| !runs.is_empty());
         let derivation = self.usable_derivation().filter(|_| view == View::Flips);
 
         let pool =
-            focus.zip(frame).zip(shown(View::Map).or(shown(View::Flips))).map(|((focus, frame), subject)| {
+            focus.zip(frame).zip(shown(View::Map).or(shown(View::Flips))).map(|((focus, frame), judged)| {
                 let runs =
-                    if derivation.is_some() { vec![subject.elementwise()] } else { focus.mapped(metrics) };
+                    if derivation.is_some() { vec![judged.elementwise()] } else { focus.mapped(metrics) };
                 Pool { runs, derivation, frame, metrics }
             });
         let worst = shown(View::Worst)
-            .map(|subject| WorstList { subject: subject.elementwise(), metric: self.worst_order() });
-        let flips = place.clone().zip(shown(View::Flips)).map(|((loaded, entry), subject)| FlipList {
+            .map(|judged| WorstList { judged: judged.elementwise(), metric: self.worst_order() });
+        let flips = place.clone().zip(shown(View::Flips)).map(|((loaded, entry), judged)| FlipList {
             loaded,
             entry,
-            subject: subject.elementwise(),
+            judged: judged.elementwise(),
             derivation,
         });
-        let anywhere = |run: &Subject| Subject {
-            terms: run.terms.with(Knob::Atol, 0.0).with(Knob::Rtol, 0.0),
+        let anywhere = |run: &JudgedPair| JudgedPair {
+            criteria: run.criteria.with(Threshold::Atol, 0.0).with(Threshold::Rtol, 0.0),
             ..run.clone()
         };
         let plane =
-            runs.as_ref().zip(shown(View::Tolerance).filter(|subject| subject.terms.has_tolerances()));
+            runs.as_ref().zip(shown(View::Tolerance).filter(|judged| judged.criteria.has_tolerances()));
         let plane = plane
             .map(|(runs, shown)| Plane { runs: runs.iter().map(anywhere).collect(), shown: anywhere(shown) });
-        let spots = shown(View::Tolerance).map(|subject| Spots { subject: anywhere(subject).elementwise() });
-        let rules = shown(View::Rules).map(|subject| UnderEachRule {
-            subject: subject.clone(),
+        let spots = shown(View::Tolerance).map(|judged| Spots { judged: anywhere(judged).elementwise() });
+        let rules = shown(View::Rules).map(|judged| UnderEachRule {
+            judged: judged.clone(),
             criteria: self.criteria_under_each_rule(),
         });
         let why = place.map(|(loaded, entry)| {
             let own = &loaded.0.comparison.entries[entry];
-            Why {
-                criteria: self.policy.criteria(&own.name, &own.own),
-                loaded,
-                entry,
-                subject: subject.clone(),
-            }
+            Why { criteria: self.policy.criteria(&own.name, &own.own), loaded, entry, judged: judged.clone() }
         });
-        let readout = subject
+        let readout = judged
             .as_ref()
-            .filter(|subject| subject.pair.len() > 0)
-            .map(|subject| Readout::of(subject, &self.viewport.cursor).ok());
+            .filter(|judged| judged.pair.len() > 0)
+            .map(|judged| Readout::of(judged, &self.viewport.cursor).ok());
 
-        let (details, desk) = (&mut self.known.details, &mut self.desk);
-        let is_pooled = details.pooled.ask(desk, pool.clone()).is_some();
+        let (details, scheduler) = (&mut self.known.details, &mut self.scheduler);
+        let is_pooled = details.pooled.ask(scheduler, pool.clone()).is_some();
         let pool = pool.filter(|_| is_pooled);
         let came_with_overlay = |pool: &Pool| {
             pool.derivation.is_some()
@@ -244,30 +243,32 @@ impl App {
         let marks = pool
             .filter(|_| !details.overlay_is_pooled)
             .map(|pool| Marks { runs: pool.runs, grid: pool.frame.grid });
-        details.marks.ask(desk, marks);
-        details.worst.ask(desk, worst);
-        details.flips.ask(desk, flips);
-        details.edge.ask(desk, runs.map(|runs| Distance { runs }));
-        details.spots.ask(desk, spots);
-        details.plane.ask(desk, plane);
-        details.rules.ask(desk, rules);
-        details.why.ask(desk, why);
+        details.marks.ask(scheduler, marks);
+        details.worst.ask(scheduler, worst);
+        details.flips.ask(scheduler, flips);
+        details.edge.ask(scheduler, runs.map(|runs| Distance { runs }));
+        details.spots.ask(scheduler, spots);
+        details.plane.ask(scheduler, plane);
+        details.rules.ask(scheduler, rules);
+        details.why.ask(scheduler, why);
         details.readout = readout.unwrap_or_else(|| details.readout.take());
     }
 
     pub fn refresh(&mut self) {
-        let (known, desk) = (&mut self.known, &mut self.desk);
-        desk.start_round();
-        let exported =
-            known.export.ask(desk, self.exports.first().cloned()).inspect(|_| drop(self.exports.remove(0)));
+        let (known, scheduler) = (&mut self.known, &mut self.scheduler);
+        scheduler.start_round();
+        let exported = known
+            .export
+            .ask(scheduler, self.exports.first().cloned())
+            .inspect(|_| drop(self.exports.remove(0)));
         let load = Load { load: Same(self.session.load.clone()), version: self.inputs_version };
-        let loaded = known.loaded.ask(desk, Some(load).filter(|_| !self.inputs_changing));
-        if let (0, None, Some(error)) = (self.inputs_version, &loaded, &desk.failure) {
+        let loaded = known.loaded.ask(scheduler, Some(load).filter(|_| !self.inputs_changing));
+        if let (0, None, Some(error)) = (self.inputs_version, &loaded, &scheduler.failure) {
             self.exit = Some(Err(error.clone()));
         }
-        judge((&mut known.survey, &mut known.verdicts), desk, loaded, &self.policy);
+        judge((&mut known.first_scan, &mut known.verdicts), scheduler, loaded, &self.policy);
         let what_if = self.what_if.as_ref().map(|(_, loaded)| loaded.clone());
-        judge((&mut known.what_if_survey, &mut known.what_if_verdicts), desk, what_if, &self.policy);
+        judge((&mut known.what_if_survey, &mut known.what_if_verdicts), scheduler, what_if, &self.policy);
         self.find_tensor();
         self.fit_viewport();
         if !self.is_focus_stale() && !self.deferred.is_empty() {
@@ -275,7 +276,7 @@ impl App {
             return self.refresh();
         }
         self.start_stepping();
-        let done = self.known.errand.ask(&mut self.desk, self.errand.clone()).inspect(|_| self.errand = None);
+        let done = self.known.task.ask(&mut self.scheduler, self.task.clone()).inspect(|_| self.task = None);
         if exported.is_some() || done.is_some() {
             exported
                 .iter()
@@ -290,6 +291,6 @@ impl App {
             self.update(Action::SelectRow(0));
             return self.refresh();
         }
-        self.desk.end_round();
+        self.scheduler.end_round();
     }
 }

@@ -17,12 +17,12 @@ use super::events::Message;
 use super::keys::BINDINGS;
 use super::theme::Theme;
 use super::{Load, Session, command};
-use crate::compare::tests::{cases, tensor_of};
-use crate::compare::{
-    Alignment, Comparison, Entry, Loader, Operands, Operator, Policy, Selection, Watch, pair_of,
-};
 use crate::format::open_one;
-use crate::rule::Criteria;
+use crate::load::{Alignment, Comparison, Entry, Loader, Operands, Operator, Selection, pair_of};
+use crate::progress::Progress;
+use crate::scan::tests::{cases, tensor_of};
+use crate::spec::Criteria;
+use crate::spec::Policy;
 use crate::tensor::{DType, Tensor};
 
 struct Driver {
@@ -83,7 +83,7 @@ impl Driver {
     }
 
     fn settle(&mut self) {
-        while self.app.desk.is_busy() {
+        while self.app.scheduler.is_busy() {
             self.app.receive(
                 self.inbox.recv_timeout(std::time::Duration::from_secs(60)).expect("a scan hangs or panics"),
             );
@@ -378,12 +378,12 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
             let text = driver.text();
             assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "seed {seed}");
             let header = text.lines().next().unwrap_or_default();
-            if let Some(judged) = driver.app.known.verdicts.current() {
-                let checked = load().unwrap().check(&driver.app.policy, &Watch::default());
+            if let Some(verdicts) = driver.app.known.verdicts.current() {
+                let checked = load().unwrap().check(&driver.app.policy, &Progress::default());
                 let counts = |report: &crate::Report| {
                     report.tensors.iter().map(|tensor| (tensor.passed, tensor.mismatches)).collect::<Vec<_>>()
                 };
-                assert_eq!(counts(&judged.report), counts(&checked), "seed {seed}");
+                assert_eq!(counts(&verdicts.report), counts(&checked), "seed {seed}");
                 assert!(
                     driver.app.size.0 < 6
                         || driver.app.size.1 < 4

@@ -5,8 +5,8 @@
 
 use ratatui::style::{Color, Style};
 
-use crate::report::palette::{Ramp, Rgb};
-use crate::report::picture::Shade;
+use crate::heatmap::palette::{Ramp, Rgb};
+use crate::heatmap::picture::Shade;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Theme {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::zone::Axis;
 use super::{Case, Finding, WhatIf};
-use crate::analysis::sample::{Spot, mean};
-use crate::compare::Pair;
+use crate::analysis::sample::{SampledPoint, mean};
 use crate::error::Result;
+use crate::load::Pair;
 use crate::tensor::{DType, Tensor};
 use crate::text::{counted, rounded};
 
@@ -38,7 +38,7 @@ impl Fit {
 
 /// Codes are scaled about their zero point, which is where a line through the errors crosses 0.
 fn zero_point(case: &Case) -> f64 {
-    if !case.subject.terms.types.both(|dtype| dtype.is_integer() && dtype.size() == 1) {
+    if !case.judged.criteria.types.both(|dtype| dtype.is_integer() && dtype.size() == 1) {
         return 0.0;
     }
     let spots = &case.sample.spots;
@@ -53,7 +53,7 @@ fn zero_point(case: &Case) -> f64 {
 fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
     let pivot = if model == Model::Scale && axis.is_none() { zero_point(case) } else { 0.0 };
     let along = axis.map(|axis| Axis::of(case.shape(), axis));
-    let term = |spot: &Spot| if model == Model::Scale { spot.e - pivot } else { 1.0 };
+    let term = |spot: &SampledPoint| if model == Model::Scale { spot.e - pivot } else { 1.0 };
     let mut sums = vec![([0; 3], [0.0; 4]); along.map_or(1, |along| along.len)];
     // A sample of a large tensor can miss the slices that are wrong.
     for spot in case.sample.spots.iter().chain(case.marks.iter().filter(|_| !case.sample.is_whole())) {
@@ -68,8 +68,8 @@ fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
         ];
     }
     let (mut before, mut after) = (0.0, 0.0);
-    let coefficient = |([below, level, above], [cross, terms, errors, sizes]): ([usize; 3], [f64; 4])| {
-        let (removed, count) = (cross * cross / terms, (below + level + above) as f64);
+    let coefficient = |([below, level, above], [cross, criteria, errors, sizes]): ([usize; 3], [f64; 4])| {
+        let (removed, count) = (cross * cross / criteria, (below + level + above) as f64);
         // One large value would otherwise settle a slice's factor by itself.
         let is_shared = below.max(above) >= 3 * below.min(above) && below + above >= MIN_SPOTS_PER_SLICE / 2;
 
@@ -79,7 +79,7 @@ fn fit(case: &Case, model: Model, axis: Option<usize>) -> Fit {
             && (removed / count).sqrt() > case.shared_rounding((sizes / count).sqrt());
         before += errors;
         after += if real { errors - removed } else { errors };
-        if real { cross / terms } else { 0.0 }
+        if real { cross / criteria } else { 0.0 }
     };
     let coefficients = sums.into_iter().map(coefficient).collect();
     Fit { axis, coefficients, pivot, residual: (after.max(0.0) / before).sqrt() }
@@ -152,7 +152,7 @@ fn detect(case: &Case, model: Model) -> Result<Option<Finding>> {
     };
     let what_if = WhatIf {
         label: format!("with the {noun} allowed for"),
-        pair: apply(&case.subject.pair, model, &fit)?,
+        pair: apply(&case.judged.pair, model, &fit)?,
     };
     Ok(what_if.verify(case, fit.factor() * 0.75)?.map(|finding| Finding {
         text,

@@ -3,11 +3,12 @@
 use std::cell::Cell;
 
 use super::effective_dtype;
-use crate::analysis::Subject;
-use crate::analysis::sample::{Sample, Spot, chance, quantile};
-use crate::compare::{Block, Judge, Scan, Suspects, Watch};
+use crate::analysis::sample::{Sample, SampledPoint, chance, quantile};
+use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::rule::{Criteria, Terms};
+use crate::progress::Progress;
+use crate::scan::{Block, Judge, Scan, Suspects};
+use crate::spec::Criteria;
 use crate::tensor::{DType, unravel};
 use crate::text::{counted, grouped};
 
@@ -16,10 +17,10 @@ const MAX_MARKS: usize = 1 << 15;
 const MAX_VISITED: usize = 1 << 22;
 
 pub(super) struct Case<'a> {
-    pub subject: Subject,
+    pub judged: JudgedPair,
     pub sample: &'a Sample,
     /// The finite mismatches: all of them, or an even sample.
-    pub marks: Vec<Spot>,
+    pub marks: Vec<SampledPoint>,
     /// Whether the marks are no mismatches, but the sampled elements of a hot zone.
     pub is_faint: bool,
     /// What a mark is called.
@@ -30,14 +31,14 @@ pub(super) struct Case<'a> {
     pub scale: f64,
     /// Set by a detector that saw a pattern too faint to report.
     pub suspicious: Cell<bool>,
-    pub watch: &'a Watch,
+    pub progress: &'a Progress,
 }
 
 impl<'a> Case<'a> {
-    pub fn new(subject: Subject, sample: &'a Sample, watch: &'a Watch) -> Result<Self> {
-        let (dtype, scale) = (effective_dtype(&subject, sample), subject.stats.rms_expected());
+    pub fn new(judged: JudgedPair, sample: &'a Sample, progress: &'a Progress) -> Result<Self> {
+        let (dtype, scale) = (effective_dtype(&judged, sample), judged.stats.rms_expected());
         let mut case = Self {
-            subject,
+            judged,
             sample,
             marks: Vec::new(),
             is_faint: false,
@@ -45,12 +46,12 @@ impl<'a> Case<'a> {
             dtype,
             scale,
             suspicious: Cell::new(false),
-            watch,
+            progress,
         };
-        let total = case.subject.mismatches() as f64;
+        let total = case.judged.mismatches() as f64;
         let of_spans = (MAX_VISITED as f64 / total).min(1.0);
         let of_elements = MAX_MARKS as f64 / total / of_spans;
-        let keep = |marks: &mut Vec<Spot>, spot: Spot| {
+        let keep = |marks: &mut Vec<SampledPoint>, spot: SampledPoint| {
             if chance(spot.offset) < of_elements && spot.is_finite() {
                 marks.push(spot);
             }
@@ -62,22 +63,24 @@ impl<'a> Case<'a> {
     fn fold_mismatches<T: Default + Send>(
         &self,
         of_spans: f64,
-        visit: impl Fn(&mut T, Spot) + Sync,
+        visit: impl Fn(&mut T, SampledPoint) + Sync,
         merge: impl Fn(&mut T, T) + Sync,
     ) -> Result<T> {
-        if self.subject.mismatches() == 0 {
+        if self.judged.mismatches() == 0 {
             return Ok(T::default());
         }
-        let judge = Judge::new(&self.subject.terms);
-        let suspects = Suspects::new(self.subject.bounds.as_ref(), &judge);
+        let judge = Judge::new(&self.judged.criteria);
+        let suspects = Suspects::new(self.judged.bounds.as_ref(), &judge);
         let wanted = |span| suspects.include(span) && chance(span) < of_spans;
         let visit = |found: &mut T, block: &Block| {
             let failures = judge.failures(block);
             block.with_f64(|e, a| {
-                block.each_offset(failures, |at, offset| visit(found, Spot { offset, e: e[at], a: a[at] }))
+                block.each_offset(failures, |at, offset| {
+                    visit(found, SampledPoint { offset, e: e[at], a: a[at] })
+                })
             });
         };
-        Scan::new(&self.subject.pair, self.watch).spans(suspects.span_len).only(&wanted).fold(
+        Scan::new(&self.judged.pair, self.progress).spans(suspects.span_len).only(&wanted).fold(
             T::default,
             visit,
             merge,
@@ -89,20 +92,22 @@ impl<'a> Case<'a> {
         let live = || self.sample.spots.iter().filter(|spot| spot.is_live());
         // A low quantile is still the noise's own when much of the tensor is wrong. Both levels are
         // some 15 standard deviations of that noise.
-        let is_mostly_wrong = quantile(live().map(Spot::error), 0.4) > self.rounding_reach(self.scale) / 4.0;
+        let is_mostly_wrong =
+            quantile(live().map(SampledPoint::error), 0.4) > self.rounding_reach(self.scale) / 4.0;
         let (factor, share) = if is_mostly_wrong { (250.0, 0.05) } else { (30.0, 0.4) };
-        let level = |error: &dyn Fn(&Spot) -> f64| factor * quantile(live().map(error), share);
-        let atol = level(&Spot::error).max(2.0 * self.step_at(self.scale));
+        let level = |error: &dyn Fn(&SampledPoint) -> f64| factor * quantile(live().map(error), share);
+        let atol = level(&SampledPoint::error).max(2.0 * self.step_at(self.scale));
         let rtol = level(&|spot| spot.error() / self.size_of(spot)).max(2.0 * self.epsilon());
-        if self.is_boolean() || !(atol < self.subject.stats.max_error() && rtol.is_finite()) {
+        if self.is_boolean() || !(atol < self.judged.stats.max_error() && rtol.is_finite()) {
             return Ok(None);
         }
-        let terms = Terms::new(&Criteria::new().atol(atol).rtol(rtol), self.subject.terms.types, None);
-        let subject = self.subject.under(terms, self.watch)?;
-        if [0, self.subject.mismatches()].contains(&subject.mismatches()) {
+        let criteria =
+            Criteria::resolved(&Criteria::new().atol(atol).rtol(rtol), self.judged.criteria.types, None);
+        let judged = self.judged.under(criteria, self.progress)?;
+        if [0, self.judged.mismatches()].contains(&judged.mismatches()) {
             return Ok(None);
         }
-        Ok(Some(Self { noun: "large error", ..Self::new(subject, self.sample, self.watch)? }))
+        Ok(Some(Self { noun: "large error", ..Self::new(judged, self.sample, self.progress)? }))
     }
 
     /// The same pair with the elements of its hot zone marked, if it has one.
@@ -112,7 +117,7 @@ impl<'a> Case<'a> {
         }
         let marks = super::hot_zone::find(self);
         (!marks.is_empty()).then(|| Self {
-            subject: self.subject.clone(),
+            judged: self.judged.clone(),
             marks,
             is_faint: true,
             suspicious: Cell::new(false),
@@ -121,11 +126,12 @@ impl<'a> Case<'a> {
     }
 
     /// Counts the finite mismatches that pass `test`, over the whole pair.
-    pub fn count(&self, test: impl Fn(&Spot) -> bool + Sync) -> Result<u64> {
-        if self.subject.mismatches() <= MAX_MARKS as u64 {
+    pub fn count(&self, test: impl Fn(&SampledPoint) -> bool + Sync) -> Result<u64> {
+        if self.judged.mismatches() <= MAX_MARKS as u64 {
             return Ok(self.marks.iter().filter(|mark| test(mark)).count() as u64);
         }
-        let visit = |count: &mut u64, spot: Spot| *count += u64::from(spot.is_finite() && test(&spot));
+        let visit =
+            |count: &mut u64, spot: SampledPoint| *count += u64::from(spot.is_finite() && test(&spot));
         self.fold_mismatches(1.0, visit, |count, later| *count += later)
     }
 
@@ -134,13 +140,13 @@ impl<'a> Case<'a> {
         if self.is_faint {
             self.sample.weight
         } else {
-            (self.subject.mismatches() as f64 / MAX_MARKS as f64).max(1.0)
+            (self.judged.mismatches() as f64 / MAX_MARKS as f64).max(1.0)
         }
     }
 
     /// `All 1,062 mismatches`, or `990 of 1,062 mismatches`.
     pub fn portion(&self, count: u64) -> String {
-        match self.subject.mismatches() {
+        match self.judged.mismatches() {
             1 => format!("The one {}", self.noun),
             total if total == count => format!("All {}", counted(total, self.noun)),
             total => format!("{} of {}", grouped(count), counted(total, self.noun)),
@@ -148,7 +154,7 @@ impl<'a> Case<'a> {
     }
 
     /// Up to `count` marks, spread over all of them. Without marks, elements that differ.
-    pub fn probes(&self, count: usize) -> Vec<Spot> {
+    pub fn probes(&self, count: usize) -> Vec<SampledPoint> {
         let differing = || self.sample.spots.iter().copied().filter(|spot| spot.error() > 0.0).collect();
         let mut spots = if self.marks.is_empty() { differing() } else { self.marks.clone() };
         if spots.len() > count {
@@ -159,7 +165,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn shape(&self) -> &[usize] {
-        self.subject.pair.shape()
+        self.judged.pair.shape()
     }
 
     pub fn index(&self, offset: usize) -> Vec<usize> {
@@ -167,23 +173,23 @@ impl<'a> Case<'a> {
     }
 
     pub fn is_boolean(&self) -> bool {
-        self.subject.terms.types.are_boolean()
+        self.judged.criteria.types.are_boolean()
     }
 
     /// The relative size of a step, or 0 where steps are all of one size.
     pub fn epsilon(&self) -> f64 {
         self.dtype
             .float()
-            .filter(|_| self.subject.pair.dequantised().is_none())
+            .filter(|_| self.judged.pair.dequantised().is_none())
             .map_or(0.0, |format| format.epsilon())
     }
 
     pub fn step_at(&self, value: f64) -> f64 {
-        self.subject.step_at(value).max(self.dtype.step_at(value))
+        self.judged.step_at(value).max(self.dtype.step_at(value))
     }
 
     /// The size that an element's rounding follows. A small value is often the difference of typical ones.
-    pub fn size_of(&self, spot: &Spot) -> f64 {
+    pub fn size_of(&self, spot: &SampledPoint) -> f64 {
         spot.e.abs().max(self.scale)
     }
 

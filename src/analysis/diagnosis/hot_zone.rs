@@ -3,7 +3,7 @@
 
 use super::Case;
 use super::zone::{Axis, PERIODS};
-use crate::analysis::sample::{Spot, quantile};
+use crate::analysis::sample::{SampledPoint, quantile};
 
 /// A group is hot when its errors are this many times the others', both as they are and for its values.
 const HOT: f64 = 2.5;
@@ -91,7 +91,7 @@ fn split(groups: &[Level]) -> Option<(Vec<bool>, f64)> {
 }
 
 /// The sampled elements of the hottest zone that differ.
-pub(super) fn find(case: &Case) -> Vec<Spot> {
+pub(super) fn find(case: &Case) -> Vec<SampledPoint> {
     let spots = &case.sample.spots;
     let live: Vec<_> = spots
         .iter()
@@ -102,7 +102,7 @@ pub(super) fn find(case: &Case) -> Vec<Spot> {
     let floor = case.step_at(case.scale) / 64.0;
     let mut best: Option<(f64, Axis, Grouping, Vec<bool>)> = None;
     for axis in Axis::long_and_flat(case.shape()) {
-        let level = |spot: &&Spot| {
+        let level = |spot: &&SampledPoint| {
             (
                 axis.place(spot.offset),
                 Level { count: 1.0, errors: spot.error().min(cap) + floor, sizes: spot.e.abs() },

@@ -33,11 +33,14 @@ pub(crate) use precision::effective_dtype;
 use serde::Serialize;
 pub(crate) use what_if::WhatIf;
 
+use super::Sample;
 use super::flips::Changes;
-use super::{Sample, Subject};
-use crate::compare::{Obstacle, Status, Watch};
+use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::rule::Criteria;
+use crate::load::Obstacle;
+use crate::load::Status;
+use crate::progress::Progress;
+use crate::spec::Criteria;
 
 type Detect = fn(&Case) -> Result<Option<Finding>>;
 
@@ -128,14 +131,14 @@ impl Diagnosis {
 
 /// `changes` are the flips of a boolean pair that has operands.
 pub(crate) fn diagnose(
-    subject: &Subject,
+    judged: &JudgedPair,
     sample: &Sample,
     changes: Option<&Changes>,
-    watch: &Watch,
+    progress: &Progress,
 ) -> Result<Diagnosis> {
-    let (stats, changes) = (&subject.stats, changes.filter(|_| subject.terms.types.are_boolean()));
-    if stats.sums.differing + stats.non_finite() + subject.mismatches() + stats.strays.count == 0 {
-        return Ok(match &subject.terms.objection {
+    let (stats, changes) = (&judged.stats, changes.filter(|_| judged.criteria.types.are_boolean()));
+    if stats.sums.differing + stats.non_finite() + judged.mismatches() + stats.strays.count == 0 {
+        return Ok(match &judged.criteria.objection {
             Some(objection) => {
                 Diagnosis::without_findings(Nature::Unknown, format!("The values are equal, but {objection}"))
             }
@@ -145,7 +148,7 @@ pub(crate) fn diagnose(
     if let Some(diagnosis) = changes.and_then(margins::all_near_ties) {
         return Ok(diagnosis);
     }
-    let case = Case::new(subject.clone(), sample, watch)?;
+    let case = Case::new(judged.clone(), sample, progress)?;
     let standouts = case.standouts()?;
     let mut findings: Vec<Finding> = Vec::new();
     for &(kind, scope, detect) in DETECTORS {
@@ -188,11 +191,11 @@ pub(crate) fn diagnose(
 pub(crate) fn diagnose_shapes(
     obstacle: &Obstacle<'static>,
     criteria: &Criteria,
-    watch: &Watch,
+    progress: &Progress,
 ) -> Result<Diagnosis> {
     let found = match &obstacle.sides {
         [Some(expected), Some(actual)] if obstacle.status == Status::ShapeMismatch => {
-            permuted::across_shapes(expected, actual, criteria, watch)?
+            permuted::across_shapes(expected, actual, criteria, progress)?
         }
         _ => None,
     };

@@ -1,7 +1,7 @@
 //! What errors must look like before they may be called noise.
 
 use super::{Case, outliers};
-use crate::analysis::Spot;
+use crate::analysis::SampledPoint;
 use crate::analysis::flips::Changes;
 use crate::analysis::sample::share;
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::text::{bracketed, counted, figure, rounded};
 
 /// The share of the errors' energy that expected's value predicts. Rounding leaves almost none, and a
 /// wrong constant, factor or formula most.
-fn predictable_share(spots: &[Spot]) -> f64 {
+fn predictable_share(spots: &[SampledPoint]) -> f64 {
     let mut sorted: Vec<_> =
         spots.iter().step_by((spots.len() >> 14) | 1).map(|spot| (spot.e, spot.a - spot.e)).collect();
     sorted.sort_by(|left, right| left.0.total_cmp(&right.0));
@@ -21,11 +21,11 @@ fn predictable_share(spots: &[Spot]) -> f64 {
 
 /// Why the errors may not be noise, although no detector named a pattern.
 pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) -> Result<Option<String>> {
-    let (stats, spots) = (&case.subject.stats, &case.sample.spots);
+    let (stats, spots) = (&case.judged.stats, &case.sample.spots);
     let error = stats.rms_error();
     let predictable = predictable_share(spots);
     // Outputs that share an input share its rounding, so the smallest errors may lean and mean nothing.
-    let is_slight = !case.subject.terms.types.are_whole()
+    let is_slight = !case.judged.criteria.types.are_whole()
         && share(spots, |spot| spot.error() <= case.step_at(spot.e)) > 0.99
         || error < 32.0 * case.step_at(case.scale).min(1e-6 * case.scale) && predictable < 0.85;
     let reason = if stats.strays.count > 0 {
@@ -63,7 +63,7 @@ pub(super) fn doubt(case: &Case, suspicious: bool, changes: Option<&Changes>) ->
 }
 
 pub(super) fn summary(case: &Case) -> String {
-    let stats = &case.subject.stats;
+    let stats = &case.judged.stats;
     format!(
         "The errors are as small as rounding leaves them (SQNR {} dB), follow the size of the data, and show no pattern.",
         rounded(stats.sqnr_db(), 3)

@@ -13,16 +13,16 @@ fn fills_its_row(case: &Case, index: &[usize]) -> Result<bool> {
     };
     let mut row = Tile::point(index);
     (row.origin[last], row.extent[last]) = (0, len.min(1 << 16));
-    Ok(case.subject.pair.actual.read_f64(&row, 0..row.len())?.iter().all(|value| !value.is_finite()))
+    Ok(case.judged.pair.actual.read_f64(&row, 0..row.len())?.iter().all(|value| !value.is_finite()))
 }
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
-    let (subject, stats) = (&case.subject, &case.subject.stats);
+    let (judged, stats) = (&case.judged, &case.judged.stats);
     let Some(first) = stats.nan.first.into_iter().chain(stats.infinite.first).min() else {
         return shared(case);
     };
-    let (index, count, dtype) = (case.index(first), stats.non_finite(), subject.terms.types.actual);
-    let point = subject.pair.point(&index)?;
+    let (index, count, dtype) = (case.index(first), stats.non_finite(), judged.criteria.types.actual);
+    let point = judged.pair.point(&index)?;
     let (place, kinds) = (
         bracketed(&index),
         format!("{} NaN and {} Inf", grouped(stats.nan.count), grouped(stats.infinite.count)),
@@ -47,7 +47,7 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
         text: format!("NaN or Inf disagrees in {}{pattern}.", counted(count, "element")),
         evidence: format!(
             "{kinds}; the first is at {place}, where expected is {} and actual {}.",
-            point.expected.show(subject.terms.types.expected),
+            point.expected.show(judged.criteria.types.expected),
             point.actual.show(dtype)
         ),
         next: next.into(),
@@ -58,16 +58,16 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
 
 /// Some rules fail a NaN or an Inf that both sides have.
 fn shared(case: &Case) -> Result<Option<Finding>> {
-    let subject = &case.subject;
-    if subject.is_all_finite() {
+    let judged = &case.judged;
+    if judged.is_all_finite() {
         return Ok(None);
     }
-    let count = subject.mismatches() - case.count(|_| true)?;
+    let count = judged.mismatches() - case.count(|_| true)?;
     Ok((count > 0).then(|| Finding {
         text: format!("{} are a NaN or an Inf that both sides have.", case.portion(count)),
-        evidence: format!("The {} rule does not let those match.", subject.terms.rule),
+        evidence: format!("The {} rule does not let those match.", judged.criteria.rule),
         next: "If they are meant to be there, mask them in the test, or give --equal-nan.".into(),
-        partial: 2 * count < subject.mismatches(),
+        partial: 2 * count < judged.mismatches(),
         ..Finding::default()
     }))
 }

@@ -1,7 +1,7 @@
 //! A few errors far above the noise, as a race leaves.
 
 use super::{Case, Finding};
-use crate::analysis::sample::{Spot, quantile};
+use crate::analysis::sample::{SampledPoint, quantile};
 use crate::error::Result;
 use crate::tensor::Tile;
 use crate::text::{bracketed, counted, figure, rounded};
@@ -12,17 +12,17 @@ const FAR: f64 = 5.0;
 const NEIGHBOURS: usize = 64;
 
 /// The error that noise rarely passes, at a spot.
-fn ceiling(case: &Case) -> impl Fn(&Spot) -> f64 + Sync + use<> {
-    let (terms, scale) = (&case.subject.terms, case.scale);
-    let few_fail = 10 * case.subject.mismatches() <= case.subject.pair.len() as u64;
-    let is_noise = |spot: &&Spot| {
-        spot.error() > 0.0 && (!few_fail || spot.error() <= terms.allowed_error(spot.e, spot.a, None))
+fn ceiling(case: &Case) -> impl Fn(&SampledPoint) -> f64 + Sync + use<> {
+    let (criteria, scale) = (&case.judged.criteria, case.scale);
+    let few_fail = 10 * case.judged.mismatches() <= case.judged.pair.len() as u64;
+    let is_noise = |spot: &&SampledPoint| {
+        spot.error() > 0.0 && (!few_fail || spot.error() <= criteria.allowed_error(spot.e, spot.a, None))
     };
-    let level = |error: &dyn Fn(&Spot) -> f64| {
+    let level = |error: &dyn Fn(&SampledPoint) -> f64| {
         let errors: Vec<_> = case.sample.spots.iter().filter(is_noise).map(error).collect();
         quantile(errors.iter().copied(), 0.99).min(6.0 * quantile(errors, 0.9))
     };
-    let absolute = level(&Spot::error).max(case.step_at(scale) / 2.0);
+    let absolute = level(&SampledPoint::error).max(case.step_at(scale) / 2.0);
     // Where a few values dwarf the rest, as after a softmax, only the plain relative error shows their noise.
     let plain = quantile(
         case.sample.spots.iter().filter(|spot| spot.e != 0.0).map(|spot| spot.error() / spot.e.abs()),
@@ -34,8 +34,8 @@ fn ceiling(case: &Case) -> impl Fn(&Spot) -> f64 + Sync + use<> {
 }
 
 /// The noise along the noisiest line through a spot. It is high in a channel of large values.
-fn noise_around(case: &Case, spot: &Spot) -> Result<f64> {
-    let (index, pair, mut highest) = (case.index(spot.offset), &case.subject.pair, 0.0_f64);
+fn noise_around(case: &Case, spot: &SampledPoint) -> Result<f64> {
+    let (index, pair, mut highest) = (case.index(spot.offset), &case.judged.pair, 0.0_f64);
     for axis in (0..index.len()).filter(|&axis| case.shape()[axis] >= 8) {
         let mut line = Tile::point(&index);
         line.origin[axis] = index[axis].saturating_sub(NEIGHBOURS);
@@ -53,9 +53,9 @@ fn noise_around(case: &Case, spot: &Spot) -> Result<f64> {
 }
 
 /// The largest errors, if they are `factor` times the noise both overall and around them.
-pub(super) fn far_out(case: &Case, factor: f64) -> Result<Vec<Spot>> {
+pub(super) fn far_out(case: &Case, factor: f64) -> Result<Vec<SampledPoint>> {
     let ceiling = ceiling(case);
-    let peak = case.subject.stats.max_abs.as_ref().map(|peak| Spot {
+    let peak = case.judged.stats.max_abs.as_ref().map(|peak| SampledPoint {
         offset: peak.offset,
         e: peak.expected.to_f64(),
         a: peak.actual.to_f64(),
@@ -77,7 +77,7 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
     let Some(&worst) = far_out(case, FAR)?.first().filter(|_| !case.is_boolean()) else { return Ok(None) };
     let ceiling = ceiling(case);
     let count = case.count(|spot| spot.error() > FAR * ceiling(spot))?;
-    let few = (case.subject.pair.len() as u64 / 25).max(8);
+    let few = (case.judged.pair.len() as u64 / 25).max(8);
     Ok((1..=few).contains(&count).then(|| Finding {
         text: format!(
             "{} far above the noise, in no pattern.",

@@ -1,7 +1,7 @@
 //! Overflow that left no Inf behind: actual saturated, or wrapped around.
 
 use super::{Case, Finding};
-use crate::analysis::Spot;
+use crate::analysis::SampledPoint;
 use crate::error::Result;
 use crate::tensor::{DType, power_of_two};
 use crate::text::{bracketed, exact, figure};
@@ -14,9 +14,10 @@ fn range_of(dtype: DType) -> (f64, f64) {
 }
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
-    let dtype = case.subject.terms.types.actual;
+    let dtype = case.judged.criteria.types.actual;
     let (low, high) = range_of(dtype);
-    let is_beyond = |spot: &Spot| spot.e < low - dtype.step_at(low) || spot.e > high + dtype.step_at(high);
+    let is_beyond =
+        |spot: &SampledPoint| spot.e < low - dtype.step_at(low) || spot.e > high + dtype.step_at(high);
     let Some(first) = case.marks.iter().find(|mark| is_beyond(mark)).filter(|_| dtype != DType::Bool) else {
         return Ok(None);
     };
@@ -37,7 +38,7 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
         ),
         next: "Scale the values down, keep them in a wider type, or clamp the reference too.".into(),
         index: Some(case.index(first.offset)),
-        partial: 2 * count < case.subject.mismatches(),
+        partial: 2 * count < case.judged.mismatches(),
         ..Finding::default()
     }))
 }

@@ -2,11 +2,12 @@
 
 use super::what_if::{error_at, probes_for_moves};
 use super::{Case, Finding, WhatIf};
-use crate::analysis::Subject;
-use crate::analysis::sample::{Sample, Spot, mean};
-use crate::compare::{Pair, Watch};
+use crate::analysis::sample::{Sample, SampledPoint, mean};
+use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::rule::Criteria;
+use crate::load::Pair;
+use crate::progress::Progress;
+use crate::spec::Criteria;
 use crate::tensor::{Tensor, unravel};
 use crate::text::{bracketed, joined};
 
@@ -74,7 +75,7 @@ fn readings(shape: &[usize], actual: &Tensor<'static>) -> Result<Vec<Reading>> {
 fn best_reading(
     shape: &[usize],
     actual: &Tensor<'static>,
-    probes: &[Spot],
+    probes: &[SampledPoint],
     mut limit: f64,
 ) -> Result<Option<Reading>> {
     let mut best = None;
@@ -98,7 +99,7 @@ fn with_sentences(finding: Finding, flags: Option<String>) -> Finding {
 }
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
-    let pair = &case.subject.pair;
+    let pair = &case.judged.pair;
     let Some((probes, limit)) = probes_for_moves(case) else { return Ok(None) };
     let Some(Reading { actual, label, flags }) = best_reading(pair.shape(), &pair.actual, &probes, limit)?
     else {
@@ -113,12 +114,12 @@ pub(super) fn across_shapes(
     expected: &Tensor<'static>,
     actual: &Tensor<'static>,
     criteria: &Criteria,
-    watch: &Watch,
+    progress: &Progress,
 ) -> Result<Option<Finding>> {
     if expected.len() != actual.len() || expected.len() == 0 {
         return Ok(None);
     }
-    let spots = Sample::of(&Pair::new(expected.clone(), expected.clone()), watch)?.spots;
+    let spots = Sample::of(&Pair::new(expected.clone(), expected.clone()), progress)?.spots;
     let centre = mean(spots.iter().map(|spot| spot.e));
     let spread = mean(spots.iter().map(|spot| (spot.e - centre).abs()));
     let telling: Vec<_> =
@@ -130,7 +131,7 @@ pub(super) fn across_shapes(
         return Ok(None);
     };
     let what_if = WhatIf { label, pair: Pair::new(expected.clone(), actual) };
-    let after = Subject::survey(what_if.pair.clone(), what_if.pair.terms(criteria), None, watch)?;
+    let after = JudgedPair::first_scan(what_if.pair.clone(), what_if.pair.resolve(criteria), None, progress)?;
     let evidence = format!("Verified: {}.", what_if.outcome(&after));
     let finding = Finding { evidence, what_if: Some(what_if), ..Finding::default() };
     Ok((after.stats.rms_error() <= 0.25 * spread).then(|| with_sentences(finding, flags)))

@@ -1,16 +1,16 @@
 //! Errors within a step that go one way, as truncation leaves them.
 
 use super::{Case, Finding};
-use crate::analysis::sample::{Spot, share};
+use crate::analysis::sample::{SampledPoint, share};
 use crate::error::Result;
 use crate::text::{counted, rounded};
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
-    let within = |spot: &Spot| spot.error() <= 1.001 * case.step_at(spot.e.abs().max(spot.a.abs()));
+    let within = |spot: &SampledPoint| spot.error() <= 1.001 * case.step_at(spot.e.abs().max(spot.a.abs()));
     let differing: Vec<_> = case.sample.spots.iter().filter(|spot| spot.error() > 0.0).collect();
     let close: Vec<_> = differing.iter().filter(|spot| within(spot)).collect();
     // Truncation changes half of the integers. If most are off by one, they were not rounded: they were offset.
-    let all_off = case.subject.terms.types.are_whole() && 4 * differing.len() > 3 * case.sample.spots.len();
+    let all_off = case.judged.criteria.types.are_whole() && 4 * differing.len() > 3 * case.sample.spots.len();
     if case.is_boolean() || all_off || close.len() < 24 || 10 * close.len() < 9 * differing.len() {
         return Ok(None);
     }
@@ -26,7 +26,7 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
     let mut distinct: Vec<_> = close.iter().map(|spot| spot.e.to_bits()).collect();
     distinct.sort_unstable();
     distinct.dedup();
-    let witnesses = if case.subject.terms.types.are_whole() { close.len() } else { distinct.len() };
+    let witnesses = if case.judged.criteria.types.are_whole() { close.len() } else { distinct.len() };
     let significant = (2.0 * leaning - 1.0) * (witnesses as f64).sqrt() > 4.5;
     Ok((leaning >= 0.85 && significant).then(|| Finding {
         text: format!(

@@ -2,15 +2,15 @@
 
 use super::what_if::{error_at, probes_for_moves};
 use super::{Case, Finding, WhatIf};
-use crate::compare::Pair;
 use crate::error::Result;
+use crate::load::Pair;
 use crate::tensor::Tile;
 use crate::text::counted;
 
 const DISTANCES: [isize; 11] = [1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64];
 
 pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
-    let (pair, shape) = (&case.subject.pair, case.shape());
+    let (pair, shape) = (&case.judged.pair, case.shape());
     let Some((probes, mut limit)) = probes_for_moves(case) else { return Ok(None) };
     let mut best = None;
     for (axis, by) in

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::compare::Pair;
-use crate::compare::tests::tensor_of;
+use crate::load::Pair;
+use crate::scan::tests::tensor_of;
 use crate::tensor::{DType, Tile, c_strides, unravel};
 
 struct Trial {
@@ -143,9 +143,10 @@ impl Trial {
             tensor_of(wide, &self.shape, &self.expected),
             tensor_of(self.dtype, &self.shape, &self.actual),
         );
-        let watch = Watch::default();
-        let subject = Subject::survey(pair.clone(), pair.terms(&self.criteria), None, &watch).unwrap();
-        diagnose(&subject, &Sample::of(&pair, &watch).unwrap(), None, &watch).unwrap()
+        let progress = Progress::default();
+        let judged =
+            JudgedPair::first_scan(pair.clone(), pair.resolve(&self.criteria), None, &progress).unwrap();
+        diagnose(&judged, &Sample::of(&pair, &progress).unwrap(), None, &progress).unwrap()
     }
 }
 

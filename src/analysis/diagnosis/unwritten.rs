@@ -8,7 +8,7 @@ use crate::text::{bracketed, grouped};
 
 /// How many elements around `offset`, in memory order, hold the same value. It looks `reach` each way.
 fn run_around(case: &Case, offset: usize, reach: usize) -> Result<usize> {
-    let actual = &case.subject.pair.actual;
+    let actual = &case.judged.pair.actual;
     let start = offset.saturating_sub(reach);
     let values = actual.read_f64(&Tile::whole(actual.shape()), start..actual.len().min(offset + reach))?;
     let (before, after) = values.split_at(offset - start);
@@ -44,11 +44,11 @@ pub(super) fn detect(case: &Case) -> Result<Option<Finding>> {
         .map(|mark| mark.offset)
         .min()
         .into_iter()
-        .chain(case.subject.tally.mismatches.first.filter(|_| held.len() == case.marks.len()))
+        .chain(case.judged.tally.mismatches.first.filter(|_| held.len() == case.marks.len()))
         .min();
-    let (first, dtype) = (first.unwrap_or(0), case.subject.terms.types.actual);
+    let (first, dtype) = (first.unwrap_or(0), case.judged.criteria.types.actual);
     let shown = case
-        .subject
+        .judged
         .pair
         .point(&case.index(held[0].offset))
         .map_or(Value::Float(value), |point| point.actual)

@@ -1,11 +1,11 @@
 //! A transform is believed only once it has been applied and the errors have gone.
 
 use super::{Case, Finding};
-use crate::analysis::Subject;
-use crate::analysis::sample::{Spot, mean};
-use crate::compare::Pair;
+use crate::analysis::sample::{SampledPoint, mean};
+use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::rule::Terms;
+use crate::load::Pair;
+use crate::rule::ResolvedCriteria;
 use crate::text::{figure, grouped};
 
 /// The pair as it would be without a suspected fault.
@@ -18,15 +18,15 @@ pub(crate) struct WhatIf {
 
 impl WhatIf {
     /// `read as NHWC, 0 of 4,920 mismatch`
-    pub(super) fn outcome(&self, after: &Subject) -> String {
+    pub(super) fn outcome(&self, after: &JudgedPair) -> String {
         format!("{}, {} of {} mismatch", self.label, grouped(after.mismatches()), grouped(self.pair.len()))
     }
 
     /// A finding without its own sentences, if the RMS error falls by `factor` or more.
     pub(super) fn verify(self, case: &Case, factor: f64) -> Result<Option<Finding>> {
-        let terms = Terms { types: self.pair.types(), ..case.subject.terms.clone() };
-        let after = Subject::survey(self.pair.clone(), terms, None, case.watch)?;
-        let errors = [&case.subject, &after].map(|subject| subject.stats.rms_error());
+        let criteria = ResolvedCriteria { types: self.pair.types(), ..case.judged.criteria.clone() };
+        let after = JudgedPair::first_scan(self.pair.clone(), criteria, None, case.progress)?;
+        let errors = [&case.judged, &after].map(|judged| judged.stats.rms_error());
         let is_rounding = after.mismatches() > 0 && errors[1] <= case.rounding_reach(case.scale);
         let remainder = if is_rounding { ", which rounding could leave" } else { "" };
         Ok((errors[1] * factor <= errors[0]).then(|| Finding {
@@ -45,9 +45,9 @@ impl WhatIf {
 
 /// The probes for a transform that moves elements, and the mean error under which it is worth
 /// verifying. There are none where the errors are too small to come from moving.
-pub(super) fn probes_for_moves(case: &Case) -> Option<(Vec<Spot>, f64)> {
+pub(super) fn probes_for_moves(case: &Case) -> Option<(Vec<SampledPoint>, f64)> {
     let probes = case.probes(48);
-    let error = mean(probes.iter().map(Spot::error));
+    let error = mean(probes.iter().map(SampledPoint::error));
     let centre = mean(case.sample.spots.iter().map(|spot| spot.e));
     let spread = mean(case.sample.spots.iter().map(|spot| (spot.e - centre).abs()));
     (probes.len() >= 4 && error > 1e-3 * spread).then(|| (probes, 0.25 * error.min(spread)))
@@ -56,7 +56,7 @@ pub(super) fn probes_for_moves(case: &Case) -> Option<(Vec<Spot>, f64)> {
 /// The mean error at `probes` if actual were `moved`, or `None` once it must pass `limit`.
 /// `moved` may have no value for a probe.
 pub(super) fn error_at(
-    probes: &[Spot],
+    probes: &[SampledPoint],
     limit: f64,
     moved: impl Fn(usize) -> Result<Option<f64>>,
 ) -> Result<Option<f64>> {

@@ -1,7 +1,7 @@
 //! Parts of a tensor that mismatches may be confined to, and the test of whether that means anything.
 
 use super::{Case, Finding};
-use crate::analysis::sample::{Spot, rms, share};
+use crate::analysis::sample::{SampledPoint, rms, share};
 use crate::error::Result;
 use crate::text::{figure, rounded};
 
@@ -82,15 +82,16 @@ pub(super) fn confirm(
     place: &str,
 ) -> Result<Option<Finding>> {
     let marks: Vec<_> = case.marks.iter().filter(|mark| holds(mark.offset)).collect();
-    let density = marks.len() as f64 * case.weight() / (portion * case.subject.pair.len() as f64);
+    let density = marks.len() as f64 * case.weight() / (portion * case.judged.pair.len() as f64);
     let by_chance = marks.len() as f64 * -portion.ln() < 12.0;
     if (marks.len() as f64) < MOST * case.marks.len() as f64 || density < MIN_DENSITY || by_chance {
         return Ok(None);
     }
     let live = case.sample.spots.iter().filter(|spot| spot.is_live());
     let (inside, outside): (Vec<_>, Vec<_>) = live.partition(|spot| holds(spot.offset));
-    let levels =
-        |spots: &[&Spot]| (rms(spots.iter().map(|spot| spot.error())), rms(spots.iter().map(|spot| spot.e)));
+    let levels = |spots: &[&SampledPoint]| {
+        (rms(spots.iter().map(|spot| spot.error())), rms(spots.iter().map(|spot| spot.e)))
+    };
     let ((error, size), (other_error, other_size)) = (
         levels(if inside.len() >= 16 || case.sample.is_whole() { &inside } else { &marks }),
         levels(&outside),

@@ -1,14 +1,14 @@
 //! Which thresholds pass. Estimates choose what to try, and the comparison core says what passes.
 
-mod adoption;
+mod apply;
 mod edge;
-mod landscape;
+mod plane;
 mod search;
 mod suggestion;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use adoption::tuned_policy;
+pub(crate) use apply::tuned_policy;
 pub(crate) use edge::Edge;
-pub(crate) use landscape::{Landscape, Scatter};
-pub(crate) use suggestion::{FrontierPoint, Suggestion, Tuning, Wishes, rtols_to_try};
+pub(crate) use plane::{Scatter, TolerancePlane};
+pub(crate) use suggestion::{FrontierPoint, Suggestion, TuneOptions, Tuning, rtols_to_try};

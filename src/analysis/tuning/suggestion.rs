@@ -4,18 +4,22 @@ use serde::Serialize;
 
 use super::edge::{Edge, main_knob};
 use super::search::{both, least, least_ratio};
-use crate::analysis::ladder::Ladder;
+use crate::analysis::diagnosis;
+use crate::analysis::round_values::RoundValues;
 use crate::analysis::sample::Sample;
-use crate::analysis::{Subject, diagnosis};
-use crate::compare::{Watch, fixed_checks};
+use crate::check::CheckKind;
+use crate::check::JudgedPair;
+use crate::check::fixed_checks;
 use crate::error::Result;
-use crate::rule::{Criteria, Knob, Knobs, Terms, Types};
+use crate::progress::Progress;
+use crate::rule::{ResolvedCriteria, Threshold, Thresholds, Types};
+use crate::spec::Criteria;
 use crate::tensor::DType;
 use crate::text::{counted, exact, rounded};
 
 /// What the user has settled already.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Wishes {
+pub(crate) struct TuneOptions {
     pub rtol: Option<f64>,
     /// The factor between what the runs need and what is suggested.
     pub margin: Option<f64>,
@@ -29,9 +33,9 @@ pub(crate) struct FrontierPoint {
 
 pub(crate) struct Suggestion {
     /// The first run, under the suggested thresholds.
-    pub subject: Subject,
+    pub judged: JudgedPair,
     /// The thresholds that were chosen.
-    pub knobs: Knobs,
+    pub thresholds: Thresholds,
     pub margin: f64,
     /// Why these, a sentence each.
     pub reasons: Vec<String>,
@@ -48,16 +52,16 @@ fn suited_rtol(dtype: DType) -> f64 {
     match dtype {
         DType::F8E4M3 => 0.13,
         DType::F8E5M2 => 0.25,
-        _ => Terms::new(&Criteria::new(), Types { expected: dtype, actual: dtype }, None).rtol(),
+        _ => Criteria::resolved(&Criteria::new(), Types { expected: dtype, actual: dtype }, None).rtol(),
     }
 }
 
 /// The rtols of the frontier, ascending. Block bounds at these make its search quick.
-pub(crate) fn rtols_to_try(terms: &Terms, wishes: Wishes) -> Vec<f64> {
-    let suited = suited_rtol(terms.types.narrower());
+pub(crate) fn rtols_to_try(criteria: &ResolvedCriteria, tune_options: TuneOptions) -> Vec<f64> {
+    let suited = suited_rtol(criteria.types.narrower());
     let decades = [1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1].into_iter();
     let decades = decades.filter(|&rtol| rtol > suited / 20.0 && (suited > 0.0 || rtol >= 1e-3));
-    let mut rtols: Vec<_> = decades.chain([0.0, suited]).chain(wishes.rtol).collect();
+    let mut rtols: Vec<_> = decades.chain([0.0, suited]).chain(tune_options.rtol).collect();
     rtols.sort_by(f64::total_cmp);
     rtols.dedup();
     rtols
@@ -70,8 +74,8 @@ pub(super) fn headroom(needs: &[f64], discrete: bool) -> f64 {
     let spread = if high == 0.0 { 1.0 } else { high / low };
     match needs.len() {
         _ if discrete && spread == 1.0 => 1.0,
-        ..10 => Ladder::REAL.ceiling((1.5 * spread.sqrt()).clamp(2.0, 4.0)),
-        _ => Ladder::REAL.ceiling((1.5 * spread.sqrt()).min(4.0)),
+        ..10 => RoundValues::REAL.ceiling((1.5 * spread.sqrt()).clamp(2.0, 4.0)),
+        _ => RoundValues::REAL.ceiling((1.5 * spread.sqrt()).min(4.0)),
     }
 }
 
@@ -88,18 +92,20 @@ fn promise(runs: usize) -> String {
 }
 
 /// A failed check that no tolerance can mend.
-fn obstacle(run: &Subject) -> Option<String> {
-    let checks = fixed_checks(&run.pair, &run.terms, &run.stats).into_iter();
-    let mut failed = checks.filter(|check| !check.passed && !matches!(check.name.as_str(), "bias" | "mse"));
+fn obstacle(run: &JudgedPair) -> Option<String> {
+    let checks = fixed_checks(run, &run.criteria).into_iter();
+    let mut failed = checks.filter(|check| {
+        !check.passed && !matches!(check.kind, CheckKind::Limited(Threshold::Bias | Threshold::Mse))
+    });
     failed.next().map(|check| format!("the {} check fails under any tolerance ({})", check.name, check.text))
 }
 
-fn beyond_help(runs: &[Subject]) -> String {
+fn beyond_help(runs: &[JudgedPair]) -> String {
     let disagreements: u64 = runs.iter().map(|run| run.stats.non_finite()).max().unwrap_or(0);
     match disagreements {
         0 => format!(
             "the {} rule fails a NaN or an Inf even where both sides have it; for NaN, try --equal-nan",
-            runs[0].terms.rule
+            runs[0].criteria.rule
         ),
         _ => format!(
             "NaN or Inf disagrees in {}, which no tolerance covers",
@@ -108,7 +114,7 @@ fn beyond_help(runs: &[Subject]) -> String {
     }
 }
 
-/// What each run needs of the main knob, and the rtol that goes with it.
+/// What each run needs of the main threshold, and the rtol that goes with it.
 struct Choice {
     needs: Vec<Option<f64>>,
     rtol: Option<f64>,
@@ -118,16 +124,23 @@ struct Choice {
 }
 
 /// The frontier, and the rtol to suggest.
-fn choose_rtol(runs: &[Subject], wishes: Wishes, watch: &Watch) -> Result<(Vec<FrontierPoint>, Choice)> {
-    let (first, sample) = (&runs[0], Sample::of(&runs[0].pair, watch)?);
+fn choose_rtol(
+    runs: &[JudgedPair],
+    tune_options: TuneOptions,
+    progress: &Progress,
+) -> Result<(Vec<FrontierPoint>, Choice)> {
+    let (first, sample) = (&runs[0], Sample::of(&runs[0].pair, progress)?);
     let dtype = diagnosis::effective_dtype(first, &sample);
     let suited = if first.pair.dequantised().is_some() { 0.0 } else { suited_rtol(dtype) };
-    let rtols = rtols_to_try(&first.terms, Wishes { rtol: wishes.rtol.or(Some(suited)), ..wishes });
+    let rtols = rtols_to_try(
+        &first.criteria,
+        TuneOptions { rtol: tune_options.rtol.or(Some(suited)), ..tune_options },
+    );
     let mut needs = vec![Vec::new(); rtols.len()];
     for run in runs {
         let queries: Vec<_> =
-            rtols.iter().map(|&rtol| (run.terms.with(Knob::Rtol, rtol), Knob::Atol)).collect();
-        needs.iter_mut().zip(least(run, &queries, watch)?).for_each(|(needs, need)| needs.push(need));
+            rtols.iter().map(|&rtol| (run.criteria.with(Threshold::Rtol, rtol), Threshold::Atol)).collect();
+        needs.iter_mut().zip(least(run, &queries, progress)?).for_each(|(needs, need)| needs.push(need));
     }
     let point = |(&rtol, needs): (&f64, &Vec<_>)| {
         Some(FrontierPoint { rtol, atol: needs.iter().copied().fold(Some(0.0), both)? })
@@ -135,16 +148,17 @@ fn choose_rtol(runs: &[Subject], wishes: Wishes, watch: &Watch) -> Result<(Vec<F
     let mut frontier: Vec<_> = rtols.iter().zip(&needs).filter_map(point).collect();
 
     // A higher rtol wins only where it leaves a typical element far less slack.
-    let (size, wanted) = (sample.typical_size(), wishes.rtol.unwrap_or(suited));
+    let (size, wanted) = (sample.typical_size(), tune_options.rtol.unwrap_or(suited));
     let slack = |point: &FrontierPoint| {
         (point.atol + point.rtol * size) * if point.rtol == wanted { 1.0 } else { 4.0 }
     };
-    let candidates =
-        frontier.iter().filter(|point| point.rtol == wanted || point.rtol > wanted && wishes.rtol.is_none());
+    let candidates = frontier
+        .iter()
+        .filter(|point| point.rtol == wanted || point.rtol > wanted && tune_options.rtol.is_none());
     let rtol = candidates
         .min_by(|left, right| slack(left).total_cmp(&slack(right)))
         .map_or(wanted, |point| point.rtol);
-    let reason = match wishes.rtol {
+    let reason = match tune_options.rtol {
         Some(_) => format!("rtol {} is the one you gave.", exact(rtol)),
         None if rtol != wanted => format!(
             "The errors grow with the values, so rtol is above the {} that suits {dtype}.",
@@ -158,15 +172,15 @@ fn choose_rtol(runs: &[Subject], wishes: Wishes, watch: &Watch) -> Result<(Vec<F
     Ok((frontier, Choice { needs, rtol: Some(rtol), rtol_is_fitted: rtol != wanted, reason: Some(reason) }))
 }
 
-fn describe_needs(knob: Knob, needs: &[f64], margin: f64, wishes: Wishes) -> String {
+fn describe_needs(threshold: Threshold, needs: &[f64], margin: f64, tune_options: TuneOptions) -> String {
     let [low, high] =
-        [f64::min, f64::max].map(|pick| knob.show(needs.iter().copied().reduce(pick).unwrap_or(0.0)));
+        [f64::min, f64::max].map(|pick| threshold.show(needs.iter().copied().reduce(pick).unwrap_or(0.0)));
     let needed = match needs.len() {
-        1 => format!("This run needs {knob} {high}"),
-        runs if low == high => format!("All {runs} runs need {knob} {high}"),
-        runs => format!("The {runs} runs need {knob} from {low} to {high}"),
+        1 => format!("This run needs {threshold} {high}"),
+        runs if low == high => format!("All {runs} runs need {threshold} {high}"),
+        runs => format!("The {runs} runs need {threshold} from {low} to {high}"),
     };
-    match wishes.margin {
+    match tune_options.margin {
         _ if high == "0" => format!("{needed}."),
         Some(_) => format!("{needed}; the headroom is {}×, as you asked.", rounded(margin, 3)),
         None if margin == 1.0 => format!("{needed}; whole steps get no headroom unless you give --margin."),
@@ -176,37 +190,45 @@ fn describe_needs(knob: Knob, needs: &[f64], margin: f64, wishes: Wishes) -> Str
 }
 
 fn suggest(
-    runs: &[Subject],
+    runs: &[JudgedPair],
     choice: Choice,
-    wishes: Wishes,
-    watch: &Watch,
+    tune_options: TuneOptions,
+    progress: &Progress,
 ) -> Result<Result<Suggestion, String>> {
-    let (first, knob) = (&runs[0], main_knob(&runs[0].terms));
+    let (first, threshold) = (&runs[0], main_knob(&runs[0].criteria));
     let Some(needs) = choice.needs.iter().copied().collect::<Option<Vec<_>>>() else {
         return Ok(Err(beyond_help(runs)));
     };
-    let whole =
-        knob.is_whole() || knob == Knob::Atol && first.terms.types.are_whole() && choice.rtol == Some(0.0);
-    let margin = wishes.margin.unwrap_or_else(|| headroom(&needs, whole && knob == Knob::Atol));
+    let whole = threshold.is_whole()
+        || threshold == Threshold::Atol && first.criteria.types.are_whole() && choice.rtol == Some(0.0);
+    let margin =
+        tune_options.margin.unwrap_or_else(|| headroom(&needs, whole && threshold == Threshold::Atol));
     let above = |values: &mut dyn Iterator<Item = f64>| values.fold(0.0, f64::max) * margin;
-    let mut knobs = Knobs::default().with(knob, Ladder { whole }.ceiling(above(&mut needs.iter().copied())));
-    knobs[Knob::Rtol] = choice
+    let mut thresholds = Thresholds::default()
+        .with(threshold, RoundValues { whole }.ceiling(above(&mut needs.iter().copied())));
+    thresholds[Threshold::Rtol] = choice
         .rtol
-        .map(|rtol| if choice.rtol_is_fitted { Ladder::REAL.ceiling(rtol * margin) } else { rtol });
-    if knob == Knob::Ratio {
-        let enough = runs.iter().map(|run| least_ratio(&run.terms, run.mismatches(), run.pair.len()));
-        knobs[knob] = enough.chain(knobs[knob]).reduce(f64::max).map(|ratio| ratio.min(1.0));
+        .map(|rtol| if choice.rtol_is_fitted { RoundValues::REAL.ceiling(rtol * margin) } else { rtol });
+    if threshold == Threshold::Ratio {
+        let enough = runs.iter().map(|run| least_ratio(&run.criteria, run.mismatches(), run.pair.len()));
+        thresholds[threshold] =
+            enough.chain(thresholds[threshold]).reduce(f64::max).map(|ratio| ratio.min(1.0));
     }
-    for limit in [Knob::Bias, Knob::Mse].into_iter().filter(|&limit| first.terms.knobs[limit].is_some()) {
+    for limit in [Threshold::Bias, Threshold::Mse]
+        .into_iter()
+        .filter(|&limit| first.criteria.thresholds[limit].is_some())
+    {
         let mut values = runs.iter().filter_map(|run| run.stats.residuals).map(|residuals| match limit {
             // A mean near 0 is luck. Another input moves it by about its standard error.
-            Knob::Bias => residuals.bias().abs().max((residuals.mse() / residuals.kept.max(1) as f64).sqrt()),
+            Threshold::Bias => {
+                residuals.bias().abs().max((residuals.mse() / residuals.kept.max(1) as f64).sqrt())
+            }
             _ => residuals.mse(),
         });
         // The harness may round the limit down to an f32.
-        knobs[limit] = Some(Ladder::REAL.ceiling(above(&mut values) * 1.0001));
+        thresholds[limit] = Some(RoundValues::REAL.ceiling(above(&mut values) * 1.0001));
     }
-    let tuned = |run: &Subject| run.under(run.terms.with_all(knobs), watch);
+    let tuned = |run: &JudgedPair| run.under(run.criteria.with_all(thresholds), progress);
     let mut verified = runs.iter().map(tuned).collect::<Result<Vec<_>>>()?;
     if let Some(check) = verified.iter().flat_map(|run| run.report().checks).find(|check| !check.passed) {
         return Ok(Err(format!(
@@ -214,14 +236,16 @@ fn suggest(
             check.name, check.text
         )));
     }
-    let reasons =
-        choice.reason.into_iter().chain([describe_needs(knob, &needs, margin, wishes), promise(runs.len())]);
+    let reasons = choice
+        .reason
+        .into_iter()
+        .chain([describe_needs(threshold, &needs, margin, tune_options), promise(runs.len())]);
     let codes = first
         .pair
         .dequantised()
         .map(|_| "These are real values: dequantise the codes before the line below.".into());
     let reasons = reasons.chain(codes);
-    Ok(Ok(Suggestion { subject: verified.swap_remove(0), knobs, margin, reasons: reasons.collect() }))
+    Ok(Ok(Suggestion { judged: verified.swap_remove(0), thresholds, margin, reasons: reasons.collect() }))
 }
 
 impl Tuning {
@@ -230,27 +254,27 @@ impl Tuning {
     }
 
     /// Thresholds that every one of `runs` passes. There must be a run.
-    pub fn of(runs: &[Subject], wishes: Wishes, watch: &Watch) -> Result<Self> {
+    pub fn of(runs: &[JudgedPair], tune_options: TuneOptions, progress: &Progress) -> Result<Self> {
         if let Some(reason) = runs.iter().find_map(obstacle) {
             return Ok(Self::impossible(reason));
         }
-        if runs.iter().any(|run| main_knob(&run.terms) != main_knob(&runs[0].terms)) {
+        if runs.iter().any(|run| main_knob(&run.criteria) != main_knob(&runs[0].criteria)) {
             return Ok(Self::impossible(
                 "some runs hold booleans and others numbers; tune them apart".into(),
             ));
         }
-        let (frontier, choice) = match runs[0].terms.has_tolerances() {
-            true => choose_rtol(runs, wishes, watch)?,
+        let (frontier, choice) = match runs[0].criteria.has_tolerances() {
+            true => choose_rtol(runs, tune_options, progress)?,
             false => (
                 Vec::new(),
                 Choice {
-                    needs: Edge::of(runs, watch)?.needs,
+                    needs: Edge::of(runs, progress)?.needs,
                     rtol: None,
                     rtol_is_fitted: false,
                     reason: None,
                 },
             ),
         };
-        Ok(Self { frontier, suggestion: suggest(runs, choice, wishes, watch)? })
+        Ok(Self { frontier, suggestion: suggest(runs, choice, tune_options, progress)? })
     }
 }

@@ -2,7 +2,10 @@
 //!
 //! The plugin only drops records into a staging folder. [`records`] turns them into capture folders.
 
+mod args;
 mod records;
+
+pub(super) use args::Capture;
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
@@ -11,7 +14,6 @@ use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::args::Capture;
 use super::reproduce::quoted;
 use super::{progress, say};
 use crate::error::{Error, Result, error};

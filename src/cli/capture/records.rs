@@ -8,7 +8,8 @@ use serde::Deserialize;
 use crate::api::compare_files;
 use crate::error::{Error, Result};
 use crate::format::files_under;
-use crate::rule::{Criteria, Knob};
+use crate::rule::Threshold;
+use crate::spec::Criteria;
 use crate::store::capture::{self, Manifest};
 use crate::text::counted;
 
@@ -33,8 +34,8 @@ struct Record {
 impl Record {
     fn criteria(&self) -> Result<Criteria> {
         let mut criteria = Criteria::new().rule(self.rule.parse()?).equal_nan(self.equal_nan);
-        for (knob, text) in [(Knob::Atol, &self.atol), (Knob::Rtol, &self.rtol)] {
-            criteria.knobs[knob] = text.as_deref().map(|text| knob.parse(text)).transpose()?;
+        for (threshold, text) in [(Threshold::Atol, &self.atol), (Threshold::Rtol, &self.rtol)] {
+            criteria.thresholds[threshold] = text.as_deref().map(|text| threshold.parse(text)).transpose()?;
         }
         Ok(criteria)
     }

@@ -8,9 +8,9 @@ use ratatui::text::Line;
 use super::plots::Decades;
 use super::{Pen, map, plain, table};
 use crate::analysis::flips::Changes;
-use crate::compare::Decision;
+use crate::heatmap::picture::Picture;
+use crate::load::Decision;
 use crate::report::Decisions;
-use crate::report::picture::Picture;
 use crate::tensor::Value;
 use crate::text::{bracketed, counted, grouped, rounded};
 
@@ -74,7 +74,7 @@ fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Lin
 fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
     let inside = pen.frame(area, "Flips by margin", "grey: near ties");
     let middle = |bin: i32| 10_f64.powf((f64::from(bin) + 0.5) / Changes::BINS_PER_DECADE);
-    let atol = pen.app.terms().map(|terms| terms.atol());
+    let atol = pen.app.criteria().map(|criteria| criteria.atol());
     let axis = Decades::covering(changes.histogram.keys().map(|&bin| middle(bin)).chain(atol), 8.0);
     let counts = changes
         .histogram
@@ -84,7 +84,7 @@ fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
 }
 
 fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
-    let (theme, types) = (pen.theme, pen.app.subject().map(|subject| subject.terms.types));
+    let (theme, types) = (pen.theme, pen.app.judged().map(|judged| judged.criteria.types));
     let columns = table::columns(
         &[("index", 5), ("e→a", 3), (if changes.has_margins { "margin" } else { "" }, 4), ("", 2), ("", 1)],
         changes.has_margins.then_some(2),

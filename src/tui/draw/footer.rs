@@ -29,7 +29,7 @@ fn hints(pen: &Pen, width: usize) -> Line<'static> {
 fn banner(pen: &Pen) -> Option<String> {
     let app = pen.app;
     let what_if = app.what_if.as_ref().map(|(label, _)| {
-        let report = app.known.what_if_verdicts.current().map(|judged| &judged.report);
+        let report = app.known.what_if_verdicts.current().map(|verdicts| &verdicts.report);
         let outcome = report.map_or_else(
             || pen.pending(),
             |report| {
@@ -47,7 +47,7 @@ fn banner(pen: &Pen) -> Option<String> {
     let changing = app
         .inputs_changing
         .then(|| "An input is being written. It will be reloaded once it stops changing.".into());
-    changing.or(app.desk.failure.as_ref().map(ToString::to_string)).or(what_if)
+    changing.or(app.scheduler.failure.as_ref().map(ToString::to_string)).or(what_if)
 }
 
 /// Returns where the caret goes.

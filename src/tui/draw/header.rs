@@ -14,14 +14,14 @@ use crate::tui::app::Target;
 /// The count, and the verdict of the whole comparison.
 fn verdict(pen: &Pen) -> Line<'static> {
     let (app, theme) = (pen.app, pen.theme);
-    let Some(judged) = app.known.verdicts.current() else {
-        let word = if app.desk.failure.is_some() { " NO VERDICT " } else { " PENDING " };
+    let Some(verdicts) = app.known.verdicts.current() else {
+        let word = if app.scheduler.failure.is_some() { " NO VERDICT " } else { " PENDING " };
         return Line::from_iter([
             plain(&format!("{} ", pen.pending()), theme.warning()),
             plain(word, theme.warning().reversed().bold()),
         ]);
     };
-    let (report, mut spans) = (&judged.report, Vec::new());
+    let (report, mut spans) = (&verdicts.report, Vec::new());
     let own = app
         .real_focus()
         .map(|focus| focus.report())
@@ -30,7 +30,7 @@ fn verdict(pen: &Pen) -> Line<'static> {
         let count = if own.reason.is_some() { "not compared".into() } else { own.describe_count() };
         spans.push(plain(&format!("{count} "), theme.verdict(own.passed)));
     }
-    if own.is_none() || judged.loaded.names.len() > 1 {
+    if own.is_none() || verdicts.loaded.names.len() > 1 {
         spans.push(plain(
             &format!("{}{} ", if own.is_some() { "· " } else { "" }, report.describe_count()),
             theme.verdict(report.passed),
@@ -48,7 +48,7 @@ fn subject_parts(pen: &Pen) -> Vec<(u8, Span<'static>)> {
     let (app, dim) = (pen.app, pen.theme.dim());
     let mut parts = vec![(2, plain("closeup", pen.theme.accent().bold()))];
     let focus = app.real_focus();
-    let many = focus.is_some_and(|focus| focus.judged.loaded.names.len() > 1);
+    let many = focus.is_some_and(|focus| focus.verdicts.loaded.names.len() > 1);
     let run = focus.map(|focus| {
         std::path::Path::new(&focus.report().run).file_name().unwrap_or_default().display().to_string()
     });
@@ -73,9 +73,9 @@ fn subject_parts(pen: &Pen) -> Vec<(u8, Span<'static>)> {
             parts.extend([(3, plain(&dtypes, dim)), (4, plain(&bracketed(&expected.shape), dim))]);
         }
     }
-    parts.extend(app.terms().map(|terms| {
+    parts.extend(app.criteria().map(|criteria| {
         let rule = joined(
-            [terms.rule.to_string()].into_iter().chain(terms.preset.map(|preset| preset.to_string())),
+            [criteria.rule.to_string()].into_iter().chain(criteria.preset.map(|preset| preset.to_string())),
             " ",
         );
         (5, plain(&rule, Style::new()))

@@ -4,9 +4,9 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
 
 use super::{Pen, plain};
-use crate::analysis::map::Frame;
-use crate::report::palette::{Ramp, mix};
-use crate::report::picture::{Picture, Shade};
+use crate::heatmap::Frame;
+use crate::heatmap::palette::{Ramp, mix};
+use crate::heatmap::picture::{Picture, Shade};
 use crate::text::rounded;
 use crate::tui::theme::Theme;
 

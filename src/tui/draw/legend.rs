@@ -5,8 +5,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Pen, heatmap, plain};
-use crate::report::palette::Ramp;
-use crate::report::picture::{Picture, Shade};
+use crate::heatmap::palette::Ramp;
+use crate::heatmap::picture::{Picture, Shade};
 use crate::tui::theme::Theme;
 
 pub(super) fn swatch(theme: Theme, shade: Shade, glyph: &'static str) -> Span<'static> {

@@ -5,9 +5,9 @@ use ratatui::style::Style;
 
 use super::plots::BARS;
 use super::{Pen, heatmap, legend, plain};
-use crate::analysis::map::{Frame, Overlay};
-use crate::report::palette::STRIP;
-use crate::report::picture::{Picture, Pooled};
+use crate::heatmap::palette::STRIP;
+use crate::heatmap::picture::{Picture, Pooled};
+use crate::heatmap::{Frame, Overlay};
 use crate::tui::app::Target;
 use crate::tui::layout::MapAreas;
 
@@ -99,7 +99,7 @@ pub(super) fn panel(
 
 pub(super) fn draw(pen: &mut Pen) {
     let (app, dequantised) =
-        (pen.app, pen.app.subject().is_some_and(|subject| subject.pair.dequantised().is_some()));
+        (pen.app, pen.app.judged().is_some_and(|judged| judged.pair.dequantised().is_some()));
     let remarks = [
         app.mapped_view().map(|(shape, viewport)| viewport.describe(&shape)),
         app.frame().map(|frame| frame.describe()),

@@ -119,14 +119,14 @@ impl Pen<'_> {
 
     /// `scanning 43%`
     fn pending(&self) -> String {
-        let (app, scanned) = (self.app, self.app.desk.scanned());
+        let (app, scanned) = (self.app, self.app.scheduler.scanned());
         let elements = match app.known.verdicts.is_stale() {
             true => app.known.loaded.current().map(|loaded| loaded.elements),
-            false => app.subject().map(|subject| subject.pair.len()),
+            false => app.judged().map(|judged| judged.pair.len()),
         };
         match elements {
             _ if app.inputs_changing => "an input is changing".into(),
-            _ if app.desk.failure.is_some() => "not available".into(),
+            _ if app.scheduler.failure.is_some() => "not available".into(),
             Some(elements) if (1..elements as u64).contains(&scanned) => {
                 format!("scanning {}%", 100 * scanned / elements as u64)
             }

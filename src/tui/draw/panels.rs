@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::readout::{Item, Panel};
 use super::thresholds::{in_use, slider};
 use super::{Pen, plain};
-use crate::rule::Knob;
+use crate::rule::Threshold;
 use crate::tui::action::View;
 
 fn width_of(item: &Item) -> usize {
@@ -43,27 +43,27 @@ fn stacked(items: Vec<Item>, width: usize) -> Vec<Line<'static>> {
     lines.collect()
 }
 
-fn knobs(pen: &Pen) -> Vec<Knob> {
+fn thresholds(pen: &Pen) -> Vec<Threshold> {
     let has_margins = pen.app.steering_entry().is_some_and(|entry| entry.decision.is_some());
-    pen.app.terms().map_or_else(Vec::new, |terms| match pen.app.view {
-        View::Rules => Knob::ALL.into_iter().filter(|&knob| terms.rule.has(knob)).collect(),
-        _ => in_use(&terms, has_margins),
+    pen.app.criteria().map_or_else(Vec::new, |criteria| match pen.app.view {
+        View::Rules => Threshold::ALL.into_iter().filter(|&threshold| criteria.rule.has(threshold)).collect(),
+        _ => in_use(&criteria, has_margins),
     })
 }
 
 fn formula(pen: &Pen) -> Option<Item> {
     pen.app
-        .terms()
-        .filter(|terms| !terms.types.are_boolean())
-        .map(|terms| [Span::default(), plain(terms.formula(), pen.theme.dim())])
+        .criteria()
+        .filter(|criteria| !criteria.types.are_boolean())
+        .map(|criteria| [Span::default(), plain(criteria.formula(), pen.theme.dim())])
 }
 
 fn sidebar(pen: &mut Pen, mut area: Rect) {
-    let (knobs, width) = (knobs(pen), usize::from(area.width).saturating_sub(4));
-    let mut text = vec![Line::default(); knobs.len()];
+    let (thresholds, width) = (thresholds(pen), usize::from(area.width).saturating_sub(4));
+    let mut text = vec![Line::default(); thresholds.len()];
     text.extend(flowed(formula(pen), width).into_iter().chain(flowed(pen.edge(), width)));
     // The edge takes one line or two, and the boxes below must not jump as it changes.
-    text.resize(knobs.len() + 3, Line::default());
+    text.resize(thresholds.len() + 3, Line::default());
     let panels = [Some(pen.checks()), pen.errors(), pen.cursor()].into_iter().flatten();
     let mut boxes = vec![("Thresholds".to_string(), text)];
     boxes.extend(panels.map(|Panel { title, items }| (title, stacked(items, width))));
@@ -81,27 +81,27 @@ fn sidebar(pen: &mut Pen, mut area: Rect) {
         lines.into_iter().enumerate().for_each(|(row, line)| pen.line(inside, (0, row), line));
         (area.y, area.height) = (area.y + height, area.height - height);
     }
-    let Some(terms) = pen.app.terms() else { return };
-    knobs
+    let Some(criteria) = pen.app.criteria() else { return };
+    thresholds
         .into_iter()
         .zip(top.inner(Margin::new(2, 1)).rows())
-        .for_each(|(knob, row)| slider(pen, row, knob, &terms, 5));
+        .for_each(|(threshold, row)| slider(pen, row, threshold, &criteria, 5));
 }
 
 fn dock(pen: &mut Pen, area: Rect) {
     let area = area.inner(Margin::new(1, 0));
-    let (knobs, width) = (knobs(pen), usize::from(area.width));
-    let across = knobs.len().min(width / 25).max(1);
+    let (thresholds, width) = (thresholds(pen), usize::from(area.width));
+    let across = thresholds.len().min(width / 25).max(1);
     let (each, top) = (
         ((width + 2) / across).min(40),
-        if pen.app.view == View::Rules { knobs.len().div_ceil(across) } else { 1 },
+        if pen.app.view == View::Rules { thresholds.len().div_ceil(across) } else { 1 },
     );
-    if let Some(terms) = pen.app.terms() {
-        for (knobs, row) in knobs.chunks(across).zip(area.rows()).take(top) {
-            for (nth, &knob) in knobs.iter().enumerate() {
+    if let Some(criteria) = pen.app.criteria() {
+        for (thresholds, row) in thresholds.chunks(across).zip(area.rows()).take(top) {
+            for (nth, &threshold) in thresholds.iter().enumerate() {
                 let place =
                     Rect { x: row.x + (nth * each) as u16, width: each.saturating_sub(2) as u16, ..row };
-                slider(pen, place, knob, &terms, if top > 1 { 5 } else { 0 });
+                slider(pen, place, threshold, &criteria, if top > 1 { 5 } else { 0 });
             }
         }
     }

@@ -6,10 +6,10 @@ use ratatui::text::Span;
 
 use super::plots::{self, Decades};
 use super::{Pen, heatmap, plain};
-use crate::analysis::tuning::Landscape;
-use crate::report::palette::Ramp;
-use crate::report::picture::Shade;
-use crate::rule::Terms;
+use crate::analysis::tuning::TolerancePlane;
+use crate::heatmap::palette::Ramp;
+use crate::heatmap::picture::Shade;
+use crate::rule::ResolvedCriteria;
 use crate::text::{exact, grouped, rounded};
 use crate::tui::app::Target;
 use crate::tui::theme::Theme;
@@ -18,8 +18,8 @@ const PASSING: Shade = Shade::Level(Ramp::Matching, 0.2);
 const EDGE: Shade = Shade::Level(Ramp::Matching, 1.0);
 
 /// Where an rtol lies among the columns, from 0 to 1.
-fn place_of(landscape: &Landscape, rtol: f64) -> f64 {
-    let columns = &landscape.columns;
+fn place_of(plane: &TolerancePlane, rtol: f64) -> f64 {
+    let columns = &plane.columns;
     let below = columns.partition_point(|column| column.rtol <= rtol).max(1) - 1;
     let beyond = columns
         .get(below + 1)
@@ -43,22 +43,22 @@ fn legend(theme: Theme, most: f64, is_exact: bool) -> Vec<Span<'static>> {
         .collect()
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
+pub(super) fn draw(pen: &mut Pen, area: Rect, criteria: &ResolvedCriteria) {
     let slot = &pen.app.known.details.plane;
     let inner = pen.frame(area, "atol against rtol", &pen.remark(slot.is_stale(), "mismatches".into()));
-    let Some(landscape) = slot.latest() else { return pen.excuse(inner, &pen.pending()) };
-    let (plot, columns) = (plots::inside(inner), &landscape.columns);
+    let Some(plane) = slot.latest() else { return pen.excuse(inner, &pen.pending()) };
+    let (plot, columns) = (plots::inside(inner), &plane.columns);
     let edges = || columns.iter().filter_map(|column| column.edge);
     let reach = Decades::covering(edges().map(|edge| 10.0 * edge), 300.0).1;
     let axis = Decades::covering(
-        [10_f64.powf(reach - 5.0), 10_f64.powf(reach - 0.1), terms.atol(), terms.atol() / 3.0],
+        [10_f64.powf(reach - 5.0), 10_f64.powf(reach - 0.1), criteria.atol(), criteria.atol() / 3.0],
         24.0,
     );
     let (dots, last) = (2 * usize::from(plot.height), f64::from(plot.width.max(2) - 1));
     // The lowest dot is an atol of 0.
     let atol_at =
         |dot: usize| if dot + 1 >= dots { 0.0 } else { axis.value(1.0 - dot as f64 / (dots - 1) as f64) };
-    let most = landscape.mismatches(&columns[0], 0.0).max(1.0);
+    let most = plane.mismatches(&columns[0], 0.0).max(1.0);
     for (across, row) in
         (0..usize::from(plot.width)).flat_map(|across| (0..dots / 2).map(move |row| (across, row)))
     {
@@ -75,7 +75,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
             }
             false => Shade::Level(
                 Ramp::Failing,
-                (landscape.mismatches(column, atol_at(dot)).ln_1p() / most.ln_1p()) as f32,
+                (plane.mismatches(column, atol_at(dot)).ln_1p() / most.ln_1p()) as f32,
             ),
         };
         pen.dots(plot, (across, row), [Some(shade(2 * row)), Some(shade(2 * row + 1))], [false; 2]);
@@ -83,11 +83,11 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
     pen.axis_left(inner, axis);
     pen.label_left(inner, 0.0, "0");
     for rtol in [0.0, 1e-6, 1e-4, 1e-2, 1.0] {
-        pen.label_below(inner, place_of(landscape, rtol), &exact(rtol));
+        pen.label_below(inner, place_of(plane, rtol), &exact(rtol));
     }
     let point = (
-        (place_of(landscape, terms.rtol()) * last).round() as usize,
-        ((1.0 - axis.place(terms.atol())) * dots.saturating_sub(1) as f64).round() as usize / 2,
+        (place_of(plane, criteria.rtol()) * last).round() as usize,
+        ((1.0 - axis.place(criteria.atol())) * dots.saturating_sub(1) as f64).round() as usize / 2,
     );
     // A cell is coarser than the edge, so the point says for itself which side it is on.
     let passed = pen
@@ -104,7 +104,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, terms: &Terms) {
     pen.line(
         area.inner(Margin::new(1, 0)),
         (0, usize::from(area.height).saturating_sub(1)),
-        legend(pen.theme, most, landscape.is_exact()),
+        legend(pen.theme, most, plane.is_exact()),
     );
     pen.hotspot(plot, Target::Plane(axis.0, axis.1));
 }

@@ -5,9 +5,9 @@ use ratatui::text::Span;
 
 use super::{Pen, mark, plain};
 use crate::analysis::Metric;
-use crate::report::text::cosine;
-use crate::rule::Ruling;
+use crate::rule::Judgement;
 use crate::tensor::{DType, Value};
+use crate::text::near_one;
 use crate::text::{bracketed, figure, grouped, joined, rounded};
 
 /// A label and a value. Either may be empty.
@@ -32,7 +32,7 @@ impl Pen<'_> {
         let Some(edge) = self.app.known.details.edge.current() else {
             return self
                 .app
-                .subject()
+                .judged()
                 .map(|_| self.sentence("finding the edge…", self.theme.dim()))
                 .into_iter()
                 .collect();
@@ -97,7 +97,7 @@ impl Pen<'_> {
                 self.item("RMS", &figure(report.rms_error)),
                 self.item("SQNR", &format!("{} dB", rounded(report.sqnr_db, 3))),
                 self.item("mean", &rounded(report.mean_error, 3)),
-                self.item("cosine", &cosine(report.cosine)),
+                self.item("cosine", &near_one(report.cosine)),
             ],
         };
         if let Some(ratios) = report.versus_first_run.filter(|_| report.flips.is_none()) {
@@ -118,8 +118,8 @@ impl Pen<'_> {
 
     pub(super) fn cursor(&self) -> Option<Panel> {
         let (app, theme) = (self.app, self.theme);
-        let (readout, terms) = (app.known.details.readout.as_ref()?, app.terms()?);
-        let (point, types) = (&readout.point, terms.types);
+        let (readout, criteria) = (app.known.details.readout.as_ref()?, app.criteria()?);
+        let (point, types) = (&readout.point, criteria.types);
         let side = |label, nth: usize, value: Value, dtype: DType| {
             let text = match readout.codes[nth] {
                 Some((code, real)) => format!("{}, code {code}", rounded(real, 6)),
@@ -132,25 +132,25 @@ impl Pen<'_> {
             side("actual", 1, point.actual, types.actual),
         ];
         if !types.are_boolean() {
-            let (relative, steps) = (Metric::relative_under(&terms), Metric::Steps.at(point, &terms));
+            let (relative, steps) = (Metric::relative_under(&criteria), Metric::Steps.at(point, &criteria));
             items.extend([
                 self.item("abs", &point.abs().rounded(4)),
                 self.item(
                     if relative == Metric::Symmetric { "sym rel" } else { "rel" },
-                    &figure(relative.at(point, &terms)),
+                    &figure(relative.at(point, &criteria)),
                 ),
                 self.item(
                     if point.step.is_some() || types.are_whole() { "steps" } else { "ULPs" },
                     &rounded(steps, 3),
                 ),
-                self.item("allowed", &figure(point.allowed(&terms))),
+                self.item("allowed", &figure(point.allowed(&criteria))),
             ]);
         }
-        let (passed, text) = match readout.ruling {
+        let (passed, text) = match readout.judgement {
             None if point.actual.to_f64() == 0.0 => (true, "zero, outside the region"),
             None => (false, "stray, outside the region"),
-            Some(Ruling::Blind(_)) => (true, "passed unchecked"),
-            Some(ruling) => (!ruling.fails(), if ruling.fails() { "mismatch" } else { "matches" }),
+            Some(Judgement::Unchecked(_)) => (true, "passed unchecked"),
+            Some(judgement) => (!judgement.fails(), if judgement.fails() { "mismatch" } else { "matches" }),
         };
         items.extend(
             (!app.is_focus_stale())

@@ -13,8 +13,8 @@ use crate::tui::app::Target;
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let (app, theme) = (pen.app, pen.theme);
     let Some(focus) = app.focus().filter(|_| !area.is_empty()) else { return };
-    let (entries, stale) = (focus.judged.loaded.names[focus.name].clone(), app.is_focus_stale());
-    let (runs, shown) = (&focus.judged.report.tensors[entries.clone()], focus.entry - entries.start);
+    let (entries, stale) = (focus.verdicts.loaded.names[focus.name].clone(), app.is_focus_stale());
+    let (runs, shown) = (&focus.verdicts.report.tensors[entries.clone()], focus.entry - entries.start);
     let failing = runs.iter().filter(|run| !run.passed).count();
     let count = if stale { "runs".into() } else { format!("fails {failing} of {}", runs.len()) };
     let left = 12 + 2 * runs.len().to_string().len();
@@ -26,7 +26,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         .alike()
         .zip(edge.iter().flat_map(|edge| &edge.needs))
         .for_each(|((nth, _), need)| needs[nth] = Some(need.unwrap_or(f64::INFINITY)));
-    let need = edge.zip(needs[shown]).map(|(edge, need)| format!(", needs {}", edge.knob.show(need)));
+    let need = edge.zip(needs[shown]).map(|(edge, need)| format!(", needs {}", edge.threshold.show(need)));
     let file = std::path::Path::new(&runs[shown].run).file_name().unwrap_or_default().to_string_lossy();
     let which = format!(
         "{}{}{} ",

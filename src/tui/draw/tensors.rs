@@ -7,12 +7,13 @@ use ratatui::text::Span;
 
 use super::plots::{self, Decades};
 use super::{Pen, mark, plain, table};
-use crate::compare::{Status, TensorReport};
-use crate::report::palette::{BLUE, ORANGE};
+use crate::check::TensorReport;
+use crate::heatmap::palette::{BLUE, ORANGE};
+use crate::load::Status;
 use crate::text::{bracketed, grouped, joined, rounded};
 use crate::tui::action::View;
 use crate::tui::app::{App, TENSOR_ORDERS};
-use crate::tui::verdicts::Judged;
+use crate::tui::verdicts::Verdicts;
 
 /// The RMS error over the RMS of expected.
 fn relative_error(tensor: &TensorReport) -> Option<f64> {
@@ -102,12 +103,12 @@ fn plot(pen: &mut Pen, area: Rect, layers: &[&TensorReport], landmarks: &Landmar
 
 fn row(
     app: &App,
-    judged: &Judged,
+    verdicts: &Verdicts,
     (name, entry): (usize, usize),
     landmarks: &Landmarks,
 ) -> Vec<Span<'static>> {
-    let (theme, tensor, stale) = (app.theme, &judged.report.tensors[entry], app.known.verdicts.is_stale());
-    let runs = &judged.report.tensors[judged.loaded.names[name].clone()];
+    let (theme, tensor, stale) = (app.theme, &verdicts.report.tensors[entry], app.known.verdicts.is_stale());
+    let runs = &verdicts.report.tensors[verdicts.loaded.names[name].clone()];
     let failing = (runs.len() > 1)
         .then(|| format!(" {}/{}", runs.iter().filter(|run| !run.passed).count(), runs.len()));
     let side = tensor.actual.as_ref().or(tensor.expected.as_ref());
@@ -144,12 +145,13 @@ fn row(
 
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let (app, stale) = (pen.app, pen.app.known.verdicts.is_stale());
-    let Some(judged) = app.known.verdicts.latest() else {
+    let Some(verdicts) = app.known.verdicts.latest() else {
         let inside = pen.frame(area, "Tensors", "");
         return pen.excuse(inside, &pen.pending());
     };
-    let layers: Vec<_> =
-        (0..judged.loaded.names.len()).map(|name| &judged.report.tensors[judged.worst_run(name)]).collect();
+    let layers: Vec<_> = (0..verdicts.loaded.names.len())
+        .map(|name| &verdicts.report.tensors[verdicts.worst_run(name)])
+        .collect();
     let (landmarks, listed, order) = (
         Landmarks::of(&layers),
         app.listed_tensors(),
@@ -188,6 +190,6 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         inside,
         &table::columns(&titles, [None, Some(4), Some(5), Some(6), Some(1)][order]),
         listed.len(),
-        |nth| row(app, judged, listed[nth], &landmarks),
+        |nth| row(app, verdicts, listed[nth], &landmarks),
     );
 }

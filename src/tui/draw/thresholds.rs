@@ -4,47 +4,53 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::{Pen, plain};
-use crate::rule::{Knob, Terms};
+use crate::rule::{ResolvedCriteria, Threshold};
 use crate::text::rounded;
 use crate::tui::app::Target;
 use crate::tui::keys::label_of;
 
 /// The thresholds of the element test and the ratio, and then any other that is set.
-pub(super) fn in_use(terms: &Terms, has_margins: bool) -> Vec<Knob> {
-    let shown = |&knob: &Knob| match knob {
-        Knob::Ratio => true,
-        Knob::MaxMismatches => terms.get(knob) > 0.0,
-        _ if knob.judges_elements() && terms.types.are_boolean() => {
-            has_margins && terms.knobs[knob].is_some()
+pub(super) fn in_use(criteria: &ResolvedCriteria, has_margins: bool) -> Vec<Threshold> {
+    let shown = |&threshold: &Threshold| match threshold {
+        Threshold::Ratio => true,
+        Threshold::MaxMismatches => criteria.get(threshold) > 0.0,
+        _ if threshold.judges_elements() && criteria.types.are_boolean() => {
+            has_margins && criteria.thresholds[threshold].is_some()
         }
-        _ => terms.knobs[knob].is_some(),
+        _ => criteria.thresholds[threshold].is_some(),
     };
-    Knob::ALL.into_iter().filter(shown).collect()
+    Threshold::ALL.into_iter().filter(shown).collect()
 }
 
 /// Draws on the first row of `area`. With `name_width` the names line up, one under another.
-pub(super) fn slider(pen: &mut Pen, area: Rect, knob: Knob, terms: &Terms, name_width: usize) {
-    let (theme, value) = (pen.theme, terms.knobs[knob].filter(|value| value.is_finite()));
+pub(super) fn slider(
+    pen: &mut Pen,
+    area: Rect,
+    threshold: Threshold,
+    criteria: &ResolvedCriteria,
+    name_width: usize,
+) {
+    let (theme, value) = (pen.theme, criteria.thresholds[threshold].filter(|value| value.is_finite()));
     let text = match value {
         None => "off".into(),
-        Some(_) if knob == Knob::Atol && terms.smallest_step.is_some() => "1 step".into(),
-        Some(value) if knob.show(value).len() > 7 => format!("≈{}", rounded(value, 2)),
-        Some(value) => knob.show(value),
+        Some(_) if threshold == Threshold::Atol && criteria.smallest_step.is_some() => "1 step".into(),
+        Some(value) if threshold.show(value).len() > 7 => format!("≈{}", rounded(value, 2)),
+        Some(value) => threshold.show(value),
     };
-    let name = match knob {
-        Knob::MaxMismatches => "count".into(),
-        Knob::MaxError => "cap".into(),
-        _ => knob.to_string(),
+    let name = match threshold {
+        Threshold::MaxMismatches => "count".into(),
+        Threshold::MaxError => "cap".into(),
+        _ => threshold.to_string(),
     };
     let label = [
-        plain(&format!("{} ", label_of(knob)), theme.accent()),
+        plain(&format!("{} ", label_of(threshold)), theme.accent()),
         plain(&format!("{name:<name_width$} "), Style::new()),
         plain(&format!("{text:<7} "), Style::new().bold()),
     ];
     let start = label.iter().map(|span| span.width()).sum::<usize>();
     pen.line(area, (0, 0), Vec::from(label));
     let (len, (low, high)) =
-        (usize::from(area.width).saturating_sub(start), pen.app.knob_decades(knob, terms));
+        (usize::from(area.width).saturating_sub(start), pen.app.slider_decades(threshold, criteria));
     if len < 4 || area.is_empty() {
         return;
     }
@@ -62,5 +68,5 @@ pub(super) fn slider(pen: &mut Pen, area: Rect, knob: Knob, terms: &Terms, name_
         };
         pen.cell(area, (start + at, 0), glyph, style);
     }
-    pen.hotspot(Rect::new(area.x + start as u16, area.y, len as u16, 1), Target::Slider(knob));
+    pen.hotspot(Rect::new(area.x + start as u16, area.y, len as u16, 1), Target::Slider(threshold));
 }

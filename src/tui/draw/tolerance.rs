@@ -9,12 +9,12 @@ use ratatui::widgets::canvas::{Canvas, Points};
 use super::plots::{self, Decades};
 use super::{Pen, plane};
 use crate::analysis::tuning::Scatter;
-use crate::analysis::{Spot, quantile};
-use crate::report::palette::{BLUE, ORANGE};
-use crate::rule::Terms;
+use crate::analysis::{SampledPoint, quantile};
+use crate::heatmap::palette::{BLUE, ORANGE};
+use crate::rule::ResolvedCriteria;
 
 /// An axis that is not stretched by a few values near zero.
-fn axis_of(scatter: &Scatter, value: fn(&Spot) -> f64) -> Decades {
+fn axis_of(scatter: &Scatter, value: fn(&SampledPoint) -> f64) -> Decades {
     let values = || scatter.spots.iter().map(value).filter(|&value| value > 0.0);
     Decades::covering(
         [
@@ -25,18 +25,18 @@ fn axis_of(scatter: &Scatter, value: fn(&Spot) -> f64) -> Decades {
     )
 }
 
-fn against_size(pen: &mut Pen, area: Rect, scatter: &Scatter, terms: &Terms, errors: Decades) {
+fn against_size(pen: &mut Pen, area: Rect, scatter: &Scatter, criteria: &ResolvedCriteria, errors: Decades) {
     let (sizes, plot, theme) = (axis_of(scatter, |spot| spot.e.abs()), plots::inside(area), pen.theme);
     let errors = Decades(errors.0, errors.1 + 1.0);
     let mut points = [Vec::new(), Vec::new()];
     for spot in &scatter.spots {
-        points[usize::from(spot.error() > terms.allowed_error(spot.e, spot.a, None))]
+        points[usize::from(spot.error() > criteria.allowed_error(spot.e, spot.a, None))]
             .push((sizes.place(spot.e.abs()), errors.place(spot.error())));
     }
     let steps = 8 * usize::from(plot.width);
     let bound = (0..=steps)
         .map(|step| step as f64 / steps as f64)
-        .map(|place| (place, terms.allowed_error(sizes.value(place), 0.0, None)));
+        .map(|place| (place, criteria.allowed_error(sizes.value(place), 0.0, None)));
     let bound: Vec<_> = bound
         .filter(|&(_, allowed)| allowed <= errors.value(1.0))
         .map(|(place, allowed)| (place, errors.place(allowed)))
@@ -56,17 +56,17 @@ fn against_size(pen: &mut Pen, area: Rect, scatter: &Scatter, terms: &Terms, err
 
 pub(super) fn draw(pen: &mut Pen) {
     let (app, [left, right]) = (pen.app, pen.app.halves());
-    let Some(terms) = app.terms() else { return };
-    if terms.has_tolerances() {
-        plane::draw(pen, left, &terms);
+    let Some(criteria) = app.criteria() else { return };
+    if criteria.has_tolerances() {
+        plane::draw(pen, left, &criteria);
     } else {
         let inside = pen.frame(left, "atol against rtol", "");
-        let knob = if terms.types.are_boolean() {
+        let threshold = if criteria.types.are_boolean() {
             "Only the budget excuses a flip: b B"
         } else {
             "This rule counts ULPs: a A"
         };
-        pen.excuse(inside, &format!("{knob} change it, and p jumps to the edge."));
+        pen.excuse(inside, &format!("{threshold} change it, and p jumps to the edge."));
     }
     let (slot, [upper, lower]) =
         (&app.known.details.spots, Layout::vertical([Fill(2), Fill(3)]).areas(right));
@@ -81,15 +81,15 @@ pub(super) fn draw(pen: &mut Pen) {
         None => pen.excuse(lower, &pen.pending()),
         Some(scatter) if scatter.spots.is_empty() => pen.excuse(lower, "No finite element differs."),
         Some(scatter) => {
-            let errors = axis_of(scatter, Spot::error);
-            let fails = |spot: &Spot| spot.error() > terms.allowed_error(spot.e, spot.a, None);
+            let errors = axis_of(scatter, SampledPoint::error);
+            let fails = |spot: &SampledPoint| spot.error() > criteria.allowed_error(spot.e, spot.a, None);
             pen.histogram(
                 upper,
                 errors,
                 [BLUE, ORANGE].map(|colour| pen.theme.rgb(colour).into()),
                 scatter.spots.iter().map(|spot| (spot.error(), 1.0, fails(spot))),
             );
-            against_size(pen, lower, scatter, &terms, errors);
+            against_size(pen, lower, scatter, &criteria, errors);
         }
     }
 }

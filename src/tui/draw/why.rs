@@ -96,11 +96,11 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         page.paragraph(None, plain(warning.kind, theme.warning().bold()), &warning.text, text);
     }
     let own = |note: &&String| {
-        focus.judged.loaded.names.len() == 1
-            || focus.judged.report.notes.len() < 4
+        focus.verdicts.loaded.names.len() == 1
+            || focus.verdicts.report.notes.len() < 4
             || note.starts_with(&focus.report().name)
     };
-    for note in focus.judged.report.notes.iter().filter(own).take(8) {
+    for note in focus.verdicts.report.notes.iter().filter(own).take(8) {
         page.gap();
         page.paragraph(None, plain("note", theme.dim()), note, theme.dim());
     }

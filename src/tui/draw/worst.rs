@@ -19,9 +19,12 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     if found.is_empty() {
         return pen.excuse(inside, "The two sides are equal.");
     }
-    let (terms, relative) = (&asked.subject.terms, Metric::relative_under(&asked.subject.terms));
-    let steps =
-        if asked.subject.pair.dequantised().is_some() || terms.types.are_whole() { "steps" } else { "ULPs" };
+    let (criteria, relative) = (&asked.judged.criteria, Metric::relative_under(&asked.judged.criteria));
+    let steps = if asked.judged.pair.dequantised().is_some() || criteria.types.are_whole() {
+        "steps"
+    } else {
+        "ULPs"
+    };
     let sorted_by = 4 + [Metric::PastBound, Metric::Absolute, relative, Metric::Steps]
         .iter()
         .position(|&metric| metric == asked.metric)
@@ -43,13 +46,13 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         let (point, passed) = (&found[row].point, !found[row].fails);
         let cells = [
             bracketed(&found[row].index),
-            point.expected.show(terms.types.expected),
-            point.actual.show(terms.types.actual),
-            rounded(Metric::PastBound.at(point, terms), 3),
+            point.expected.show(criteria.types.expected),
+            point.actual.show(criteria.types.actual),
+            rounded(Metric::PastBound.at(point, criteria), 3),
             point.abs().rounded(4),
-            rounded(relative.at(point, terms), 3),
-            rounded(Metric::Steps.at(point, terms), 3),
-            figure(point.allowed(terms)),
+            rounded(relative.at(point, criteria), 3),
+            rounded(Metric::Steps.at(point, criteria), 3),
+            figure(point.allowed(criteria)),
         ];
         [plain(mark(passed), theme.unless_stale(slot.is_stale(), theme.verdict(passed)))]
             .into_iter()

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::errand;
+use super::task;
 use crate::analysis::Explanation;
-use crate::compare::Watch;
 use crate::error::{Result, bail, error};
 use crate::format::npy;
+use crate::progress::Progress;
 use crate::report::png::Figure;
-use crate::report::{Dossier, Extra, markdown};
+use crate::report::{DetailedReport, Extra, markdown};
 use crate::store::{refuse_inputs, tolerances, write_atomically, write_text};
 use crate::tensor::Tile;
 use crate::text::{counted, grouped, joined};
@@ -19,7 +19,7 @@ use crate::tui::app::App;
 const MAX_REGION_ELEMENTS: usize = 1 << 22;
 
 /// Writes the files, and returns what to tell the user.
-type Job = Box<dyn Fn(&[PathBuf], &Watch) -> Result<String> + Send + Sync>;
+type Job = Box<dyn Fn(&[PathBuf], &Progress) -> Result<String> + Send + Sync>;
 
 /// The files for `kind`. Those that are not named never replace one.
 fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
@@ -43,8 +43,8 @@ fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
 impl App {
     fn export_job(&self, kind: Export) -> Result<Job> {
         let focus = self.focus().ok_or_else(|| error!("there is nothing to save yet"))?;
-        let subject = focus.subject().filter(|subject| subject.pair.len() > 0).cloned();
-        let mapped = || subject.clone().ok_or_else(|| error!("this tensor has no elements to save"));
+        let judged = focus.judged().filter(|judged| judged.pair.len() > 0).cloned();
+        let mapped = || judged.clone().ok_or_else(|| error!("this tensor has no elements to save"));
         let (mut report, viewport) = (focus.report().clone(), self.viewport.clone());
         Ok(match kind {
             Export::Tolerances => {
@@ -59,7 +59,7 @@ impl App {
                 let window = viewport.frame(runs[0].pair.shape(), self.map_room()).grid.window;
                 report.name +=
                     &joined(self.what_if.iter().map(|(label, _)| format!(" (what-if: {label})")), "");
-                Box::new(move |paths, watch| {
+                Box::new(move |paths, progress| {
                     let figure = Figure {
                         runs: &runs,
                         report: &report,
@@ -68,27 +68,27 @@ impl App {
                         metrics,
                         marking,
                     };
-                    figure.save(&paths[0], watch).map(|()| String::new())
+                    figure.save(&paths[0], progress).map(|()| String::new())
                 })
             }
             Export::Markdown if self.what_if.is_some() => {
                 bail!("a report is of the real tensors; leave the what-if with Esc")
             }
             Export::Markdown => {
-                let (whole, entry) = (focus.judged.report.clone(), focus.entry);
+                let (whole, entry) = (focus.verdicts.report.clone(), focus.entry);
                 let command = (self.session.reproduce)(&self.policy, self.derivation);
-                Box::new(move |paths, watch| {
-                    let mut dossier = Dossier {
+                Box::new(move |paths, progress| {
+                    let mut detailed = DetailedReport {
                         report: whole.clone(),
                         extras: whole.tensors.iter().map(|_| Extra::default()).collect(),
                     };
                     if let Some(explanation) =
-                        subject.as_ref().map(|subject| Explanation::of(subject, None, watch)).transpose()?
+                        judged.as_ref().map(|judged| Explanation::of(judged, None, progress)).transpose()?
                     {
-                        dossier.report.tensors[entry].warnings.extend(explanation.warnings);
-                        dossier.extras[entry].diagnosis = Some(explanation.diagnosis);
+                        detailed.report.tensors[entry].warnings.extend(explanation.warnings);
+                        detailed.extras[entry].diagnosis = Some(explanation.diagnosis);
                     }
-                    write_text(&paths[0], &markdown::render(&dossier, &command)).map(|()| String::new())
+                    write_text(&paths[0], &markdown::render(&detailed, &command)).map(|()| String::new())
                 })
             }
             Export::Region => {
@@ -124,10 +124,10 @@ impl App {
         let inputs = self.session.paths.clone();
         match self.export_job(kind) {
             Err(error) => self.update(Action::Complain(error.to_string())),
-            Ok(job) => self.exports.push(errand(move |watch| {
+            Ok(job) => self.exports.push(task(move |progress| {
                 let paths = paths_for(kind, named.as_deref());
                 paths.iter().try_for_each(|path| refuse_inputs(path, &inputs))?;
-                let detail = job(&paths, watch)?;
+                let detail = job(&paths, progress)?;
                 Ok(vec![Action::Tell(format!(
                     "Saved {}{detail}",
                     joined(paths.iter().map(|path| path.display()), " and ")

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::analysis::diagnosis::Finding;
-use crate::compare::{Comparison, Entry};
-use crate::rule::Criteria;
+use crate::load::{Comparison, Entry};
+use crate::spec::Criteria;
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
 use crate::tui::questions::rule_choices;
@@ -74,8 +74,8 @@ impl App {
         let axis = self.findings().get(row).and_then(|finding| finding.axis).filter(|_| from == View::Why);
         self.view = match (from, self.selected_index()) {
             (View::Rules, _) => return self.set_rule(rule_choices()[row].0, rule_choices()[row].1),
-            (View::Tensors, _) if self.subject().is_none() => View::Why,
-            (View::Tensors, _) if self.subject().is_some_and(|subject| subject.terms.types.are_boolean()) => {
+            (View::Tensors, _) if self.judged().is_none() => View::Why,
+            (View::Tensors, _) if self.judged().is_some_and(|judged| judged.criteria.types.are_boolean()) => {
                 View::Flips
             }
             (_, index) => {
@@ -93,25 +93,27 @@ impl App {
     }
 
     pub(in crate::tui) fn focus_on(&mut self, name: usize) {
-        let Some(loaded) = self.known.verdicts.latest().map(|judged| judged.loaded.clone()) else { return };
+        let Some(loaded) = self.known.verdicts.latest().map(|verdicts| verdicts.loaded.clone()) else {
+            return;
+        };
         let tensor = Some((name, loaded.comparison.entries[loaded.names[name].start].name.clone()));
         if tensor != self.tensor {
             self.leave_what_if();
             // A zoomed or sliced view carries over to a tensor of the same shape, to follow one spot through layers.
             self.shape = self.shape.take().filter(|_| self.viewport.zoom > 0 || self.viewport.sliced);
-            (self.tensor, self.run, self.errand) = (tensor, None, None);
+            (self.tensor, self.run, self.task) = (tensor, None, None);
             (self.known.details, self.rows) = Default::default();
         }
     }
 
     pub(super) fn step_tensor(&mut self, step: isize, failing_only: bool) {
-        let Some(judged) = self.known.verdicts.latest() else { return };
+        let Some(verdicts) = self.known.verdicts.latest() else { return };
         let listed = self.listed_tensors();
         let here = listed.iter().position(|&(name, _)| name == self.name()).unwrap_or(0);
         let mut others =
             (1..=listed.len()).map(|away| listed[super::cycled(here, step * away as isize, listed.len())]);
         if let Some((name, _)) =
-            others.find(|&(_, entry)| !failing_only || !judged.report.tensors[entry].passed)
+            others.find(|&(_, entry)| !failing_only || !verdicts.report.tensors[entry].passed)
         {
             self.focus_on(name);
         }
@@ -119,7 +121,7 @@ impl App {
 
     pub(super) fn select_run(&mut self, run: Option<usize>) {
         if self.run_count() > 1 {
-            (self.run, self.errand) = (run, None);
+            (self.run, self.task) = (run, None);
         }
     }
 
@@ -136,7 +138,7 @@ impl App {
     pub(super) fn leave_what_if(&mut self) {
         if self.what_if.take().is_some() {
             (self.known.details, self.known.what_if_survey, self.known.what_if_verdicts) = Default::default();
-            self.errand = None;
+            self.task = None;
         }
     }
 
@@ -153,20 +155,20 @@ impl App {
         let Some((what_if, focus)) = chosen.zip(self.real_focus()) else {
             return self.update(Action::Tell("No finding here proposes a transform.".into()));
         };
-        let real = &focus.judged.loaded.comparison.entries[focus.entry];
+        let real = &focus.verdicts.loaded.comparison.entries[focus.entry];
         // The transform may change a dtype, which must not change the default thresholds.
-        let knobs = focus.subject().map(|subject| subject.terms.knobs).unwrap_or_default();
+        let thresholds = focus.judged().map(|judged| judged.criteria.thresholds).unwrap_or_default();
         let mut own = Criteria { objection: None, ..real.own.clone() };
-        knobs
+        thresholds
             .given()
-            .filter(|(knob, _)| knob.judges_elements())
-            .for_each(|(knob, value)| own.knobs[knob] = Some(value));
+            .filter(|(threshold, _)| threshold.judges_elements())
+            .for_each(|(threshold, value)| own.thresholds[threshold] = Some(value));
         let entry = Entry { pair: Ok(what_if.pair), own, decision: None, ..real.clone() };
         self.what_if = Some((
             what_if.label,
             Arc::new(Loaded::new(Comparison { entries: vec![entry], ..Comparison::default() })),
         ));
-        (self.known.details, self.errand) = Default::default();
+        (self.known.details, self.task) = Default::default();
         self.show(View::Map);
     }
 }

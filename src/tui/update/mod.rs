@@ -14,17 +14,17 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::action::{Action, Prompt, View};
 use super::app::{App, Mode};
-use super::desk::Same;
 use super::events::Message;
-use super::questions::Errand;
+use super::questions::Task;
+use super::scheduler::Same;
 use super::{command, keys};
-use crate::compare::Watch;
 use crate::error::Result;
-use crate::report::picture::Marking;
-use crate::rule::Knob;
+use crate::heatmap::picture::Marking;
+use crate::progress::Progress;
+use crate::rule::Threshold;
 
-fn errand(work: impl Fn(&Watch) -> Result<Vec<Action>> + Send + Sync + 'static) -> Errand {
-    Errand { work: Same(Arc::new(work)) }
+fn task(work: impl Fn(&Progress) -> Result<Vec<Action>> + Send + Sync + 'static) -> Task {
+    Task { work: Same(Arc::new(work)) }
 }
 
 /// `place + step`, wrapping around within `len`.
@@ -118,8 +118,8 @@ impl App {
             Action::Complain(text) => self.notice = Some((text, true)),
             Action::Popup(title, paragraphs) => self.mode = Mode::Popup(title, paragraphs),
 
-            Action::Adjust(knob, step) => self.adjust(knob, step),
-            Action::Set(knob, value) => self.set_knob(knob, value),
+            Action::Adjust(threshold, step) => self.adjust(threshold, step),
+            Action::Set(threshold, value) => self.set_threshold(threshold, value),
             Action::SetRule(rule, preset) => self.set_rule(rule, preset),
             Action::StepRule(step) => self.step_rule(step),
             Action::SetEqualNan(equal) => {
@@ -169,8 +169,8 @@ impl App {
     fn move_by(&mut self, by: [isize; 2], times: isize) {
         match self.view {
             View::Map => self.move_cursor(by.map(|step| step * times), false),
-            View::Tolerance if by[0] != 0 => self.adjust(Knob::Atol, -by[0] * times.min(3)),
-            View::Tolerance => self.adjust(Knob::Rtol, by[1] * times.min(3)),
+            View::Tolerance if by[0] != 0 => self.adjust(Threshold::Atol, -by[0] * times.min(3)),
+            View::Tolerance => self.adjust(Threshold::Rtol, by[1] * times.min(3)),
             View::Flips if by[0] == 0 => self.move_cursor([0, by[1] * times], false),
             _ => self.select_row(
                 self.selected_row()

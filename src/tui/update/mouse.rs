@@ -3,8 +3,8 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-use crate::analysis::ladder::{Ladder, stops};
-use crate::rule::Knob;
+use crate::analysis::round_values::{RoundValues, stops};
+use crate::rule::Threshold;
 use crate::tui::action::{Action, View};
 use crate::tui::app::{App, Mode, Target};
 
@@ -35,24 +35,24 @@ impl App {
     }
 
     fn slide(&mut self, area: Rect, target: &Target, (x, y): (u16, u16)) {
-        match (target, self.terms()) {
-            (&Target::Slider(knob), Some(terms)) => {
-                self.set_knob(
-                    knob,
-                    Some(stop_at(along(x, area.x, area.width), self.knob_decades(knob, &terms))),
+        match (target, self.criteria()) {
+            (&Target::Slider(threshold), Some(criteria)) => {
+                self.set_threshold(
+                    threshold,
+                    Some(stop_at(along(x, area.x, area.width), self.slider_decades(threshold, &criteria))),
                 );
             }
             (&Target::Plane(low, high), Some(_)) => {
                 let up = 1.0 - along(y, area.y, area.height);
-                self.set_knob(
-                    Knob::Atol,
+                self.set_threshold(
+                    Threshold::Atol,
                     Some(if up == 0.0 {
                         0.0
                     } else {
-                        Ladder::REAL.ceiling(10_f64.powf(low + up * (high - low)))
+                        RoundValues::REAL.ceiling(10_f64.powf(low + up * (high - low)))
                     }),
                 );
-                self.set_knob(Knob::Rtol, Some(stop_at(along(x, area.x, area.width), (-7, 0))));
+                self.set_threshold(Threshold::Rtol, Some(stop_at(along(x, area.x, area.width), (-7, 0))));
             }
             _ => {}
         }
@@ -98,7 +98,7 @@ impl App {
                 self.pick_pixel(area, at);
                 self.zoom(wheel);
             }
-            (_, Some((_, Target::Slider(knob))), _) => self.adjust(knob, wheel),
+            (_, Some((_, Target::Slider(threshold))), _) => self.adjust(threshold, wheel),
             _ if self.view != View::Map => self.move_by([-wheel, 0], 1),
             _ => {}
         }

@@ -1,8 +1,10 @@
 //! Moving about a map.
 
-use super::errand;
-use crate::analysis::{Metric, Subject, worst};
-use crate::compare::{Point, Search, locate};
+use super::task;
+use crate::analysis::{Metric, worst};
+use crate::check::JudgedPair;
+use crate::load::Point;
+use crate::scan::{Search, locate};
 use crate::tensor::{Tile, ravel, unravel};
 use crate::text::bracketed;
 use crate::tui::action::{Action, View};
@@ -12,14 +14,14 @@ impl App {
     /// The shape, if it has elements to stand on.
     fn walkable_shape(&self) -> Option<Vec<usize>> {
         self.shape.clone().filter(|shape| {
-            !shape.contains(&0) && self.subject().is_some_and(|subject| subject.pair.shape() == shape)
+            !shape.contains(&0) && self.judged().is_some_and(|judged| judged.pair.shape() == shape)
         })
     }
 
-    /// The subject under the thresholds of now. Its counts may be stale, which searches do not mind.
-    fn searchable(&self) -> Option<Subject> {
+    /// The pair under the thresholds of now. Its counts may be stale, which searches do not mind.
+    fn searchable(&self) -> Option<JudgedPair> {
         self.walkable_shape()?;
-        Some(Subject { terms: self.terms()?, ..self.subject()?.clone() })
+        Some(JudgedPair { criteria: self.criteria()?, ..self.judged()?.clone() })
     }
 
     pub(super) fn show(&mut self, view: View) {
@@ -36,17 +38,17 @@ impl App {
 
     /// A pixel shows its worst element, so the cursor goes to that one.
     pub(super) fn seek_worst_in_pixel(&mut self) {
-        let Some((subject, frame)) =
+        let Some((judged, frame)) =
             self.searchable().zip(self.frame()).filter(|_| self.argmax_axis().is_none())
         else {
             return;
         };
         let tile = frame.grid.pixel_of(&self.viewport.cursor).map(|pixel| frame.grid.tile_of(pixel));
-        self.errand = tile.filter(|tile| tile.len() > 1).map(|tile| {
-            errand(move |watch| {
-                let mut found = worst(&subject, tile.clone(), Metric::PastBound, 1, watch)?;
+        self.task = tile.filter(|tile| tile.len() > 1).map(|tile| {
+            task(move |progress| {
+                let mut found = worst(&judged, tile.clone(), Metric::PastBound, 1, progress)?;
                 if found.first().is_some_and(|found| !found.fails) {
-                    found = worst(&subject, tile.clone(), Metric::Absolute, 1, watch)?;
+                    found = worst(&judged, tile.clone(), Metric::Absolute, 1, progress)?;
                 }
                 Ok(found.into_iter().map(|found| Action::Settle(found.index)).collect())
             })
@@ -90,7 +92,7 @@ impl App {
             [offset] if offset < shape.iter().product() => unravel(offset, &shape),
             _ => index,
         };
-        self.errand = None;
+        self.task = None;
         if !self.place_cursor(index.clone()) {
             self.update(Action::Complain(format!(
                 "{} is not an index of the shape {}",
@@ -114,37 +116,37 @@ impl App {
 
     /// Steps that pile up while one search runs are taken together by the next.
     pub(in crate::tui) fn start_stepping(&mut self) {
-        if self.errand.is_some() || self.pending_steps == 0 {
+        if self.task.is_some() || self.pending_steps == 0 {
             return;
         }
         let steps = std::mem::take(&mut self.pending_steps);
-        let Some(subject) = self.searchable() else { return };
+        let Some(judged) = self.searchable() else { return };
         let (here, len, backward) =
-            (ravel(&self.viewport.cursor, subject.pair.shape()), subject.pair.len(), steps < 0);
-        self.errand = Some(errand(move |watch| {
+            (ravel(&self.viewport.cursor, judged.pair.shape()), judged.pair.len(), steps < 0);
+        self.task = Some(task(move |progress| {
             let (mut found, wanted) = (Vec::new(), steps.unsigned_abs());
             for within in if backward { [0..here, here..len] } else { [here + 1..len, 0..here + 1] } {
                 if found.len() < wanted {
                     let search = Search { within, backward, limit: wanted - found.len() };
                     found.extend(locate(
-                        &subject.pair,
-                        &subject.terms,
-                        subject.bounds.as_ref(),
+                        &judged.pair,
+                        &judged.criteria,
+                        judged.bounds.as_ref(),
                         &search,
-                        watch,
+                        progress,
                     )?);
                 }
             }
-            let go = |point: &Point| Action::Go(unravel(point.offset, subject.pair.shape()));
+            let go = |point: &Point| Action::Go(unravel(point.offset, judged.pair.shape()));
             Ok(vec![found.last().map_or(Action::Tell("Nothing mismatches.".into()), go)])
         }));
     }
 
     pub(in crate::tui) fn go_to_worst(&mut self, go: fn(Vec<usize>) -> Action) {
-        self.errand = self.searchable().map(|subject| {
-            errand(move |watch| {
+        self.task = self.searchable().map(|judged| {
+            task(move |progress| {
                 let found =
-                    worst(&subject, Tile::whole(subject.pair.shape()), Metric::PastBound, 1, watch)?.pop();
+                    worst(&judged, Tile::whole(judged.pair.shape()), Metric::PastBound, 1, progress)?.pop();
                 Ok(vec![
                     found.map_or(Action::Tell("The two sides are equal.".into()), |found| go(found.index)),
                 ])

@@ -3,35 +3,46 @@
 use std::sync::Arc;
 
 use super::cycled;
-use crate::analysis::ladder::stops;
-use crate::compare::{Decision, Derivation, Policy};
+use crate::analysis::round_values::stops;
+use crate::load::{Decision, Derivation};
 use crate::report::snippet::snippet;
-use crate::rule::{Criteria, Form, Knob, Preset, Rule, Terms};
+use crate::rule::{Form, Preset, ResolvedCriteria, Rule, Threshold};
+use crate::spec::Criteria;
+use crate::spec::Policy;
 use crate::tensor::DType;
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
 use crate::tui::questions::rule_choices;
 
-/// The powers of ten between which a knob's slider runs. Below them is 0.
-pub(in crate::tui) fn decades(knob: Knob, terms: &Terms, elements: usize) -> (i32, i32) {
-    let (digits, wide) = (elements.max(10).ilog10() as i32, terms.types.narrower() == DType::F64);
-    match knob {
-        Knob::Atol | Knob::MaxError if terms.types.are_whole() && !terms.types.are_boolean() => (0, 4),
-        Knob::Atol | Knob::MaxError | Knob::Bias => (if wide { -16 } else { -9 }, 2),
-        Knob::Rtol => (if wide { -16 } else { -7 }, 0),
-        Knob::Mse => (if wide { -32 } else { -16 }, 2),
-        Knob::Ulps => (0, 7),
-        Knob::Ratio => (-digits - 1, 0),
-        Knob::MaxMismatches => (0, digits + 1),
+/// The powers of ten between which a threshold's slider runs. Below them is 0.
+pub(in crate::tui) fn decades(
+    threshold: Threshold,
+    criteria: &ResolvedCriteria,
+    elements: usize,
+) -> (i32, i32) {
+    let (digits, wide) = (elements.max(10).ilog10() as i32, criteria.types.narrower() == DType::F64);
+    match threshold {
+        Threshold::Atol | Threshold::MaxError
+            if criteria.types.are_whole() && !criteria.types.are_boolean() =>
+        {
+            (0, 4)
+        }
+        Threshold::Atol | Threshold::MaxError | Threshold::Bias => (if wide { -16 } else { -9 }, 2),
+        Threshold::Rtol => (if wide { -16 } else { -7 }, 0),
+        Threshold::Mse => (if wide { -32 } else { -16 }, 2),
+        Threshold::Ulps => (0, 7),
+        Threshold::Ratio => (-digits - 1, 0),
+        Threshold::MaxMismatches => (0, digits + 1),
+        _ => (-16, 2),
     }
 }
 
 fn switch_rule(criteria: &mut Criteria, rule: Rule, preset: Option<Preset>) {
     // A preset is chosen for its thresholds, which those set earlier would hide.
     if preset.is_some() {
-        [Knob::Atol, Knob::Rtol, Knob::Bias, Knob::Mse]
+        [Threshold::Atol, Threshold::Rtol, Threshold::Bias, Threshold::Mse]
             .into_iter()
-            .for_each(|knob| criteria.knobs[knob] = None);
+            .for_each(|threshold| criteria.thresholds[threshold] = None);
     }
     (criteria.rule, criteria.preset) = (Some(rule), preset);
 }
@@ -59,55 +70,73 @@ impl App {
         }
     }
 
-    pub(in crate::tui) fn knob_decades(&self, knob: Knob, terms: &Terms) -> (i32, i32) {
+    pub(in crate::tui) fn slider_decades(
+        &self,
+        threshold: Threshold,
+        criteria: &ResolvedCriteria,
+    ) -> (i32, i32) {
         decades(
-            knob,
-            terms,
+            threshold,
+            criteria,
             self.steering_entry().and_then(|entry| entry.pair.as_ref().ok()).map_or(0, |pair| pair.len()),
         )
     }
 
-    pub(super) fn set_knob(&mut self, knob: Knob, value: Option<f64>) {
-        let Some(terms) = self.terms() else { return };
-        if !terms.rule.has(knob) {
-            return self
-                .update(Action::Complain(format!("{knob} means nothing under the {} rule", terms.rule)));
+    pub(super) fn set_threshold(&mut self, threshold: Threshold, value: Option<f64>) {
+        let Some(criteria) = self.criteria() else { return };
+        if !criteria.rule.has(threshold) {
+            return self.update(Action::Complain(format!(
+                "{threshold} means nothing under the {} rule",
+                criteria.rule
+            )));
         }
-        self.edit(|own| own.knobs[knob].is_some(), |own| own.knobs[knob] = value);
-        if value.is_none() && self.terms().is_some_and(|terms| terms.knobs[knob].is_some()) {
-            self.edit(|own| own.knobs[knob].is_some(), |own| own.knobs[knob] = Some(f64::INFINITY));
+        self.edit(|own| own.thresholds[threshold].is_some(), |own| own.thresholds[threshold] = value);
+        if value.is_none() && self.criteria().is_some_and(|criteria| criteria.thresholds[threshold].is_some())
+        {
+            self.edit(
+                |own| own.thresholds[threshold].is_some(),
+                |own| own.thresholds[threshold] = Some(f64::INFINITY),
+            );
         }
     }
 
-    pub(super) fn adjust(&mut self, knob: Knob, steps: isize) {
-        let Some(terms) = self.terms() else { return };
-        let knob = if knob == Knob::Atol && terms.form() == Form::Steps { Knob::Ulps } else { knob };
-        let (low, high) = self.knob_decades(knob, &terms);
+    pub(super) fn adjust(&mut self, threshold: Threshold, steps: isize) {
+        let Some(criteria) = self.criteria() else { return };
+        let threshold = if threshold == Threshold::Atol && criteria.form() == Form::Steps {
+            Threshold::Ulps
+        } else {
+            threshold
+        };
+        let (low, high) = self.slider_decades(threshold, &criteria);
         // A first limit starts beside what it limits.
-        let measured = self.subject().map_or(1.0, |subject| match knob {
-            Knob::MaxError => subject.stats.max_error(),
-            Knob::Bias => subject.stats.mean_error().abs(),
-            _ => subject.stats.rms_error().powi(2),
+        let measured = self.judged().map_or(1.0, |judged| match threshold {
+            Threshold::MaxError => judged.stats.max_error(),
+            Threshold::Bias => judged.stats.mean_error().abs(),
+            _ => judged.stats.rms_error().powi(2),
         });
-        let now = terms.knobs[knob].filter(|value| value.is_finite()).unwrap_or(measured);
-        let low =
-            if now > 0.0 && !knob.is_whole() && low < 0 { low.min(now.log10().floor() as i32) } else { low };
-        let high = if matches!(knob, Knob::Ratio | Knob::MaxMismatches) { high } else { high + 12 };
+        let now = criteria.thresholds[threshold].filter(|value| value.is_finite()).unwrap_or(measured);
+        let low = if now > 0.0 && !threshold.is_whole() && low < 0 {
+            low.min(now.log10().floor() as i32)
+        } else {
+            low
+        };
+        let high =
+            if matches!(threshold, Threshold::Ratio | Threshold::MaxMismatches) { high } else { high + 12 };
         // From 0, the first step skips the decades in which nothing would happen.
         let details = &self.known.details;
         let widest = details.flips.latest().and_then(|found| found.1.widest.as_ref()?.margin);
         let telling = widest
-            .filter(|_| terms.types.are_boolean())
-            .or(self.subject().map(|subject| subject.stats.rms_error()));
+            .filter(|_| criteria.types.are_boolean())
+            .or(self.judged().map(|judged| judged.stats.rms_error()));
         let now = telling
-            .filter(|size| knob == Knob::Atol && now == 0.0 && steps > 0 && size.is_finite())
+            .filter(|size| threshold == Threshold::Atol && now == 0.0 && steps > 0 && size.is_finite())
             .map_or(now, |size| size / 100.0);
         let mut rungs = [0.0].into_iter().chain(stops(low, high));
         let next = match steps {
             1.. => rungs.filter(|&stop| stop > now).take(steps as usize).last(),
             _ => rungs.by_ref().rev().filter(|&stop| stop < now).take(steps.unsigned_abs()).last(),
         };
-        self.set_knob(knob, next.or(Some(now)));
+        self.set_threshold(threshold, next.or(Some(now)));
     }
 
     fn with_rule(&self, rule: Rule, preset: Option<Preset>) -> Policy {
@@ -121,7 +150,7 @@ impl App {
 
     /// The row of the rule in force.
     pub(in crate::tui) fn rule_row(&self) -> usize {
-        let now = self.terms().map(|terms| (terms.rule, terms.preset));
+        let now = self.criteria().map(|criteria| (criteria.rule, criteria.preset));
         rule_choices().into_iter().position(|choice| Some(choice) == now).unwrap_or(0)
     }
 
@@ -141,9 +170,9 @@ impl App {
     }
 
     pub(super) fn copy(&mut self) {
-        let Some((entry, terms)) = self.steering_entry().zip(self.terms()) else { return };
-        let line = snippet(&terms, entry.pair.as_ref().map_or(0, |pair| pair.len()));
-        let advice = match terms.rule {
+        let Some((entry, criteria)) = self.steering_entry().zip(self.criteria()) else { return };
+        let line = snippet(&criteria, entry.pair.as_ref().map_or(0, |pair| pair.len()));
+        let advice = match criteria.rule {
             Rule::Standard => "For NumPy's or PyTorch's line, switch to its rule first: :rule numpy",
             _ => "If your terminal does not take copies, hold Shift and select the line.",
         };
@@ -152,9 +181,10 @@ impl App {
     }
 
     pub(super) fn derive(&mut self, derivation: Option<Derivation>) {
-        let attempt = self.subject().zip(derivation).map(|(subject, derivation)| {
-            Decision::derive(&subject.pair, derivation)?.decisions(&subject.pair)
-        });
+        let attempt = self
+            .judged()
+            .zip(derivation)
+            .map(|(judged, derivation)| Decision::derive(&judged.pair, derivation)?.decisions(&judged.pair));
         if let Some(Err(error)) = attempt {
             return self.update(Action::Complain(error.to_string()));
         }

@@ -1,0 +1,65 @@
+//! The round numbers that thresholds are chosen from.
+
+/// Rungs to a power of ten: the numbers of two significant digits.
+const PER_DECADE: usize = 90;
+const LOWEST_EXPONENT: i32 = -300;
+const DECADES: usize = 600;
+
+fn decimal(digits: usize, exponent: i32) -> f64 {
+    // Parsing gives the very number that a user gets by typing it. A product of powers may not.
+    format!("{digits}e{exponent}").parse().unwrap_or(0.0)
+}
+
+/// 0, then every number of two significant digits, so that 10% less than a rung is below the next one down.
+#[derive(Clone, Copy)]
+pub(crate) struct RoundValues {
+    /// Whether to leave out fractions.
+    pub whole: bool,
+}
+
+impl RoundValues {
+    pub const REAL: Self = Self { whole: false };
+
+    pub fn value(self, rung: usize) -> f64 {
+        let (first, exponent) = if self.whole { (10, 0) } else { (1, LOWEST_EXPONENT) };
+        match rung.checked_sub(first) {
+            Some(above) => decimal(10 + above % PER_DECADE, exponent + (above / PER_DECADE) as i32),
+            None => rung as f64,
+        }
+    }
+
+    /// The lowest rung that is at least `value`, or the top one.
+    pub fn rung(self, value: f64) -> usize {
+        let (mut low, mut high) = (0, PER_DECADE * if self.whole { 19 } else { DECADES });
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if self.value(middle) < value { (middle + 1, high) } else { (low, middle) };
+        }
+        low
+    }
+
+    pub fn ceiling(self, value: f64) -> f64 {
+        // A product such as 1.1 × 3 lands a hair above the rung that it means.
+        self.value(self.rung(value * (1.0 - 1e-14)))
+    }
+}
+
+/// … 1, 2, 5, 10 …, from `10^low` to `10^high`.
+pub(crate) fn stops(low: i32, high: i32) -> impl DoubleEndedIterator<Item = f64> {
+    (low..high).flat_map(|exponent| [1, 2, 5].map(|digit| decimal(digit, exponent))).chain([decimal(1, high)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rungs_are_the_numbers_that_people_type() {
+        let ceilings = [0.0, 0.014423, 1e-5, 0.991, 1.1 * 3.0].map(|value| RoundValues::REAL.ceiling(value));
+        assert_eq!(ceilings, [0.0, 0.015, 1e-5, 1.0, 3.3]);
+        assert_eq!(
+            [0.2, 7.0, 42.5, 101.0].map(|value| RoundValues { whole: true }.ceiling(value)),
+            [1.0, 7.0, 43.0, 110.0]
+        );
+    }
+}

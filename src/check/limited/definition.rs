@@ -1,0 +1,64 @@
+//! What a check with a limit has to say about itself.
+
+use crate::check::{Check, CheckKind, Measurements};
+use crate::rule::{Limit, ResolvedCriteria, Threshold};
+use crate::scan::Stats;
+use crate::text::{counted, exact, figure};
+
+pub(crate) trait LimitedCheck: Sync {
+    /// The line of `--help`.
+    fn help(&self) -> &'static str;
+
+    /// The figure to hold to the limit, or `None` where the pair has no such figure.
+    fn figure(&self, measured: &Measurements) -> Option<f64>;
+
+    /// What the pair needs to have the figure, as the user would give it.
+    fn requires(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The statistics that say whether NaN and Inf agree, and whether the two sides are equal.
+    fn stats<'m>(&self, measured: &'m Measurements) -> &'m Stats {
+        &measured.stats
+    }
+
+    fn show(&self, value: f64) -> String {
+        figure(value)
+    }
+
+    /// A NaN or an Inf that disagrees fails the check. An undefined figure passes only equal sides.
+    fn judge(
+        &self,
+        threshold: Threshold,
+        limit: f64,
+        measured: &Measurements,
+        _: &ResolvedCriteria,
+    ) -> Option<Check> {
+        let value = self.figure(measured)?;
+        let stats = self.stats(measured);
+        let (is_within, bound) = match threshold.limit() {
+            Limit::AtMost => (value <= limit, "limit"),
+            Limit::AtLeast => (value >= limit, "at least"),
+        };
+        let (passed, shown) = if stats.non_finite() > 0 {
+            (false, format!("NaN or Inf disagrees in {}", counted(stats.non_finite(), "element")))
+        } else if !value.is_nan() {
+            (is_within, self.show(value))
+        } else if stats.sums.differing == 0 {
+            (true, "undefined, but the sides are equal".into())
+        } else {
+            (false, "undefined, and the sides differ".into())
+        };
+        Some(Check {
+            text: format!("{shown}, {bound} {}", exact(limit)),
+            ..Check::limited(threshold, value, limit, passed)
+        })
+    }
+}
+
+impl Check {
+    pub(super) fn limited(threshold: Threshold, value: f64, limit: f64, passed: bool) -> Self {
+        let text = format!("{}, limit {}", figure(value), exact(limit));
+        Self { name: threshold.to_string(), value, limit, passed, text, kind: CheckKind::Limited(threshold) }
+    }
+}

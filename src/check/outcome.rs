@@ -1,0 +1,231 @@
+//! The typed report. `--json` prints these same types.
+
+use serde::{Serialize, Serializer};
+
+use super::Warning;
+use crate::load::Status;
+use crate::rule::Threshold;
+use crate::tensor::{DType, Value};
+
+pub(crate) fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    Value::Float(*value).serialize(serializer)
+}
+
+pub(crate) fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    value.map(Value::Float).serialize(serializer)
+}
+
+/// The outcome of a comparison. `Display` gives the text of `closeup check`, and `Serialize` its JSON.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+#[must_use]
+pub struct Report {
+    /// The version of the JSON's layout. Fields may be added without changing it.
+    pub schema: u32,
+    /// Whether every tensor passed.
+    pub passed: bool,
+    /// One entry for each name and run.
+    pub tensors: Vec<TensorReport>,
+    /// How the inputs were read: what was skipped, and what was assumed.
+    pub notes: Vec<String>,
+    /// Whether the one name is only that of a file.
+    #[serde(skip)]
+    pub(crate) is_unnamed: bool,
+}
+
+impl Report {
+    pub(crate) fn new(tensors: Vec<TensorReport>, notes: Vec<String>, is_unnamed: bool) -> Self {
+        Self { schema: 1, passed: tensors.iter().all(|tensor| tensor.passed), tensors, notes, is_unnamed }
+    }
+}
+
+/// The outcome for one tensor in one run. Unless its status is `Compared`, it fails and its counts are 0.
+///
+/// Errors are measured over the pairs of finite values, and never depend on the rule.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TensorReport {
+    /// The tensor's name, or its file's.
+    pub name: String,
+    /// The input that actual came from.
+    pub run: String,
+    /// Whether the elements were compared.
+    pub status: Status,
+    /// Whether every check passed.
+    pub passed: bool,
+    /// Why the elements were not compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The expected side, if it could be read.
+    pub expected: Option<Side>,
+    /// The actual side, if it could be read.
+    pub actual: Option<Side>,
+    /// The rule and thresholds in force, with defaults filled in.
+    pub criteria: Option<Applied>,
+    /// The number of elements.
+    pub elements: u64,
+    /// The elements that fail the rule's test.
+    pub mismatches: u64,
+    /// The mismatches that the budget allows.
+    pub allowed_mismatches: u64,
+    /// Failures that no budget excuses: strays outside a region, differences in an exact tensor, and a
+    /// custom rule's own.
+    pub hard_failures: u64,
+    /// The largest `|a − e|`.
+    pub max_abs: Peak,
+    /// The largest `|a − e| / |e|`, which is infinite where only `e` is 0.
+    pub max_rel: Peak,
+    /// The largest error in quantisation steps, for a quantised pair.
+    #[serde(serialize_with = "optional_number", skip_serializing_if = "Option::is_none")]
+    pub max_steps: Option<f64>,
+    /// The mean of `a − e`.
+    #[serde(serialize_with = "number")]
+    pub mean_error: f64,
+    /// The root mean square of `a − e`.
+    #[serde(serialize_with = "number")]
+    pub rms_error: f64,
+    /// The ratio of signal to error, in decibels.
+    #[serde(serialize_with = "number")]
+    pub sqnr_db: f64,
+    /// The cosine similarity of the two sides.
+    #[serde(serialize_with = "number")]
+    pub cosine: f64,
+    /// The pairs with a NaN on one side only.
+    pub nan_disagreements: u64,
+    /// The pairs with an Inf that the other side does not have.
+    pub inf_disagreements: u64,
+    /// The flips, for a boolean pair.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flips: Option<Flips>,
+    /// The errors as ratios to the first run's, where there are several runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versus_first_run: Option<Ratios>,
+    /// Each condition of the verdict.
+    pub checks: Vec<Check>,
+    /// Reasons to doubt the verdict. They never change it.
+    pub warnings: Vec<Warning>,
+}
+
+/// The type and shape of one side.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Side {
+    /// The type of its elements.
+    pub dtype: DType,
+    /// The length of each axis.
+    pub shape: Vec<usize>,
+}
+
+/// The rule and thresholds that a tensor was judged by.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Applied {
+    /// The rule's name.
+    pub rule: String,
+    /// The preset's name, under `nnapi`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preset: Option<String>,
+    /// The absolute tolerance, if the rule has one. Where it is each channel's own step, the largest.
+    #[serde(serialize_with = "optional_number", skip_serializing_if = "Option::is_none")]
+    pub atol: Option<f64>,
+    /// The relative tolerance, if the rule has one.
+    #[serde(serialize_with = "optional_number", skip_serializing_if = "Option::is_none")]
+    pub rtol: Option<f64>,
+    /// The allowed steps, under `ulp`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ulps: Option<u64>,
+    /// The share of elements that may mismatch.
+    pub ratio: f64,
+    /// The rule and all its thresholds, in words.
+    pub text: String,
+}
+
+/// A largest error, and where it first occurs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Peak {
+    /// The error, or 0 where there is no pair of finite values. An absolute error of integers is exact.
+    pub value: Value,
+    /// Its index.
+    pub index: Option<Vec<usize>>,
+    /// The expected value there.
+    pub expected: Option<Value>,
+    /// The actual value there.
+    pub actual: Option<Value>,
+}
+
+impl Default for Peak {
+    fn default() -> Self {
+        Self { value: Value::Float(0.0), index: None, expected: None, actual: None }
+    }
+}
+
+/// The flips of a boolean pair, by direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Flips {
+    /// Expected is true, and actual is false.
+    pub true_to_false: u64,
+    /// Expected is false, and actual is true.
+    pub false_to_true: u64,
+}
+
+/// A run's errors, divided by the first run's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Ratios {
+    /// The ratio of RMS errors.
+    #[serde(serialize_with = "number")]
+    pub rms_error: f64,
+    /// The ratio of largest absolute errors.
+    #[serde(serialize_with = "number")]
+    pub max_abs: f64,
+}
+
+/// One condition of a verdict.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// `mismatches`, a limit's flag such as `max-error`, `region`, `exact`, a capture's `assertion`, or a custom rule's name.
+    pub name: String,
+    /// What was measured. Bias is signed, and its size is what counts.
+    #[serde(serialize_with = "number")]
+    pub value: f64,
+    /// The most that passes, or the least if the name starts with `min-`.
+    #[serde(serialize_with = "number")]
+    pub limit: f64,
+    /// Whether this check passed.
+    pub passed: bool,
+    /// The value and the limit, in words.
+    pub text: String,
+    #[serde(skip)]
+    pub(crate) kind: CheckKind,
+}
+
+/// What a [`Check`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CheckKind {
+    /// The mismatches against their budget, or a custom rule's own verdict.
+    Budget,
+    Limited(Threshold),
+    Region,
+    Exact,
+    /// A captured assertion failed for a reason that the values do not show.
+    Assertion,
+}
+
+impl TensorReport {
+    /// Which run is the worst: one that was not compared, then by verdict, mismatches and largest error.
+    pub(crate) fn worst_of(runs: &[Self]) -> usize {
+        let badness = |run: &Self| {
+            (run.reason.is_some(), !run.passed, run.mismatches, run.max_abs.value.to_f64().to_bits())
+        };
+        // Reversed, so that the first of equally bad runs wins.
+        (0..runs.len()).rev().max_by_key(|&run| badness(&runs[run])).unwrap_or(0)
+    }
+
+    /// The failed checks, apart from the budget of mismatches.
+    pub(crate) fn other_failures(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| !check.passed && check.kind != CheckKind::Budget)
+    }
+}

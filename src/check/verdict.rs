@@ -1,0 +1,173 @@
+//! From counts and statistics to checks and a verdict. It reads no data, so a new budget costs nothing.
+
+use super::limited::limited_check;
+use super::outcome::{Applied, Check, CheckKind, Flips, Peak, Ratios, Side, TensorReport};
+use super::{Measurements, Warning, WarningKind};
+use crate::load::{Pair, Point};
+use crate::rule::{ResolvedCriteria, Threshold, Totals};
+use crate::scan::{Found, Tally};
+use crate::tensor::{Tensor, Value, unravel};
+use crate::text::{bracketed, counted, grouped, joined};
+
+impl Side {
+    pub(crate) fn of(tensor: &Tensor) -> Self {
+        Self { dtype: tensor.dtype(), shape: tensor.shape().to_vec() }
+    }
+}
+
+impl Applied {
+    fn of(criteria: &ResolvedCriteria) -> Self {
+        let preset = criteria.preset.map(|preset| preset.to_string());
+        let rule = joined([criteria.rule_name()].iter().chain(&preset), " ");
+        Self {
+            text: joined([rule, criteria.describe_thresholds()].iter().filter(|part| !part.is_empty()), ", "),
+            rule: criteria.rule_name(),
+            preset,
+            atol: criteria.thresholds[Threshold::Atol],
+            rtol: criteria.thresholds[Threshold::Rtol],
+            ulps: criteria.thresholds[Threshold::Ulps].map(|ulps| ulps as u64),
+            ratio: criteria.get(Threshold::Ratio),
+        }
+    }
+}
+
+fn first_at(found: Found, pair: &Pair) -> String {
+    joined(found.first.map(|offset| format!(", first at {}", bracketed(&unravel(offset, pair.shape())))), "")
+}
+
+fn count_check(kind: CheckKind, name: &str, count: u64, allowed: u64, text: String) -> Check {
+    Check {
+        name: name.into(),
+        value: count as f64,
+        limit: allowed as f64,
+        passed: count <= allowed,
+        text,
+        kind,
+    }
+}
+
+fn failed_assertion(reason: &str) -> Check {
+    count_check(CheckKind::Assertion, "assertion", 1, 0, reason.into())
+}
+
+fn budget_check(pair: &Pair, criteria: &ResolvedCriteria, totals: &Totals, first_hard: Found) -> Check {
+    let text = format!("{}, {} allowed", grouped(totals.mismatches), grouped(totals.allowed));
+    let check = count_check(CheckKind::Budget, "mismatches", totals.mismatches, totals.allowed, text);
+    let Some(custom) = &criteria.custom else { return check };
+    let mismatches = counted(totals.mismatches, "mismatch");
+    let hard = counted(totals.hard_failures, "hard failure");
+    let text = format!("{mismatches}, {hard}{}", first_at(first_hard, pair));
+    Check { name: criteria.rule_name(), passed: custom.0.passes(totals), text, ..check }
+}
+
+/// The checks that do not depend on which elements mismatch.
+pub(crate) fn fixed_checks(measured: &Measurements, criteria: &ResolvedCriteria) -> Vec<Check> {
+    let Measurements { pair, stats, .. } = measured;
+    let mut checks = Vec::new();
+    for (threshold, limit) in criteria.thresholds.given() {
+        if let Some(check) = limited_check(threshold) {
+            checks.extend(check.judge(threshold, limit, measured, criteria));
+        }
+    }
+    if pair.region.is_some() {
+        let text =
+            format!("{} non-zero outside{}", grouped(stats.strays.count), first_at(stats.strays, pair));
+        checks.push(count_check(CheckKind::Region, "region", stats.strays.count, 0, text));
+    }
+    if criteria.exact {
+        let differing = stats.sums.differing + stats.non_finite();
+        let text = format!("{} differ, 0 allowed", grouped(differing));
+        checks.push(count_check(CheckKind::Exact, "exact", differing, 0, text));
+    }
+    checks.extend(criteria.objection.as_deref().map(failed_assertion));
+    checks
+}
+
+fn warnings(pair: &Pair, criteria: &ResolvedCriteria, tally: &Tally) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    for &(reason, found) in &tally.blind {
+        let text = format!(
+            "{} passed unchecked{}: {reason}",
+            counted(found.count, "element"),
+            first_at(found, pair)
+        );
+        warnings.push(Warning::new(WarningKind::BlindSpot, text));
+    }
+    let ResolvedCriteria { rule, types, .. } = criteria;
+    if criteria.custom.is_none() && !rule.harness().accepts(*types) {
+        let text = format!(
+            "the real harness of {rule} does not take {} against {}; its rule is extended to them",
+            types.expected, types.actual
+        );
+        warnings.push(Warning::new(WarningKind::BeyondHarness, text));
+    }
+    warnings
+}
+
+/// The report on a pair, without its name and run.
+pub(crate) fn verdict(measured: &Measurements, criteria: &ResolvedCriteria, tally: &Tally) -> TensorReport {
+    let Measurements { pair, stats, .. } = measured;
+    let elements = pair.len() as u64;
+    let totals = Totals {
+        elements,
+        mismatches: tally.mismatches.count,
+        hard_failures: tally.hard.count,
+        allowed: criteria.allowed_mismatches(elements),
+    };
+    let mut checks = vec![budget_check(pair, criteria, &totals, tally.hard)];
+    checks.extend(fixed_checks(measured, criteria));
+    if criteria.is_disputed {
+        checks.push(failed_assertion(
+            "the test failed at these thresholds, by rounding that the saved arrays do not show",
+        ));
+    }
+    let hard = checks.iter().filter(|check| matches!(check.kind, CheckKind::Region | CheckKind::Exact));
+    let peak = |point: &Option<Point>, error: fn(&Point) -> Value| {
+        point.as_ref().map_or_else(Peak::default, |point| Peak {
+            value: error(point),
+            index: Some(unravel(point.offset, pair.shape())),
+            expected: Some(point.expected),
+            actual: Some(point.actual),
+        })
+    };
+    TensorReport {
+        passed: checks.iter().all(|check| check.passed),
+        expected: Some(Side::of(&pair.expected)),
+        actual: Some(Side::of(&pair.actual)),
+        criteria: Some(Applied::of(criteria)),
+        elements,
+        mismatches: tally.mismatches.count,
+        allowed_mismatches: totals.allowed,
+        hard_failures: tally.hard.count + hard.map(|check| check.value as u64).sum::<u64>(),
+        max_abs: peak(&stats.max_abs, Point::abs),
+        max_rel: peak(&stats.max_rel, |point| Value::Float(point.rel())),
+        max_steps: pair.quantisation.as_ref().map(|quantisation| match quantisation.dequantised {
+            false => stats.max_error(),
+            true if quantisation.is_uniform() => stats.max_error() / quantisation.step_range.0,
+            true => stats.max_steps,
+        }),
+        mean_error: stats.mean_error(),
+        rms_error: stats.rms_error(),
+        sqnr_db: stats.sqnr_db(),
+        cosine: stats.cosine(),
+        nan_disagreements: stats.nan.count,
+        inf_disagreements: stats.infinite.count,
+        flips: criteria.types.are_boolean().then(|| {
+            let (true_to_false, false_to_true) = stats.flips();
+            Flips { true_to_false, false_to_true }
+        }),
+        warnings: warnings(pair, criteria, tally),
+        checks,
+        ..TensorReport::default()
+    }
+}
+
+impl Ratios {
+    pub(crate) fn of(run: &TensorReport, first: &TensorReport) -> Option<Self> {
+        let ratio = |own: f64, first: f64| if own == first { 1.0 } else { own / first };
+        (run.reason.is_none() && first.reason.is_none()).then(|| Self {
+            rms_error: ratio(run.rms_error, first.rms_error),
+            max_abs: ratio(run.max_abs.value.to_f64(), first.max_abs.value.to_f64()),
+        })
+    }
+}

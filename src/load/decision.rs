@@ -1,0 +1,118 @@
+//! Where a tensor of decisions came from, so that each changed decision can be given a margin.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Pair, resolve_axis};
+use crate::choice::by_name;
+use crate::error::{Error, Result, bail};
+use crate::tensor::{DType, Tensor};
+use crate::text::exact;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Equal,
+    NotEqual,
+    Greater,
+    GreaterEqual,
+    Less,
+    LessEqual,
+}
+
+impl Operator {
+    pub const ALL: &[Self] =
+        &[Self::Equal, Self::NotEqual, Self::Greater, Self::GreaterEqual, Self::Less, Self::LessEqual];
+
+    pub fn apply(self, left: f64, right: f64) -> bool {
+        match self {
+            Self::Equal => left == right,
+            Self::NotEqual => left != right,
+            Self::Greater => left > right,
+            Self::GreaterEqual => left >= right,
+            Self::Less => left < right,
+            Self::LessEqual => left <= right,
+        }
+    }
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["equal", "not-equal", "greater", "greater-equal", "less", "less-equal"][*self as usize])
+    }
+}
+
+impl FromStr for Operator {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        by_name(Self::ALL, "operator", text)
+    }
+}
+
+/// The reference operands of a comparison operator, as real values.
+#[derive(Clone)]
+pub(crate) struct Operands<'a> {
+    pub left: Tensor<'a>,
+    pub right: Tensor<'a>,
+    pub operator: Operator,
+}
+
+/// A way to turn numbers into decisions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Derivation {
+    /// True where the value is above this.
+    Threshold(f64),
+    Argmax(isize),
+}
+
+impl fmt::Display for Derivation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Threshold(threshold) => write!(f, "threshold {}", exact(threshold)),
+            Self::Argmax(axis) => write!(f, "argmax {axis}"),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Decision<'a> {
+    /// The operands have the output's shape.
+    Operands(Operands<'a>),
+    Threshold {
+        numbers: Pair<'a>,
+        threshold: f64,
+    },
+    Argmax {
+        numbers: Pair<'a>,
+        axis: usize,
+    },
+}
+
+impl<'a> Decision<'a> {
+    pub fn derive(numbers: &Pair<'a>, derivation: Derivation) -> Result<Self> {
+        if numbers.types().are_boolean() {
+            bail!("{derivation} needs numbers, and these tensors are already booleans");
+        }
+        let numbers = Pair { region: None, ..numbers.clone() };
+        Ok(match derivation {
+            Derivation::Threshold(threshold) => Self::Threshold { numbers, threshold },
+            Derivation::Argmax(axis) => Self::Argmax { axis: resolve_axis(axis, numbers.shape())?, numbers },
+        })
+    }
+
+    /// The pair of decisions. `output` is the pair that was loaded.
+    pub fn decisions(&self, output: &Pair<'a>) -> Result<Pair<'a>> {
+        Ok(match *self {
+            Self::Operands(_) => output.clone(),
+            Self::Threshold { ref numbers, threshold } => {
+                let above = |side: &Tensor<'a>| {
+                    Tensor::combined([side.clone()], DType::Bool, move |[x]| f64::from(x > threshold))
+                };
+                Pair::new(above(&numbers.expected), above(&numbers.actual))
+            }
+            Self::Argmax { ref numbers, axis } => {
+                Pair::new(numbers.expected.argmax(axis)?, numbers.actual.argmax(axis)?)
+            }
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! Two tensors of one shape, ready to scan.
+
+use std::sync::Arc;
+
+use fearless_simd::Level;
+
+use super::Quantisation;
+use crate::error::{Result, bail};
+use crate::rule::{Precision, ResolvedCriteria, Types};
+use crate::spec::Criteria;
+use crate::tensor::{Pick, Tensor, Value, ravel};
+use crate::text::bracketed;
+
+#[derive(Clone)]
+pub(crate) struct Pair<'a> {
+    pub expected: Tensor<'a>,
+    pub actual: Tensor<'a>,
+    /// One pick per axis. Outside them, actual must be zero.
+    pub region: Option<Vec<Pick>>,
+    pub quantisation: Option<Quantisation<'a>>,
+    /// Booleans of the pair's shape. Where they are false, nothing is compared.
+    pub mask: Option<Tensor<'a>>,
+    /// A more precise reference than expected, of the pair's shape.
+    pub truth: Option<Tensor<'a>>,
+    /// A run that is known to be good, of the pair's shape.
+    pub baseline: Option<Tensor<'a>>,
+    /// The axis along which the values are logits.
+    pub logits: Option<usize>,
+    /// A name for each axis.
+    pub axes: Option<Arc<[String]>>,
+    pub precision: Option<Precision>,
+    /// The instruction set to scan with.
+    pub level: Level,
+}
+
+/// One position of a pair.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Point {
+    /// The flat offset, in C order.
+    pub offset: usize,
+    pub expected: Value,
+    pub actual: Value,
+    /// The quantisation step here, where a side was dequantised.
+    pub step: Option<f64>,
+}
+
+impl Point {
+    pub fn abs(&self) -> Value {
+        self.expected.distance(self.actual)
+    }
+
+    pub fn rel(&self) -> f64 {
+        self.expected.relative_error(self.actual)
+    }
+
+    /// nnfw's relative difference: over the larger of the two values.
+    pub fn symmetric_rel(&self) -> f64 {
+        self.rel().min(self.actual.relative_error(self.expected))
+    }
+
+    pub fn allowed(&self, criteria: &ResolvedCriteria) -> f64 {
+        criteria.allowed_error(self.expected.to_f64(), self.actual.to_f64(), self.step)
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// The shapes must be equal.
+    pub fn new(expected: Tensor<'a>, actual: Tensor<'a>) -> Self {
+        assert_eq!(expected.shape(), actual.shape());
+        Self {
+            expected,
+            actual,
+            region: None,
+            quantisation: None,
+            mask: None,
+            truth: None,
+            baseline: None,
+            logits: None,
+            axes: None,
+            precision: None,
+            level: Level::new(),
+        }
+    }
+
+    pub fn with_region(mut self, criteria: &Criteria) -> Result<Self> {
+        if let Some(slices) = criteria.slices()? {
+            let picks = slices.resolve(self.shape()).map_err(|error| error.about("--region"))?;
+            if self.len() > 0 && picks.iter().any(|pick| pick.len == 0) {
+                bail!("--region `{slices}` holds no element of the shape {}", bracketed(self.shape()));
+            }
+            self.region = Some(picks);
+        }
+        Ok(self)
+    }
+
+    /// The same pair with another actual of the same shape.
+    pub fn with_actual(&self, actual: Tensor<'a>) -> Self {
+        Self { actual, ..self.clone() }
+    }
+
+    /// Two other tensors of this shape, under this pair's mask and region.
+    pub fn beside(&self, expected: Tensor<'a>, actual: Tensor<'a>) -> Self {
+        Self {
+            region: self.region.clone(),
+            mask: self.mask.clone(),
+            axes: self.axes.clone(),
+            ..Self::new(expected, actual)
+        }
+    }
+
+    /// The user's name for an axis.
+    pub fn axis_name(&self, axis: usize) -> Option<&str> {
+        Some(&self.axes.as_ref()?[axis])
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.expected.shape()
+    }
+
+    pub fn len(&self) -> usize {
+        self.expected.len()
+    }
+
+    pub fn types(&self) -> Types {
+        Types { expected: self.expected.dtype(), actual: self.actual.dtype() }
+    }
+
+    /// The quantisation, if a side's values come from dequantising it.
+    pub fn dequantised(&self) -> Option<&Quantisation<'a>> {
+        self.quantisation.as_ref().filter(|quantisation| quantisation.dequantised)
+    }
+
+    pub fn resolve(&self, criteria: &Criteria) -> ResolvedCriteria {
+        criteria.resolved(self.types(), self.dequantised().map(|quantisation| quantisation.step_range))
+    }
+
+    pub fn is_inside(&self, index: &[usize]) -> bool {
+        self.region.iter().flatten().zip(index).all(|(pick, &place)| pick.contains(place))
+    }
+
+    pub fn point(&self, index: &[usize]) -> Result<Point> {
+        let step = self.dequantised().map(|quantisation| quantisation.scale.get(index)).transpose()?;
+        Ok(Point {
+            offset: ravel(index, self.shape()),
+            expected: self.expected.get(index)?.0,
+            actual: self.actual.get(index)?.0,
+            step: step.map(|(step, _)| step.to_f64()),
+        })
+    }
+}

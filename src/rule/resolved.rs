@@ -1,0 +1,167 @@
+//! Criteria resolved for one pair of tensors: everything that a verdict depends on.
+
+use super::{
+    Band, Custom, Envelope, Form, Judgement, Preset, Rule, Threshold, Thresholds, Tolerances, Types,
+};
+use crate::tensor::Value;
+use crate::text::joined;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ResolvedCriteria {
+    pub rule: Rule,
+    pub custom: Option<Custom>,
+    pub preset: Option<Preset>,
+    pub types: Types,
+    pub thresholds: Thresholds,
+    pub equal_nan: Option<bool>,
+    pub exact: bool,
+    pub objection: Option<String>,
+    pub is_disputed: bool,
+    /// Set when atol is each element's own quantisation step, to the smallest of them.
+    /// The atol threshold then holds the largest.
+    pub smallest_step: Option<f64>,
+}
+
+impl ResolvedCriteria {
+    /// A threshold's value, or 0 where it has none.
+    pub fn get(&self, threshold: Threshold) -> f64 {
+        self.thresholds[threshold].unwrap_or(0.0)
+    }
+
+    pub fn atol(&self) -> f64 {
+        self.get(Threshold::Atol)
+    }
+
+    pub fn rtol(&self) -> f64 {
+        self.get(Threshold::Rtol)
+    }
+
+    pub fn with(&self, threshold: Threshold, value: f64) -> Self {
+        let smallest_step = self.smallest_step.filter(|_| threshold != Threshold::Atol);
+        Self {
+            thresholds: self.thresholds.with(threshold, value),
+            smallest_step,
+            is_disputed: false,
+            ..self.clone()
+        }
+    }
+
+    pub fn with_all(&self, thresholds: Thresholds) -> Self {
+        thresholds.given().fold(self.clone(), |criteria, (threshold, value)| criteria.with(threshold, value))
+    }
+
+    /// Whether atol and rtol decide which elements mismatch.
+    pub fn has_tolerances(&self) -> bool {
+        self.thresholds[Threshold::Atol].is_some() && !self.types.are_boolean()
+    }
+
+    /// Only what decides which elements mismatch, so that equal criteria can share a scan.
+    pub fn element_test(&self) -> Self {
+        let mut thresholds = Thresholds::default();
+        for threshold in Threshold::ALL.into_iter().filter(|threshold| threshold.judges_elements()) {
+            thresholds[threshold] = self.thresholds[threshold];
+        }
+        Self { thresholds, exact: false, preset: None, objection: None, is_disputed: false, ..self.clone() }
+    }
+
+    pub fn rule_name(&self) -> String {
+        self.custom.as_ref().map_or_else(|| self.rule.to_string(), |custom| custom.0.name().into())
+    }
+
+    pub fn formula(&self) -> &'static str {
+        if self.types.are_boolean() { "a and e have the same truth" } else { self.rule.harness().formula() }
+    }
+
+    /// `atol 1e-5, rtol 1.6e-2`: the thresholds that bear on the verdict.
+    pub fn describe_thresholds(&self) -> String {
+        let shown = self.thresholds.given().filter(|&(threshold, value)| match threshold {
+            Threshold::Ratio => value > 0.0 || self.types.are_boolean(),
+            Threshold::MaxMismatches => value > 0.0,
+            _ => !(threshold.judges_elements() && self.types.are_boolean()),
+        });
+        let shown = shown.map(|(threshold, value)| match threshold {
+            Threshold::Atol if self.smallest_step.is_some() => "atol one step".into(),
+            _ => format!("{threshold} {}", threshold.show(value)),
+        });
+        joined(shown, ", ")
+    }
+
+    /// What the harness judges by.
+    pub fn tolerances(&self) -> Tolerances {
+        Tolerances {
+            types: self.types,
+            atol: self.atol(),
+            rtol: self.rtol(),
+            ulps: self.get(Threshold::Ulps),
+            ratio: self.get(Threshold::Ratio),
+        }
+    }
+
+    /// The atol of an element whose quantisation step, if it has one, is `step`.
+    fn atol_at(&self, step: Option<f64>) -> f64 {
+        step.filter(|_| self.smallest_step.is_some()).unwrap_or(self.atol())
+    }
+
+    /// Judges one element. `step` is its quantisation step, if it has one.
+    pub fn judge(&self, expected: Value, actual: Value, step: Option<f64>) -> Judgement {
+        if let Some(equal_nan) = self.equal_nan
+            && expected.is_nan()
+            && actual.is_nan()
+        {
+            return Judgement::matching(equal_nan);
+        }
+        if let Some(custom) = &self.custom {
+            return custom.0.judge(expected, actual);
+        }
+        if self.types.are_boolean() {
+            return Judgement::matching(expected == actual);
+        }
+        let tolerances = Tolerances { atol: self.atol_at(step), ..self.tolerances() };
+        self.rule.harness().judge(&tolerances, expected, actual)
+    }
+
+    pub fn envelope(&self) -> Option<Envelope> {
+        match (&self.custom, self.smallest_step) {
+            (Some(_), _) => None,
+            _ if self.types.are_boolean() => Band::new(Form::Sum, 0.5, 0.0).envelope(self.types),
+            (_, None) => self.rule.harness().envelope(&self.tolerances()),
+            (_, Some(smallest)) => {
+                let strictest = self.with(Threshold::Atol, smallest).envelope()?;
+                Some(Envelope { inner: strictest.inner, ..self.rule.harness().envelope(&self.tolerances())? })
+            }
+        }
+    }
+
+    /// The error that an element may have, to within the rule's rounding. For display, never for a verdict.
+    pub fn allowed_error(&self, expected: f64, actual: f64, step: Option<f64>) -> f64 {
+        let atol = self.atol_at(step);
+        match self.form() {
+            _ if self.types.are_boolean() => 0.0,
+            _ if self.rule == Rule::None => f64::INFINITY,
+            Form::Sum => atol + self.rtol() * expected.abs(),
+            Form::Either => atol.max(self.rtol() * expected.abs()),
+            Form::Symmetric => atol.max(self.rtol() * expected.abs().max(actual.abs())),
+            Form::Steps => self.get(Threshold::Ulps) * self.types.narrower().step_at(expected),
+        }
+    }
+
+    pub fn form(&self) -> Form {
+        if self.types.are_boolean() { Form::Sum } else { self.rule.harness().form() }
+    }
+
+    /// The most mismatches that the budget lets `elements` have.
+    pub fn allowed_mismatches(&self, elements: u64) -> u64 {
+        // Each harness rounds the ratio in its own way, so the limit is found by asking it.
+        let mut allowed = 0;
+        let mut refused = elements + 1;
+        while refused - allowed > 1 {
+            let middle = allowed.midpoint(refused);
+            if self.rule.harness().within_ratio(&self.tolerances(), middle, elements) {
+                allowed = middle;
+            } else {
+                refused = middle;
+            }
+        }
+        allowed.max(self.get(Threshold::MaxMismatches) as u64)
+    }
+}

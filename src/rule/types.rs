@@ -1,0 +1,33 @@
+//! The dtypes of a pair.
+
+use crate::tensor::DType;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Types {
+    pub expected: DType,
+    pub actual: DType,
+}
+
+impl Types {
+    pub fn both(self, test: impl Fn(DType) -> bool) -> bool {
+        test(self.expected) && test(self.actual)
+    }
+
+    pub fn either(self, test: impl Fn(DType) -> bool) -> bool {
+        test(self.expected) || test(self.actual)
+    }
+
+    pub fn are_boolean(self) -> bool {
+        self.both(|dtype| dtype == DType::Bool)
+    }
+
+    /// Whether every difference is a whole number.
+    pub fn are_whole(self) -> bool {
+        !self.either(DType::is_float)
+    }
+
+    /// The type with fewer significand bits.
+    pub fn narrower(self) -> DType {
+        std::cmp::min_by_key(self.expected, self.actual, |dtype| (dtype.significand_bits(), dtype.is_float()))
+    }
+}

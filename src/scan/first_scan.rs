@@ -1,0 +1,130 @@
+//! The scans behind a verdict: the first, which measures everything, and the recounts after it.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::bounds::Recorder;
+use super::{BLOCK, Bounds, BoundsPlan, Judge, Scan, Stats, Tally};
+use crate::error::Result;
+use crate::load::Pair;
+use crate::progress::Progress;
+use crate::rule::{ResolvedCriteria, Threshold};
+use crate::tensor::unravel;
+
+/// What one pass over a pair found.
+pub(crate) struct FirstScan {
+    pub stats: Stats,
+    pub tally: Tally,
+    pub bounds: Option<Bounds>,
+}
+
+pub(crate) fn needs_residuals(criteria: &ResolvedCriteria) -> bool {
+    criteria.thresholds[Threshold::Bias].or(criteria.thresholds[Threshold::Mse]).is_some()
+}
+
+pub(crate) fn first_scan(
+    pair: &Pair,
+    criteria: &ResolvedCriteria,
+    plan: Option<BoundsPlan>,
+    progress: &Progress,
+) -> Result<FirstScan> {
+    let judge = Judge::new(criteria);
+    let scan = Scan::new(pair, progress).spans(plan.as_ref().map_or(BLOCK, |plan| plan.span_len));
+    let (mut stats, tally, recorders) = scan.fold(
+        || (Stats::new(needs_residuals(criteria)), Tally::default(), vec![Recorder::default()]),
+        |(stats, tally, recorders), block| {
+            if !stats.add_block(block).is_some_and(|largest| judge.clears(largest, stats.sums.max_expected)) {
+                judge.count(block, tally);
+            }
+            if let Some(plan) = &plan {
+                recorders[0].add_block(plan, &judge, block);
+            }
+        },
+        |(stats, tally, recorders), later| {
+            stats.merge(later.0);
+            tally.merge(later.1);
+            recorders.extend(later.2);
+        },
+    )?;
+    if let Some(first) = stats.finite.first.filter(|_| stats.max_abs.is_none()) {
+        stats.max_abs = Some(pair.point(&unravel(first, pair.shape()))?);
+    }
+    stats.max_rel = stats.max_rel.or_else(|| stats.max_abs.clone());
+    Ok(FirstScan { stats, tally, bounds: plan.map(|plan| Bounds::new(plan, scan.span_count(), recorders)) })
+}
+
+/// A scan's view of which spans a judge has to look at.
+pub(crate) struct Suspects {
+    spans: Option<Vec<bool>>,
+    pub span_len: usize,
+}
+
+impl Suspects {
+    pub fn new(bounds: Option<&Bounds>, judge: &Judge) -> Self {
+        let spans = bounds.and_then(|bounds| bounds.suspects(judge));
+        Self { spans, span_len: bounds.map_or(BLOCK, Bounds::span_len) }
+    }
+
+    pub fn include(&self, span: usize) -> bool {
+        self.spans.as_ref().is_none_or(|spans| spans[span])
+    }
+}
+
+/// Counts under each of `criteria`, exactly, in one pass that reads only what `bounds` cannot vouch for.
+pub(crate) fn recount(
+    pair: &Pair,
+    criteria: &[ResolvedCriteria],
+    bounds: Option<&Bounds>,
+    progress: &Progress,
+) -> Result<Vec<Tally>> {
+    let judges: Vec<_> = criteria.iter().map(Judge::new).collect();
+    let suspects: Vec<_> = judges.iter().map(|judge| Suspects::new(bounds, judge)).collect();
+    let wanted = |span| suspects.iter().any(|suspects| suspects.include(span));
+    Scan::new(pair, progress).spans(bounds.map_or(BLOCK, Bounds::span_len)).only(&wanted).fold(
+        || vec![Tally::default(); judges.len()],
+        |tallies, block| {
+            for ((judge, suspects), tally) in judges.iter().zip(&suspects).zip(tallies) {
+                if suspects.include(block.span) {
+                    judge.count(block, tally);
+                }
+            }
+        },
+        |tallies, later| tallies.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later)),
+    )
+}
+
+/// Whether the mismatches under each of `criteria` fit its budget. Unlike [`recount`], it stops counting
+/// for those that have run over.
+pub(crate) fn within_budget(
+    pair: &Pair,
+    criteria: &[ResolvedCriteria],
+    bounds: Option<&Bounds>,
+    progress: &Progress,
+) -> Result<Vec<bool>> {
+    struct Trial {
+        judge: Judge,
+        suspects: Suspects,
+        allowed: u64,
+        seen: AtomicU64,
+    }
+    let trial = |criteria: &ResolvedCriteria| {
+        let (judge, allowed) = (Judge::new(criteria), criteria.allowed_mismatches(pair.len() as u64));
+        Trial { suspects: Suspects::new(bounds, &judge), judge, allowed, seen: AtomicU64::new(0) }
+    };
+    let trials: Vec<_> = criteria.iter().map(trial).collect();
+    let fits = |trial: &Trial| trial.seen.load(Relaxed) <= trial.allowed;
+    let open = |span| trials.iter().filter(move |trial| trial.suspects.include(span) && fits(trial));
+    let wanted = |span| open(span).next().is_some();
+    Scan::new(pair, progress).spans(bounds.map_or(BLOCK, Bounds::span_len)).only(&wanted).fold(
+        || (),
+        |(), block| {
+            for trial in open(block.span) {
+                match trial.judge.failure_count(block) {
+                    0 => {}
+                    count => _ = trial.seen.fetch_add(count, Relaxed),
+                }
+            }
+        },
+        |(), ()| {},
+    )?;
+    Ok(trials.iter().map(fits).collect())
+}

@@ -1,0 +1,320 @@
+//! Seeded property tests: the SIMD scan, on every instruction set, against plain scalar code.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use fearless_simd::Level;
+
+use super::*;
+use crate::format::{npy, open_one};
+use crate::load::{Pair, Point};
+use crate::progress::Progress;
+use crate::rule::{Judgement, ResolvedCriteria, Rule, Threshold, Types};
+use crate::spec::Criteria;
+use crate::tensor::{DType, FloatFormat, Tensor, Tile, Value, unravel};
+
+/// A tensor of the values of `dtype` that are nearest to `values`.
+pub(crate) fn tensor_of(dtype: DType, shape: &[usize], values: &[f64]) -> Tensor<'static> {
+    let bits = |&value: &f64| match (dtype, dtype.float()) {
+        (DType::F64, _) => value.to_bits(),
+        (DType::F8E4M3, Some(format)) if format.round(value).abs() > format.max => 0x7f,
+        (_, Some(format)) => {
+            let (sign, rounded) = (1 << (8 * dtype.size() - 1), format.round(value));
+            let magnitude = if rounded.is_nan() { sign - 1 } else { format.ordinal(rounded.abs()) as u64 };
+            magnitude | if value.is_sign_negative() { sign } else { 0 }
+        }
+        (DType::Bool, _) => u64::from(value > 0.0) * (1 + value.to_bits() % 255),
+        _ => value.round() as i128 as u64,
+    };
+    let bytes = values.iter().flat_map(|value| bits(value).to_le_bytes().into_iter().take(dtype.size()));
+    Tensor::stored(dtype, shape, Arc::new(bytes.collect::<Vec<u8>>()), 0)
+}
+
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    let mut levels = vec![Level::baseline(), best];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(best.as_sse4_2().map(Level::Sse4_2).into_iter().chain(best.as_avx2().map(Level::Avx2)));
+    levels
+}
+
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+fn random_criteria(random: &mut Rng, rule: Rule) -> Criteria {
+    let mut threshold = |choices: &[f64]| pick(random, choices) * pick(random, &[1.0, 1.0, 1.37]);
+    let atol = threshold(&[0.0, 0.0, 1e-42, 1e-7, 1e-5, 1e-3, 0.25, 1.0, 2.0, 300.0, 7e4, 1e31]);
+    let rtol = threshold(&[0.0, 0.0, 1e-44, 1e-12, 1e-7, 1e-6, 1e-3, 2e-2, 0.5, 3.0]);
+    let criteria =
+        Criteria::new().rule(rule).atol(atol).rtol(rtol).ulps(pick(random, &[0, 1, 4, 900, 1 << 40]));
+    let equal_nan = pick(random, &[None, None, Some(true), Some(false)]);
+    Criteria { equal_nan, ..criteria.restricted_to(rule) }
+}
+
+/// A pair whose errors crowd around the bound of `criteria`, where rounding decides. `rare` of them do.
+fn random_pair(random: &mut Rng, criteria: &Criteria, len: usize, rare: f64) -> Pair<'static> {
+    let dtypes: Vec<_> =
+        DType::all().chain([DType::F32; 6]).chain([DType::F16, DType::Bf16, DType::F64]).collect();
+    let expected_type = pick(random, &dtypes);
+    let actual_type = if random.bool() { expected_type } else { pick(random, &dtypes) };
+    let types = Types { expected: expected_type, actual: actual_type };
+    let criteria = Criteria::resolved(criteria, types, None);
+    let scale =
+        pick(random, &[1e-44, 1e-38, 1e-20, 1e-6, 1.0, 1.0, 1.0, 100.0, 100.0, 3e3, 6e4, 1e8, 1e18, 3e38]);
+    let odd =
+        [0.0, -0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1000.0, 65504.0, FloatFormat::F32.max, 1e300];
+    let oddness = pick(random, &[0.0, 0.0, 0.01, 0.3]) * rare;
+    let expected: Vec<_> = (0..len)
+        .map(|_| {
+            if random.f64() < oddness {
+                pick(random, &odd)
+            } else {
+                scale * (2.0 * random.f64() - 1.0).powi(3)
+            }
+        })
+        .collect();
+    let expected = tensor_of(expected_type, &[len], &expected);
+    let actual = expected.read_f64(&Tile::whole(&[len]), 0..len).unwrap().into_iter().map(|e| {
+        let nearness =
+            pick(random, &[0.0, 1e-16, 1e-9, 1e-7, 1e-6, 1e-3, 1e-2, 1.0]) * (2.0 * random.f64() - 1.0);
+        let reach = if random.f64() < rare { 1.0 + nearness } else { pick(random, &[0.0, 0.3]) };
+        let error = pick(random, &[-1.0, 1.0]) * criteria.allowed_error(e, e, None) * reach;
+        match random.f64() {
+            chance if chance < oddness => pick(random, &odd),
+            chance if chance < 0.05 * rare => e + scale * nearness,
+            _ if !e.is_finite() => e,
+            _ => e + error,
+        }
+    });
+    let actual = tensor_of(actual_type, &[len], &actual.collect::<Vec<_>>());
+    Pair::new(expected, actual)
+}
+
+pub(crate) fn points(pair: &Pair) -> Vec<Point> {
+    (0..pair.len()).map(|offset| pair.point(&unravel(offset, pair.shape())).unwrap()).collect()
+}
+
+fn found(offsets: impl IntoIterator<Item = usize>) -> Found {
+    let offsets: Vec<_> = offsets.into_iter().collect();
+    Found { count: offsets.len() as u64, first: offsets.first().copied() }
+}
+
+fn scalar_tally(points: &[Point], criteria: &ResolvedCriteria) -> Tally {
+    let mut tally = Tally::default();
+    for point in points {
+        let here = found([point.offset]);
+        match criteria.judge(point.expected, point.actual, point.step) {
+            Judgement::Mismatch => tally.mismatches.add(here),
+            Judgement::Unchecked(reason) => {
+                tally.merge(Tally { blind: vec![(reason, here)], ..Tally::default() })
+            }
+            _ => {}
+        }
+    }
+    tally
+}
+
+pub(crate) fn cases(usual: u64) -> std::ops::Range<u64> {
+    0..usual * std::env::var("CLOSEUP_TEST_EFFORT").map_or(1, |effort| effort.parse().unwrap())
+}
+
+#[test]
+fn a_large_rtol_multiplies_the_rounding_of_subnormal_inputs() {
+    let step = f64::from(f32::from_bits(1));
+    let (expected, actual) =
+        (tensor_of(DType::F64, &[1], &[0.51 * step]), tensor_of(DType::F64, &[1], &[9.4 * step]));
+    let pair = Pair::new(expected, actual);
+    let criteria = pair.resolve(&Criteria::new().rule(Rule::Kleidiai).rtol(8.0));
+    assert_eq!(first_scan(&pair, &criteria, None, &Progress::default()).unwrap().tally.mismatches.count, 0);
+}
+
+#[test]
+fn every_rule_counts_as_its_scalar_version_on_every_level() {
+    for seed in cases(4000) {
+        let mut random = Rng::with_seed(seed);
+        let criteria = random_criteria(&mut random, Rule::ALL[seed as usize % Rule::ALL.len()]);
+        let len = random.usize(0..1400);
+        let mut pair = random_pair(&mut random, &criteria, len, 1.0);
+        let criteria = pair.resolve(&criteria);
+        let wanted = scalar_tally(&points(&pair), &criteria);
+        for level in levels() {
+            pair.level = level;
+            let tally = first_scan(&pair, &criteria, None, &Progress::default()).unwrap().tally;
+            assert_eq!(tally, wanted, "seed {seed}, {level:?}, {criteria:?}");
+        }
+    }
+}
+
+#[test]
+fn statistics_match_scalar_code_and_are_identical_on_every_level() {
+    for seed in cases(600) {
+        let mut random = Rng::with_seed(seed);
+        let mut criteria = random_criteria(&mut random, Rule::Standard);
+        criteria.thresholds[Threshold::Bias] = (seed % 2 == 0).then_some(1.0);
+        let len = random.usize(0..3000);
+        let mut pair = random_pair(&mut random, &criteria, len, 1.0);
+        let (criteria, all) = (pair.resolve(&criteria), points(&pair));
+        let stats = first_scan(&pair, &criteria, None, &Progress::default()).unwrap().stats;
+        for level in levels() {
+            pair.level = level;
+            let again = first_scan(&pair, &criteria, None, &Progress::default()).unwrap().stats;
+            assert_eq!(format!("{again:?}"), format!("{stats:?}"), "seed {seed}");
+        }
+
+        let finite: Vec<_> = all.iter().filter(|p| p.expected.is_finite() && p.actual.is_finite()).collect();
+        let first_largest = |error: fn(&Point) -> Value| {
+            finite
+                .iter()
+                .rev()
+                .max_by(|left, right| error(left).compare(error(right)))
+                .map(|point| point.offset)
+        };
+        assert_eq!(stats.max_abs.as_ref().map(|p| p.offset), first_largest(Point::abs), "seed {seed}");
+        assert_eq!(
+            stats.max_rel.as_ref().map(|p| p.offset),
+            first_largest(|p| Value::Float(p.rel())),
+            "seed {seed}"
+        );
+        assert_eq!(
+            stats.nan,
+            found(all.iter().filter(|p| p.expected.is_nan() != p.actual.is_nan()).map(|p| p.offset))
+        );
+        let errors = finite.iter().map(|point| point.actual.minus(point.expected));
+        assert_eq!(stats.sums.differing, errors.clone().filter(|&d| d != 0.0).count() as u64, "seed {seed}");
+        let squares: f64 = errors.map(|d| d * d).sum();
+        assert!(stats.sums.dd == squares || (stats.sums.dd / squares - 1.0).abs() < 1e-5, "seed {seed}");
+        let kept = finite.iter().filter(|point| point.expected.to_f64().abs() <= 1000.0).count();
+        assert_eq!(
+            stats.residuals.map(|residuals| residuals.kept),
+            (seed % 2 == 0).then_some(kept as u64),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_recount_through_bounds_equals_a_full_scan() {
+    let mut skipped = 0;
+    for seed in cases(800) {
+        let mut random = Rng::with_seed(seed);
+        let rule = Rule::ALL[seed as usize % Rule::ALL.len()];
+        let (near, first) = (random_criteria(&mut random, rule), random_criteria(&mut random, rule));
+        let mut pair = random_pair(&mut random, &near, 6000, 1e-3);
+        pair.level = pick(&mut random, &levels());
+        let (near, progress) = (pair.resolve(&near), Progress::default());
+        let first = if random.bool() { pair.resolve(&first) } else { near.clone() };
+        let plan = BoundsPlan::live(&first, pick(&mut random, &[0, 1 << 29]));
+        let bounds = first_scan(&pair, &first, Some(plan), &progress).unwrap().bounds.unwrap();
+        let threshold = rule.harness().thresholds()[0];
+        let criteria = [1.0, 0.5, 2.0].map(|factor| near.with(threshold, near.get(threshold) * factor));
+        let counts = recount(&pair, &criteria, Some(&bounds), &progress).unwrap();
+        assert_eq!(counts, recount(&pair, &criteria, None, &progress).unwrap(), "seed {seed}, {near:?}");
+        skipped +=
+            bounds.suspects(&Judge::new(&near)).into_iter().flatten().filter(|suspect| !suspect).count();
+    }
+    assert!(skipped > 500, "only {skipped} spans were skipped, so the bounds were hardly tested");
+}
+
+#[test]
+fn layout_region_and_thread_count_do_not_change_the_outcome() {
+    for (seed, shape) in [vec![700, 901], vec![3, 200_001], vec![5, 41, 37, 67]].into_iter().enumerate() {
+        let mut random = Rng::with_seed(seed as u64);
+        let len: usize = shape.iter().product();
+        let actual: Vec<_> =
+            (0..len).map(|_| if random.u16(..) < 300 { f64::from(random.u8(1..4)) } else { 0.0 }).collect();
+        let reversed: Vec<_> = (0..shape.len()).rev().collect();
+        let transposed = tensor_of(DType::F32, &shape, &actual).permuted(&reversed).unwrap();
+        let stored = transposed.read_f64(&Tile::whole(transposed.shape()), 0..len).unwrap();
+        let fortran = tensor_of(DType::F32, transposed.shape(), &stored).permuted(&reversed).unwrap();
+        let criteria = Criteria::new().region(["1:,3:-5", "1:,...,::3"][seed % 2]).with(Threshold::Atol, 1.0);
+        let pair =
+            Pair::new(tensor_of(DType::U8, &shape, &vec![0.0; len]), fortran).with_region(&criteria).unwrap();
+        let (criteria, progress) = (pair.resolve(&criteria), Progress::default());
+
+        let inside = |offset: usize| pair.is_inside(&unravel(offset, &shape));
+        let failing: Vec<_> =
+            (0..len).filter(|&at| actual[at] > if inside(at) { 1.0 } else { 0.0 }).collect();
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| first_scan(&pair, &criteria, None, &progress).unwrap())
+        };
+        let seen = on(1);
+        assert_eq!(seen.stats, on(5).stats);
+        assert_eq!(seen.tally.mismatches, found(failing.iter().copied().filter(|&at| inside(at))));
+        assert_eq!(seen.stats.strays, found(failing.iter().copied().filter(|&at| !inside(at))));
+        assert_eq!(
+            seen.stats.max_abs.unwrap().offset,
+            (0..len).find(|&at| actual[at] == 3.0 && inside(at)).unwrap()
+        );
+        for backward in [false, true] {
+            let search = Search { within: len / 3..len - 9, backward, limit: 700 };
+            let mut wanted: Vec<_> =
+                failing.iter().copied().filter(|at| search.within.contains(at)).collect();
+            if backward {
+                wanted.reverse();
+            }
+            let located = locate(&pair, &criteria, None, &search, &progress).unwrap();
+            assert!(located.iter().map(|point| point.offset).eq(wanted.into_iter().take(700)));
+        }
+    }
+}
+
+#[test]
+fn one_byte_integers_give_what_their_wider_copies_give() {
+    for (seed, &rule) in cases(240).zip(Rule::ALL.iter().cycle()) {
+        let mut random = Rng::with_seed(seed);
+        let (len, spread) = (random.usize(1..9000), pick(&mut random, &[1, 2, 9, 255]));
+        let (dtype, low, high) =
+            pick(&mut random, &[(DType::U8, 0, 255), (DType::I8, -128, 127), (DType::Bool, 0, 1)]);
+        let expected: Vec<_> = (0..len).map(|_| random.i32(low + i32::from(seed % 3 == 0)..=high)).collect();
+        let actual: Vec<_> =
+            expected.iter().map(|e| (e + random.i32(-spread..=spread)).clamp(low, high)).collect();
+        let pair_as = |dtype| {
+            let [e, a] =
+                [&expected, &actual].map(|side| side.iter().map(|&value| value.into()).collect::<Vec<_>>());
+            Pair::new(tensor_of(dtype, &[len], &e), tensor_of(dtype, &[len], &a))
+        };
+        let criteria = random_criteria(&mut random, rule).rtol(0.0).restricted_to(rule);
+        let (mut narrow, wide) = (pair_as(dtype), pair_as(DType::I32));
+        let (criteria, progress) = (narrow.resolve(&criteria), Progress::default());
+        let figures = |stats: Stats| {
+            let kernel::Sums { d, dd, ee, aa, ea, differing, .. } = stats.sums;
+            (
+                [d, dd, ee, aa, ea].map(|sum| sum as f32),
+                differing,
+                [stats.max_abs, stats.max_rel].map(|peak| peak.unwrap().offset),
+            )
+        };
+        let reference = figures(first_scan(&wide, &criteria, None, &progress).unwrap().stats);
+        for level in levels() {
+            narrow.level = level;
+            let found = first_scan(&narrow, &criteria, None, &progress).unwrap();
+            assert_eq!(found.tally, scalar_tally(&points(&narrow), &criteria), "seed {seed}");
+            assert_eq!(figures(found.stats), reference, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_changes_after_it_was_opened_gives_no_verdict() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, other) = (folder.path().join("a.npy"), folder.path().join("b.npy"));
+    let save = |path: &std::path::Path| {
+        npy::write(&tensor_of(DType::F32, &[9], &[1.0; 9]), &mut std::fs::File::create(path).unwrap())
+            .unwrap();
+    };
+    let truncate = || std::fs::write(&path, "").unwrap();
+    let replace = || {
+        save(&other);
+        std::fs::rename(&other, &path).unwrap();
+    };
+    for change in [&truncate as &dyn Fn(), &replace, &|| std::fs::remove_file(&path).unwrap()] {
+        save(&path);
+        let tensor = open_one(&path, &Arc::default()).unwrap();
+        let pair = Pair::new(tensor.clone(), tensor);
+        change();
+        let outcome = first_scan(&pair, &pair.resolve(&Criteria::new()), None, &Progress::default());
+        assert!(outcome.is_err_and(|error| error.to_string().contains("a.npy")));
+    }
+}

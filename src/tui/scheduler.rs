@@ -1,0 +1,141 @@
+//! Runs one scan at a time, off the screen's thread: the first question that has no answer yet.
+
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
+
+use super::events::Message;
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+
+/// Everything that an answer depends on. Equal questions have equal answers.
+pub(super) trait Question: Clone + PartialEq + Send + 'static {
+    type Answer: Send + Sync + 'static;
+
+    fn answer(&self, progress: &Progress) -> Result<Self::Answer>;
+}
+
+/// Shared data that is equal only to itself.
+pub(super) struct Same<T: ?Sized>(pub Arc<T>);
+
+impl<T: ?Sized> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: ?Sized> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+pub(super) struct Scheduler {
+    outbox: Sender<Message>,
+    running: Option<Arc<Progress>>,
+    /// Whether a question in this round has had its turn.
+    claimed: bool,
+    /// The first failure among this round's questions.
+    pub failure: Option<Error>,
+}
+
+impl Scheduler {
+    pub fn new(outbox: Sender<Message>) -> Self {
+        Self { outbox, running: None, claimed: false, failure: None }
+    }
+
+    pub fn start_round(&mut self) {
+        (self.claimed, self.failure) = (false, None);
+    }
+
+    pub fn end_round(&mut self) {
+        if !self.claimed {
+            self.running.take().inspect(|progress| progress.cancel());
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// The elements that the running scan has passed.
+    pub fn scanned(&self) -> u64 {
+        self.running.as_ref().map_or(0, |progress| progress.scanned())
+    }
+}
+
+struct Job<Q: Question> {
+    question: Q,
+    progress: Arc<Progress>,
+    outcome: Arc<OnceLock<Result<Arc<Q::Answer>>>>,
+}
+
+/// The latest answer to one kind of question.
+pub(super) struct Slot<Q: Question> {
+    settled: Option<(Q, Result<Arc<Q::Answer>>)>,
+    job: Option<Job<Q>>,
+    is_current: bool,
+}
+
+impl<Q: Question> Default for Slot<Q> {
+    fn default() -> Self {
+        Self { settled: None, job: None, is_current: false }
+    }
+}
+
+impl<Q: Question> Slot<Q> {
+    /// With `None`, the question cannot be put yet or is not needed, and the answer goes stale.
+    pub fn ask(&mut self, scheduler: &mut Scheduler, question: Option<Q>) -> Option<Arc<Q::Answer>> {
+        if let Some(job) =
+            self.job.take_if(|job| job.outcome.get().is_some() || job.progress.check().is_err())
+        {
+            let outcome =
+                job.outcome.get().filter(|outcome| !outcome.as_ref().is_err_and(Error::is_cancelled));
+            self.settled = outcome.map(|outcome| (job.question, outcome.clone())).or(self.settled.take());
+        }
+        self.is_current = question.is_some() && self.question() == question.as_ref();
+        match (question, &self.settled) {
+            (_, Some((_, Err(error)))) if self.is_current => {
+                _ = scheduler.failure.get_or_insert_with(|| error.clone())
+            }
+            (Some(question), _) if !self.is_current && !std::mem::replace(&mut scheduler.claimed, true) => {
+                self.start(scheduler, question)
+            }
+            _ => {}
+        }
+        self.current().cloned()
+    }
+
+    /// Each job has its own thread, so that a cancelled one never delays the next.
+    fn start(&mut self, scheduler: &mut Scheduler, question: Q) {
+        if self.job.as_ref().is_some_and(|job| job.question == question) {
+            return;
+        }
+        let (progress, outcome) = (Arc::<Progress>::default(), Arc::<OnceLock<_>>::default());
+        scheduler.running.replace(progress.clone()).inspect(|older| older.cancel());
+        self.job =
+            Some(Job { question: question.clone(), progress: progress.clone(), outcome: outcome.clone() });
+        let outbox = scheduler.outbox.clone();
+        std::thread::spawn(move || {
+            _ = outcome.set(progress.check().and_then(|()| question.answer(&progress)).map(Arc::new));
+            _ = outbox.send(Message::Answered);
+        });
+    }
+
+    /// The question that [`Self::latest`] answers.
+    pub fn question(&self) -> Option<&Q> {
+        self.settled.as_ref().map(|(question, _)| question)
+    }
+
+    /// The answer, which may be to an earlier question.
+    pub fn latest(&self) -> Option<&Arc<Q::Answer>> {
+        self.settled.as_ref()?.1.as_ref().ok()
+    }
+
+    pub fn current(&self) -> Option<&Arc<Q::Answer>> {
+        self.latest().filter(|_| self.is_current)
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.current().is_none()
+    }
+}
