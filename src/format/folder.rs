@@ -85,7 +85,7 @@ pub(super) fn read(folder: &Path, spill: &Arc<Spill>) -> Result<Contents> {
                 contents.notes.extend(inner.notes);
                 inner.members
             }
-            Err(error) => vec![Member { name: String::new(), tensor: Err(Error::io(path, error)) }],
+            Err(error) => vec![Member::new("", Err(Error::io(path, error)))],
         };
         if let Some(other) = owners.insert(stem.clone(), relative) {
             bail!(
@@ -94,9 +94,9 @@ pub(super) fn read(folder: &Path, spill: &Arc<Spill>) -> Result<Contents> {
                 relative.display()
             );
         }
-        contents.members.extend(members.into_iter().map(|Member { name, tensor }| Member {
-            name: if name.is_empty() { stem.clone() } else { format!("{stem}/{name}") },
-            tensor,
+        contents.members.extend(members.into_iter().map(|member| Member {
+            name: if member.name.is_empty() { stem.clone() } else { format!("{stem}/{}", member.name) },
+            ..member
         }));
         contents.check_count()?;
     }

@@ -42,6 +42,16 @@ pub(crate) struct Member {
     /// Empty for a file's one unnamed tensor.
     pub name: String,
     pub tensor: Result<Stored>,
+    /// Compared where both sides have it, and noted as left out otherwise.
+    pub optional: bool,
+    /// The significant digits that text printed, where it may have rounded its numbers.
+    pub digits: Option<u32>,
+}
+
+impl Member {
+    pub fn new(name: impl Into<String>, tensor: Result<Stored>) -> Self {
+        Self { name: name.into(), tensor, optional: false, digits: None }
+    }
 }
 
 /// The tensors of a file or a folder.
@@ -51,11 +61,13 @@ pub(crate) struct Contents {
     /// Whether the members are in an order that their writer chose.
     pub ordered: bool,
     pub notes: Vec<String>,
+    /// One phrase for each numeric thing that is in the input, but not among the members.
+    pub left_out: Vec<String>,
 }
 
 impl Contents {
     fn lone(tensor: Stored) -> Self {
-        Self { members: vec![Member { name: String::new(), tensor: Ok(tensor) }], ..Self::default() }
+        Self { members: vec![Member::new("", Ok(tensor))], ..Self::default() }
     }
 
     /// Adds a tensor. One that cannot be read keeps its place, so that it cannot go unnoticed.
@@ -64,7 +76,7 @@ impl Contents {
             "" => Error::io(file.path(), error),
             _ => error.about(format_args!("{}:{name}", file.path().display())),
         });
-        self.members.push(Member { name: name.into(), tensor });
+        self.members.push(Member::new(name, tensor));
         self.check_count()
     }
 

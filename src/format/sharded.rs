@@ -50,7 +50,7 @@ fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
             Ok(None) => Err(error!("{}: lacks `{name}`, which the index places there", path.display())),
             Err(error) => Err(Error::io(path, error.clone())),
         };
-        contents.members.push(Member { name: name.clone(), tensor });
+        contents.members.push(Member::new(name, tensor));
         contents.check_count()?;
     }
     contents.members.sort_by(|left, right| natural_order(&left.name, &right.name));

@@ -20,7 +20,7 @@ pub(crate) use decode::Buffer;
 pub use dtype::DType;
 pub(crate) use float::{FloatFormat, power_of_two};
 pub(crate) use slices::{Pick, Slices, parse_list};
-pub(crate) use storage::{InputFile, Stamp, Storage};
+pub(crate) use storage::{InputFile, Stamp, Storage, record_reads, was_read};
 use strided::Strided;
 pub(crate) use tile::{Tile, advance, c_strides, ravel, unravel};
 pub use value::Value;

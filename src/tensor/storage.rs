@@ -1,8 +1,10 @@
 //! Where a tensor's bytes live.
 
+use std::collections::HashSet;
 use std::fs::{File, Metadata};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::error::{Error, Result, bail, error};
 
@@ -44,6 +46,27 @@ impl Stamp {
     }
 }
 
+/// A file's device and inode, which all its names and links share.
+type Identity = (u64, u64);
+
+/// The files that were read. Unset until [`record_reads`], so that a library's caller pays nothing.
+static FILES_READ: OnceLock<Mutex<HashSet<Identity>>> = OnceLock::new();
+
+fn files_read() -> Option<MutexGuard<'static, HashSet<Identity>>> {
+    Some(FILES_READ.get()?.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// From now on, remembers every file that is opened as an [`InputFile`].
+pub(crate) fn record_reads() {
+    FILES_READ.get_or_init(Mutex::default);
+}
+
+/// Whether the file at `path` was read, under any name, since [`record_reads`].
+pub(crate) fn was_read(path: &Path) -> bool {
+    let Ok(file) = std::fs::metadata(path) else { return false };
+    files_read().is_some_and(|files| files.contains(&(file.dev(), file.ino())))
+}
+
 /// One version of a file. It is opened for each read, since a folder can hold more files than a process
 /// has descriptors, and never mapped, since a rerun that truncates a mapped file would kill the process.
 #[derive(Clone, Debug)]
@@ -57,6 +80,9 @@ impl InputFile {
         let metadata = std::fs::metadata(path)?;
         if !metadata.is_file() {
             bail!("not a regular file; save the data to a file first");
+        }
+        if let Some(mut files) = files_read() {
+            files.insert((metadata.dev(), metadata.ino()));
         }
         Ok(Self { path: path.into(), stamp: Stamp::of(&metadata) })
     }
