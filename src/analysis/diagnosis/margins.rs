@@ -18,7 +18,7 @@ pub(super) fn wide_margin(changes: &Changes) -> Option<Finding> {
     let widest = changes.flips.iter().find(|flip| !flip.near_tie)?;
     let margin = widest.margin.filter(|&margin| margin > WIDE * changes.typical_margin())?;
     Some(Finding {
-        kind: "outliers",
+        kind: super::FindingKind::Outliers,
         text: format!(
             "The decision at {} flipped although its operands are {} apart.",
             bracketed(&widest.index),

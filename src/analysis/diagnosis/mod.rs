@@ -6,6 +6,7 @@
 mod affine;
 mod case;
 mod hot_zone;
+mod kind;
 mod last_bit;
 mod margins;
 mod near_zero;
@@ -15,6 +16,7 @@ mod outliers;
 mod overflow;
 mod periodic;
 mod permuted;
+mod picture;
 mod precision;
 mod rounding_bias;
 mod shifted;
@@ -29,6 +31,8 @@ mod zone;
 use std::fmt;
 
 use case::Case;
+pub(crate) use kind::FindingKind;
+pub(crate) use picture::{Move, Picture};
 pub(crate) use precision::effective_dtype;
 use serde::Serialize;
 pub(crate) use what_if::WhatIf;
@@ -58,22 +62,22 @@ enum Scope {
 }
 
 /// In the order that ranks their findings.
-const DETECTORS: &[(&str, Scope, Detect)] = &[
-    ("non-finite", Scope::Values, non_finite::detect),
-    ("non-finite", Scope::Values, overflow::detect),
-    ("unwritten", Scope::Places, unwritten::detect),
-    ("permuted", Scope::Values, permuted::detect),
-    ("shifted", Scope::Values, shifted::detect),
-    ("rounding-bias", Scope::Values, rounding_bias::detect),
-    ("scaled", Scope::Values, affine::detect_scale),
-    ("offset", Scope::Values, affine::detect_offset),
-    ("tail", Scope::Places, tail::detect),
-    ("periodic", Scope::Places, periodic::detect),
-    ("slice", Scope::Places, slice::detect),
-    ("outliers", Scope::Leftovers, outliers::detect),
-    ("last-bit", Scope::Noise, last_bit::detect),
-    ("precision", Scope::Noise, precision::detect),
-    ("near-zero", Scope::Noise, near_zero::detect),
+const DETECTORS: &[(FindingKind, Scope, Detect)] = &[
+    (FindingKind::NonFinite, Scope::Values, non_finite::detect),
+    (FindingKind::NonFinite, Scope::Values, overflow::detect),
+    (FindingKind::Unwritten, Scope::Places, unwritten::detect),
+    (FindingKind::Permuted, Scope::Values, permuted::detect),
+    (FindingKind::Shifted, Scope::Values, shifted::detect),
+    (FindingKind::RoundingBias, Scope::Values, rounding_bias::detect),
+    (FindingKind::Scaled, Scope::Values, affine::detect_scale),
+    (FindingKind::Offset, Scope::Values, affine::detect_offset),
+    (FindingKind::Tail, Scope::Places, tail::detect),
+    (FindingKind::Periodic, Scope::Places, periodic::detect),
+    (FindingKind::Slice, Scope::Places, slice::detect),
+    (FindingKind::Outliers, Scope::Leftovers, outliers::detect),
+    (FindingKind::LastBit, Scope::Noise, last_bit::detect),
+    (FindingKind::Precision, Scope::Noise, precision::detect),
+    (FindingKind::NearZero, Scope::Noise, near_zero::detect),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -92,7 +96,7 @@ impl fmt::Display for Nature {
 
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct Finding {
-    pub kind: &'static str,
+    pub kind: FindingKind,
     /// What was found, in one sentence.
     pub text: String,
     pub evidence: String,
@@ -105,6 +109,13 @@ pub(crate) struct Finding {
     pub axis: Option<usize>,
     #[serde(skip)]
     pub what_if: Option<WhatIf>,
+    #[serde(skip)]
+    pub picture: Picture,
+    /// A few words that are equal for equal faults, such as `1.001 × expected`.
+    pub cause: String,
+    /// Whether the errors that it speaks of all stay within two steps.
+    #[serde(skip)]
+    pub within_two_steps: bool,
     /// Whether it leaves most of the mismatches unexplained.
     #[serde(skip)]
     partial: bool,
@@ -115,17 +126,19 @@ pub(crate) struct Diagnosis {
     pub nature: Nature,
     /// Why that nature, where the findings do not say.
     pub summary: Option<String>,
+    /// How many leading bits of a typical value agree. Booleans and an expected of zeros have none.
+    pub agreeing_bits: Option<f64>,
     /// Best first.
     pub findings: Vec<Finding>,
 }
 
 impl Diagnosis {
     fn systematic(findings: Vec<Finding>) -> Self {
-        Self { nature: Nature::Systematic, summary: None, findings }
+        Self { nature: Nature::Systematic, summary: None, agreeing_bits: None, findings }
     }
 
     fn without_findings(nature: Nature, summary: impl Into<String>) -> Self {
-        Self { nature, summary: Some(summary.into()), findings: Vec::new() }
+        Self { nature, summary: Some(summary.into()), agreeing_bits: None, findings: Vec::new() }
     }
 }
 
@@ -161,14 +174,19 @@ pub(crate) fn diagnose(
             (None, Some(standouts)) if scope != Scope::Values => detect(standouts)?,
             (found, _) => found,
         };
-        findings.extend(found.map(|finding| Finding { kind, ..finding }));
+        findings.extend(found.map(|finding| Finding { kind, cause: kind.to_string(), ..finding }));
     }
     // The largest errors of a faint fault can pass for outliers.
-    let faint = findings.iter().all(|finding| finding.kind == "outliers").then(|| case.faint()).flatten();
+    let faint =
+        findings.iter().all(|finding| finding.kind == FindingKind::Outliers).then(|| case.faint()).flatten();
     if let Some(faint) = &faint {
         let outliers = std::mem::take(&mut findings);
         for &(kind, _, detect) in DETECTORS.iter().filter(|(_, scope, _)| *scope == Scope::Places) {
-            findings.extend(detect(faint)?.map(|finding| Finding { kind, ..finding }));
+            findings.extend(detect(faint)?.map(|finding| Finding {
+                kind,
+                cause: kind.to_string(),
+                ..finding
+            }));
         }
         findings.extend(outliers);
     }
@@ -182,9 +200,14 @@ pub(crate) fn diagnose(
         return Ok(Diagnosis::without_findings(Nature::Unknown, doubt));
     }
     for &(kind, _, detect) in DETECTORS.iter().filter(|(_, scope, _)| *scope == Scope::Noise) {
-        findings.extend(detect(&case)?.map(|finding| Finding { kind, ..finding }));
+        findings.extend(detect(&case)?.map(|finding| Finding { kind, cause: kind.to_string(), ..finding }));
     }
-    Ok(Diagnosis { nature: Nature::Noise, summary: Some(noise::summary(&case)), findings })
+    Ok(Diagnosis {
+        nature: Nature::Noise,
+        summary: Some(noise::summary(&case)),
+        agreeing_bits: None,
+        findings,
+    })
 }
 
 /// Unequal shapes may still hold the same values.
@@ -200,7 +223,7 @@ pub(crate) fn diagnose_shapes(
         _ => None,
     };
     Ok(match found {
-        Some(finding) => Diagnosis::systematic(vec![Finding { kind: "permuted", ..finding }]),
+        Some(finding) => Diagnosis::systematic(vec![Finding { kind: FindingKind::Permuted, ..finding }]),
         None => Diagnosis::without_findings(Nature::Unknown, "The elements could not be compared."),
     })
 }

@@ -158,12 +158,13 @@ fn each_injected_fault_is_named_first_and_never_called_noise() {
     for (nth, &(kind, scope, _)) in
         DETECTORS.chunk_by(|left, right| left.0 == right.0).map(|group| &group[0]).enumerate()
     {
+        let kind = kind.name();
         let (mut tried, mut wrong) = (0, Vec::new());
         for seed in (0..TRIALS).map(|seed| 1000 * nth as u64 + seed) {
             let mut trial = Trial::new(seed);
             if trial.inject(kind) {
                 let diagnosis = trial.diagnose();
-                let first = diagnosis.findings.first().map(|finding| finding.kind);
+                let first = diagnosis.findings.first().map(|finding| finding.kind.name());
                 let note = format!(
                     "seed {seed} {:?} {}: {first:?} {:?}",
                     trial.shape, trial.dtype, diagnosis.summary
@@ -198,7 +199,7 @@ fn a_zone_of_errors_ten_times_the_noise_is_never_called_noise() {
         trial.change(|index, _, value, noise| value + f64::from(is_wrong(index[last])) * size * noise);
         let diagnosis = trial.diagnose();
         assert_ne!(diagnosis.nature, Nature::Noise, "seed {seed}");
-        named += u64::from(diagnosis.findings.first().is_some_and(|finding| finding.kind == kind));
+        named += u64::from(diagnosis.findings.first().is_some_and(|finding| finding.kind.name() == kind));
     }
     println!("faint zones: {named} of {TRIALS}");
     assert!(named >= TRIALS * 9 / 10, "{named}");
@@ -224,7 +225,7 @@ fn faults_in_codes_and_formulas_are_not_noise() {
     let code = |gain: f64| move |x: f64| (95.0 + 16.0 * gain * x).round();
     assert!(diagnose(DType::U8, &code(1.0), &code(1.2)).findings[0].text.contains("zero point of 95"));
     assert_eq!(
-        diagnose(DType::F16, &|x| 3e4 * x, &|x| (3e4 * x).clamp(-65504.0, 65504.0)).findings[0].kind,
+        diagnose(DType::F16, &|x| 3e4 * x, &|x| (3e4 * x).clamp(-65504.0, 65504.0)).findings[0].kind.name(),
         "non-finite"
     );
     assert_ne!(diagnose(DType::Bf16, &|x| x.max(0.0), &|x| x.max(0.01 * x)).nature, Nature::Noise);
