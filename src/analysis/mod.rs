@@ -9,6 +9,7 @@ mod explanation;
 pub(crate) mod flips;
 mod metric;
 pub(crate) mod round_values;
+pub(crate) mod runs;
 mod sample;
 pub(crate) mod tuning;
 mod worst;

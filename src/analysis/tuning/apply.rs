@@ -1,7 +1,8 @@
 //! What follows from taking a suggestion: the policy that holds it, and the reasons not to.
 
-use super::Suggestion;
-use crate::analysis::diagnosis::{Nature, diagnose};
+use super::advice::Assessment;
+use super::suggestion::Suggestion;
+use crate::analysis::diagnosis::diagnose;
 use crate::analysis::{Sample, audit};
 use crate::check::JudgedPair;
 use crate::check::Warning;
@@ -16,20 +17,7 @@ impl Suggestion {
         let (sample, tuned) =
             (Sample::of(&run.pair, progress)?, run.under(run.criteria.with_all(self.thresholds), progress)?);
         let diagnosis = diagnose(run, &sample, None, progress)?;
-        let doubt = match (diagnosis.nature, diagnosis.findings.first(), &diagnosis.summary) {
-            (Nature::Systematic, Some(finding), _) => Some(Warning {
-                kind: "systematic",
-                text: format!(
-                    "this tolerance would cover what looks like a bug ({}). {} {}",
-                    finding.kind, finding.text, finding.next
-                ),
-            }),
-            (Nature::Unknown, _, Some(summary)) if !run.criteria.types.are_boolean() => Some(Warning {
-                kind: "unexplained",
-                text: format!("these errors may not be noise. {summary}"),
-            }),
-            _ => None,
-        };
+        let doubt = Assessment::of(&diagnosis).warning;
         Ok(doubt
             .into_iter()
             .chain(tuned.report().warnings)

@@ -1,5 +1,6 @@
 //! Which thresholds pass. Estimates choose what to try, and the comparison core says what passes.
 
+mod advice;
 mod apply;
 mod edge;
 mod plane;
@@ -8,6 +9,7 @@ mod suggestion;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use advice::{Advice, Assessment};
 pub(crate) use apply::tuned_policy;
 pub(crate) use edge::Edge;
 pub(crate) use plane::{Scatter, TolerancePlane};

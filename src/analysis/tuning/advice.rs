@@ -1,0 +1,59 @@
+//! Whether a tensor's tolerance should be loosened at all.
+
+use serde::Serialize;
+
+use crate::analysis::diagnosis::{Diagnosis, Nature};
+use crate::check::{Warning, WarningKind};
+
+/// From the mildest to the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Advice {
+    /// The errors are noise.
+    Loosen,
+    /// They may be a bug, or are a very small one.
+    Doubtful,
+    /// They are a bug, which no tolerance should cover.
+    Fix,
+}
+
+/// Advice, with its reason.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Assessment {
+    pub advice: Advice,
+    /// Why not simply loosen. Only [`Advice::Loosen`] has none.
+    pub warning: Option<Warning>,
+}
+
+impl Assessment {
+    pub const NOISE: Self = Self { advice: Advice::Loosen, warning: None };
+
+    pub fn new(advice: Advice, kind: WarningKind, text: String) -> Self {
+        Self { advice, warning: Some(Warning::new(kind, text)) }
+    }
+
+    /// What follows from a diagnosis.
+    pub fn of(diagnosis: &Diagnosis) -> Self {
+        match (diagnosis.nature, diagnosis.findings.first()) {
+            (Nature::Noise, _) => Self::NOISE,
+            (Nature::Systematic, Some(finding)) => {
+                let is_slight = diagnosis.findings.iter().all(|finding| finding.within_two_steps);
+                let text = format!(
+                    "this tolerance would cover what looks like a bug ({}). {} {}",
+                    finding.kind, finding.text, finding.next
+                );
+                Self::new(
+                    if is_slight { Advice::Doubtful } else { Advice::Fix },
+                    WarningKind::Systematic,
+                    text,
+                )
+            }
+            (_, finding) => {
+                let finding = finding.map(|finding| finding.text.as_str());
+                let reason = diagnosis.summary.as_deref().or(finding).unwrap_or_default();
+                let text = format!("these errors may not be noise. {reason}");
+                Self::new(Advice::Doubtful, WarningKind::Unexplained, text)
+            }
+        }
+    }
+}
