@@ -21,6 +21,11 @@ impl Types {
         self.both(|dtype| dtype == DType::Bool)
     }
 
+    /// Whether either side is complex. The other is then taken as complex too.
+    pub fn are_complex(self) -> bool {
+        self.either(DType::is_complex)
+    }
+
     /// Whether every difference is a whole number.
     pub fn are_whole(self) -> bool {
         !self.either(DType::is_float)

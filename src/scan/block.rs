@@ -101,7 +101,7 @@ impl<'a> Block<'a> {
     /// The same without decoding, where both sides are one-byte integers of one type.
     pub fn plain_bytes(&self) -> Option<(DType, [&[u8]; 2])> {
         let types = self.pair.types();
-        (types.expected == types.actual && types.actual.size() == 1 && types.are_whole())
+        (types.expected == types.actual && types.actual.bits() == 8 && types.are_whole())
             .then_some((types.actual, self.bytes))
     }
 

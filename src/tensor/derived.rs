@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{DType, Source, Tensor, Tile, Value};
+use super::{DType, Source, Tensor, Tile, Value, decode};
 use crate::error::{Result, bail};
 use crate::text::bracketed;
 
@@ -26,19 +26,7 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
         }
         let results =
             (0..positions.len()).map(|i| (self.combine)(std::array::from_fn(|input| columns[input][i])));
-        match self.dtype {
-            DType::F64 => {
-                out.as_chunks_mut().0.iter_mut().zip(results).for_each(|(to, v)| *to = v.to_ne_bytes())
-            }
-            DType::F32 => {
-                out.as_chunks_mut()
-                    .0
-                    .iter_mut()
-                    .zip(results)
-                    .for_each(|(to, v)| *to = (v as f32).to_ne_bytes());
-            }
-            _ => out.iter_mut().zip(results).for_each(|(to, value)| *to = u8::from(value != 0.0)),
-        }
+        decode::store(self.dtype, results, out);
         Ok(())
     }
 

@@ -41,12 +41,28 @@ pub enum DType {
     U64,
     /// One byte, true unless it is zero.
     Bool,
+    /// A complex number: two f32s, the real part first.
+    C64,
+    /// A complex number: two f64s, the real part first.
+    C128,
+    /// The 8-bit float with 3 fraction bits, no Inf, no −0, and 240 as its largest value.
+    F8E4M3Fnuz,
+    /// The 8-bit float with 2 fraction bits, no Inf and no −0.
+    F8E5M2Fnuz,
+    /// A power of two from 2^−127 to 2^127, or NaN: the scale of the MX formats.
+    E8M0,
+    /// The 4-bit float with 1 fraction bit, no NaN, no Inf, and 6 as its largest value.
+    F4E2M1,
+    /// Signed, 4 bits.
+    I4,
+    /// Unsigned, 4 bits.
+    U4,
 }
 
 use DType::*;
 
-/// Each type with its name, then the names that NumPy and PyTorch users type.
-const NAMES: [(DType, &[&str]); 15] = [
+/// Each type with its name, then the names that NumPy and PyTorch users type. In the order of the enum.
+const NAMES: [(DType, &[&str]); 23] = [
     (F64, &["f64", "float64", "fp64", "double"]),
     (F32, &["f32", "float32", "fp32"]),
     (F16, &["f16", "float16", "fp16", "half"]),
@@ -62,53 +78,106 @@ const NAMES: [(DType, &[&str]); 15] = [
     (U32, &["u32", "uint32"]),
     (U64, &["u64", "uint64"]),
     (Bool, &["bool"]),
+    (C64, &["c64", "complex64", "cfloat"]),
+    (C128, &["c128", "complex128", "cdouble"]),
+    (F8E4M3Fnuz, &["f8e4m3fnuz", "float8_e4m3fnuz", "e4m3fnuz"]),
+    (F8E5M2Fnuz, &["f8e5m2fnuz", "float8_e5m2fnuz", "e5m2fnuz"]),
+    (E8M0, &["e8m0", "float8_e8m0fnu", "f8e8m0", "ue8m0"]),
+    (F4E2M1, &["f4e2m1", "float4_e2m1fn", "e2m1", "fp4"]),
+    (I4, &["i4", "int4"]),
+    (U4, &["u4", "uint4"]),
 ];
 
 impl DType {
+    /// The largest [`Self::size`].
+    pub(crate) const MAX_SIZE: usize = 16;
+
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         NAMES.iter().map(|&(dtype, _)| dtype)
     }
 
+    /// The bytes of one element in a tensor. A 4-bit element has a byte to itself there, however its
+    /// file packs it.
     pub(crate) fn size(self) -> usize {
         match self {
-            F64 | I64 | U64 => 8,
+            C128 => 16,
+            F64 | I64 | U64 | C64 => 8,
             F32 | I32 | U32 => 4,
             F16 | Bf16 | I16 | U16 => 2,
-            F8E4M3 | F8E5M2 | I8 | U8 | Bool => 1,
+            F8E4M3 | F8E5M2 | F8E4M3Fnuz | F8E5M2Fnuz | E8M0 | F4E2M1 | I8 | U8 | I4 | U4 | Bool => 1,
         }
     }
 
+    /// The bits that one element needs.
+    pub(crate) fn bits(self) -> u32 {
+        if self.is_nibble() { 4 } else { 8 * self.size() as u32 }
+    }
+
+    pub(crate) fn is_nibble(self) -> bool {
+        matches!(self, F4E2M1 | I4 | U4)
+    }
+
+    pub(crate) fn is_complex(self) -> bool {
+        matches!(self, C64 | C128)
+    }
+
+    /// The type of each part of a complex number. A real type is its own.
+    pub(crate) fn part(self) -> Self {
+        match self {
+            C64 => F32,
+            C128 => F64,
+            real => real,
+        }
+    }
+
+    /// The format of a float, or of each part of a complex number.
     pub(crate) fn float(self) -> Option<FloatFormat> {
         match self {
-            F64 => Some(FloatFormat::F64),
-            F32 => Some(FloatFormat::F32),
+            F64 | C128 => Some(FloatFormat::F64),
+            F32 | C64 => Some(FloatFormat::F32),
             F16 => Some(FloatFormat::F16),
             Bf16 => Some(FloatFormat::BF16),
             F8E4M3 => Some(FloatFormat::E4M3),
             F8E5M2 => Some(FloatFormat::E5M2),
-            _ => None,
+            F8E4M3Fnuz => Some(FloatFormat::E4M3_FNUZ),
+            F8E5M2Fnuz => Some(FloatFormat::E5M2_FNUZ),
+            E8M0 => Some(FloatFormat::E8M0),
+            F4E2M1 => Some(FloatFormat::E2M1),
+            I4 | I8 | I16 | I32 | I64 | U4 | U8 | U16 | U32 | U64 | Bool => None,
         }
     }
 
+    /// Complex types count as floats.
     pub(crate) fn is_float(self) -> bool {
         self.float().is_some()
+    }
+
+    /// Whether it is a float of 8 bits or fewer.
+    pub(crate) fn is_small_float(self) -> bool {
+        self.is_float() && self.size() == 1
     }
 
     pub(crate) fn is_integer(self) -> bool {
         !self.is_float() && self != Bool
     }
 
+    pub(crate) fn is_signed_integer(self) -> bool {
+        matches!(self, I4 | I8 | I16 | I32 | I64)
+    }
+
+    /// A float's include its leading bit, and an integer's leave out its sign.
     pub(crate) fn significand_bits(self) -> u32 {
-        match self {
-            Bool => 1,
-            I8 | I16 | I32 | I64 => 8 * self.size() as u32 - 1,
-            _ => self.float().map_or(8 * self.size() as u32, |format| format.fraction_bits + 1),
+        match self.float() {
+            Some(format) => format.fraction_bits + 1,
+            None if self == Bool => 1,
+            None if self.is_signed_integer() => self.bits() - 1,
+            None => self.bits(),
         }
     }
 
-    /// Whether an f32 holds every value of this type exactly.
+    /// Whether an f32 holds every value of this type, or every part of one, exactly.
     pub(crate) fn fits_f32(self) -> bool {
-        self.significand_bits() <= 24
+        self.significand_bits() <= f32::MANTISSA_DIGITS
     }
 
     /// The distance between neighbouring values around `value`.

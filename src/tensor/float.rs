@@ -18,6 +18,12 @@ impl FloatFormat {
     pub const BF16: Self = Self::new(7, -126, half::bf16::MAX.to_f64_const());
     pub const E5M2: Self = Self::new(2, -14, 57344.0);
     pub const E4M3: Self = Self { overflow: f64::NAN, ..Self::new(3, -6, 448.0) };
+    pub const E4M3_FNUZ: Self = Self { overflow: f64::NAN, ..Self::new(3, -7, 240.0) };
+    pub const E5M2_FNUZ: Self = Self { overflow: f64::NAN, ..Self::new(2, -15, 57344.0) };
+    /// It has no zero and no sign. Rounding and counting steps treat it as if it had both.
+    pub const E8M0: Self = Self { overflow: f64::NAN, ..Self::new(0, -127, power_of_two(127)) };
+    /// It has no NaN either, but saturating would let any large value pass for 6.
+    pub const E2M1: Self = Self { overflow: f64::NAN, ..Self::new(1, 0, 6.0) };
 
     const fn new(fraction_bits: u32, min_exponent: i32, max: f64) -> Self {
         Self { fraction_bits, min_exponent, max, overflow: f64::INFINITY }
@@ -55,13 +61,13 @@ impl FloatFormat {
         if value < 0.0 { -steps } else { steps }
     }
 
-    /// The value of a byte in an 8-bit format.
+    /// The value of a byte that holds a sign, an exponent and a fraction, from the top bit down.
     pub fn decode_byte(self, byte: u8) -> f64 {
-        let (exponent, fraction) =
-            ((byte & 0x7f) >> self.fraction_bits, byte & ((1 << self.fraction_bits) - 1));
-        let significand = fraction + (exponent.min(1) << self.fraction_bits);
+        let exponent = (byte & 0x7f) >> self.fraction_bits;
+        let fraction = byte & ((1 << self.fraction_bits) - 1);
+        let leading_bit = exponent.min(1) << self.fraction_bits;
         let scale = self.min_exponent + i32::from(exponent.max(1)) - 1 - self.fraction_bits as i32;
-        let magnitude = match f64::from(significand) * power_of_two(scale) {
+        let magnitude = match f64::from(leading_bit + fraction) * power_of_two(scale) {
             finite if finite <= self.max => finite,
             _ if fraction == 0 => self.overflow,
             _ => f64::NAN,

@@ -1,10 +1,13 @@
 //! A tensor is a dtype, a shape and a source of tiles. Nothing here holds a whole tensor in memory.
 
 mod array;
+mod complex;
 pub(crate) mod decode;
 mod derived;
 mod dtype;
 mod float;
+mod nibbles;
+mod parts;
 mod slices;
 mod storage;
 mod strided;
@@ -16,9 +19,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use array::Element;
+pub(crate) use complex::{Complex, SAFE_SQUARES};
 pub(crate) use decode::Buffer;
 pub use dtype::DType;
 pub(crate) use float::{FloatFormat, power_of_two};
+pub(crate) use parts::Part;
 pub(crate) use slices::{Pick, Slices, parse_list};
 pub(crate) use storage::{InputFile, Stamp, Storage, record_reads, was_read};
 use strided::Strided;
@@ -70,8 +75,8 @@ pub(crate) fn checked_len(shape: &[usize]) -> Result<usize> {
 impl<'a> Tensor<'a> {
     /// Little-endian elements in C order from byte `start`. The caller has checked that they fit.
     pub fn stored(dtype: DType, shape: &[usize], storage: Arc<dyn Storage + 'a>, start: u64) -> Self {
-        let (strides, swap_bytes) = (c_strides(shape), cfg!(target_endian = "big"));
-        let layout = Strided { storage, start, strides, element_size: dtype.size(), swap_bytes };
+        let layout =
+            Strided { start, swap_bytes: cfg!(target_endian = "big"), ..Strided::new(dtype, shape, storage) };
         Self { dtype, shape: shape.to_vec(), body: Body::Stored(layout) }
     }
 
@@ -118,7 +123,7 @@ impl<'a> Tensor<'a> {
         if positions.is_empty() { Ok(()) } else { self.source().read(tile, positions, out) }
     }
 
-    /// As [`Self::read`], decoded.
+    /// As [`Self::read`], decoded. A complex element gives its modulus.
     pub fn read_f64(&self, tile: &Tile, positions: Range<usize>) -> Result<Vec<f64>> {
         let (mut buffer, mut values) = (Buffer::default(), vec![0.0; positions.len()]);
         let bytes = buffer.slice_mut(positions.len() * self.dtype.size());
@@ -127,9 +132,9 @@ impl<'a> Tensor<'a> {
         Ok(values)
     }
 
-    /// One element and its bit pattern.
+    /// One element and, if it is real, its bit pattern.
     pub fn get(&self, index: &[usize]) -> Result<(Value, u64)> {
-        let mut bytes = [0; 8];
+        let mut bytes = [0; DType::MAX_SIZE];
         self.read(&Tile::point(index), 0..1, &mut bytes[..self.dtype.size()])?;
         Ok((Value::read(self.dtype, &bytes, 0), decode::bits(self.dtype, &bytes, 0)))
     }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Source, Storage, Tile, advance, c_strides};
+use super::{DType, Source, Storage, Tile, advance, c_strides};
 use crate::error::Result;
 
 /// Reading through a gap of this many bytes costs less than another system call.
@@ -25,6 +25,8 @@ pub(crate) struct Strided<'a> {
     pub start: u64,
     pub strides: Vec<isize>,
     pub element_size: usize,
+    /// Bytes are swapped within words of this size: a complex element has two.
+    pub word_size: usize,
     pub swap_bytes: bool,
 }
 
@@ -44,7 +46,19 @@ impl Axis {
     }
 }
 
-impl Strided<'_> {
+impl<'a> Strided<'a> {
+    /// Native-endian elements in C order, from the start of `storage`.
+    pub fn new(dtype: DType, shape: &[usize], storage: Arc<dyn Storage + 'a>) -> Self {
+        Self {
+            storage,
+            start: 0,
+            strides: c_strides(shape),
+            element_size: dtype.size(),
+            word_size: dtype.part().size(),
+            swap_bytes: false,
+        }
+    }
+
     pub fn byte_offset(&self, index: &[usize]) -> u64 {
         let elements: isize =
             index.iter().zip(&self.strides).map(|(&place, stride)| place as isize * stride).sum();
@@ -103,7 +117,8 @@ impl Strided<'_> {
             1 => rearrange::<1>(&staging, backward, staged_axes, out),
             2 => rearrange::<2>(&staging, backward, staged_axes, out),
             4 => rearrange::<4>(&staging, backward, staged_axes, out),
-            _ => rearrange::<8>(&staging, backward, staged_axes, out),
+            8 => rearrange::<8>(&staging, backward, staged_axes, out),
+            _ => rearrange::<16>(&staging, backward, staged_axes, out),
         }
         STAGING.set(staging);
         Ok(())
@@ -172,7 +187,7 @@ impl Source for Strided<'_> {
             }
         }
         if self.swap_bytes {
-            swap_bytes(out, self.element_size);
+            swap_bytes(out, self.word_size);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::{DType, FloatFormat, decode};
+use super::{Complex, DType, FloatFormat, decode};
 use crate::text;
 
 /// One element of a tensor, or the difference of two. No digit is lost, even of a 64-bit integer.
@@ -16,20 +16,51 @@ pub enum Value {
     Int(i128),
     /// A boolean element.
     Bool(bool),
+    /// An element of a complex type.
+    Complex {
+        /// The real part.
+        re: f64,
+        /// The imaginary part.
+        im: f64,
+    },
+}
+
+impl From<Complex> for Value {
+    fn from(Complex { re, im }: Complex) -> Self {
+        Self::Complex { re, im }
+    }
 }
 
 /// Beyond this, a float dwarfs every 64-bit integer and plain f64 arithmetic decides.
 const INTEGER_REACH: f64 = 1e36;
 
 impl Value {
-    /// The nearest f64. Booleans are 0 and 1.
+    /// The nearest f64. Booleans are 0 and 1, and a complex number gives its modulus.
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Float(value) => value,
             // The i128 conversion is a slow library call.
             Self::Int(value) => i64::try_from(value).map_or_else(|_| value as f64, |small| small as f64),
             Self::Bool(value) => f64::from(value),
+            Self::Complex { re, im } => Complex { re, im }.modulus(),
         }
+    }
+
+    /// Both parts. A real value has an imaginary part of 0.
+    pub(crate) fn parts(self) -> Complex {
+        match self {
+            Self::Complex { re, im } => Complex { re, im },
+            real => Complex::real(real.to_f64()),
+        }
+    }
+
+    pub(crate) fn is_complex(self) -> bool {
+        matches!(self, Self::Complex { .. })
+    }
+
+    /// As `==`, but a real value also equals the complex one with its real part and no other.
+    pub(crate) fn equals(self, other: Self) -> bool {
+        if self.is_complex() || other.is_complex() { self.parts() == other.parts() } else { self == other }
     }
 
     /// Reads element `at` of native-endian `bytes`.
@@ -40,8 +71,18 @@ impl Value {
             DType::F32 => Self::Float(f32::from_bits(bits as u32).into()),
             DType::F16 => Self::Float(half::f16::from_bits(bits as u16).to_f64_const()),
             DType::Bf16 => Self::Float(f32::from_bits((bits as u32) << 16).into()),
-            DType::F8E4M3 => Self::Float(FloatFormat::E4M3.decode_byte(bits as u8)),
-            DType::F8E5M2 => Self::Float(FloatFormat::E5M2.decode_byte(bits as u8)),
+            DType::F8E4M3
+            | DType::F8E5M2
+            | DType::F8E4M3Fnuz
+            | DType::F8E5M2Fnuz
+            | DType::E8M0
+            | DType::F4E2M1 => Self::Float(decode::small_float_values(dtype)[bits as usize].into()),
+            DType::C64 | DType::C128 => {
+                let part = |nth| Self::read(dtype.part(), bytes, 2 * at + nth).to_f64();
+                Self::Complex { re: part(0), im: part(1) }
+            }
+            DType::I4 => Self::Int(decode::signed_nibble(bits as u8).into()),
+            DType::U4 => Self::Int((bits & 0xf).into()),
             DType::I8 => Self::Int((bits as i8).into()),
             DType::I16 => Self::Int((bits as i16).into()),
             DType::I32 => Self::Int((bits as i32).into()),
@@ -52,16 +93,25 @@ impl Value {
     }
 
     pub(crate) fn is_finite(self) -> bool {
-        !matches!(self, Self::Float(value) if !value.is_finite())
+        match self {
+            Self::Float(value) => value.is_finite(),
+            Self::Complex { .. } => self.parts().is_finite(),
+            Self::Int(_) | Self::Bool(_) => true,
+        }
     }
 
+    /// A complex number is NaN if either part is.
     pub(crate) fn is_nan(self) -> bool {
-        matches!(self, Self::Float(value) if value.is_nan())
+        match self {
+            Self::Float(value) => value.is_nan(),
+            Self::Complex { .. } => self.parts().is_nan(),
+            Self::Int(_) | Self::Bool(_) => false,
+        }
     }
 
     pub(crate) fn integer(self) -> Option<i128> {
         match self {
-            Self::Float(_) => None,
+            Self::Float(_) | Self::Complex { .. } => None,
             Self::Int(value) => Some(value),
             Self::Bool(value) => Some(value.into()),
         }
@@ -79,6 +129,11 @@ impl Value {
         }
     }
 
+    /// As [`Self::round_to`], for both parts.
+    pub(crate) fn parts_in(self, format: FloatFormat) -> Complex {
+        if self.is_complex() { self.parts().round(format) } else { Complex::real(self.round_to(format)) }
+    }
+
     pub(crate) fn to_f32(self) -> f32 {
         match self {
             Self::Float(value) => value as f32,
@@ -88,17 +143,22 @@ impl Value {
 
     /// The whole and fractional parts of `self - other`, where an integer would lose digits in f64.
     fn exact_difference(self, other: Self) -> Option<(i128, f64)> {
-        let split = |value: Self| match (value.integer(), value.to_f64()) {
-            (Some(whole), _) => Some((whole, 0.0)),
-            (None, real) => (real.abs() < INTEGER_REACH).then(|| (real as i128, real.fract())),
+        let split = |value: Self| match value {
+            Self::Float(real) => (real.abs() < INTEGER_REACH).then(|| (real as i128, real.fract())),
+            _ => Some((value.integer()?, 0.0)),
         };
         self.integer().or(other.integer())?;
         let (left, right) = (split(self)?, split(other)?);
         Some((left.0 - right.0, left.1 - right.1))
     }
 
-    /// `self - other`, rounded only after the subtraction.
+    /// `self - other`, rounded only after the subtraction. For complex numbers it is the modulus of that,
+    /// and negative where `self` is the smaller.
     pub(crate) fn minus(self, other: Self) -> f64 {
+        if self.is_complex() || other.is_complex() {
+            let distance = (self.parts() - other.parts()).modulus();
+            return if self.to_f64().abs() < other.to_f64().abs() { -distance } else { distance };
+        }
         match self.exact_difference(other) {
             Some((whole, fraction)) => Self::Int(whole).to_f64() + fraction,
             None => self.to_f64() - other.to_f64(),
@@ -109,7 +169,7 @@ impl Value {
     pub(crate) fn distance(self, other: Self) -> Self {
         match (self.integer(), other.integer()) {
             (Some(left), Some(right)) => Self::Int((left - right).abs()),
-            _ if self == other => Self::Float(0.0),
+            _ if self.equals(other) => Self::Float(0.0),
             _ => Self::Float(self.minus(other).abs()),
         }
     }
@@ -146,25 +206,37 @@ impl Value {
 
     /// To `digits` significant digits, but an integer in full.
     pub(crate) fn rounded(self, digits: usize) -> String {
-        if let Self::Float(value) = self { text::rounded(value, digits) } else { self.to_string() }
+        self.written(|value| text::rounded(value, digits))
     }
 
     /// The shortest text that identifies this value among those of `dtype`.
     pub(crate) fn show(self, dtype: DType) -> String {
-        let (Self::Float(value), Some(format)) = (self, dtype.float()) else { return self.to_string() };
-        let identifies = |text: &String| text.parse().is_ok_and(|read| format.round(read) == value);
-        // Five digits at least, so that a narrow type's value is not mistaken for a rounder one.
-        (5..17)
-            .map(|digits| text::rounded(value, digits))
-            .find(identifies)
-            .unwrap_or_else(|| self.to_string())
+        let Some(format) = dtype.float() else { return self.to_string() };
+        self.written(|value| {
+            let identifies = |text: &String| text.parse().is_ok_and(|read| format.round(read) == value);
+            // Five digits at least, so that a narrow type's value is not mistaken for a rounder one.
+            let mut candidates = (5..17).map(|digits| text::rounded(value, digits));
+            candidates.find(identifies).unwrap_or_else(|| text::exact(value))
+        })
+    }
+
+    /// With each float written by `write`. A complex number reads as in Python: `1.5-2j`.
+    fn written(self, write: impl Fn(f64) -> String) -> String {
+        match self {
+            Self::Float(value) => write(value),
+            Self::Complex { re, im } => {
+                let sign = if im < 0.0 { '-' } else { '+' };
+                format!("{}{sign}{}j", write(re), write(im.abs()))
+            }
+            Self::Int(_) | Self::Bool(_) => self.to_string(),
+        }
     }
 }
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Float(value) => f.pad(&text::exact(value)),
+            Self::Float(_) | Self::Complex { .. } => f.pad(&self.written(text::exact)),
             Self::Int(value) => value.fmt(f),
             Self::Bool(value) => value.fmt(f),
         }
@@ -172,6 +244,7 @@ impl fmt::Display for Value {
 }
 
 /// JSON has no NaN or Inf, so those become the strings `nan`, `inf` and `-inf`.
+/// A complex number becomes `[re, im]`.
 impl serde::Serialize for Value {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {
@@ -179,6 +252,7 @@ impl serde::Serialize for Value {
             Self::Float(_) => serializer.collect_str(self),
             Self::Int(value) => serializer.serialize_i128(value),
             Self::Bool(value) => serializer.serialize_bool(value),
+            Self::Complex { re, im } => serializer.collect_seq([re, im].map(Self::Float)),
         }
     }
 }

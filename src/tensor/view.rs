@@ -20,8 +20,7 @@ impl Storage for Tensor<'_> {
 
 impl<'a> Tensor<'a> {
     fn flattened(&self) -> Strided<'a> {
-        let (storage, strides) = (Arc::new(self.clone()), c_strides(&self.shape));
-        Strided { storage, start: 0, strides, element_size: self.dtype.size(), swap_bytes: false }
+        Strided::new(self.dtype, &self.shape, Arc::new(self.clone()))
     }
 
     fn layout(&self) -> Strided<'a> {
@@ -50,6 +49,9 @@ impl<'a> Tensor<'a> {
         if dtype.size() != self.dtype.size() {
             let (stored, size) = (self.dtype, self.dtype.size());
             bail!("{stored} elements cannot be read as {dtype}: give a dtype of {size} bytes, or none");
+        }
+        if dtype.is_nibble() && !self.dtype.is_nibble() {
+            return Ok(self.low_nibbles(dtype));
         }
         Ok(Self { dtype, ..self.clone() })
     }
