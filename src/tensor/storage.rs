@@ -16,6 +16,11 @@ pub(crate) trait Storage: Send + Sync {
     fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<()> {
         self.read(&mut std::iter::once((offset, out)))
     }
+
+    /// Checks the bytes against their checksum, if they have one, however few of them were read.
+    fn verify(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Storage for Vec<u8> {
