@@ -1,5 +1,6 @@
 //! Two tensors of one shape, ready to scan.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::Level;
@@ -8,7 +9,7 @@ use super::Quantisation;
 use crate::error::{Result, bail};
 use crate::rule::{Precision, ResolvedCriteria, Types};
 use crate::spec::Criteria;
-use crate::tensor::{Pick, Tensor, Value, ravel};
+use crate::tensor::{Part, Pick, Tensor, Tile, Value, ravel};
 use crate::text::bracketed;
 
 #[derive(Clone)]
@@ -108,6 +109,11 @@ impl<'a> Pair<'a> {
         }
     }
 
+    /// One part of each side, under this pair's mask and region.
+    pub fn part(&self, part: Part) -> Self {
+        self.beside(self.expected.part(part), self.actual.part(part))
+    }
+
     /// The user's name for an axis.
     pub fn axis_name(&self, axis: usize) -> Option<&str> {
         Some(&self.axes.as_ref()?[axis])
@@ -119,6 +125,14 @@ impl<'a> Pair<'a> {
 
     pub fn len(&self) -> usize {
         self.expected.len()
+    }
+
+    /// The elements that the mask leaves: the N of every budget and share.
+    ///
+    /// The first scan counts them. Before it, this reads the mask, and leaves it to the scan to report a
+    /// mask that cannot be read.
+    pub fn compared(&self) -> usize {
+        self.mask.as_ref().and_then(|mask| mask.count_true().ok()).unwrap_or(self.len())
     }
 
     pub fn types(&self) -> Types {
@@ -134,6 +148,26 @@ impl<'a> Pair<'a> {
         criteria.resolved(self.types(), self.dequantised().map(|quantisation| quantisation.step_range))
     }
 
+    pub fn is_masked(&self, index: &[usize]) -> Result<bool> {
+        let Some(mask) = &self.mask else { return Ok(false) };
+        Ok(mask.get(index)?.0 == Value::Bool(false))
+    }
+
+    /// For each of `positions` of `tile`, whether it is unmasked and inside the region.
+    pub fn read_compared(&self, tile: &Tile, positions: Range<usize>) -> Result<Vec<bool>> {
+        let mut compared = match &self.mask {
+            Some(mask) => mask.read_bool(tile, positions.clone())?,
+            None => vec![true; positions.len()],
+        };
+        if self.region.is_some() {
+            for (compared, position) in compared.iter_mut().zip(positions) {
+                *compared &= self.is_inside(&tile.index_of(position));
+            }
+        }
+        Ok(compared)
+    }
+
+    /// Whether `index` is inside the region. The mask has no part in this.
     pub fn is_inside(&self, index: &[usize]) -> bool {
         self.region.iter().flatten().zip(index).all(|(pick, &place)| pick.contains(place))
     }

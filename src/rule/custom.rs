@@ -38,7 +38,8 @@ use crate::tensor::Value;
 /// # Ok::<(), closeup::Error>(())
 /// ```
 pub trait CustomRule: Send + Sync {
-    /// Judges one element.
+    /// Judges one element. A complex one is judged twice, by its real and by its imaginary parts, and the
+    /// worse judgement stands.
     fn judge(&self, expected: Value, actual: Value) -> Judgement;
 
     /// Decides the verdict. By default: no hard failure, and no more mismatches than the budget allows.
@@ -73,6 +74,15 @@ impl Judgement {
         if matches { Self::Match } else { Self::Mismatch }
     }
 
+    fn severity(self) -> u8 {
+        match self {
+            Self::Match => 0,
+            Self::Unchecked(_) => 1,
+            Self::Mismatch => 2,
+            Self::HardFailure => 3,
+        }
+    }
+
     pub(crate) fn fails(self) -> bool {
         matches!(self, Self::Mismatch | Self::HardFailure)
     }
@@ -94,6 +104,20 @@ pub struct Totals {
 
 #[derive(Clone)]
 pub(crate) struct Custom(pub Arc<dyn CustomRule>);
+
+impl Custom {
+    /// A rule that was written for real numbers would see only the moduli of complex ones, and pass any
+    /// error of phase. So it is given the parts.
+    pub fn judge(&self, expected: Value, actual: Value) -> Judgement {
+        if !expected.is_complex() && !actual.is_complex() {
+            return self.0.judge(expected, actual);
+        }
+        let (e, a) = (expected.parts(), actual.parts());
+        let real = self.0.judge(Value::Float(e.re), Value::Float(a.re));
+        let imaginary = self.0.judge(Value::Float(e.im), Value::Float(a.im));
+        std::cmp::max_by_key(real, imaginary, |judgement| judgement.severity())
+    }
+}
 
 impl PartialEq for Custom {
     fn eq(&self, other: &Self) -> bool {

@@ -6,6 +6,23 @@
 use super::Types;
 use crate::tensor::{DType, FloatFormat, power_of_two};
 
+/// The scan holds a complex pair as two real numbers, whose difference can exceed `d` by this share of `|e|`.
+const STAND_IN_SLACK: f64 = 4.0 * f64::EPSILON;
+/// The share of atol that is set aside for that excess. Where it is not enough, the slope takes over.
+const STAND_IN_SHARE: f64 = power_of_two(-16);
+/// Thresholds above these could overflow in the lanes.
+const MAX_ATOL: f64 = power_of_two(110);
+const MAX_RTOL: f64 = power_of_two(40);
+/// Below this atol, half a unit is far more than any slack.
+const MAX_WHOLE_ATOL: f64 = 100.0;
+
+/// Which of an envelope's two lines.
+#[derive(Clone, Copy, PartialEq)]
+enum Edge {
+    Inner,
+    Outer,
+}
+
 /// How a rule turns its thresholds into a bound on `d = |a − e|`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -61,8 +78,16 @@ pub(crate) struct Band {
 impl Band {
     /// `atol` and `rtol` are as the rule uses them, after any rounding of its own.
     pub fn new(form: Form, atol: f64, rtol: f64) -> Self {
-        let (relative_slack, absolute_slack, input_slack) = (0.0, 0.0, 0.0);
-        Self { form, atol, rtol, relative_slack, absolute_slack, input_slack, reach: f64::MAX, blind: None }
+        Self {
+            form,
+            atol,
+            rtol,
+            relative_slack: 0.0,
+            absolute_slack: 0.0,
+            input_slack: 0.0,
+            reach: f64::MAX,
+            blind: None,
+        }
     }
 
     /// The rule rounds `d` and the bound to `format`, a few times at most.
@@ -76,7 +101,9 @@ impl Band {
     pub fn converting(mut self, types: Types, format: FloatFormat) -> Self {
         let survives = |dtype: DType| {
             dtype.significand_bits() <= format.fraction_bits + 1
-                && dtype.float().is_none_or(|own| own.max <= format.max)
+                && dtype
+                    .float()
+                    .is_none_or(|own| own.max <= format.max && own.step_at(0.0) >= format.step_at(0.0))
         };
         if !types.both(survives) {
             self.input_slack = 2.0 * format.epsilon();
@@ -97,37 +124,71 @@ impl Band {
 
     /// Widens the band by the scan's own rounding. Absurd thresholds get no envelope, as they could overflow.
     pub fn envelope(mut self, types: Types) -> Option<Envelope> {
-        let lanes = if types.both(DType::fits_f32) { FloatFormat::F32 } else { FloatFormat::F64 };
-        if self.atol.max(self.rtol) > power_of_two(110) || self.rtol > power_of_two(40) {
+        if self.atol > MAX_ATOL || self.rtol > MAX_RTOL {
             return None;
         }
         // Whole-number errors often sit exactly on atol. Half a unit away, the same ones pass, and clearly.
-        if types.are_whole() && (self.rtol == 0.0 || self.form != Form::Sum) && self.atol < 100.0 {
+        if types.are_whole() && (self.rtol == 0.0 || self.form != Form::Sum) && self.atol < MAX_WHOLE_ATOL {
             self.atol = self.atol.floor() + 0.5;
         }
-        let relative = self.relative_slack + 8.0 * lanes.epsilon();
-        let underflow = 4.0 * power_of_two(lanes.min_exponent);
-        let line = |sign: f64| {
-            let absolute = sign * (self.absolute_slack + underflow);
-            let atol = self.atol * (1.0 + sign * relative) + absolute;
-            let conversion = sign * self.input_slack * (1.0 + self.rtol);
-            let slope = self.rtol * (1.0 + sign * relative) + conversion;
-            // A slope too small for the lanes would be rounded by far more than the slack allows for.
-            let slope = if slope != 0.0 && slope.abs() < underflow { sign * underflow } else { slope };
-            match self.form {
-                Form::Sum => Line { floor: 0.0, base: atol, slope },
-                _ if self.input_slack == 0.0 => Line { floor: atol.max(0.0), base: absolute, slope },
-                // Rounding the inputs blurs atol by an amount that grows with |e|, which a floor cannot say.
-                _ if sign > 0.0 => Line { floor: 0.0, base: atol, slope },
-                _ if self.rtol > 2.0 * self.input_slack => {
-                    let floor = (atol * (1.0 - 2.0 * conversion.abs() / slope)).max(0.0);
-                    Line { floor, base: absolute, slope }
-                }
-                _ => Line { floor: 0.0, base: atol, slope: conversion },
-            }
-        };
+        let lanes = types.lane_format();
+        self.relative_slack += 8.0 * lanes.epsilon();
+        if types.are_complex() {
+            // A modulus takes about as many roundings again, and the bound multiplies those of `|e|`.
+            self.relative_slack *= 2.0;
+            self.absolute_slack *= 2.0 * (1.0 + self.rtol);
+        }
+        let [inner, outer] = [Edge::Inner, Edge::Outer].map(|edge| {
+            let line = self.line(edge, lanes);
+            if types.are_complex() { self.for_stand_ins(edge, line) } else { line }
+        });
         let reach = self.reach.min(Envelope::lane_reach(types));
-        Some(Envelope { form: self.form, inner: line(-1.0), outer: line(1.0), reach, blind: self.blind })
+        Some(Envelope { form: self.form, inner, outer, reach, blind: self.blind })
+    }
+
+    fn line(&self, edge: Edge, lanes: FloatFormat) -> Line {
+        let sign = if edge == Edge::Inner { -1.0 } else { 1.0 };
+        let underflow = 4.0 * power_of_two(lanes.min_exponent);
+        let absolute = sign * (self.absolute_slack + underflow);
+        let atol = self.atol * (1.0 + sign * self.relative_slack) + absolute;
+        let conversion = sign * self.input_slack * (1.0 + self.rtol);
+        let mut slope = self.rtol * (1.0 + sign * self.relative_slack) + conversion;
+        // A slope too small for the lanes would be rounded by far more than the slack allows for.
+        if slope != 0.0 && slope.abs() < underflow {
+            slope = sign * underflow;
+        }
+        if self.form == Form::Sum {
+            return Line { floor: 0.0, base: atol, slope };
+        }
+        if self.input_slack == 0.0 {
+            return Line { floor: atol.max(0.0), base: absolute, slope };
+        }
+        // Rounding the inputs blurs atol by an amount that grows with |e|, which a floor cannot say.
+        match edge {
+            Edge::Outer => Line { floor: 0.0, base: atol, slope },
+            Edge::Inner if self.rtol > 2.0 * self.input_slack => {
+                let floor = (atol * (1.0 - 2.0 * conversion.abs() / slope)).max(0.0);
+                Line { floor, base: absolute, slope }
+            }
+            Edge::Inner => Line { floor: 0.0, base: atol, slope: conversion },
+        }
+    }
+
+    /// Moves a line so that it holds for the real stand-ins of a complex pair.
+    fn for_stand_ins(&self, edge: Edge, line: Line) -> Line {
+        match edge {
+            // The stand-in for actual can be as large as `|e| + d` where `|a|` is no more than `|e|`.
+            Edge::Inner if self.form == Form::Symmetric && line.slope > 0.0 => {
+                Line { slope: line.slope / (1.0 + line.slope), ..line }
+            }
+            Edge::Inner => line,
+            Edge::Outer if self.form == Form::Sum => Line { slope: line.slope + STAND_IN_SLACK, ..line },
+            Edge::Outer => Line {
+                floor: line.floor * (1.0 + STAND_IN_SHARE),
+                base: line.base,
+                slope: line.slope.max(STAND_IN_SLACK / STAND_IN_SHARE) + STAND_IN_SLACK,
+            },
+        }
     }
 }
 
@@ -136,7 +197,7 @@ impl Envelope {
     pub fn lane_reach(types: Types) -> f64 {
         if types.either(|dtype| matches!(dtype, DType::I64 | DType::U64)) {
             power_of_two(51)
-        } else if types.both(DType::fits_f32) {
+        } else if types.lane_format() == FloatFormat::F32 {
             power_of_two(56)
         } else {
             power_of_two(480)

@@ -21,15 +21,16 @@ impl Harness for Kleidiai {
     }
 
     fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
-        let (e, a, atol, rtol) =
-            (expected.to_f32(), actual.to_f32(), tolerances.atol as f32, tolerances.rtol as f32);
-        let d = (a - e).abs();
+        let (atol, rtol) = (tolerances.atol as f32, tolerances.rtol as f32);
+        let e = expected.to_f32();
+        let d = actual.distance_in_f32(expected);
         let relative = if e == 0.0 { 0.0 } else { d / e.abs() };
         if d > atol && relative > rtol {
             Judgement::Mismatch
-        } else if e.is_nan() || a.is_nan() {
+        } else if expected.is_nan() || actual.is_nan() {
             Judgement::Unchecked("KleidiAI passes NaN on either side")
-        } else if e.is_infinite() && e != a {
+        } else if e.is_infinite() && expected.parts_in(FloatFormat::F32) != actual.parts_in(FloatFormat::F32)
+        {
             Judgement::Unchecked("KleidiAI passes anything where expected is infinite")
         } else if e == 0.0 && d > atol {
             Judgement::Unchecked(ZERO_EXPECTED)

@@ -23,7 +23,7 @@ impl Harness for Nnapi {
 
     fn defaults(&self, types: Types, preset: Preset) -> Thresholds {
         let [single, half, codes] = preset.columns();
-        let [atol, rtol, bias, mse] = match types.narrower() {
+        let [atol, rtol, bias, mse] = match types.narrower().part() {
             _ if types.are_boolean() => return Thresholds::tolerances(0.0, 0.0).with(Threshold::Ratio, 0.01),
             DType::Bool => return Thresholds::tolerances(0.0, 0.0),
             DType::F64 | DType::F32 => single,
@@ -35,14 +35,20 @@ impl Harness for Nnapi {
     }
 
     fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
-        let (e, a) = (expected.to_f64(), actual.to_f64());
-        if !e.is_finite() || !a.is_finite() {
-            return if e == a { Judgement::Match } else { Judgement::Unchecked("NNAPI skips NaN and Inf") };
+        if !expected.is_finite() || !actual.is_finite() {
+            return if expected.equals(actual) {
+                Judgement::Match
+            } else {
+                Judgement::Unchecked("NNAPI skips NaN and Inf")
+            };
         }
-        match actual.minus(expected).abs() > as_f32(tolerances.atol) + as_f32(tolerances.rtol) * e.abs() {
-            true if e.abs() > SKIP_ABOVE => Judgement::Unchecked(SKIPS_LARGE),
-            beyond => Judgement::matching(!beyond),
+        let size = expected.to_f64().abs();
+        let is_beyond =
+            actual.minus(expected).abs() > as_f32(tolerances.atol) + as_f32(tolerances.rtol) * size;
+        if is_beyond && size > SKIP_ABOVE {
+            return Judgement::Unchecked(SKIPS_LARGE);
         }
+        Judgement::matching(!is_beyond)
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

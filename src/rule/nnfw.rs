@@ -20,7 +20,7 @@ impl Harness for Nnfw {
 
     fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
         let (e, a) = (expected.to_f32(), actual.to_f32());
-        let d = (a - e).abs();
+        let d = actual.distance_in_f32(expected);
         let matches = d <= tolerances.atol as f32 || d <= tolerances.rtol as f32 * e.abs().max(a.abs());
         if matches && (e.is_infinite() || a.is_infinite()) {
             return Judgement::Unchecked("nnfw passes Inf against any other number");

@@ -1,15 +1,31 @@
 //! `numpy.testing.assert_allclose`: the standard formula, rounded to the arrays' own types.
 
 use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types, standard};
-use crate::tensor::{DType, FloatFormat, Value};
+use crate::tensor::{Complex, DType, FloatFormat, Value};
 
 pub(super) struct Numpy;
+
+/// Whether NumPy has `dtype` without the help of another package.
+pub(super) fn is_in_numpy(dtype: DType) -> bool {
+    dtype != DType::Bf16 && !dtype.is_small_float() && !dtype.is_nibble()
+}
+
+/// `np.abs` of a value of `format`. For a complex number, NumPy's own formula can be a step or two off.
+fn absolute(value: Complex, format: FloatFormat) -> f64 {
+    if value.im == 0.0 || !value.is_finite() {
+        return value.modulus();
+    }
+    let larger = value.re.abs().max(value.im.abs());
+    let ratio = format.round(value.re.abs().min(value.im.abs()) / larger);
+    let factor = format.round(format.round(ratio.mul_add(ratio, 1.0)).sqrt());
+    format.round(larger * factor)
+}
 
 /// The type in which NumPy computes the bound.
 fn bound_format(types: Types) -> FloatFormat {
     match types.expected {
         DType::F16 => FloatFormat::F16,
-        DType::F32 | DType::Bf16 | DType::F8E4M3 | DType::F8E5M2 => FloatFormat::F32,
+        dtype if dtype.is_float() && dtype.fits_f32() => FloatFormat::F32,
         _ => FloatFormat::F64,
     }
 }
@@ -17,7 +33,7 @@ fn bound_format(types: Types) -> FloatFormat {
 /// The type in which NumPy subtracts: the narrowest that holds the bound's type and actual's.
 fn difference_format(types: Types) -> FloatFormat {
     let actual = match types.actual {
-        DType::Bf16 => FloatFormat::F32,
+        DType::Bf16 | DType::E8M0 => FloatFormat::F32,
         dtype if dtype.significand_bits() <= 11 => FloatFormat::F16,
         dtype if dtype.fits_f32() => FloatFormat::F32,
         _ => FloatFormat::F64,
@@ -38,10 +54,13 @@ impl Harness for Numpy {
         if let Some(judgement) = standard::non_finite(expected, actual) {
             return judgement;
         }
-        let (t, e, a) = (bound_format(tolerances.types), expected.to_f64(), actual.to_f64());
-        let bound = t.round(t.round(tolerances.atol) + t.round(t.round(tolerances.rtol) * e.abs()));
-        let matches = e == a || difference_format(tolerances.types).round(a - e).abs() <= bound;
-        let lost_digits = || !expected.within(Value::Float(e), 0.0) || !actual.within(Value::Float(a), 0.0);
+        let (e, a) = (expected.parts(), actual.parts());
+        let t = bound_format(tolerances.types);
+        let bound = t.round(t.round(tolerances.atol) + t.round(t.round(tolerances.rtol) * absolute(e, t)));
+        let wide = difference_format(tolerances.types);
+        let matches = e == a || absolute((a - e).round(wide), wide) <= bound;
+        let lost_digits =
+            || expected.loses_digits_in(FloatFormat::F64) || actual.loses_digits_in(FloatFormat::F64);
         if matches && lost_digits() && !standard::matches(tolerances, expected, actual) {
             return Judgement::Unchecked("NumPy rounds integers above 2^53 to f64");
         }
@@ -56,6 +75,6 @@ impl Harness for Numpy {
     }
 
     fn accepts(&self, types: Types) -> bool {
-        !types.either(|dtype| matches!(dtype, DType::Bf16 | DType::F8E4M3 | DType::F8E5M2))
+        types.both(is_in_numpy)
     }
 }

@@ -1,5 +1,6 @@
 //! NVIDIA Polygraphy's element-wise check: either threshold is enough, and NaN satisfies neither.
 
+use super::numpy::is_in_numpy;
 use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, Value};
 
@@ -26,16 +27,16 @@ impl Harness for Polygraphy {
     }
 
     fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
-        let (t, e) = (working_format(tolerances.types), expected.to_f64().abs());
-        let d = t.round(actual.minus(expected)).abs();
-        let absolute = if tolerances.types.are_whole() {
+        let format = working_format(tolerances.types);
+        let d = format.round(actual.minus(expected)).abs();
+        let size = expected.to_f64().abs();
+        let relative = format.round(d / if size == 0.0 { ZERO_STAND_IN } else { size });
+        let is_within_atol = if tolerances.types.are_whole() {
             actual.within(expected, tolerances.atol)
         } else {
             d <= tolerances.atol
         };
-        Judgement::matching(
-            absolute || t.round(d / if e == 0.0 { ZERO_STAND_IN } else { e }) <= tolerances.rtol,
-        )
+        Judgement::matching(is_within_atol || relative <= tolerances.rtol)
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
@@ -45,6 +46,6 @@ impl Harness for Polygraphy {
     }
 
     fn accepts(&self, types: Types) -> bool {
-        !types.either(|dtype| matches!(dtype, DType::Bf16 | DType::F8E4M3 | DType::F8E5M2))
+        types.both(is_in_numpy) && !types.are_complex()
     }
 }

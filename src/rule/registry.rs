@@ -29,7 +29,7 @@ macro_rules! rules {
 }
 
 rules! {
-    /// `|a − e| ≤ atol + rtol·|e|`, in f64, with integers exact.
+    /// `|a − e| ≤ atol + rtol·|e|`, with the bound in f64 and integers never rounded.
     #[default] Standard => standard,
     /// `numpy.testing.assert_allclose`.
     Numpy => numpy,

@@ -111,7 +111,7 @@ impl ResolvedCriteria {
             return Judgement::matching(equal_nan);
         }
         if let Some(custom) = &self.custom {
-            return custom.0.judge(expected, actual);
+            return custom.judge(expected, actual);
         }
         if self.types.are_boolean() {
             return Judgement::matching(expected == actual);

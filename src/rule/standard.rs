@@ -1,4 +1,4 @@
-//! `d ≤ atol + rtol·|e|` as written: in f64, with integers never rounded.
+//! `d ≤ atol + rtol·|e|` as written. The bound is computed in f64, and `d` never rounds an integer.
 
 use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, Value};
@@ -7,7 +7,7 @@ pub(super) struct Standard;
 
 /// PyTorch's defaults. A mixed pair takes the larger of each.
 pub(super) fn defaults_by_dtype(types: Types) -> Thresholds {
-    let [expected, actual] = [types.expected, types.actual].map(|dtype| match dtype {
+    let [expected, actual] = [types.expected, types.actual].map(|dtype| match dtype.part() {
         DType::F64 => (1e-7, 1e-7),
         DType::F32 => (1e-5, 1.3e-6),
         DType::F16 => (1e-5, 1e-3),
@@ -19,7 +19,7 @@ pub(super) fn defaults_by_dtype(types: Types) -> Thresholds {
 
 /// The judgement on a pair with a NaN or an Inf.
 pub(super) fn non_finite(expected: Value, actual: Value) -> Option<Judgement> {
-    let agree = expected == actual || expected.is_nan() && actual.is_nan();
+    let agree = expected.equals(actual) || expected.is_nan() && actual.is_nan();
     (!expected.is_finite() || !actual.is_finite()).then_some(Judgement::matching(agree))
 }
 

@@ -1,13 +1,13 @@
 //! `torch.testing.assert_close` on the CPU: the standard formula, in the promoted type.
 
 use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types, standard};
-use crate::tensor::{DType, FloatFormat, Value};
+use crate::tensor::{Complex, DType, FloatFormat, Value};
 
 pub(super) struct Torch;
 
 /// The float type that PyTorch computes in. Two integers, or 8-bit floats, end up in f32.
 fn common_format(types: Types) -> FloatFormat {
-    let has = |wanted| types.either(|dtype| dtype == wanted);
+    let has = |wanted| types.either(|dtype| dtype.part() == wanted);
     match (has(DType::F64), has(DType::F32), has(DType::F16), has(DType::Bf16)) {
         (true, ..) => FloatFormat::F64,
         (_, false, true, false) => FloatFormat::F16,
@@ -21,6 +21,23 @@ fn product_format(common: FloatFormat) -> FloatFormat {
     if common == FloatFormat::F64 { common } else { FloatFormat::F32 }
 }
 
+/// `torch.abs` of a value of `format`.
+fn absolute(value: Complex, format: FloatFormat) -> f64 {
+    if value.im == 0.0 { value.re.abs() } else { format.round(value.re.hypot(value.im)) }
+}
+
+/// The test for values that are not equal, and are already in the common type `t`.
+fn is_close(tolerances: &Tolerances, t: FloatFormat, e: Complex, a: Complex) -> bool {
+    if tolerances.atol == 0.0 && tolerances.rtol == 0.0 {
+        return false;
+    }
+    let d = absolute((a - e).round(t), t);
+    let wide = product_format(t);
+    let rtol = wide.round(tolerances.rtol);
+    let relative = absolute(e.map(|part| t.round(wide.round(rtol * part))), t);
+    d.is_finite() && d <= t.round(t.round(tolerances.atol) + relative)
+}
+
 impl Harness for Torch {
     fn formula(&self) -> &'static str {
         "|a−e| ≤ atol + rtol·|e|"
@@ -32,21 +49,12 @@ impl Harness for Torch {
 
     fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
         let t = common_format(tolerances.types);
-        let (e, a) = (expected.round_to(t), actual.round_to(t));
-        let equal =
+        let (e, a) = (expected.parts_in(t), actual.parts_in(t));
+        let is_equal =
             if tolerances.types.are_whole() { expected.integer() == actual.integer() } else { e == a };
-        let matches = equal
-            || (tolerances.atol != 0.0 || tolerances.rtol != 0.0) && {
-                let (wide, d) = (product_format(t), t.round(a - e).abs());
-                let relative = t.round(wide.round(wide.round(tolerances.rtol) * e.abs()));
-                d.is_finite() && d <= t.round(t.round(tolerances.atol) + relative)
-            };
-        let rounded =
-            |value: Value, float| value.integer().is_some() && !value.within(Value::Float(float), 0.0);
-        if matches
-            && (rounded(expected, e) || rounded(actual, a))
-            && !standard::matches(tolerances, expected, actual)
-        {
+        let matches = is_equal || is_close(tolerances, t, e, a);
+        let lost_digits = || expected.loses_digits_in(t) || actual.loses_digits_in(t);
+        if matches && lost_digits() && !standard::matches(tolerances, expected, actual) {
             return Judgement::Unchecked("PyTorch rounds integers to floats before it subtracts");
         }
         Judgement::matching(matches)
@@ -61,6 +69,6 @@ impl Harness for Torch {
     }
 
     fn accepts(&self, types: Types) -> bool {
-        !types.either(|dtype| matches!(dtype, DType::F8E4M3 | DType::F8E5M2))
+        !types.either(|dtype| dtype.is_small_float() || dtype.is_nibble())
     }
 }

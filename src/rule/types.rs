@@ -1,6 +1,6 @@
 //! The dtypes of a pair.
 
-use crate::tensor::DType;
+use crate::tensor::{DType, FloatFormat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Types {
@@ -29,6 +29,11 @@ impl Types {
     /// Whether every difference is a whole number.
     pub fn are_whole(self) -> bool {
         !self.either(DType::is_float)
+    }
+
+    /// The format in which the scan holds both sides.
+    pub fn lane_format(self) -> FloatFormat {
+        if self.both(DType::fits_f32) && !self.are_complex() { FloatFormat::F32 } else { FloatFormat::F64 }
     }
 
     /// The type with fewer significand bits.

@@ -2,7 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Range, Sub};
 
-use super::BLOCK;
+/// The elements in a block. Both sides of one fit in the first-level cache, even as f64.
+pub(crate) const BLOCK: usize = 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct BlockBits(pub [u64; BLOCK / 64]);

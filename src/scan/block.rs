@@ -1,16 +1,15 @@
 //! The unit of all work: up to 1,024 elements of both sides, decoded and in the cache.
 
-use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
+use bytemuck::{Pod, cast_slice};
 use fearless_simd::{Level, dispatch};
 
-use super::BlockBits;
-use super::kernel::{GROUP, Lanes};
+use super::kernel::{GROUP, Lanes, StandIn};
+use super::{BlockBits, mask, region};
 use crate::load::{Pair, Point};
-use crate::tensor::{Buffer, DType, Tile, Value, decode};
-
-pub(crate) const BLOCK: usize = 1024;
+use crate::tensor::{Buffer, Complex, DType, FloatFormat, Tile, Value, decode};
 
 pub(crate) struct Block<'a> {
     pub pair: &'a Pair<'a>,
@@ -19,97 +18,186 @@ pub(crate) struct Block<'a> {
     pub positions: Range<usize>,
     /// The number of the span, for [`Bounds`](super::Bounds), that the block is part of.
     pub span: usize,
+    /// The elements that the rule does not apply to: the masked, and those outside the region.
     pub outside: BlockBits,
-    /// The elements outside the region where actual was not zero.
+    pub masked: BlockBits,
+    /// The unmasked elements outside the region where actual was not zero.
     pub strays: BlockBits,
     pub level: Level,
     /// Each element's quantisation step, where those vary.
     pub steps: Option<&'a [f64]>,
     bytes: [&'a [u8]; 2],
-    lanes: OnceCell<Lanes<'a>>,
+    narrow: Decoded<'a, [&'a [f32]; 2]>,
+    wide: Decoded<'a, [&'a [f64]; 2]>,
+    parts: Decoded<'a, [&'a [Complex]; 2]>,
+    distances: Cell<&'a [f64]>,
+}
+
+/// One form of a block's values, decoded when it is first needed.
+struct Decoded<'a, T> {
     room: Cell<Option<&'a mut Buffer>>,
-    wide: &'a RefCell<(bool, Buffer)>,
+    value: OnceCell<T>,
+}
+
+impl<'a, T: Copy> Decoded<'a, T> {
+    fn new(room: &'a mut Buffer) -> Self {
+        Self { room: Cell::new(Some(room)), value: OnceCell::new() }
+    }
+
+    fn get(&self, decode: impl FnOnce(&'a mut Buffer) -> T) -> T {
+        *self.value.get_or_init(|| decode(self.room.take().expect("each form is decoded once")))
+    }
+}
+
+/// A block as it was read. Each slice starts at the block, and reaches to the end of its padding or further.
+pub(super) struct RawBlock<'a> {
+    pub tile: &'a Tile,
+    pub positions: Range<usize>,
+    pub span: usize,
+    pub bytes: [&'a mut [u8]; 2],
+    pub mask: Option<&'a [u8]>,
+    pub steps: Option<&'a [f64]>,
 }
 
 /// Room to decode blocks into.
 #[derive(Default)]
 pub(super) struct Decoder {
-    lanes: Buffer,
-    /// The lanes again as f64, and whether they are those of the current block.
-    wide: RefCell<(bool, Buffer)>,
+    narrow: Buffer,
+    wide: Buffer,
+    parts: Buffer,
 }
 
 impl Decoder {
-    /// `bytes` start at the block on both sides, and reach at least to the end of its padding.
-    pub fn block<'a>(
-        &'a mut self,
-        pair: &'a Pair<'a>,
-        (tile, positions, span): (&'a Tile, Range<usize>, usize),
-        mut bytes: [&'a mut [u8]; 2],
-        steps: Option<&'a [f64]>,
-    ) -> Block<'a> {
-        let (outside, strays) = super::region::blank_outside(pair, tile, positions.clone(), &mut bytes);
-        let (types, padded) = (pair.types(), positions.len().next_multiple_of(GROUP));
-        let [expected, actual] = bytes;
-        let bytes = [&expected[..padded * types.expected.size()], &actual[..padded * types.actual.size()]];
-        self.wide.get_mut().0 = false;
+    pub fn block<'a>(&'a mut self, pair: &'a Pair<'a>, raw: RawBlock<'a>) -> Block<'a> {
+        let RawBlock { tile, positions, span, bytes: [expected, actual], mask, steps } = raw;
+        let types = pair.types();
+        let padded = positions.len().next_multiple_of(GROUP);
+        let mut bytes =
+            [&mut expected[..padded * types.expected.size()], &mut actual[..padded * types.actual.size()]];
+        let masked =
+            mask.map_or(BlockBits::EMPTY, |mask| mask::blank(pair.level, &mask[..padded], &mut bytes));
+        let (outside, strays) = region::blank_outside(pair, tile, positions.clone(), &mut bytes);
         Block {
             pair,
             tile,
             positions,
             span,
-            lanes: OnceCell::new(),
-            room: Cell::new(Some(&mut self.lanes)),
-            outside,
+            outside: outside | masked,
+            masked,
             strays,
             level: pair.level,
             steps,
-            bytes,
-            wide: &self.wide,
+            bytes: bytes.map(|side| &*side),
+            narrow: Decoded::new(&mut self.narrow),
+            wide: Decoded::new(&mut self.wide),
+            parts: Decoded::new(&mut self.parts),
+            distances: Cell::new(&[]),
         }
     }
 }
 
 impl<'a> Block<'a> {
-    fn decode(&self) -> Lanes<'a> {
-        let (types, bytes, room) =
-            (self.pair.types(), self.bytes, self.room.take().expect("a block is decoded once"));
-        let padded = self.len().next_multiple_of(GROUP);
-        macro_rules! lanes {
-            ($variant:ident, $dtype:ident, $decode:ident) => {{
-                let (left, right) = room.slice_mut(2 * padded).split_at_mut(padded);
-                let [expected, actual] = [(types.expected, bytes[0], left), (types.actual, bytes[1], right)].map(
-                    |(dtype, bytes, out)| match dtype {
-                        DType::$dtype => bytemuck::cast_slice(bytes),
-                        _ => {
-                            dispatch!(self.level, _ => decode::$decode(dtype, bytes, out));
-                            &*out
-                        }
-                    },
-                );
-                Lanes::$variant(expected, actual)
-            }};
+    fn padded_len(&self) -> usize {
+        self.len().next_multiple_of(GROUP)
+    }
+
+    /// Both sides as `T`. A side whose dtype is `native` already is, and needs no copy.
+    fn decode<T: Pod>(
+        &self,
+        room: &'a mut Buffer,
+        native: DType,
+        convert: impl Fn(DType, &[u8], &mut [T]),
+    ) -> [&'a [T]; 2] {
+        let side = |dtype: DType, bytes: &'a [u8], out: &'a mut [T]| -> &'a [T] {
+            if dtype == native {
+                return cast_slice(bytes);
+            }
+            convert(dtype, bytes, out);
+            // This type alone has no zero, so its blanked bytes do not decode to one.
+            if dtype == DType::E8M0 {
+                for at in self.outside.iter().chain(self.len()..out.len()) {
+                    out[at] = T::zeroed();
+                }
+            }
+            out
+        };
+        let types = self.pair.types();
+        let (left, right) = room.slice_mut(2 * self.padded_len()).split_at_mut(self.padded_len());
+        [side(types.expected, self.bytes[0], left), side(types.actual, self.bytes[1], right)]
+    }
+
+    fn narrow(&self) -> [&'a [f32]; 2] {
+        let convert = |dtype, bytes: &[u8], out: &mut [f32]| dispatch!(self.level, _ => decode::to_f32(dtype, bytes, out));
+        self.narrow.get(|room| self.decode(room, DType::F32, convert))
+    }
+
+    fn wide(&self) -> [&'a [f64]; 2] {
+        if self.pair.types().are_complex() {
+            return self.wide.get(|room| self.stand_ins(room));
         }
-        if types.both(DType::fits_f32) { lanes!(Narrow, F32, to_f32) } else { lanes!(Wide, F64, to_f64) }
+        let convert = |dtype, bytes: &[u8], out: &mut [f64]| dispatch!(self.level, _ => decode::to_f64(dtype, bytes, out));
+        self.wide.get(|room| self.decode(room, DType::F64, convert))
     }
 
-    /// Elements outside the region are zero on both sides here, as is the padding.
+    fn parts(&self) -> [&'a [Complex]; 2] {
+        let convert = |dtype, bytes: &[u8], out: &mut [Complex]| dispatch!(self.level, _ => decode::to_complex(dtype, bytes, out));
+        self.parts.get(|room| self.decode(room, DType::C128, convert))
+    }
+
+    fn stand_ins(&self, room: &'a mut Buffer) -> [&'a [f64]; 2] {
+        let len = self.padded_len();
+        let (expected, rest) = room.slice_mut(3 * len).split_at_mut(len);
+        let (actual, distances) = rest.split_at_mut(len);
+        let mut stand_in = StandIn { expected, actual, distances };
+        let [expected, actual] = self.parts();
+        dispatch!(self.level, _ => stand_in.fill(expected, actual));
+        self.distances.set(stand_in.distances);
+        [stand_in.expected, stand_in.actual]
+    }
+
+    /// Both sides for the kernels. Elements that are not [inside](Self::inside) are zero on both sides
+    /// here, as is the padding. A complex pair gives its real [stand-ins](StandIn).
     pub fn lanes(&self) -> Lanes<'a> {
-        *self.lanes.get_or_init(|| self.decode())
+        if self.pair.types().lane_format() == FloatFormat::F32 {
+            let [expected, actual] = self.narrow();
+            Lanes::Narrow(expected, actual)
+        } else {
+            let [expected, actual] = self.wide();
+            Lanes::Wide(expected, actual)
+        }
     }
 
-    /// The same without decoding, where both sides are one-byte integers of one type.
+    /// Runs `work` on the lanes as f64, padding included.
+    pub fn with_f64<T>(&self, work: impl FnOnce(&[f64], &[f64]) -> T) -> T {
+        let [expected, actual] = self.wide();
+        work(expected, actual)
+    }
+
+    /// Runs `work` on both parts of both sides, padding included.
+    pub fn with_parts<T>(&self, work: impl FnOnce(&[Complex], &[Complex]) -> T) -> T {
+        let [expected, actual] = self.parts();
+        work(expected, actual)
+    }
+
+    /// For a complex pair: each `|a − e|`, without the rounding that it has in the lanes.
+    pub fn distances(&self) -> &'a [f64] {
+        self.wide();
+        self.distances.get()
+    }
+
+    /// The lanes without decoding, where both sides are one-byte integers of one type.
     pub fn plain_bytes(&self) -> Option<(DType, [&[u8]; 2])> {
         let types = self.pair.types();
-        (types.expected == types.actual && types.actual.bits() == 8 && types.are_whole())
-            .then_some((types.actual, self.bytes))
+        let is_plain =
+            types.expected == types.actual && matches!(types.actual, DType::I8 | DType::U8 | DType::Bool);
+        is_plain.then_some((types.actual, self.bytes))
     }
 
     pub fn len(&self) -> usize {
         self.positions.len()
     }
 
-    /// The elements that the rule applies to.
+    /// The elements that the rule applies to: unmasked, and inside the region.
     pub fn inside(&self) -> BlockBits {
         BlockBits::of(0..self.len()) - self.outside
     }
@@ -120,52 +208,36 @@ impl<'a> Block<'a> {
         (Value::read(types.expected, self.bytes[0], at), Value::read(types.actual, self.bytes[1], at))
     }
 
+    /// The flat offset of element `at` in the pair.
     pub fn offset(&self, at: usize) -> usize {
         self.tile.offset_of(self.positions.start + at, self.pair.shape())
     }
 
-    /// Calls `visit` with the place and the flat offset of each element in `mask`.
-    pub fn each_offset(&self, mask: BlockBits, mut visit: impl FnMut(usize, usize)) {
-        if mask.is_empty() {
+    /// Calls `visit` with the place and the flat offset of each of `elements`.
+    pub fn each_offset(&self, elements: BlockBits, mut visit: impl FnMut(usize, usize)) {
+        if elements.is_empty() {
             return;
         }
         let first = self.offset(0);
-        let unbroken = self.offset(self.len() - 1) - first == self.len() - 1;
-        mask.iter().for_each(|at| visit(at, if unbroken { first + at } else { self.offset(at) }));
+        let is_unbroken = self.offset(self.len() - 1) - first == self.len() - 1;
+        for at in elements.iter() {
+            visit(at, if is_unbroken { first + at } else { self.offset(at) });
+        }
     }
 
-    /// The flat offset of the first element in `mask`.
-    pub fn first(&self, mask: BlockBits) -> Option<usize> {
-        mask.iter().next().map(|at| self.offset(at))
+    /// The flat offset of the first of `elements`.
+    pub fn first(&self, elements: BlockBits) -> Option<usize> {
+        elements.iter().next().map(|at| self.offset(at))
     }
 
+    /// The quantisation step of element `at`, where a side was dequantised.
     pub fn step(&self, at: usize) -> Option<f64> {
-        self.pair
-            .dequantised()
-            .map(|quantisation| self.steps.map_or(quantisation.step_range.0, |steps| steps[at]))
+        let quantisation = self.pair.dequantised()?;
+        Some(self.steps.map_or(quantisation.step_range.0, |steps| steps[at]))
     }
 
     pub fn point(&self, at: usize) -> Point {
         let (expected, actual) = self.values(at);
         Point { offset: self.offset(at), expected, actual, step: self.step(at) }
-    }
-
-    /// Runs `work` on the lanes as f64, padding included. It must not call this again.
-    pub fn with_f64<T>(&self, work: impl FnOnce(&[f64], &[f64]) -> T) -> T {
-        let (narrow_expected, narrow_actual) = match self.lanes() {
-            Lanes::Wide(expected, actual) => return work(expected, actual),
-            Lanes::Narrow(expected, actual) => (expected, actual),
-        };
-        let (mut current, mut buffer) =
-            RefMut::map_split(self.wide.borrow_mut(), |(current, buffer)| (current, buffer));
-        let (expected, actual) =
-            buffer.slice_mut(2 * narrow_expected.len()).split_at_mut(narrow_expected.len());
-        if !std::mem::replace(&mut *current, true) {
-            dispatch!(self.level, _ => {
-                decode::to_f64(DType::F32, bytemuck::cast_slice(narrow_expected), expected);
-                decode::to_f64(DType::F32, bytemuck::cast_slice(narrow_actual), actual);
-            });
-        }
-        work(expected, actual)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::bounds::Recorder;
-use super::{BLOCK, Bounds, BoundsPlan, Judge, Scan, Stats, Tally};
+use super::{BLOCK, Block, Bounds, BoundsPlan, Judge, Scan, Stats, Tally};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
@@ -15,6 +15,22 @@ pub(crate) struct FirstScan {
     pub stats: Stats,
     pub tally: Tally,
     pub bounds: Option<Bounds>,
+}
+
+/// What one part of the first scan has gathered.
+struct Gathered {
+    stats: Stats,
+    tally: Tally,
+    /// One for each part that has been merged into this one.
+    recorders: Vec<Recorder>,
+}
+
+impl Gathered {
+    fn merge(&mut self, later: Self) {
+        self.stats.merge(later.stats);
+        self.tally.merge(later.tally);
+        self.recorders.extend(later.recorders);
+    }
 }
 
 pub(crate) fn needs_residuals(criteria: &ResolvedCriteria) -> bool {
@@ -29,26 +45,31 @@ pub(crate) fn first_scan(
 ) -> Result<FirstScan> {
     let judge = Judge::new(criteria);
     let scan = Scan::new(pair, progress).spans(plan.as_ref().map_or(BLOCK, |plan| plan.span_len));
-    let (mut stats, tally, recorders) = scan.fold(
-        || (Stats::new(needs_residuals(criteria)), Tally::default(), vec![Recorder::default()]),
-        |(stats, tally, recorders), block| {
-            if !stats.add_block(block).is_some_and(|largest| judge.clears(largest, stats.sums.max_expected)) {
-                judge.count(block, tally);
-            }
-            if let Some(plan) = &plan {
-                recorders[0].add_block(plan, &judge, block);
-            }
-        },
-        |(stats, tally, recorders), later| {
-            stats.merge(later.0);
-            tally.merge(later.1);
-            recorders.extend(later.2);
-        },
-    )?;
-    if let Some(first) = stats.finite.first.filter(|_| stats.max_abs.is_none()) {
+    let start = || Gathered {
+        stats: Stats::new(needs_residuals(criteria)),
+        tally: Tally::default(),
+        recorders: vec![Recorder::default()],
+    };
+    let visit = |gathered: &mut Gathered, block: &Block| {
+        let largest_error = gathered.stats.add_block(block);
+        let largest_size = gathered.stats.sums.max_expected;
+        if !largest_error.is_some_and(|error| judge.clears(error, largest_size)) {
+            judge.count(block, &mut gathered.tally);
+        }
+        if let Some(plan) = &plan {
+            gathered.recorders[0].add_block(plan, &judge, block);
+        }
+    };
+    let Gathered { mut stats, tally, recorders } = scan.fold(start, visit, Gathered::merge)?;
+
+    // Where no finite pair differs, the first one has the largest error.
+    if let (None, Some(first)) = (&stats.max_abs, stats.finite.first) {
         stats.max_abs = Some(pair.point(&unravel(first, pair.shape()))?);
     }
     stats.max_rel = stats.max_rel.or_else(|| stats.max_abs.clone());
+    if let Some(mask) = &pair.mask {
+        mask.remember_true_count(pair.len() - stats.masked as usize);
+    }
     Ok(FirstScan { stats, tally, bounds: plan.map(|plan| Bounds::new(plan, scan.span_count(), recorders)) })
 }
 
@@ -107,7 +128,8 @@ pub(crate) fn within_budget(
         seen: AtomicU64,
     }
     let trial = |criteria: &ResolvedCriteria| {
-        let (judge, allowed) = (Judge::new(criteria), criteria.allowed_mismatches(pair.len() as u64));
+        let judge = Judge::new(criteria);
+        let allowed = criteria.allowed_mismatches(pair.compared() as u64);
         Trial { suspects: Suspects::new(bounds, &judge), judge, allowed, seen: AtomicU64::new(0) }
     };
     let trials: Vec<_> = criteria.iter().map(trial).collect();

@@ -3,52 +3,9 @@
 use fearless_simd::prelude::*;
 
 use super::kernel::{self, Lane, Prefiltered, on_lanes};
-use super::{Block, BlockBits};
+use super::{Block, BlockBits, Found, Tally};
 use crate::rule::{Envelope, Form, Judgement, ResolvedCriteria};
 use crate::tensor::Value;
-
-/// How many elements have some trait, and the flat offset of the first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Found {
-    pub count: u64,
-    pub first: Option<usize>,
-}
-
-impl Found {
-    pub fn of(block: &Block, mask: BlockBits) -> Self {
-        if mask.is_empty() { Self::default() } else { Self { count: mask.count(), first: block.first(mask) } }
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.count += other.count;
-        self.first = self.first.into_iter().chain(other.first).min();
-    }
-}
-
-/// What a rule found in a pair.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Tally {
-    pub mismatches: Found,
-    /// A custom rule's hard failures.
-    pub hard: Found,
-    /// What passed only through an oddity of the harness, by reason.
-    pub blind: Vec<(&'static str, Found)>,
-}
-
-impl Tally {
-    fn add_blind(&mut self, reason: &'static str, found: Found) {
-        match self.blind.binary_search_by_key(&reason, |&(reason, _)| reason) {
-            Ok(at) => self.blind[at].1.add(found),
-            Err(at) => self.blind.insert(at, (reason, found)),
-        }
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        self.mismatches.add(other.mismatches);
-        self.hard.add(other.hard);
-        other.blind.into_iter().for_each(|(reason, found)| self.add_blind(reason, found));
-    }
-}
 
 /// The elements of a block, by judgement.
 #[derive(Default)]

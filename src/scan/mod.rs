@@ -5,23 +5,31 @@
 mod bits;
 mod block;
 mod bounds;
+mod extended;
+mod figures;
 mod first_scan;
 mod judge;
 pub(crate) mod kernel;
 mod locate;
+mod mask;
+mod peaks;
 mod region;
+mod spread;
 mod stats;
+mod sums;
+mod tally;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tiling;
 mod walk;
 
-pub(crate) use bits::BlockBits;
-pub(crate) use block::{BLOCK, Block};
+pub(crate) use bits::{BLOCK, BlockBits};
+pub(crate) use block::Block;
 pub(crate) use bounds::{Bounds, BoundsPlan};
 pub(crate) use first_scan::{Suspects, first_scan, needs_residuals, recount, within_budget};
-pub(crate) use judge::{Found, Judge, Tally};
+pub(crate) use judge::Judge;
 pub(crate) use locate::{Search, locate};
 pub(crate) use stats::Stats;
+pub(crate) use tally::{Found, Tally};
 use tiling::Tiling;
 pub(crate) use walk::Scan;

@@ -1,18 +1,24 @@
 //! The statistics of a pair, which depend on no rule and no threshold.
 
-use std::cmp::Ordering;
-
+use bytemuck::cast_slice;
 use fearless_simd::dispatch;
 
-use super::kernel::{self, Lanes, Residuals, Sums, on_lanes};
+use super::kernel::{self, Fraction, Lanes, Maxima, Moments, Residuals, on_lanes};
+use super::peaks::{Peak, relative_to_reach};
+use super::sums::{SMALLEST_PLAIN, Sums, Term, is_near_zero};
 use super::{Block, BlockBits, Found};
 use crate::load::Point;
 use crate::rule::Envelope;
-use crate::tensor::{Value, power_of_two};
+use crate::tensor::Complex;
+
+/// The squares of values below this underflow in f32.
+const SMALLEST_NARROW: f64 = 1e-15;
+/// In a block whose squares sum to less, the squares of the values' last digits underflow in f32.
+const SMALLEST_NARROW_SPREAD: f64 = 1e-16;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Stats {
-    /// The pairs of finite values inside the region. The sums and maxima cover these.
+    /// The pairs of finite values that are unmasked and inside the region. The sums and maxima cover these.
     pub finite: Found,
     pub sums: Sums,
     pub max_abs: Option<Point>,
@@ -24,44 +30,64 @@ pub(crate) struct Stats {
     /// Pairs with an Inf that the other side does not have.
     pub infinite: Found,
     pub strays: Found,
+    /// The elements that the mask leaves out.
+    pub masked: u64,
+    /// Whether the sums hold two numbers, the real and the imaginary part, for each element.
+    pub is_complex: bool,
     /// Measured only when a limit needs them.
     pub residuals: Option<Residuals>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Peak {
-    Absolute,
-    Relative,
+/// What the kernels found among a block's pairs within reach.
+struct Measured {
+    /// Of the lanes, which for a complex pair are stand-ins.
+    moments: Moments,
+    maxima: Maxima,
+    /// The other pairs: too large for the lanes, or not finite.
+    unusual: BlockBits,
 }
 
-impl Peak {
-    fn of(self, point: &Point) -> Value {
-        if self == Self::Absolute { point.abs() } else { Value::Float(point.rel()) }
-    }
-
-    /// Keeps the larger error, or of two equal ones the earlier.
-    fn keep_worse(self, best: &mut Option<Point>, other: Point) {
-        let order =
-            |best: &Point| self.of(&other).compare(self.of(best)).then(best.offset.cmp(&other.offset));
-        if best.as_ref().is_none_or(|best| order(best) == Ordering::Greater) {
-            *best = Some(other);
+impl Measured {
+    fn of(block: &Block, reach: f64, relative: f64) -> Self {
+        let moments = on_lanes!(block, |simd, e, a| kernel::moments::<_, _, false>(simd, e, a, reach));
+        // A NaN or an Inf anywhere makes this test fail too.
+        if moments.ee + moments.aa < reach * reach / 2.0 {
+            let maxima =
+                on_lanes!(block, |simd, e, a| kernel::maxima::<_, _, false>(simd, e, a, reach, relative));
+            return Self { moments, maxima, unusual: BlockBits::EMPTY };
         }
+        on_lanes!(block, |simd, e, a| Self {
+            moments: kernel::moments::<_, _, true>(simd, e, a, reach),
+            maxima: kernel::maxima::<_, _, true>(simd, e, a, reach, relative),
+            unusual: kernel::unusual(simd, e, a, reach),
+        })
     }
 
-    /// Whether a block whose largest error in lane precision is `estimate` could displace `best`.
-    fn may_lose(self, best: &Point, estimate: f64, block: &Block) -> bool {
-        let (best_error, types) = (self.of(best).to_f64(), block.pair.types());
-        let narrow = matches!(block.lanes(), Lanes::Narrow(..));
-        // Small integers tie in almost every block, and f32 tells any two of their errors apart.
-        let ties_are_real =
-            !narrow || types.are_whole() && (self == Self::Absolute || types.both(|t| t.size() == 1));
-        let rounded = if narrow { f64::from(best_error as f32) } else { best_error };
-        if ties_are_real || best_error.is_infinite() {
-            estimate > rounded || estimate == rounded && block.offset(0) < best.offset
+    /// Whether expected, actual or the error is below `limit` throughout the block, without being all zero.
+    fn has_side_below(&self, limit: f64, block: &Block) -> bool {
+        let is_tiny = |largest: f64| largest > 0.0 && largest < limit;
+        let has_actual = || on_lanes!(block, |_, _e, a| a.iter().fold(false, |any, &a| any | (a != 0.0)));
+        is_tiny(self.maxima.error)
+            || is_tiny(self.maxima.expected)
+            || self.moments.aa < limit * limit && has_actual()
+    }
+}
+
+/// The terms of `elements`, which are finite. A complex element has one for each part.
+fn terms(block: &Block, elements: BlockBits) -> Vec<Term> {
+    let is_complex = block.pair.types().are_complex();
+    let mut terms = Vec::with_capacity(elements.count() as usize);
+    for at in elements.iter() {
+        let (expected, actual) = block.values(at);
+        if is_complex {
+            let (e, a) = (expected.parts(), actual.parts());
+            terms.push(Term { e: e.re, a: a.re, d: a.re - e.re });
+            terms.push(Term { e: e.im, a: a.im, d: a.im - e.im });
         } else {
-            estimate >= rounded * if self == Self::Absolute { 1.0 } else { 1.0 - power_of_two(-21) }
+            terms.push(Term { e: expected.to_f64(), a: actual.to_f64(), d: actual.minus(expected) });
         }
     }
+    terms
 }
 
 impl Stats {
@@ -69,134 +95,185 @@ impl Stats {
         Self { residuals: with_residuals.then(Residuals::default), ..Self::default() }
     }
 
-    /// Takes in a block of bytes that holds no new largest error, without decoding it.
-    fn add_bytes(&mut self, block: &Block) -> Option<f64> {
-        let ((dtype, bytes), first) = (
-            block.plain_bytes().filter(|_| self.residuals.is_none() && block.pair.region.is_none())?,
-            block.offset(0),
-        );
-        let rel = self
-            .max_rel
-            .as_ref()
-            .map_or((0, 1), |best| (best.abs().to_f64() as u16, best.expected.to_f64().abs() as u16));
-        let (sums, is_above) = dispatch!(block.level, _ => kernel::measure_bytes(dtype, bytes, rel));
-        let is_later = [&self.max_abs, &self.max_rel].into_iter().flatten().all(|best| best.offset < first);
-        (is_later && !is_above && sums.max_abs <= self.max_error()).then(|| {
-            self.sums.add(&sums);
-            self.finite.add(Found { count: block.len() as u64, first: Some(first) });
-            sums.max_abs
-        })
+    /// Returns the block's largest error in lane precision, if all its values are within the lanes' reach.
+    pub fn add_block(&mut self, block: &Block) -> Option<f64> {
+        if !block.outside.is_empty() {
+            self.masked += block.masked.count();
+            self.strays.add(Found::of(block, block.strays));
+        }
+        self.add_residuals(block);
+        self.add_steps(block);
+        self.add_bytes(block).or_else(|| self.add_lanes(block))
     }
 
-    /// Returns the block's largest error in lane precision, if all its values are ordinary.
-    pub fn add_block(&mut self, block: &Block) -> Option<f64> {
-        self.add_bytes(block).or_else(|| self.add_lanes(block))
+    /// Takes in a block of bytes that holds no new largest error, without decoding it.
+    fn add_bytes(&mut self, block: &Block) -> Option<f64> {
+        let (dtype, bytes) = block.plain_bytes()?;
+        let relative = self.max_rel.as_ref().map_or(Fraction { error: 0, size: 1 }, |best| Fraction {
+            error: best.abs().to_f64() as u16,
+            size: best.expected.to_f64().abs() as u16,
+        });
+        let (moments, maxima) = dispatch!(block.level, _ => kernel::measure_bytes(dtype, bytes, relative));
+        let first = block.offset(0);
+        let loses_ties = [&self.max_abs, &self.max_rel].into_iter().flatten().all(|best| best.offset < first);
+        if !loses_ties || maxima.reaches_relative || maxima.error > self.max_error() {
+            return None;
+        }
+        let finite = Found::inside(block);
+        self.finite.add(finite);
+        self.sums.add_maxima(&maxima);
+        self.sums.add_near_zero(moments, finite.count);
+        Some(maxima.error)
     }
 
     fn add_lanes(&mut self, block: &Block) -> Option<f64> {
         let reach = Envelope::lane_reach(block.pair.types());
-        let mut sums = on_lanes!(block, |simd, e, a| kernel::measure::<_, _, false>(simd, e, a, reach));
-        let mut not_finite = None;
-        // A NaN or an Inf anywhere makes this test fail too.
-        let all_ordinary = sums.ee + sums.aa < reach * reach / 2.0;
-        if !all_ordinary {
-            sums = on_lanes!(block, |simd, e, a| kernel::measure::<_, _, true>(simd, e, a, reach));
-            not_finite = Some(self.add_unusual(block, reach));
-        }
-        for (peak, estimate) in [(Peak::Absolute, sums.max_abs), (Peak::Relative, sums.max_rel)] {
-            let best = if peak == Peak::Absolute { &mut self.max_abs } else { &mut self.max_rel };
-            if estimate > 0.0 && best.as_ref().is_none_or(|best| peak.may_lose(best, estimate, block)) {
-                let relative = peak == Peak::Relative;
-                let at = block.with_f64(
-                    |e, a| dispatch!(block.level, simd => kernel::peak(simd, e, a, reach, relative)),
-                );
-                peak.keep_worse(best, block.point(at));
-            }
-        }
-        let largest = all_ordinary.then_some(sums.max_abs);
-        let squares_underflow = [sums.max_abs, sums.max_expected].iter().any(|&max| max > 0.0 && max < 1e-15);
-        if squares_underflow {
-            sums = block.with_f64(
-                |e, a| dispatch!(block.level, simd => kernel::measure::<_, _, true>(simd, e, a, reach)),
-            );
-        }
-        self.sums.add(&sums);
-        if not_finite.is_none() && block.pair.region.is_none() {
-            self.finite.add(Found { count: block.len() as u64, first: Some(block.offset(0)) });
+        let measured = Measured::of(block, reach, relative_to_reach(self.max_rel.as_ref()));
+        let is_all_ordinary = measured.unusual.is_empty();
+        let ordinary = if is_all_ordinary {
+            Found::inside(block)
         } else {
-            self.finite.add(Found::of(block, block.inside() - not_finite.unwrap_or(BlockBits::EMPTY)));
-            self.strays.add(Found::of(block, block.strays));
-        }
+            self.add_unusual(block, measured.unusual, reach);
+            Found::of(block, block.inside() - measured.unusual)
+        };
+        self.finite.add(ordinary);
+        self.sums.add_maxima(&measured.maxima);
+        self.add_peaks(block, &measured.maxima, reach);
 
-        if let Some(residuals) = &mut self.residuals {
-            let scaled = !block.pair.types().are_whole();
-            block.with_f64(|e, a| {
-                let mut more = dispatch!(block.level, simd => kernel::residuals(simd, e, a, scaled));
-                more.kept -= (e.len() - block.len()) as u64 + block.outside.count();
-                residuals.add(&more);
-            });
+        self.is_complex = block.pair.types().are_complex();
+        if measured.has_side_below(SMALLEST_PLAIN, block) && matches!(block.lanes(), Lanes::Wide(..)) {
+            self.sums.add_terms(&terms(block, block.inside() - measured.unusual));
+        } else if self.is_complex {
+            self.add_complex_sums(block, measured.unusual, 2 * ordinary.count);
+        } else {
+            self.add_real_sums(block, &measured, reach, ordinary.count);
         }
-        if let Some(steps) = block.steps {
-            let most = block.with_f64(|e, a| {
-                let errors =
-                    e.iter().zip(a).zip(&steps[..block.len()]).map(|((e, a), step)| (a - e).abs() / step);
-                errors.filter(|error| error.is_finite()).fold(0.0, f64::max)
-            });
-            self.max_steps = self.max_steps.max(most);
-        }
-        largest
+        is_all_ordinary.then_some(measured.maxima.error)
     }
 
-    /// Takes in the pairs that the kernels leave out, and returns those that are not finite.
-    fn add_unusual(&mut self, block: &Block, reach: f64) -> BlockBits {
+    fn add_peaks(&mut self, block: &Block, maxima: &Maxima, reach: f64) {
+        Peak::Absolute.update(&mut self.max_abs, maxima.error, block, reach);
+        let can_be_beaten = |best| Peak::Relative.may_lose(best, f64::INFINITY, block);
+        if maxima.reaches_relative && self.max_rel.as_ref().is_none_or(can_be_beaten) {
+            let estimate = on_lanes!(block, |simd, e, a| kernel::max_relative(simd, e, a, reach));
+            Peak::Relative.update(&mut self.max_rel, estimate, block, reach);
+        }
+    }
+
+    fn add_real_sums(&mut self, block: &Block, measured: &Measured, reach: f64, count: u64) {
+        let mut moments = measured.moments;
+        if measured.has_side_below(SMALLEST_NARROW, block) {
+            moments = block.with_f64(
+                |e, a| dispatch!(block.level, simd => kernel::moments::<_, _, true>(simd, e, a, reach)),
+            );
+        }
+        if is_near_zero(&moments, count) {
+            return self.sums.add_near_zero(moments, count);
+        }
+        match block.lanes() {
+            Lanes::Narrow(e, a) if moments.ee.min(moments.aa) >= SMALLEST_NARROW_SPREAD => {
+                self.sums.add_off_centre(block.level, [e, a], reach, moments, count);
+            }
+            _ => block.with_f64(|e, a| self.sums.add_off_centre(block.level, [e, a], reach, moments, count)),
+        }
+    }
+
+    /// Sums the real and the imaginary parts as `count` real numbers, without the `unusual` elements.
+    fn add_complex_sums(&mut self, block: &Block, unusual: BlockBits, count: u64) {
+        let mut add = |expected: &[Complex], actual: &[Complex]| {
+            let (e, a): (&[f64], &[f64]) = (cast_slice(expected), cast_slice(actual));
+            let moments =
+                dispatch!(block.level, simd => kernel::moments::<_, _, false>(simd, e, a, f64::MAX));
+            if is_near_zero(&moments, count) {
+                self.sums.add_near_zero(moments, count);
+            } else {
+                self.sums.add_off_centre(block.level, [e, a], f64::MAX, moments, count);
+            }
+        };
+        let without_unusual = |side: &[Complex]| {
+            let mut side = side.to_vec();
+            for at in unusual.iter() {
+                side[at] = Complex::default();
+            }
+            side
+        };
+        block.with_parts(|e, a| {
+            if unusual.is_empty() { add(e, a) } else { add(&without_unusual(e), &without_unusual(a)) }
+        });
+    }
+
+    /// Takes in the pairs that the kernels leave out.
+    fn add_unusual(&mut self, block: &Block, unusual: BlockBits, reach: f64) {
         let specials = on_lanes!(block, |simd, e, a| kernel::specials(simd, e, a, reach));
-        let unusual = on_lanes!(block, |simd, e, a| kernel::unusual(simd, e, a, reach));
-        let (mut nan, mut infinite) = (specials.actual_nan, BlockBits::EMPTY);
-        let mut agreeing = specials.both_nan | specials.same_infinity;
-        let (mut max_abs, mut max_rel) = (None, None);
-        for at in (unusual - nan - agreeing).iter() {
+        let agreeing = specials.both_nan | specials.same_infinity;
+        let mut nan = specials.actual_nan;
+        let mut infinite = BlockBits::EMPTY;
+        let mut huge = BlockBits::EMPTY;
+        block.each_offset(unusual - nan - agreeing, |at, offset| {
             let (expected, actual) = block.values(at);
             if expected.is_finite() && actual.is_finite() {
-                let (e, a, d) = (expected.to_f64(), actual.to_f64(), actual.minus(expected));
-                let (dd, ee, aa, ea, differing) = (d * d, e * e, a * a, e * a, u64::from(d != 0.0));
-                let (abs, rel) = (d.abs(), expected.relative_error(actual));
-                self.sums.add(&Sums {
-                    d,
-                    dd,
-                    ee,
-                    aa,
-                    ea,
-                    differing,
-                    max_abs: abs,
-                    max_rel: rel,
-                    max_expected: e.abs(),
-                });
-                if d != 0.0 {
-                    Peak::Absolute.keep_worse(&mut max_abs, block.point(at));
-                    Peak::Relative.keep_worse(&mut max_rel, block.point(at));
-                }
+                huge.insert(at);
+                self.add_huge(Point { offset, expected, actual, step: block.step(at) });
             } else if expected.is_nan() != actual.is_nan() {
                 nan.insert(at);
-            } else if expected.is_nan() || expected == actual {
-                agreeing.insert(at);
             } else {
                 infinite.insert(at);
             }
+        });
+        self.nan.add(Found::of(block, nan));
+        self.infinite.add(Found::of(block, infinite));
+        self.finite.add(Found::of(block, huge));
+        self.sums.add_terms(&terms(block, huge));
+    }
+
+    /// Takes in the maxima of one finite pair that is too large for the lanes.
+    fn add_huge(&mut self, point: Point) {
+        self.sums.max_expected = self.sums.max_expected.max(point.expected.to_f64().abs());
+        if point.abs().to_f64() != 0.0 {
+            self.sums.differing += 1;
+            Peak::Absolute.keep_worse(&mut self.max_abs, point.clone());
+            Peak::Relative.keep_worse(&mut self.max_rel, point);
         }
-        let (nan_found, infinite_found) = (Found::of(block, nan), Found::of(block, infinite));
-        self.merge(Self { max_abs, max_rel, nan: nan_found, infinite: infinite_found, ..Self::default() });
-        nan | infinite | agreeing
+    }
+
+    fn add_residuals(&mut self, block: &Block) {
+        let Some(residuals) = &mut self.residuals else { return };
+        let types = block.pair.types();
+        let mut more = if types.are_complex() {
+            block.with_parts(kernel::complex_residuals)
+        } else {
+            block.with_f64(
+                |e, a| dispatch!(block.level, simd => kernel::residuals(simd, e, a, !types.are_whole())),
+            )
+        };
+        // The padding and the blanked elements are pairs of zeros, which the kernel keeps.
+        let padding = block.len().next_multiple_of(kernel::GROUP) - block.len();
+        more.kept -= padding as u64 + block.outside.count();
+        residuals.add(&more);
+    }
+
+    fn add_steps(&mut self, block: &Block) {
+        let Some(steps) = block.steps else { return };
+        let largest =
+            block.with_f64(|e, a| dispatch!(block.level, _ => max_in_steps(e, a, &steps[..block.len()])));
+        self.max_steps = self.max_steps.max(largest);
     }
 
     pub fn merge(&mut self, other: Self) {
         self.finite.add(other.finite);
-        self.sums.add(&other.sums);
-        other.max_abs.into_iter().for_each(|point| Peak::Absolute.keep_worse(&mut self.max_abs, point));
-        other.max_rel.into_iter().for_each(|point| Peak::Relative.keep_worse(&mut self.max_rel, point));
+        self.sums.merge(&other.sums);
+        if let Some(point) = other.max_abs {
+            Peak::Absolute.keep_worse(&mut self.max_abs, point);
+        }
+        if let Some(point) = other.max_rel {
+            Peak::Relative.keep_worse(&mut self.max_rel, point);
+        }
         self.max_steps = self.max_steps.max(other.max_steps);
         self.nan.add(other.nan);
         self.infinite.add(other.infinite);
         self.strays.add(other.strays);
+        self.masked += other.masked;
+        self.is_complex |= other.is_complex;
         if let (Some(own), Some(other)) = (&mut self.residuals, other.residuals) {
             own.add(&other);
         }
@@ -210,44 +287,13 @@ impl Stats {
     pub fn non_finite(&self) -> u64 {
         self.nan.count + self.infinite.count
     }
+}
 
-    fn average(&self, sum: f64) -> f64 {
-        sum / self.finite.count.max(1) as f64
-    }
-
-    pub fn mean_error(&self) -> f64 {
-        self.average(self.sums.d)
-    }
-
-    pub fn rms_error(&self) -> f64 {
-        self.average(self.sums.dd).sqrt()
-    }
-
-    pub fn rms_expected(&self) -> f64 {
-        self.average(self.sums.ee).sqrt()
-    }
-
-    pub fn sqnr_db(&self) -> f64 {
-        if self.sums.dd == 0.0 { f64::INFINITY } else { 10.0 * (self.sums.ee / self.sums.dd).log10() }
-    }
-
-    pub fn nmse(&self) -> f64 {
-        self.sums.dd / self.sums.ee
-    }
-
-    pub fn cosine(&self) -> f64 {
-        let (e, a) = (self.sums.ee.sqrt(), self.sums.aa.sqrt());
-        match self.sums.dd {
-            0.0 => 1.0,
-            // Near 1, the sum of products has rounded away the digits that matter. The errors have not.
-            dd if dd < self.sums.ee / 4.0 => (1.0 - (dd - (a - e).powi(2)) / (2.0 * e * a)).min(1.0),
-            _ => (self.sums.ea / (e * a)).clamp(-1.0, 1.0),
-        }
-    }
-
-    /// For booleans: the flips from true to false, and from false to true.
-    pub fn flips(&self) -> (u64, u64) {
-        let to_true = (self.sums.differing as i64 + self.sums.d as i64) as u64 / 2;
-        (self.sums.differing - to_true, to_true)
-    }
+/// The largest finite error, each in units of its own step.
+#[inline(always)]
+fn max_in_steps(expected: &[f64], actual: &[f64], steps: &[f64]) -> f64 {
+    let errors = expected.iter().zip(actual).zip(steps).map(|((e, a), step)| (a - e).abs() / step);
+    // Floats that are not negative have the order of their bits, and a maximum of integers vectorises.
+    let bits = errors.map(|error| if error < f64::INFINITY { error.to_bits() } else { 0 });
+    f64::from_bits(bits.fold(0, u64::max))
 }

@@ -1,5 +1,6 @@
 //! Seeded property tests: the SIMD scan, on every instruction set, against plain scalar code.
 
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -11,23 +12,61 @@ use crate::load::{Pair, Point};
 use crate::progress::Progress;
 use crate::rule::{Judgement, ResolvedCriteria, Rule, Threshold, Types};
 use crate::spec::Criteria;
-use crate::tensor::{DType, FloatFormat, Tensor, Tile, Value, unravel};
+use crate::tensor::{Complex, DType, FloatFormat, Tensor, Tile, Value, unravel};
 
 /// A tensor of the values of `dtype` that are nearest to `values`.
 pub(crate) fn tensor_of(dtype: DType, shape: &[usize], values: &[f64]) -> Tensor<'static> {
-    let bits = |&value: &f64| match (dtype, dtype.float()) {
-        (DType::F64, _) => value.to_bits(),
-        (DType::F8E4M3, Some(format)) if format.round(value).abs() > format.max => 0x7f,
-        (_, Some(format)) => {
-            let (sign, rounded) = (1 << (8 * dtype.size() - 1), format.round(value));
-            let magnitude = if rounded.is_nan() { sign - 1 } else { format.ordinal(rounded.abs()) as u64 };
-            magnitude | if value.is_sign_negative() { sign } else { 0 }
-        }
-        (DType::Bool, _) => u64::from(value > 0.0) * (1 + value.to_bits() % 255),
-        _ => value.round() as i128 as u64,
-    };
-    let bytes = values.iter().flat_map(|value| bits(value).to_le_bytes().into_iter().take(dtype.size()));
+    if dtype.is_complex() {
+        return complex_tensor_of(
+            dtype,
+            shape,
+            &values.iter().copied().map(Complex::real).collect::<Vec<_>>(),
+        );
+    }
+    let bytes =
+        values.iter().flat_map(|&value| bits_of(dtype, value).to_le_bytes().into_iter().take(dtype.size()));
     Tensor::stored(dtype, shape, Arc::new(bytes.collect::<Vec<u8>>()), 0)
+}
+
+/// As [`tensor_of`]. A real `dtype` takes the real parts.
+pub(crate) fn complex_tensor_of(dtype: DType, shape: &[usize], values: &[Complex]) -> Tensor<'static> {
+    if !dtype.is_complex() {
+        return tensor_of(dtype, shape, &values.iter().map(|value| value.re).collect::<Vec<_>>());
+    }
+    let parts = tensor_of(dtype.part(), &[2 * values.len()], bytemuck::cast_slice(values));
+    let mut bytes = vec![0; values.len() * dtype.size()];
+    parts.read(&Tile::whole(parts.shape()), 0..parts.len(), &mut bytes).unwrap();
+    Tensor::stored(dtype, shape, Arc::new(bytes), 0)
+}
+
+fn bits_of(dtype: DType, value: f64) -> u64 {
+    let Some(format) = dtype.float() else {
+        // Any byte but zero is true.
+        let truth = u64::from(value > 0.0) * (1 + value.to_bits() % 255);
+        return if dtype == DType::Bool { truth } else { value.round() as i128 as u64 };
+    };
+    if dtype == DType::F64 {
+        return value.to_bits();
+    }
+    let rounded = format.round(value);
+    let sign = 1 << (dtype.bits() - 1);
+    let is_fnuz = matches!(dtype, DType::F8E4M3Fnuz | DType::F8E5M2Fnuz);
+    let has_infinity = format.round(f64::MAX).is_infinite();
+    if rounded.is_nan() || rounded.is_infinite() && !has_infinity {
+        return if is_fnuz {
+            sign
+        } else if dtype == DType::E8M0 {
+            0xff
+        } else {
+            sign - 1
+        };
+    }
+    let magnitude = format.ordinal(rounded.abs()) as u64;
+    if dtype == DType::E8M0 {
+        return magnitude.saturating_sub(1);
+    }
+    let is_negative = value.is_sign_negative() && !(is_fnuz && magnitude == 0);
+    if is_negative { magnitude | sign } else { magnitude }
 }
 
 fn levels() -> Vec<Level> {
@@ -54,8 +93,10 @@ fn random_criteria(random: &mut Rng, rule: Rule) -> Criteria {
 
 /// A pair whose errors crowd around the bound of `criteria`, where rounding decides. `rare` of them do.
 fn random_pair(random: &mut Rng, criteria: &Criteria, len: usize, rare: f64) -> Pair<'static> {
-    let dtypes: Vec<_> =
-        DType::all().chain([DType::F32; 6]).chain([DType::F16, DType::Bf16, DType::F64]).collect();
+    let dtypes: Vec<_> = DType::all()
+        .chain([DType::F32; 6])
+        .chain([DType::F16, DType::Bf16, DType::F64, DType::C64, DType::C128])
+        .collect();
     let expected_type = pick(random, &dtypes);
     let actual_type = if random.bool() { expected_type } else { pick(random, &dtypes) };
     let types = Types { expected: expected_type, actual: actual_type };
@@ -65,34 +106,39 @@ fn random_pair(random: &mut Rng, criteria: &Criteria, len: usize, rare: f64) -> 
     let odd =
         [0.0, -0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1000.0, 65504.0, FloatFormat::F32.max, 1e300];
     let oddness = pick(random, &[0.0, 0.0, 0.01, 0.3]) * rare;
-    let expected: Vec<_> = (0..len)
-        .map(|_| {
-            if random.f64() < oddness {
-                pick(random, &odd)
-            } else {
-                scale * (2.0 * random.f64() - 1.0).powi(3)
-            }
-        })
-        .collect();
-    let expected = tensor_of(expected_type, &[len], &expected);
-    let actual = expected.read_f64(&Tile::whole(&[len]), 0..len).unwrap().into_iter().map(|e| {
+    let part = |random: &mut Rng| {
+        if random.f64() < oddness { pick(random, &odd) } else { scale * (2.0 * random.f64() - 1.0).powi(3) }
+    };
+    let expected: Vec<_> = (0..len).map(|_| Complex { re: part(random), im: part(random) }).collect();
+    let expected = complex_tensor_of(expected_type, &[len], &expected);
+    let actual = expected.read_complex(&Tile::whole(&[len]), 0..len).unwrap().into_iter().map(|e| {
         let nearness =
             pick(random, &[0.0, 1e-16, 1e-9, 1e-7, 1e-6, 1e-3, 1e-2, 1.0]) * (2.0 * random.f64() - 1.0);
         let reach = if random.f64() < rare { 1.0 + nearness } else { pick(random, &[0.0, 0.3]) };
-        let error = pick(random, &[-1.0, 1.0]) * criteria.allowed_error(e, e, None) * reach;
+        let error =
+            pick(random, &[-1.0, 1.0]) * criteria.allowed_error(e.modulus(), e.modulus(), None) * reach;
+        let angle = if actual_type.is_complex() { PI * random.f64() } else { 0.0 };
         match random.f64() {
-            chance if chance < oddness => pick(random, &odd),
-            chance if chance < 0.05 * rare => e + scale * nearness,
+            chance if chance < oddness => Complex { re: pick(random, &odd), ..e },
+            chance if chance < 0.05 * rare => Complex { re: e.re + scale * nearness, ..e },
             _ if !e.is_finite() => e,
-            _ => e + error,
+            _ => Complex { re: e.re + error * angle.cos(), im: e.im + error * angle.sin() },
         }
     });
-    let actual = tensor_of(actual_type, &[len], &actual.collect::<Vec<_>>());
-    Pair::new(expected, actual)
+    let actual = complex_tensor_of(actual_type, &[len], &actual.collect::<Vec<_>>());
+    let mut pair = Pair::new(expected, actual);
+    if random.u8(..4) == 0 {
+        let share = pick(random, &[0.001, 0.5, 0.999]);
+        let mask: Vec<_> = (0..len).map(|_| random.f64() - share).collect();
+        pair.mask = Some(tensor_of(DType::Bool, &[len], &mask));
+    }
+    pair
 }
 
+/// Every element that is not masked.
 pub(crate) fn points(pair: &Pair) -> Vec<Point> {
-    (0..pair.len()).map(|offset| pair.point(&unravel(offset, pair.shape())).unwrap()).collect()
+    let indices = (0..pair.len()).map(|offset| unravel(offset, pair.shape()));
+    indices.filter(|index| !pair.is_masked(index).unwrap()).map(|index| pair.point(&index).unwrap()).collect()
 }
 
 fn found(offsets: impl IntoIterator<Item = usize>) -> Found {
@@ -182,8 +228,17 @@ fn statistics_match_scalar_code_and_are_identical_on_every_level() {
         );
         let errors = finite.iter().map(|point| point.actual.minus(point.expected));
         assert_eq!(stats.sums.differing, errors.clone().filter(|&d| d != 0.0).count() as u64, "seed {seed}");
-        let squares: f64 = errors.map(|d| d * d).sum();
-        assert!(stats.sums.dd == squares || (stats.sums.dd / squares - 1.0).abs() < 1e-5, "seed {seed}");
+        let rms = errors.fold(0.0, f64::hypot) / (finite.len().max(1) as f64).sqrt();
+        assert!(stats.rms_error() == rms || (stats.rms_error() / rms - 1.0).abs() < 1e-5, "seed {seed}");
+        assert_eq!(stats.finite, found(finite.iter().map(|point| point.offset)), "seed {seed}");
+        assert_eq!(stats.masked as usize, pair.len() - all.len(), "seed {seed}");
+        assert_eq!(pair.compared(), all.len(), "seed {seed}");
+        let is_infinite = |point: &&Point| {
+            let has_nan = point.expected.is_nan() || point.actual.is_nan();
+            let are_finite = point.expected.is_finite() && point.actual.is_finite();
+            !has_nan && !are_finite && !point.expected.equals(point.actual)
+        };
+        assert_eq!(stats.infinite, found(all.iter().filter(is_infinite).map(|p| p.offset)), "seed {seed}");
         let kept = finite.iter().filter(|point| point.expected.to_f64().abs() <= 1000.0).count();
         assert_eq!(
             stats.residuals.map(|residuals| residuals.kept),
@@ -279,10 +334,10 @@ fn one_byte_integers_give_what_their_wider_copies_give() {
         let (mut narrow, wide) = (pair_as(dtype), pair_as(DType::I32));
         let (criteria, progress) = (narrow.resolve(&criteria), Progress::default());
         let figures = |stats: Stats| {
-            let kernel::Sums { d, dd, ee, aa, ea, differing, .. } = stats.sums;
+            let figures = [stats.mean_error(), stats.rms_error(), stats.nmse(), stats.cosine(), stats.pcc()];
             (
-                [d, dd, ee, aa, ea].map(|sum| sum as f32),
-                differing,
+                figures.map(|figure| format!("{figure:.5e}")),
+                stats.sums.differing,
                 [stats.max_abs, stats.max_rel].map(|peak| peak.unwrap().offset),
             )
         };

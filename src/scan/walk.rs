@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::block::Decoder;
+use super::block::{Decoder, RawBlock};
 use super::kernel::GROUP;
 use super::{BLOCK, Block, Tiling};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
-use crate::tensor::{Buffer, Tile};
+use crate::tensor::{Buffer, Tensor, Tile};
 
 /// A scan is cut into at most this many parts, whatever the number of threads, and they are merged
 /// in order. So figures do not depend on the machine.
@@ -18,9 +18,12 @@ const MIN_TILES_PER_PART: usize = 2;
 /// Past this many separate reads in a tile, one long read is quicker.
 const MAX_READS_PER_TILE: usize = 8;
 
+/// A thread's buffers, kept from one scan to the next.
 #[derive(Default)]
 struct Room {
-    bytes: [Buffer; 2],
+    expected: Buffer,
+    actual: Buffer,
+    mask: Buffer,
     decoder: Decoder,
 }
 
@@ -95,7 +98,8 @@ impl<'a> Scan<'a> {
             merge(&mut earlier, later?);
             return Ok(earlier);
         }
-        let (mut room, mut value) = (ROOM.take(), start());
+        let mut room = ROOM.take();
+        let mut value = start();
         let result = tiles
             .into_iter()
             .try_for_each(|tile| self.visit_tile(tile, &mut room, &mut |block| visit(&mut value, block)));
@@ -107,9 +111,11 @@ impl<'a> Scan<'a> {
     fn wanted_ranges(&self, first_span: usize, tile_len: usize) -> Vec<Range<usize>> {
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for (span, start) in (first_span..).zip((0..tile_len).step_by(self.span_len)) {
+            if self.wanted.is_some_and(|wanted| !wanted(span)) {
+                continue;
+            }
             let end = tile_len.min(start + self.span_len);
             match ranges.last_mut() {
-                _ if self.wanted.is_some_and(|wanted| !wanted(span)) => {}
                 Some(last) if last.end == start => last.end = end,
                 _ => ranges.push(start..end),
             }
@@ -119,38 +125,73 @@ impl<'a> Scan<'a> {
 
     fn visit_tile(&self, number: usize, room: &mut Room, visit: &mut dyn FnMut(&Block)) -> Result<()> {
         self.progress.check()?;
-        let (tile, first_span) = (self.tiling.tile(number), number * self.spans_per_tile());
+        let tile = self.tiling.tile(number);
+        let first_span = number * self.spans_per_tile();
         let ranges = self.wanted_ranges(first_span, tile.len());
-        let per_read =
-            if self.tiling.plain && ranges.len() <= MAX_READS_PER_TILE { 1 } else { ranges.len().max(1) };
-        for ranges in ranges.chunks(per_read) {
-            let read = ranges[0].start..ranges[ranges.len() - 1].end;
-            let sides = [&self.pair.expected, &self.pair.actual];
-            let sizes = sides.map(|tensor| tensor.dtype().size());
-            let [expected, actual] = &mut room.bytes;
-            let mut bytes = [(expected, sizes[0]), (actual, sizes[1])]
-                .map(|(buffer, size)| buffer.slice_mut::<u8>(read.len().next_multiple_of(GROUP) * size));
-            for (tensor, bytes) in sides.iter().zip(&mut bytes) {
-                let (data, padding) = bytes.split_at_mut(read.len() * tensor.dtype().size());
-                tensor.read(&tile, read.clone(), data)?;
-                padding.fill(0);
+        if self.tiling.plain && ranges.len() <= MAX_READS_PER_TILE {
+            for range in ranges {
+                self.visit_ranges(&tile, first_span, &[range], room, visit)?;
             }
-            let varying = self.pair.dequantised().filter(|quantisation| !quantisation.is_uniform());
-            let steps =
-                varying.map(|quantisation| quantisation.scale.read_f64(&tile, read.clone())).transpose()?;
-            for start in ranges.iter().flat_map(|range| range.clone().step_by(BLOCK)) {
-                let (skip, [expected, actual]) = (start - read.start, &mut bytes);
-                let place = (&tile, start..read.end.min(start + BLOCK), first_span + start / self.span_len);
-                let bytes = [&mut expected[skip * sizes[0]..], &mut actual[skip * sizes[1]..]];
-                visit(&room.decoder.block(
-                    self.pair,
-                    place,
-                    bytes,
-                    steps.as_ref().map(|steps| &steps[skip..]),
-                ));
-            }
+        } else if !ranges.is_empty() {
+            self.visit_ranges(&tile, first_span, &ranges, room, visit)?;
         }
         self.progress.advance(tile.len());
         Ok(())
     }
+
+    /// Reads from the first of `ranges` to the last, and visits the blocks within them.
+    fn visit_ranges(
+        &self,
+        tile: &Tile,
+        first_span: usize,
+        ranges: &[Range<usize>],
+        room: &mut Room,
+        visit: &mut dyn FnMut(&Block),
+    ) -> Result<()> {
+        let pair = self.pair;
+        let read = ranges[0].start..ranges[ranges.len() - 1].end;
+        let expected = read_padded(&pair.expected, tile, read.clone(), 0, &mut room.expected)?;
+        let actual = read_padded(&pair.actual, tile, read.clone(), 0, &mut room.actual)?;
+        let mask = match &pair.mask {
+            Some(mask) => Some(&*read_padded(mask, tile, read.clone(), 1, &mut room.mask)?),
+            None => None,
+        };
+        let steps = match pair.dequantised().filter(|quantisation| !quantisation.is_uniform()) {
+            Some(quantisation) => Some(quantisation.scale.read_f64(tile, read.clone())?),
+            None => None,
+        };
+        let types = pair.types();
+        for start in ranges.iter().flat_map(|range| range.clone().step_by(BLOCK)) {
+            let skip = start - read.start;
+            let raw = RawBlock {
+                tile,
+                positions: start..read.end.min(start + BLOCK),
+                span: first_span + start / self.span_len,
+                bytes: [
+                    &mut expected[skip * types.expected.size()..],
+                    &mut actual[skip * types.actual.size()..],
+                ],
+                mask: mask.map(|mask| &mask[skip..]),
+                steps: steps.as_ref().map(|steps| &steps[skip..]),
+            };
+            visit(&room.decoder.block(pair, raw));
+        }
+        Ok(())
+    }
+}
+
+/// The bytes of some elements, followed by enough of `padding` for the kernels.
+fn read_padded<'a>(
+    tensor: &Tensor,
+    tile: &Tile,
+    positions: Range<usize>,
+    padding: u8,
+    room: &'a mut Buffer,
+) -> Result<&'a mut [u8]> {
+    let size = tensor.dtype().size();
+    let bytes = room.slice_mut(positions.len().next_multiple_of(GROUP) * size);
+    let (elements, rest) = bytes.split_at_mut(positions.len() * size);
+    tensor.read(tile, positions, elements)?;
+    rest.fill(padding);
+    Ok(bytes)
 }

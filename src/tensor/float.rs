@@ -29,7 +29,8 @@ impl FloatFormat {
         Self { fraction_bits, min_exponent, max, overflow: f64::INFINITY }
     }
 
-    fn exponent_of(self, value: f64) -> i32 {
+    /// The power of two at or below `value`, or that of the smallest normal value.
+    pub fn exponent_of(self, value: f64) -> i32 {
         ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(self.min_exponent)
     }
 

@@ -129,9 +129,23 @@ impl Value {
         }
     }
 
+    /// Whether it is an integer that `format` cannot hold.
+    pub(crate) fn loses_digits_in(self, format: FloatFormat) -> bool {
+        self.integer().is_some() && !self.within(Self::Float(self.round_to(format)), 0.0)
+    }
+
     /// As [`Self::round_to`], for both parts.
     pub(crate) fn parts_in(self, format: FloatFormat) -> Complex {
         if self.is_complex() { self.parts().round(format) } else { Complex::real(self.round_to(format)) }
+    }
+
+    /// The distance to `other`, as a program computes it that holds both in f32.
+    pub(crate) fn distance_in_f32(self, other: Self) -> f32 {
+        if !self.is_complex() && !other.is_complex() {
+            return (self.to_f32() - other.to_f32()).abs();
+        }
+        let format = FloatFormat::F32;
+        (self.parts_in(format) - other.parts_in(format)).round(format).modulus() as f32
     }
 
     pub(crate) fn to_f32(self) -> f32 {

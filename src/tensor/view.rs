@@ -31,7 +31,7 @@ impl<'a> Tensor<'a> {
     }
 
     fn with_layout(&self, shape: Vec<usize>, layout: Strided<'a>) -> Self {
-        Self { dtype: self.dtype, shape, body: Body::Stored(layout) }
+        Self::new(self.dtype, &shape, Body::Stored(layout))
     }
 
     /// The same storage under other strides. The caller has checked that they stay inside it.
@@ -53,7 +53,7 @@ impl<'a> Tensor<'a> {
         if dtype.is_nibble() && !self.dtype.is_nibble() {
             return Ok(self.low_nibbles(dtype));
         }
-        Ok(Self { dtype, ..self.clone() })
+        Ok(Self::new(dtype, &self.shape, self.body.clone()))
     }
 
     /// Takes one pick per axis.

@@ -2,7 +2,7 @@
 //!
 //! Integer arithmetic is exact in any order, so these plain loops vectorise without changing a figure.
 
-use super::Sums;
+use super::{Maxima, Moments};
 use crate::tensor::DType;
 
 /// Runs `$body` with `$value` turning a byte into its number.
@@ -25,32 +25,52 @@ macro_rules! by_dtype {
     };
 }
 
-/// A block's sums without its relative error, and whether any is above the fraction `rel`.
+/// A relative error of one-byte integers, held exactly.
+#[derive(Clone, Copy)]
+pub(crate) struct Fraction {
+    pub error: u16,
+    pub size: u16,
+}
+
+/// As [`moments`](super::moments) and [`maxima`](super::maxima), but a relative error must be above
+/// `relative` to reach it.
 #[inline(always)]
-pub(crate) fn measure_bytes(dtype: DType, [expected, actual]: [&[u8]; 2], rel: (u16, u16)) -> (Sums, bool) {
+pub(crate) fn measure_bytes(
+    dtype: DType,
+    [expected, actual]: [&[u8]; 2],
+    relative: Fraction,
+) -> (Moments, Maxima) {
     by_dtype!(dtype, |value| {
         let pairs = || expected.iter().zip(actual).map(|(&e, &a)| -> (i16, i16) { (value(e), value(a)) });
+        // The loops are apart because each vectorises best at its own width.
         let [mut dd, mut ee, mut aa] = [0; 3];
         for (e, a) in pairs() {
             dd += i32::from(a - e).pow(2);
             ee += i32::from(e).pow(2);
             aa += i32::from(a).pow(2);
         }
-        let (mut sum, mut equal, mut max_abs, mut max_e, mut above) = (0, 0_u16, 0, 0, 0);
+        let [mut equal, mut max_error, mut max_size, mut above] = [0_u16; 4];
         for (e, a) in pairs() {
-            let (error, size) = ((a - e).unsigned_abs(), e.unsigned_abs());
+            let error = (a - e).unsigned_abs();
+            let size = e.unsigned_abs();
             equal += u16::from(error == 0);
-            (max_abs, max_e) = (max_abs.max(error), max_e.max(size));
-            above |= (error * rel.1).saturating_sub(size * rel.0);
+            max_error = max_error.max(error);
+            max_size = max_size.max(size);
+            above |= (error * relative.size).saturating_sub(size * relative.error);
         }
-        pairs().for_each(|(e, a)| sum += i32::from(a - e));
-        let [d, dd, ee, aa] = [sum, dd, ee, aa].map(f64::from);
-        let (differing, max_abs, max_expected) =
-            ((expected.len() - usize::from(equal)) as u64, max_abs.into(), max_e.into());
-        (
-            Sums { d, dd, ee, aa, ea: (ee + aa - dd) / 2.0, differing, max_abs, max_rel: 0.0, max_expected },
-            above > 0,
-        )
+        let [mut sum_e, mut sum_a] = [0; 2];
+        for (e, a) in pairs() {
+            sum_e += i32::from(e);
+            sum_a += i32::from(a);
+        }
+        let moments = Moments { e: sum_e, a: sum_a, d: sum_a - sum_e, ee, aa, ea: (ee + aa - dd) / 2, dd };
+        let maxima = Maxima {
+            differing: (expected.len() - usize::from(equal)) as u64,
+            error: max_error.into(),
+            expected: max_size.into(),
+            reaches_relative: above > 0,
+        };
+        (moments.map(f64::from), maxima)
     })
 }
 

@@ -5,166 +5,22 @@
 //! figures do not depend on the machine.
 
 mod bytes;
-mod measure;
+mod complex;
+mod lanes;
+mod maxima;
+mod moments;
 mod prefilter;
 mod required_atol;
+mod residuals;
 mod steps;
 
-pub(crate) use bytes::{count_bytes_beyond, measure_bytes};
-use fearless_simd::prelude::*;
-use fearless_simd::{SimdFloatElement, f32x16, f64x8};
-pub(crate) use measure::{Residuals, Sums, measure, peak, residuals};
+pub(crate) use bytes::{Fraction, count_bytes_beyond, measure_bytes};
+pub(crate) use complex::StandIn;
+use lanes::{Counter, Words, choose, guarded_vectors, total};
+pub(crate) use lanes::{GROUP, Lane, Lanes, Test, masks, on_lanes, ordinary, splat, vectors};
+pub(crate) use maxima::{Maxima, max_relative, maxima, peak};
+pub(crate) use moments::{Moments, moments, shifted_moments};
 pub(crate) use prefilter::{Prefiltered, count_beyond, prefilter, specials, unusual};
 pub(crate) use required_atol::{NO_NEED, required_atol};
+pub(crate) use residuals::{Residuals, complex_residuals, residuals};
 pub(crate) use steps::steps;
-
-use super::BlockBits;
-
-/// Every block's lanes are a multiple of this long.
-pub(crate) const GROUP: usize = 64;
-
-/// The element type of a kernel.
-pub(crate) trait Lane: SimdFloatElement + Into<f64> + bytemuck::Pod + Send + Sync {
-    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
-    const FORMAT: crate::tensor::FloatFormat;
-
-    fn nearest(value: f64) -> Self;
-
-    /// A whole number in the unsigned type of the same width, saturating.
-    fn word(value: u64) -> Self::Bits;
-
-    fn word_value(word: Self::Bits) -> u64;
-}
-
-macro_rules! lane {
-    ($float:ident, $word:ident, $vector:ident, $format:ident) => {
-        impl Lane for $float {
-            type Vector<S: Simd> = $vector<S>;
-            const FORMAT: crate::tensor::FloatFormat = crate::tensor::FloatFormat::$format;
-
-            #[inline(always)]
-            fn nearest(value: f64) -> Self {
-                value as $float
-            }
-
-            #[inline(always)]
-            fn word(value: u64) -> $word {
-                $word::try_from(value).unwrap_or($word::MAX)
-            }
-
-            #[inline(always)]
-            fn word_value(word: $word) -> u64 {
-                word.into()
-            }
-        }
-    };
-}
-
-lane!(f32, u32, f32x16, F32);
-lane!(f64, u64, f64x8, F64);
-
-/// A block's expected and actual values: f32 where both dtypes fit it, f64 otherwise.
-#[derive(Clone, Copy)]
-pub(crate) enum Lanes<'a> {
-    Narrow(&'a [f32], &'a [f32]),
-    Wide(&'a [f64], &'a [f64]),
-}
-
-/// Runs `$body` on a block's lanes, compiled for each lane type and instruction set.
-macro_rules! on_lanes {
-    ($block:expr, |$simd:pat_param, $expected:ident, $actual:ident| $body:expr) => {
-        match $block.lanes() {
-            $crate::scan::kernel::Lanes::Narrow($expected, $actual) => {
-                fearless_simd::dispatch!($block.level, $simd => $body)
-            }
-            $crate::scan::kernel::Lanes::Wide($expected, $actual) => {
-                fearless_simd::dispatch!($block.level, $simd => $body)
-            }
-        }
-    };
-}
-
-pub(crate) use on_lanes;
-
-#[inline(always)]
-pub(crate) fn splat<S: Simd, L: Lane>(simd: S, value: f64) -> L::Vector<S> {
-    L::Vector::splat(simd, L::nearest(value))
-}
-
-/// The two sides, a vector at a time.
-#[inline(always)]
-pub(crate) fn vectors<'a, S: Simd, L: Lane>(
-    simd: S,
-    expected: &'a [L],
-    actual: &'a [L],
-) -> impl Iterator<Item = (L::Vector<S>, L::Vector<S>)> + 'a {
-    let len = L::Vector::<S>::LEN;
-    expected.chunks_exact(len).zip(actual.chunks_exact(len)).map(
-        #[inline(always)]
-        move |(e, a)| (L::Vector::from_slice(simd, e), L::Vector::from_slice(simd, a)),
-    )
-}
-
-pub(crate) type Test<S, L> = <<L as Lane>::Vector<S> as SimdBase<S>>::Mask;
-
-type Words<S, L> = <<L as Lane>::Vector<S> as SimdFloat<S>>::Bits;
-
-#[inline(always)]
-fn choose<S: Simd, V: SimdBase<S>>(test: V::Mask, if_true: V, if_false: V) -> V {
-    test.select(if_true, if_false)
-}
-
-/// Counts the lanes that pass a test, without the cost of gathering which they are.
-struct Counter<S: Simd, L: Lane> {
-    simd: S,
-    counts: Words<S, L>,
-}
-
-impl<S: Simd, L: Lane> Counter<S, L> {
-    #[inline(always)]
-    fn new(simd: S) -> Self {
-        Self { simd, counts: Words::<S, L>::splat(simd, L::word(0)) }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, test: Test<S, L>) {
-        let (one, zero) =
-            (Words::<S, L>::splat(self.simd, L::word(1)), Words::<S, L>::splat(self.simd, L::word(0)));
-        self.counts += choose::<S, Words<S, L>>(test, one, zero);
-    }
-
-    #[inline(always)]
-    fn total(&self) -> u64 {
-        L::word_value(self.counts.reduce_sum())
-    }
-}
-
-/// Gathers the outcomes of `N` tests on every element.
-#[inline(always)]
-pub(crate) fn masks<S: Simd, L: Lane, const N: usize>(
-    simd: S,
-    expected: &[L],
-    actual: &[L],
-    mut test: impl FnMut(L::Vector<S>, L::Vector<S>) -> [Test<S, L>; N],
-) -> [BlockBits; N] {
-    let mut masks = [BlockBits::EMPTY; N];
-    let groups = expected.as_chunks::<GROUP>().0.iter().zip(actual.as_chunks::<GROUP>().0);
-    for (group, (expected, actual)) in groups.enumerate() {
-        let mut words = [0; N];
-        for (i, (e, a)) in vectors(simd, expected, actual).enumerate() {
-            for (word, outcome) in words.iter_mut().zip(test(e, a)) {
-                *word |= outcome.to_bitmask() << (i * L::Vector::<S>::LEN);
-            }
-        }
-        for (mask, word) in masks.iter_mut().zip(words) {
-            mask.0[group] = word;
-        }
-    }
-    masks
-}
-
-/// Whether both values are finite and at most `reach`.
-#[inline(always)]
-pub(crate) fn ordinary<S: Simd, V: SimdFloat<S>>(e: V, a: V, reach: V) -> V::Mask {
-    e.abs().simd_le(reach) & a.abs().simd_le(reach)
-}

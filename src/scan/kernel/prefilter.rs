@@ -86,7 +86,7 @@ fn count_with<S: Simd, L: Lane, const SYMMETRIC: bool>(
 }
 
 /// How many elements are past the bound, if the envelope settles every one. It is the usual case, and
-/// much quicker than [`screen`].
+/// much quicker than [`prefilter`].
 #[inline(always)]
 pub(crate) fn count_beyond<S: Simd, L: Lane>(
     simd: S,
