@@ -18,6 +18,8 @@ pub(crate) struct Pair<'a> {
     pub actual: Tensor<'a>,
     /// One pick per axis. Outside them, actual must be zero.
     pub region: Option<Vec<Pick>>,
+    /// Whether N is the region's elements, as for KleidiAI's buffers with values for each row.
+    pub ratio_of_region: bool,
     pub quantisation: Option<Quantisation<'a>>,
     /// Booleans of the pair's shape. Where they are false, nothing is compared.
     pub mask: Option<Tensor<'a>>,
@@ -72,6 +74,7 @@ impl<'a> Pair<'a> {
             expected,
             actual,
             region: None,
+            ratio_of_region: false,
             quantisation: None,
             mask: None,
             truth: None,
@@ -132,7 +135,13 @@ impl<'a> Pair<'a> {
     /// The first scan counts them. Before it, this reads the mask, and leaves it to the scan to report a
     /// mask that cannot be read.
     pub fn compared(&self) -> usize {
-        self.mask.as_ref().and_then(|mask| mask.count_true().ok()).unwrap_or(self.len())
+        let region = self.region.as_ref().filter(|_| self.ratio_of_region);
+        let unmasked = self.mask.as_ref().and_then(|mask| match region {
+            Some(picks) => mask.sliced(picks).count_true().ok(),
+            None => mask.count_true().ok(),
+        });
+        unmasked
+            .unwrap_or_else(|| region.map_or(self.len(), |picks| picks.iter().map(|pick| pick.len).product()))
     }
 
     pub fn types(&self) -> Types {

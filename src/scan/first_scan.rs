@@ -61,6 +61,9 @@ pub(crate) fn first_scan(
         }
     };
     let Gathered { mut stats, tally, recorders } = scan.fold(start, visit, Gathered::merge)?;
+    for tensor in [&pair.expected, &pair.actual].into_iter().chain(&pair.mask) {
+        tensor.verify()?;
+    }
 
     // Where no finite pair differs, the first one has the largest error.
     if let (None, Some(first)) = (&stats.max_abs, stats.finite.first) {

@@ -261,7 +261,7 @@ fn a_recount_through_bounds_equals_a_full_scan() {
         let first = if random.bool() { pair.resolve(&first) } else { near.clone() };
         let plan = BoundsPlan::live(&first, pick(&mut random, &[0, 1 << 29]));
         let bounds = first_scan(&pair, &first, Some(plan), &progress).unwrap().bounds.unwrap();
-        let threshold = rule.harness().thresholds()[0];
+        let threshold = rule.harness().thresholds().first().copied().unwrap_or(Threshold::Ratio);
         let criteria = [1.0, 0.5, 2.0].map(|factor| near.with(threshold, near.get(threshold) * factor));
         let counts = recount(&pair, &criteria, Some(&bounds), &progress).unwrap();
         assert_eq!(counts, recount(&pair, &criteria, None, &progress).unwrap(), "seed {seed}, {near:?}");

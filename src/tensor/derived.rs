@@ -33,6 +33,10 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
     fn strides(&self) -> Option<&[isize]> {
         self.inputs[0].source().strides()
     }
+
+    fn verify(&self) -> Result<()> {
+        self.inputs.iter().try_for_each(Tensor::verify)
+    }
 }
 
 /// The index of the largest element along `axis`.
@@ -90,6 +94,10 @@ impl Source for Argmax<'_> {
 
     fn strides(&self) -> Option<&[isize]> {
         None
+    }
+
+    fn verify(&self) -> Result<()> {
+        self.input.verify()
     }
 }
 

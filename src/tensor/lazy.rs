@@ -88,6 +88,11 @@ impl<'a> Tensor<'a> {
         Ok(values)
     }
 
+    /// Finishes checking the checksums of the data underneath, where it has any.
+    pub fn verify(&self) -> Result<()> {
+        self.source().verify()
+    }
+
     /// One element and, if it is real, its bit pattern.
     pub fn get(&self, index: &[usize]) -> Result<(Value, u64)> {
         let mut bytes = [0; DType::MAX_SIZE];

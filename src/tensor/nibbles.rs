@@ -30,6 +30,10 @@ impl Storage for Unpacked<'_> {
         }
         Ok(())
     }
+
+    fn verify(&self) -> Result<()> {
+        self.packed.verify()
+    }
 }
 
 fn unpack(packed: &[u8], out: &mut [u8]) {
@@ -66,6 +70,10 @@ impl Source for OneToAByte<'_> {
 
     fn strides(&self) -> Option<&[isize]> {
         self.bytes.source().strides()
+    }
+
+    fn verify(&self) -> Result<()> {
+        self.bytes.verify()
     }
 }
 

@@ -45,6 +45,10 @@ impl Source for PartOf<'_> {
     fn strides(&self) -> Option<&[isize]> {
         self.whole.source().strides()
     }
+
+    fn verify(&self) -> Result<()> {
+        self.whole.verify()
+    }
 }
 
 struct Joined<'a> {
@@ -64,6 +68,11 @@ impl Source for Joined<'_> {
 
     fn strides(&self) -> Option<&[isize]> {
         self.real.source().strides()
+    }
+
+    fn verify(&self) -> Result<()> {
+        self.real.verify()?;
+        self.imaginary.verify()
     }
 }
 

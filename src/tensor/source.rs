@@ -12,4 +12,9 @@ pub(crate) trait Source: Send + Sync {
 
     /// The layout underneath, so that a scan can choose tiles that are quick to read. `None` is C order.
     fn strides(&self) -> Option<&[isize]>;
+
+    /// As [`Storage::verify`](super::Storage::verify), for all that the elements come from.
+    fn verify(&self) -> Result<()> {
+        Ok(())
+    }
 }

@@ -195,4 +195,8 @@ impl Source for Strided<'_> {
     fn strides(&self) -> Option<&[isize]> {
         Some(&self.strides)
     }
+
+    fn verify(&self) -> Result<()> {
+        self.storage.verify()
+    }
 }

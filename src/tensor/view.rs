@@ -16,6 +16,10 @@ impl Storage for Tensor<'_> {
         }
         Ok(())
     }
+
+    fn verify(&self) -> Result<()> {
+        Tensor::verify(self)
+    }
 }
 
 impl<'a> Tensor<'a> {
