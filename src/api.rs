@@ -6,29 +6,27 @@ use std::path::{Path, PathBuf};
 use ndarray::{ArrayRef, Dimension};
 
 use crate::check::Report;
+use crate::engine;
 use crate::error::{Error, Result};
-use crate::load::{Alignment, Comparison, Entry, Loader, Selection, pair_of};
+use crate::load::{Alignment, Comparison, Loader, Selection};
 use crate::progress::Progress;
-use crate::spec::Criteria;
-use crate::spec::Policy;
+use crate::spec::{Criteria, Policy};
 use crate::store::capture::{self, Manifest};
 use crate::tensor::{Element, Tensor};
 
-fn policy_of(criteria: &Criteria) -> Policy {
-    Policy { flags: criteria.clone(), ..Policy::default() }
+fn check<'a>(criteria: &Criteria, load: impl FnOnce(&Loader) -> Result<Comparison<'a>>) -> Result<Report> {
+    let policy = Policy { flags: criteria.clone(), ..Policy::default() };
+    let loader = Loader {
+        alignment: &Alignment::default(),
+        selection: &Selection::default(),
+        policy: &policy,
+        spill: Default::default(),
+    };
+    engine::check(&load(&loader)?, &policy, &Progress::default())
 }
 
 fn compare_tensors(sides: [Tensor; 2], criteria: &Criteria) -> Result<Report> {
-    let pair = match pair_of(sides) {
-        Ok(pair) => Ok(pair.with_region(criteria)?),
-        blocked => blocked,
-    };
-    let entry =
-        Entry { name: "array".into(), run: "actual".into(), pair, own: Criteria::new(), decision: None };
-    let (comparison, policy) =
-        (Comparison { entries: vec![entry], ..Comparison::default() }, policy_of(criteria));
-    comparison.validate(&policy)?;
-    Ok(comparison.check(&policy, &Progress::default()))
+    check(criteria, |loader| loader.load_tensors("array", sides))
 }
 
 /// Compares two arrays or views, of any element types and any strides, without copying them.
@@ -65,10 +63,7 @@ pub fn compare_files(
     actual: impl AsRef<Path>,
     criteria: &Criteria,
 ) -> Result<Report, Error> {
-    let (alignment, selection, policy) = (Alignment::default(), Selection::default(), policy_of(criteria));
-    let loader =
-        Loader { alignment: &alignment, selection: &selection, policy: &policy, spill: Default::default() };
-    Ok(loader.load(expected.as_ref(), &[actual.as_ref().into()])?.check(&policy, &Progress::default()))
+    check(criteria, |loader| loader.load(expected.as_ref(), &[actual.as_ref().into()]))
 }
 
 /// Panics with the report unless two arrays are close.

@@ -34,6 +34,7 @@ mod check;
 mod choice;
 #[cfg(feature = "cli")]
 mod cli;
+mod engine;
 mod error;
 mod format;
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
@@ -55,7 +56,9 @@ mod tui;
 #[doc(hidden)]
 pub use api::assert_close_at;
 pub use api::{compare, compare_files};
-pub use check::{Applied, Check, Flips, Peak, Ratios, Report, Side, TensorReport, Warning};
+pub use check::{
+    Applied, Check, ErrorEntry, Flips, Logits, Peak, Ratios, Report, Side, TensorReport, Warning,
+};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::run as run_cli;

@@ -49,6 +49,12 @@ pub(crate) fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: 
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
+/// A clause with a capital letter and a full stop.
+pub(crate) fn sentence(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
 /// A shape or an index: `[1, 8, 96]`.
 pub(crate) fn bracketed(items: &[usize]) -> String {
     format!("[{}]", joined(items, ", "))

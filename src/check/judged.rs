@@ -3,7 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Measurements, References, TensorReport, verdict};
+use super::logits::LogitStats;
+use super::{Measurements, References, TensorReport, limited_check, verdict};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
@@ -35,14 +36,16 @@ impl PartialEq for Judged<'_> {
 }
 
 impl<'a> Judged<'a> {
-    /// Scans the pair alone, and leaves its truth, baseline and logits unmeasured: for a what-if.
+    /// For a what-if: scans the pair, and its truth, baseline and logits only if a check needs them.
     pub fn first_scan(
         pair: Pair<'a>,
         criteria: ResolvedCriteria,
         plan: Option<BoundsPlan>,
         progress: &Progress,
     ) -> Result<Self> {
-        let pair = Pair { truth: None, baseline: None, logits: None, ..pair };
+        let mut checks = criteria.thresholds.given().filter_map(|(threshold, _)| limited_check(threshold));
+        let needs_all = checks.any(|check| check.requires().is_some());
+        let pair = if needs_all { pair } else { Pair { truth: None, baseline: None, logits: None, ..pair } };
         Self::measure(pair, criteria, plan, progress)
     }
 
@@ -55,7 +58,8 @@ impl<'a> Judged<'a> {
     ) -> Result<Self> {
         let found = first_scan(&pair, &criteria, plan, progress)?;
         let references = References::measure(&pair, &found.stats, progress)?;
-        let measured = Measurements { pair, stats: found.stats, bounds: found.bounds, references };
+        let logits = pair.logits.map(|axis| LogitStats::measure(&pair, axis, progress)).transpose()?;
+        let measured = Measurements { pair, stats: found.stats, bounds: found.bounds, references, logits };
         Ok(Self { measured: Arc::new(measured), criteria, tally: found.tally })
     }
 
@@ -89,7 +93,7 @@ impl<'a> Judged<'a> {
     }
 
     pub fn is_all_finite(&self) -> bool {
-        self.stats.finite.count == self.pair.len() as u64
+        self.stats.finite.count == self.pair.compared() as u64
     }
 
     pub fn mismatches(&self) -> u64 {
@@ -97,7 +101,7 @@ impl<'a> Judged<'a> {
     }
 
     pub fn allowed(&self) -> u64 {
-        self.criteria.allowed_mismatches(self.pair.len() as u64)
+        self.criteria.allowed_mismatches(self.pair.compared() as u64)
     }
 
     /// The distance between neighbouring values of the narrower side, around `value`.

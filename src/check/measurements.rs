@@ -1,5 +1,6 @@
 //! What is measured once, and holds under any thresholds.
 
+use super::logits::LogitStats;
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
@@ -14,6 +15,8 @@ pub(crate) struct Measurements<'a> {
     pub bounds: Option<Bounds>,
     /// Present when the pair has a truth or a baseline.
     pub references: Option<References>,
+    /// Present when the pair has an axis of logits.
+    pub logits: Option<LogitStats>,
 }
 
 /// Errors against the truth. Expected stands in for whichever of truth and baseline is not given.

@@ -6,6 +6,7 @@ use super::Warning;
 use crate::load::Status;
 use crate::rule::Threshold;
 use crate::tensor::{DType, Value};
+use crate::text::printable;
 
 pub(crate) fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     Value::Float(*value).serialize(serializer)
@@ -28,15 +29,112 @@ pub struct Report {
     pub tensors: Vec<TensorReport>,
     /// How the inputs were read: what was skipped, and what was assumed.
     pub notes: Vec<String>,
+    /// A phrase for each numeric thing in the inputs that was not compared.
+    pub left_out: Vec<String>,
+    /// Where the error enters a model. There is none where it only accumulates, or without a running order.
+    pub entry: Option<ErrorEntry>,
     /// Whether the one name is only that of a file.
     #[serde(skip)]
     pub(crate) is_unnamed: bool,
+    /// What the tensors say together: where the error enters, that it accumulates, or that names differ.
+    #[serde(skip)]
+    pub(crate) lead: Option<String>,
 }
 
 impl Report {
     pub(crate) fn new(tensors: Vec<TensorReport>, notes: Vec<String>, is_unnamed: bool) -> Self {
-        Self { schema: 1, passed: tensors.iter().all(|tensor| tensor.passed), tensors, notes, is_unnamed }
+        Self {
+            schema: 1,
+            passed: tensors.iter().all(|tensor| tensor.passed),
+            tensors,
+            notes,
+            left_out: Vec::new(),
+            entry: None,
+            is_unnamed,
+            lead: None,
+        }
     }
+
+    pub(crate) fn name_count(&self) -> usize {
+        self.tensors.chunk_by(|left, right| left.name == right.name).count()
+    }
+
+    /// What tells each entry from the others.
+    pub(crate) fn labels(&self) -> Vec<String> {
+        let names = self.name_count();
+        let label = |tensor: &TensorReport| match names {
+            _ if self.is_unnamed => printable(&tensor.run),
+            _ if names == self.tensors.len() => printable(&tensor.name),
+            1 => printable(&tensor.run),
+            _ => printable(&format!("{} in {}", tensor.name, tensor.run)),
+        };
+        self.tensors.iter().map(label).collect()
+    }
+
+    /// The place of the tensor to look at first: the entry, or else the first that fails.
+    pub(crate) fn first_to_show(&self) -> Option<usize> {
+        let entry = self.tensors.iter().position(|tensor| tensor.role == Role::Entry);
+        entry.or_else(|| self.tensors.iter().position(|tensor| !tensor.passed))
+    }
+}
+
+/// The tensor at which a model's error jumps. With a baseline, errors are measured against that.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ErrorEntry {
+    /// The tensor's name.
+    pub name: String,
+    /// The input that actual came from.
+    pub run: String,
+    /// The lowest SQNR of any earlier tensor, which is infinite where they are all equal.
+    #[serde(serialize_with = "number")]
+    pub sqnr_before_db: f64,
+    /// This tensor's SQNR, which is −∞ where a NaN or an Inf disagrees.
+    #[serde(serialize_with = "number")]
+    pub sqnr_db: f64,
+    /// How many later tensors carry the error.
+    pub inherited: u64,
+}
+
+/// A tensor's part in a model's error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    #[default]
+    None,
+    Entry,
+    /// It inherits the entry's error.
+    Victim,
+}
+
+/// How two tensors of logits differ as predictions.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Logits {
+    /// The mean over the positions of `KL(softmax e ‖ softmax a)`, in nats.
+    #[serde(serialize_with = "number")]
+    pub kl_mean: f64,
+    /// The largest KL of any position.
+    #[serde(serialize_with = "number")]
+    pub kl_max: f64,
+    /// The share of positions with the same first argmax.
+    #[serde(serialize_with = "number")]
+    pub top1: f64,
+    /// The mean overlap of the five largest logits, from 0 to 1.
+    #[serde(serialize_with = "number")]
+    pub top5: f64,
+    /// The positions that were compared.
+    pub positions: u64,
+    pub(crate) worst: Vec<WorstPosition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct WorstPosition {
+    /// Without the axis of logits.
+    pub index: Vec<usize>,
+    #[serde(serialize_with = "number")]
+    pub kl: f64,
+    pub expected_top: usize,
+    pub actual_top: usize,
 }
 
 /// The outcome for one tensor in one run. Unless its status is `Compared`, it fails and its counts are 0.
@@ -49,6 +147,11 @@ pub struct TensorReport {
     pub name: String,
     /// The input that actual came from.
     pub run: String,
+    /// What actual calls the tensor, if it has it.
+    pub actual_name: Option<String>,
+    /// Whether actual's tensor was paired by its neighbours alone, since its values match nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pairing_is_guess: bool,
     /// Whether the elements were compared.
     pub status: Status,
     /// Whether every check passed.
@@ -62,8 +165,10 @@ pub struct TensorReport {
     pub actual: Option<Side>,
     /// The rule and thresholds in force, with defaults filled in.
     pub criteria: Option<Applied>,
-    /// The number of elements.
+    /// The number of elements, without those that are masked.
     pub elements: u64,
+    /// The elements that a mask leaves out.
+    pub masked: u64,
     /// The elements that fail the rule's test.
     pub mismatches: u64,
     /// The mismatches that the budget allows.
@@ -90,6 +195,12 @@ pub struct TensorReport {
     /// The cosine similarity of the two sides.
     #[serde(serialize_with = "number")]
     pub cosine: f64,
+    /// Pearson's correlation of the two sides.
+    #[serde(serialize_with = "number")]
+    pub pcc: f64,
+    /// The sum of squared errors over the sum of squared expected values.
+    #[serde(serialize_with = "number")]
+    pub nmse: f64,
     /// The pairs with a NaN on one side only.
     pub nan_disagreements: u64,
     /// The pairs with an Inf that the other side does not have.
@@ -100,10 +211,21 @@ pub struct TensorReport {
     /// The errors as ratios to the first run's, where there are several runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub versus_first_run: Option<Ratios>,
+    /// The errors against the truth, as ratios to the baseline's, where one of the two was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versus_baseline: Option<Ratios>,
+    /// The predictions, where an axis holds logits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logits: Option<Logits>,
     /// Each condition of the verdict.
     pub checks: Vec<Check>,
     /// Reasons to doubt the verdict. They never change it.
     pub warnings: Vec<Warning>,
+    #[serde(skip)]
+    pub(crate) role: Role,
+    /// The views that pairing found for actual, in words.
+    #[serde(skip)]
+    pub(crate) paired_views: Option<String>,
 }
 
 /// The type and shape of one side.
@@ -170,7 +292,7 @@ pub struct Flips {
     pub false_to_true: u64,
 }
 
-/// A run's errors, divided by the first run's.
+/// A run's errors, divided by those of another: the first run, or the baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Ratios {

@@ -1,13 +1,17 @@
 //! From counts and statistics to checks and a verdict. It reads no data, so a new budget costs nothing.
 
+use super::Measurements;
+use super::doubts::{doubts, first_at};
 use super::limited::limited_check;
-use super::outcome::{Applied, Check, CheckKind, Flips, Peak, Ratios, Side, TensorReport};
-use super::{Measurements, Warning, WarningKind};
+use super::logits::positions_shape;
+use super::outcome::{
+    Applied, Check, CheckKind, Flips, Logits, Peak, Ratios, Side, TensorReport, WorstPosition,
+};
 use crate::load::{Pair, Point};
 use crate::rule::{ResolvedCriteria, Threshold, Totals};
 use crate::scan::{Found, Tally};
 use crate::tensor::{Tensor, Value, unravel};
-use crate::text::{bracketed, counted, grouped, joined};
+use crate::text::{counted, grouped, joined};
 
 impl Side {
     pub(crate) fn of(tensor: &Tensor) -> Self {
@@ -29,10 +33,6 @@ impl Applied {
             ratio: criteria.get(Threshold::Ratio),
         }
     }
-}
-
-fn first_at(found: Found, pair: &Pair) -> String {
-    joined(found.first.map(|offset| format!(", first at {}", bracketed(&unravel(offset, pair.shape())))), "")
 }
 
 fn count_check(kind: CheckKind, name: &str, count: u64, allowed: u64, text: String) -> Check {
@@ -83,31 +83,35 @@ pub(crate) fn fixed_checks(measured: &Measurements, criteria: &ResolvedCriteria)
     checks
 }
 
-fn warnings(pair: &Pair, criteria: &ResolvedCriteria, tally: &Tally) -> Vec<Warning> {
-    let mut warnings = Vec::new();
-    for &(reason, found) in &tally.blind {
-        let text = format!(
-            "{} passed unchecked{}: {reason}",
-            counted(found.count, "element"),
-            first_at(found, pair)
-        );
-        warnings.push(Warning::new(WarningKind::BlindSpot, text));
-    }
-    let ResolvedCriteria { rule, types, .. } = criteria;
-    if criteria.custom.is_none() && !rule.harness().accepts(*types) {
-        let text = format!(
-            "the real harness of {rule} does not take {} against {}; its rule is extended to them",
-            types.expected, types.actual
-        );
-        warnings.push(Warning::new(WarningKind::BeyondHarness, text));
-    }
-    warnings
+/// The positions that a report lists.
+const WORST_POSITIONS: usize = 10;
+
+fn logits(measured: &Measurements) -> Option<Logits> {
+    let stats = measured.logits.as_ref()?;
+    let shape = positions_shape(&measured.pair, measured.pair.logits?);
+    let worst =
+        stats.worst.iter().take(WORST_POSITIONS).filter(|position| position.kl > 0.0).map(|position| {
+            WorstPosition {
+                index: unravel(position.offset, &shape),
+                kl: position.kl,
+                expected_top: position.expected_top,
+                actual_top: position.actual_top,
+            }
+        });
+    Some(Logits {
+        kl_mean: stats.kl_mean(),
+        kl_max: stats.kl_max(),
+        top1: stats.top1(),
+        top5: stats.top5(),
+        positions: stats.positions,
+        worst: worst.collect(),
+    })
 }
 
 /// The report on a pair, without its name and run.
 pub(crate) fn verdict(measured: &Measurements, criteria: &ResolvedCriteria, tally: &Tally) -> TensorReport {
     let Measurements { pair, stats, .. } = measured;
-    let elements = pair.len() as u64;
+    let elements = pair.compared() as u64;
     let totals = Totals {
         elements,
         mismatches: tally.mismatches.count,
@@ -156,7 +160,15 @@ pub(crate) fn verdict(measured: &Measurements, criteria: &ResolvedCriteria, tall
             let (true_to_false, false_to_true) = stats.flips();
             Flips { true_to_false, false_to_true }
         }),
-        warnings: warnings(pair, criteria, tally),
+        pcc: stats.pcc(),
+        nmse: stats.nmse(),
+        masked: stats.masked,
+        versus_baseline: measured
+            .references
+            .as_ref()
+            .map(|references| Ratios { rms_error: references.rms_ratio(), max_abs: references.peak_ratio() }),
+        logits: logits(measured),
+        warnings: doubts(measured, criteria, tally, &checks),
         checks,
         ..TensorReport::default()
     }

@@ -8,27 +8,32 @@ mod progress;
 mod reproduce;
 mod tune;
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{BufWriter, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use args::{Cli, Command};
 use clap::CommandFactory;
 use options::Options;
 
+use crate::engine::Depth;
 use crate::error::{Error, Result};
 
 /// The exit code when nothing, or not everything, could be compared.
 const TROUBLE: u8 = 2;
 
 /// Writes to stdout. A reader that has gone away is no reason to change the exit code.
-fn print(text: &str) -> Result<()> {
-    let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+fn print_with(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::from(error).about("cannot write the output"))
         }
         _ => Ok(()),
     }
+}
+
+fn print(text: &str) -> Result<()> {
+    print_with(|out| out.write_all(text.as_bytes()))
 }
 
 /// Writes a line to stderr, which may have gone away too.
@@ -43,14 +48,15 @@ fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -
 }
 
 fn dispatch() -> Result<u8> {
+    crate::tensor::record_reads();
     let (cli, matches) = args::parse();
     let matches = matches.subcommand().map_or(&matches, |(_, own)| own);
     match cli.command {
         Some(Command::Check { inputs, output }) => {
-            check::run(&Options::new(inputs, matches)?, &output, false)
+            check::run(&Options::new(inputs, matches)?, &output, Depth::Verdict)
         }
         Some(Command::Explain { inputs, output }) => {
-            check::run(&Options::new(inputs, matches)?, &output, true)
+            check::run(&Options::new(inputs, matches)?, &output, Depth::Diagnosis)
         }
         Some(Command::Tune { inputs, output, tuning }) => {
             tune::run(&Options::new(inputs, matches)?, &output, &tuning)
@@ -66,7 +72,7 @@ fn dispatch() -> Result<u8> {
             let has_screen =
                 std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
             if !has_screen || cli.output.is_any_given() {
-                return check::run(&options, &cli.output, false);
+                return check::run(&options, &cli.output, Depth::Verdict);
             }
             let (farewell, code) = crate::tui::run(options.into_session())?;
             // The terminal may be what was lost.

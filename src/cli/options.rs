@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use clap::ArgMatches;
 
-use super::args::{CriteriaFlags, Inputs};
+use super::args::Inputs;
 use super::reproduce::Reproducer;
 use crate::choice::finite;
+use crate::engine::require_figures;
 use crate::error::{Result, bail};
 use crate::format::{Spill, open_one, split_input};
-use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters, Selection};
-use crate::rule::Threshold;
-use crate::spec::Criteria;
-use crate::spec::Policy;
+use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters};
+use crate::spec::{Criteria, Policy};
 use crate::store::{capture, refuse_inputs, tolerances};
 use crate::tensor::{DType, Tensor};
 use crate::tui::Session;
@@ -24,26 +23,15 @@ pub(super) struct Options {
     pub reproducer: Reproducer,
 }
 
-fn policy_of(flags: &CriteriaFlags) -> Result<Policy> {
-    let mut criteria = Criteria { rule: flags.rule, preset: flags.preset, ..Criteria::new() };
-    let values = [
-        flags.atol,
-        flags.rtol,
-        flags.ulps,
-        flags.ratio,
-        flags.max_mismatches,
-        flags.max_error,
-        flags.bias,
-        flags.mse,
-    ];
-    Threshold::ALL
-        .into_iter()
-        .zip(values)
-        .for_each(|(threshold, value)| criteria.thresholds[threshold] = value);
-    criteria.equal_nan = (flags.equal_nan || flags.no_equal_nan).then_some(flags.equal_nan);
-    criteria.region = flags.region.as_ref().map(ToString::to_string);
+fn policy_of(inputs: &Inputs) -> Result<Policy> {
+    let flags = &inputs.criteria;
     let file = flags.config.as_deref().map(tolerances::read).transpose()?.unwrap_or_default();
-    Ok(Policy { flags: criteria, exact: flags.exact.clone(), ..file })
+    Ok(Policy {
+        flags: Criteria { setup: inputs.setup.setup(), ..flags.criteria() },
+        exact: flags.exact.clone(),
+        pair_by: inputs.setup.pair.unwrap_or(file.pair_by),
+        ..file
+    })
 }
 
 fn number_or_tensor(flag: &str, input: &Path, spill: &Arc<Spill>) -> Result<Tensor<'static>> {
@@ -56,7 +44,11 @@ fn number_or_tensor(flag: &str, input: &Path, spill: &Arc<Spill>) -> Result<Tens
 
 impl Options {
     pub fn new(inputs: Inputs, matches: &ArgMatches) -> Result<Self> {
-        Ok(Self { policy: policy_of(&inputs.criteria)?, reproducer: Reproducer::new(matches), inputs })
+        Ok(Self {
+            policy: policy_of(&inputs)?,
+            reproducer: Reproducer::new(matches, inputs.criteria.config.clone()),
+            inputs,
+        })
     }
 
     fn derivation(&self) -> Option<Derivation> {
@@ -84,7 +76,7 @@ impl Options {
     }
 
     fn alignment(&self, spill: &Arc<Spill>) -> Result<Alignment> {
-        let (reading, flags) = (self.inputs.reading.clone(), &self.inputs.quantisation);
+        let flags = &self.inputs.quantisation;
         let parameters = |scale: &PathBuf| -> Result<_> {
             let zero_point =
                 number_or_tensor("--zero-point", flags.zero_point.as_deref().unwrap_or("0".as_ref()), spill)?;
@@ -95,38 +87,34 @@ impl Options {
             })
         };
         Ok(Alignment {
-            dtype: reading.dtype,
-            side_dtypes: [reading.expected_dtype, reading.actual_dtype],
-            shape: reading.shape.map(|list| list.0),
-            reshape: reading.reshape.map(|list| list.0),
-            permute: reading.permute.map(|list| list.0),
-            slice: reading.slice,
+            decoding: self.inputs.reading.decoding(),
             quantisation: flags.scale.as_ref().map(parameters).transpose()?,
             operands: self.operands(spill)?,
             derivation: self.derivation(),
         })
     }
 
-    /// Opens the inputs as they are now.
-    pub fn load(&self) -> Result<Comparison<'static>> {
-        let (spill, Inputs { expected, actual, reading, .. }) = (Arc::default(), &self.inputs);
-        let (alignment, selection) = (
-            self.alignment(&spill)?,
-            Selection { only: reading.only.clone(), ignore: reading.ignore.clone() },
-        );
+    fn open(&self) -> Result<Comparison<'static>> {
+        let spill = Arc::default();
+        let alignment = self.alignment(&spill)?;
+        let selection = self.inputs.setup.selection();
         let loader = Loader { alignment: &alignment, selection: &selection, policy: &self.policy, spill };
-        let expected = expected.as_deref().expect("clap requires EXPECTED");
-        if !actual.is_empty() {
-            return loader.load(expected, actual);
+        let expected = self.inputs.expected.as_deref().expect("clap requires EXPECTED");
+        if !self.inputs.actual.is_empty() {
+            return loader.load(expected, &self.inputs.actual);
         }
         let (recorded, notes) = capture::open(expected)?;
         let mut comparison = loader.load_recorded(&recorded)?;
-        comparison.notes.extend(
-            notes
-                .into_iter()
-                .filter(|(name, _)| selection.includes(name))
-                .map(|(name, note)| format!("{name}: {note}")),
-        );
+        for (name, note) in notes.into_iter().filter(|(name, _)| selection.includes(name)) {
+            comparison.notes.push(format!("{name}: {note}"));
+        }
+        Ok(comparison)
+    }
+
+    /// Opens the inputs as they are now.
+    pub fn load(&self) -> Result<Comparison<'static>> {
+        let comparison = self.open()?;
+        require_figures(&comparison, &self.policy)?;
         Ok(comparison)
     }
 
@@ -138,31 +126,29 @@ impl Options {
             .chain(actual)
             .chain(&quantisation.scale)
             .chain(&quantisation.zero_point)
-            .chain(&decisions.operands);
+            .chain(&decisions.operands)
+            .chain(self.policy.layers().flat_map(|criteria| criteria.setup.inputs()));
         inputs.map(|input| split_input(input).0.into()).filter(|path: &PathBuf| path.exists()).collect()
     }
 
+    /// Refuses an output that would replace an input. The inputs must have been loaded.
     pub fn protect_inputs(&self, output: Option<&Path>) -> Result<()> {
         output.map_or(Ok(()), |output| refuse_inputs(output, &self.paths()))
     }
 
     pub fn into_session(self) -> Session {
-        let (policy, derivation, paths) = (self.policy.clone(), self.derivation(), self.paths());
-        let labels = [&self.inputs.expected.iter().collect::<Vec<_>>(), &self.inputs.actual.iter().collect()]
-            .map(|paths| {
-                paths.first().map(|path| path.file_name().unwrap_or(path.as_os_str()).display().to_string())
-            });
+        let file_name = |path: &PathBuf| path.file_name().unwrap_or(path.as_os_str()).display().to_string();
+        let labels =
+            [self.inputs.expected.as_ref().map(file_name), self.inputs.actual.first().map(file_name)];
         let options = Arc::new(self);
         let loader = options.clone();
         Session {
-            load: Arc::new(move || loader.load()),
-            reproduce: Arc::new(move |policy, derivation| {
-                options.reproducer.live(&options.policy, policy, derivation)
-            }),
-            policy,
-            derivation,
-            paths,
+            policy: options.policy.clone(),
+            derivation: options.derivation(),
+            paths: options.paths(),
             labels,
+            load: Arc::new(move || loader.load()),
+            reproduce: Arc::new(move |policy, derivation| options.reproducer.live(policy, derivation)),
         }
     }
 }

@@ -2,16 +2,16 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory};
+use clap::{Arg, ArgMatches, CommandFactory};
 
 use super::args::Cli;
 use crate::load::Derivation;
 use crate::rule::Threshold;
-use crate::spec::Criteria;
-use crate::spec::Policy;
-use crate::store::{tolerances, write_text};
+use crate::spec::{Criteria, Policy};
+use crate::store::tolerances;
 use crate::text::{is_unprintable, joined};
 
 /// One shell word, with no control character in it.
@@ -27,70 +27,120 @@ pub(super) fn quoted(word: &OsStr) -> String {
     }
 }
 
+/// A flag as it was given. The inputs have no name.
+struct Given {
+    name: String,
+    words: String,
+}
+
+/// One use of `arg`, in words that clap reads as it did the first time.
+fn words_of<'a>(arg: &Arg, values: impl Iterator<Item = &'a OsStr>) -> String {
+    let values: Vec<_> = values.filter(|_| arg.get_action().takes_values()).collect();
+    let has_dash = |value: &OsStr| value.len() > 1 && value.as_bytes().starts_with(b"-");
+    let Some(name) = arg.get_long() else {
+        let path = |value: &&OsStr| format!("{}{}", if has_dash(value) { "./" } else { "" }, quoted(value));
+        return joined(values.iter().map(path), " ");
+    };
+    match values[..] {
+        [] => format!("--{name}"),
+        [value] if has_dash(value) && !arg.is_allow_hyphen_values_set() => {
+            format!("--{name}={}", quoted(value))
+        }
+        _ => format!("--{name} {}", joined(values.into_iter().map(quoted), " ")),
+    }
+}
+
+/// The flags that the screen can change, as `criteria` have them.
+fn criteria_flags(criteria: &Criteria) -> Vec<String> {
+    let mut flags = Vec::new();
+    flags.extend(criteria.rule.map(|rule| format!("--rule {rule}")));
+    flags.extend(criteria.preset.map(|preset| format!("--preset {preset}")));
+    flags.extend(
+        criteria
+            .thresholds
+            .given()
+            .map(|(threshold, value)| format!("--{threshold} {}", threshold.show(value))),
+    );
+    flags.extend(criteria.equal_nan.map(|equal| if equal { "--equal-nan" } else { "--no-equal-nan" }.into()));
+    flags
+}
+
+/// Saves the tolerance file's part of `policy` under a new name, and returns that as a shell word.
+fn snapshot(policy: &Policy) -> String {
+    let file = Policy { flags: Criteria::new(), exact: Vec::new(), ..policy.clone() };
+    let kept = tempfile::Builder::new()
+        .prefix("closeup-")
+        .suffix(".toml")
+        .tempfile()
+        .ok()
+        .and_then(|file| file.keep().ok());
+    match kept {
+        Some((_, path)) if tolerances::write(&path, &file).is_ok() => quoted(path.as_os_str()),
+        _ => "EDITED-TOLERANCES.toml".into(),
+    }
+}
+
 pub(super) struct Reproducer {
-    /// Each flag that was given, with its words. The inputs have no flag.
-    given: Vec<(String, String)>,
+    given: Vec<Given>,
+    config: Option<PathBuf>,
 }
 
 impl Reproducer {
-    pub fn new(matches: &ArgMatches) -> Self {
-        let (command, mut given) = (Cli::command(), Vec::new());
-        for arg in command.get_arguments().filter(|arg| arg.get_help_heading() != Some("Output")) {
+    /// `matches` are those of the subcommand, if there is one.
+    pub fn new(matches: &ArgMatches, config: Option<PathBuf>) -> Self {
+        let command = Cli::command();
+        // `tune` has every flag that bears on a result.
+        let tune = command.find_subcommand("tune").expect("tune is a subcommand");
+        let bears_on_result =
+            |arg: &&Arg| arg.get_help_heading() != Some("Output") && arg.get_long() != Some("write");
+        let mut given = Vec::new();
+        for arg in tune.get_arguments().filter(bears_on_result) {
             let id = arg.get_id().as_str();
-            if matches.value_source(id) != Some(ValueSource::CommandLine) {
+            if !matches.ids().any(|known| known == id)
+                || matches.value_source(id) != Some(ValueSource::CommandLine)
+            {
                 continue;
             }
             for values in matches.get_raw_occurrences(id).into_iter().flatten() {
-                let values =
-                    values.filter(|_| arg.get_action().takes_values()).map(|value| match value.as_bytes() {
-                        [b'-', ..] if arg.is_positional() => format!("./{}", quoted(value)),
-                        _ => quoted(value),
-                    });
-                let words = arg.get_long().map(|long| format!("--{long}")).into_iter().chain(values);
-                given.push((arg.get_long().unwrap_or_default().into(), joined(words, " ")));
+                given.push(Given {
+                    name: arg.get_long().unwrap_or_default().into(),
+                    words: words_of(arg, values),
+                });
             }
         }
-        Self { given }
+        Self { given, config }
     }
 
     pub fn command(&self, subcommand: &str) -> String {
-        format!("closeup {subcommand} {}", joined(self.given.iter().map(|(_, words)| words), " "))
+        format!("closeup {subcommand} {}", joined(self.given.iter().map(|flag| &flag.words), " "))
     }
 
-    /// The `check` command for thresholds that were changed on the screen.
-    pub fn live(&self, start: &Policy, now: &Policy, derivation: Option<Derivation>) -> String {
-        let Criteria { rule, preset, thresholds, equal_nan, .. } =
-            now.flags.rule.into_iter().fold(now.flags.clone(), Criteria::restricted_to);
-        let mut flags: Vec<_> = rule.iter().map(|rule| format!("--rule {rule}")).collect();
-        flags.extend(preset.map(|preset| format!("--preset {preset}")));
-        flags.extend(
-            thresholds.given().map(|(threshold, value)| format!("--{threshold} {}", threshold.show(value))),
-        );
-        flags.extend(equal_nan.map(|equal| if equal { "--equal-nan" } else { "--no-equal-nan" }.into()));
-        flags.extend(derivation.map(|derivation| format!("--{derivation}")));
-        // No flag can say that a tolerance file was edited.
-        let edited = (&start.overrides, &start.defaults) != (&now.overrides, &now.defaults);
-        if edited {
-            let file = Policy { flags: Criteria::new(), exact: Vec::new(), ..now.clone() };
-            let path = tempfile::Builder::new()
-                .prefix("closeup-")
-                .suffix(".toml")
-                .tempfile()
-                .ok()
-                .and_then(|file| file.keep().ok());
-            let saved = path.filter(|(_, path)| write_text(path, &tolerances::to_text(&file)).is_ok());
-            flags.push(format!(
-                "--config {}",
-                saved.map_or("EDITED-TOLERANCES.toml".into(), |(_, path)| quoted(path.as_os_str()))
-            ));
-        }
-        let replaced = |flag: &str| {
-            matches!(flag, "rule" | "preset" | "equal-nan" | "no-equal-nan" | "threshold" | "argmax")
-                || flag == "config" && edited
-                || derivation.is_some() && matches!(flag, "operands" | "op" | "lhs-quant" | "rhs-quant")
-                || Threshold::ALL.iter().any(|threshold| threshold.to_string() == flag)
+    /// Whether the tolerance file, as it is on disk now, still says what `policy` does.
+    fn config_holds(&self, policy: &Policy) -> bool {
+        let Ok(file) = self.config.as_deref().map_or_else(|| Ok(Policy::default()), tolerances::read) else {
+            return false;
         };
-        let kept = self.given.iter().filter(|(flag, _)| !replaced(flag)).map(|(_, words)| words);
-        format!("closeup check {}", joined(kept.chain(&flags), " "))
+        let pairs_alike = file.pair_by == policy.pair_by || self.given.iter().any(|flag| flag.name == "pair");
+        file.defaults == policy.defaults && file.overrides == policy.overrides && pairs_alike
+    }
+
+    /// The `check` command for the policy on screen.
+    pub fn live(&self, policy: &Policy, derivation: Option<Derivation>) -> String {
+        let mut flags = match policy.flags.rule {
+            Some(rule) => criteria_flags(&policy.flags.clone().restricted_to(rule)),
+            None => criteria_flags(&policy.flags),
+        };
+        let mut replaced = vec!["rule", "preset", "equal-nan", "no-equal-nan", "threshold", "argmax"];
+        replaced.extend(Threshold::ALL.map(Threshold::name));
+        if let Some(derivation) = derivation {
+            flags.push(format!("--{derivation}"));
+            replaced.extend(["operands", "op", "lhs-quant", "rhs-quant"]);
+        }
+        if !self.config_holds(policy) {
+            flags.push(format!("--config {}", snapshot(policy)));
+            replaced.push("config");
+        }
+        let kept = self.given.iter().filter(|flag| !replaced.contains(&flag.name.as_str()));
+        format!("closeup check {}", joined(kept.map(|flag| &flag.words).chain(&flags), " "))
     }
 }

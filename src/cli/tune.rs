@@ -1,78 +1,67 @@
 //! `closeup tune`.
 
+use std::path::PathBuf;
+
 use rayon::prelude::*;
 
-use super::args::{self, Output};
+use super::args::Output;
 use super::check::{report_unreadable, save_png};
 use super::options::Options;
 use super::progress::with_progress;
 use super::{TROUBLE, print, say};
-use crate::analysis::tuning::{TuneOptions, Tuning, rtols_to_try, tuned_policy};
-use crate::check::JudgedPair;
-use crate::check::{Report, TensorReport};
-use crate::error::Result;
-use crate::load::Entry;
-use crate::load::Status;
+use crate::analysis::tuning::{TuneOptions, tuned_policy};
+use crate::check::Report;
+use crate::choice::finite;
+use crate::engine::{self, Recounts};
+use crate::error::{Result, bail};
 use crate::progress::Progress;
 use crate::report::text::Ink;
 use crate::report::tuned::{Tuned, TunedReport};
 use crate::rule::Threshold;
-use crate::scan::BoundsPlan;
-use crate::spec::Policy;
-use crate::store::{tolerances, write_text};
+use crate::store::tolerances;
 use crate::text::printable;
 
-fn impossible(report: TensorReport, runs: usize) -> (TensorReport, Tuned) {
-    let tuning = Tuning::impossible(report.reason.clone().unwrap_or_default());
-    (report, Tuned { tuning, runs, failing_runs: runs })
-}
-
-fn tune_name(
-    entries: &[Entry<'static>],
-    policy: &Policy,
-    tune_options: TuneOptions,
-    progress: &Progress,
-) -> Result<(TensorReport, Tuned)> {
-    let elements = entries.iter().flat_map(|entry| &entry.pair).map(|pair| pair.len()).sum();
-    let obstacles = entries.iter().filter_map(|entry| Some(entry.blocked(entry.pair.as_ref().err()?)));
-    if let Some(report) = obstacles.max_by_key(|report| report.status == Status::Unreadable) {
-        return Ok(impossible(report, entries.len()));
-    }
-    let first_scan = |entry: &Entry<'static>| {
-        let (pair, criteria) = (entry.pair.clone().ok()?, entry.criteria(policy)?);
-        let plan = BoundsPlan::new(criteria.form(), rtols_to_try(&criteria, tune_options), elements);
-        Some(JudgedPair::measure(pair, criteria, Some(plan), progress))
+fn margin(text: &str) -> Result<f64> {
+    let factor = match text.trim().strip_suffix('%') {
+        Some(percentage) => 1.0 + finite(percentage)? / 100.0,
+        None => finite(text.trim().trim_end_matches(['x', 'X', '×']))?,
     };
-    let runs = entries.par_iter().filter_map(first_scan).collect::<Result<Vec<_>>>()?;
-    let (worst, tuning) = (JudgedPair::worst_of(&runs), Tuning::of(&runs, tune_options, progress)?);
-    let mut report = entries[worst].labelled(runs[worst].report());
-    if let Ok(suggestion) = &tuning.suggestion {
-        report.warnings = suggestion.warnings(&runs[worst], progress)?;
+    if (1.0..=1e6).contains(&factor) {
+        Ok(factor)
+    } else {
+        bail!("give a factor of 1 or more, such as 1.5, or a percentage such as 50%")
     }
-    Ok((
-        report,
-        Tuned {
-            tuning,
-            runs: runs.len(),
-            failing_runs: runs.iter().filter(|run| !run.report().passed).count(),
-        },
-    ))
 }
 
-pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> Result<u8> {
-    [&output.png, &flags.write].into_iter().try_for_each(|path| options.protect_inputs(path.as_deref()))?;
-    let (comparison, policy) = (options.load()?, &options.policy);
+#[derive(clap::Args)]
+#[command(next_help_heading = "Tuning")]
+pub(super) struct TuneFlags {
+    /// Headroom above what the runs need, as 1.5 or 50% [default: from the spread between runs]
+    #[arg(long, value_name = "FACTOR", value_parser = margin, allow_hyphen_values = true)]
+    pub margin: Option<f64>,
+    /// Save the suggestions as a tolerance file, for --config
+    #[arg(long, value_name = "FILE")]
+    pub write: Option<PathBuf>,
+}
+
+pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Result<u8> {
+    let policy = &options.policy;
+    let comparison = options.load()?;
+    options.protect_inputs(output.png.as_deref())?;
+    options.protect_inputs(flags.write.as_deref())?;
     let tune_options = TuneOptions { rtol: policy.flags.thresholds[Threshold::Rtol], margin: flags.margin };
-    let (tensors, names) = with_progress(comparison.elements(), |progress| {
+    let tuned: Vec<_> = with_progress(comparison.elements(), |progress| {
         let tuned = comparison.names().into_par_iter().map(|runs| {
             let entries = &comparison.entries[runs];
-            tune_name(entries, policy, tune_options, progress)
-                .unwrap_or_else(|error| impossible(entries[0].failed(error), entries.len()))
+            let (report, tuning, failing_runs) = engine::tune_name(entries, policy, tune_options, progress)?;
+            Ok((report, Tuned { tuning, runs: entries.len(), failing_runs }))
         });
-        tuned.unzip()
-    });
-    let tuned =
-        TunedReport { report: Report::new(tensors, comparison.notes.clone(), comparison.is_unnamed), names };
+        tuned.collect::<Result<_>>()
+    })?;
+    let (tensors, names) = tuned.into_iter().unzip();
+    let mut report = Report::new(tensors, comparison.notes.clone(), comparison.is_unnamed);
+    report.left_out = comparison.left_out.clone();
+    let tuned = TunedReport { report, names };
     let unreadable = report_unreadable(&tuned.report);
     print(&match output {
         Output { json: true, .. } => tuned.to_json(),
@@ -80,7 +69,8 @@ pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> R
         _ => tuned.to_text(Ink(true), output.is_verbose()),
     })?;
     if let Some(path) = &output.png {
-        save_png(path, &comparison, &comparison.check(policy, &Progress::default()), policy)?;
+        let pairs = engine::scan_all(&comparison, policy, Recounts::None, &Progress::default())?;
+        save_png(path, &pairs, &engine::report_of(&comparison, &pairs))?;
     }
     if let Some(path) = &flags.write {
         let names = tuned.report.tensors.iter().zip(&tuned.names);
@@ -91,7 +81,10 @@ pub(super) fn run(options: &Options, output: &Output, flags: &args::Tuning) -> R
         if found.is_empty() {
             say(format_args!("{shown} was not written: there is no tolerance to save"));
         } else {
-            write_text(path, &tolerances::to_text(&tuned_policy(policy, &found, comparison.is_unnamed)))?;
+            tolerances::write(
+                path,
+                &tuned_policy(&comparison.with_pairing(policy), &found, comparison.is_unnamed),
+            )?;
             say(format_args!("wrote {shown}; use it with --config"));
         }
     }

@@ -1,204 +1,240 @@
-//! From two stored tensors to a pair: dtypes, raw bytes, views and quantisation, in that order.
+//! From two stored tensors to a pair: dtypes, views, quantisation and what comes with it, in that order.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::cell::Cell;
+use std::path::Path;
+use std::sync::Arc;
 
-use super::Status;
-use super::{Decision, Derivation, Obstacle, Operands, Pair, Parameters, Quantisation, hint};
+use super::companions::Companions;
+use super::decode::{Decoder, Decoding};
+use super::fit::Fits;
+use super::mask::{self, Half};
+use super::views::Views;
+use super::{
+    Decision, Derivation, Obstacle, Operands, Pair, Parameters, Quantisation, Status, hint, resolve_axis,
+};
 use crate::error::{Result, bail, error};
-use crate::format::{Stored, raw};
-use crate::tensor::{DType, Slices, Tensor};
-use crate::text::bracketed;
+use crate::format::{Spill, Stored};
+use crate::spec::{AxisNames, Criteria, MaskSource, Policy};
+use crate::tensor::{DType, Tensor};
+use crate::text::{bracketed, counted, joined};
 
-/// How to read and line up every pair of a comparison.
+const EXPECTED: usize = 0;
+const ACTUAL: usize = 1;
+
+/// What is the same for every pair of a comparison.
 #[derive(Clone, Default)]
 pub(crate) struct Alignment {
-    pub dtype: Option<DType>,
-    /// For expected and for actual.
-    pub side_dtypes: [Option<DType>; 2],
-    pub shape: Option<Vec<usize>>,
-    /// One length may be -1.
-    pub reshape: Option<Vec<isize>>,
-    pub permute: Option<Vec<usize>>,
-    pub slice: Option<Slices>,
+    pub decoding: Decoding,
     pub quantisation: Option<Parameters>,
     pub operands: Option<Operands<'static>>,
     pub derivation: Option<Derivation>,
 }
 
-/// The flags that apply only to some tensors, each of which must apply to one at least.
-#[derive(Clone, Copy)]
-enum Optional {
-    ExpectedDtype,
-    ActualDtype,
-    Dtype,
-    Shape,
-    Scale,
+/// Everything about one name in one run.
+pub(super) struct PairSpec<'s, 'a> {
+    /// What expected and actual call the tensor.
+    pub names: [&'s str; 2],
+    /// What messages call it.
+    pub place: &'s str,
+    /// Expected and actual, decoded.
+    pub sides: [Tensor<'a>; 2],
+    pub criteria: Criteria,
 }
 
-pub(super) struct Aligned {
-    pub pair: Pair<'static>,
-    pub decision: Option<Decision<'static>>,
+pub(super) struct Aligned<'a> {
+    pub pair: Pair<'a>,
+    pub decision: Option<Decision<'a>>,
 }
 
-pub(super) struct Aligner<'a> {
-    flags: &'a Alignment,
-    /// Whether the inputs hold one tensor each. In a container, a dtype flag spares the floats.
-    lone: bool,
-    used: [AtomicBool; 5],
+pub(super) struct Aligner<'f> {
+    flags: &'f Alignment,
+    pub decoder: Decoder<'f>,
+    companions: Companions,
+    /// Whether there is only one name.
+    is_lone: bool,
+    fits: Fits,
+    has_found_codes: Cell<bool>,
 }
 
-impl<'a> Aligner<'a> {
-    pub fn new(flags: &'a Alignment, lone: bool) -> Self {
-        Self { flags, lone, used: Default::default() }
+/// A tensor that lends its type and shape to raw bytes.
+fn template(like: &Tensor) -> Stored {
+    let zero = Tensor::stored(like.dtype(), like.shape(), Arc::new(vec![0; like.dtype().size()]), 0);
+    Stored::Typed(zero.with_strides(vec![0; like.shape().len()]))
+}
+
+impl<'f> Aligner<'f> {
+    pub fn new(flags: &'f Alignment, policy: &Policy, is_lone: bool, spill: &Arc<Spill>) -> Result<Self> {
+        Ok(Self {
+            flags,
+            decoder: Decoder::new(&flags.decoding, is_lone),
+            companions: Companions::open(policy, spill)?,
+            is_lone,
+            fits: Fits::default(),
+            has_found_codes: Cell::new(false),
+        })
     }
 
-    fn mark(&self, flag: Optional) {
-        self.used[flag as usize].store(true, Relaxed);
+    /// Refuses a setting that fits no tensor. Returns the notes on those that fit only some.
+    pub fn misfits(&self) -> Result<Vec<String>> {
+        self.fits.finish()
     }
 
     /// Refuses a flag that made no difference to any tensor.
-    pub fn finish(&self) -> Result<()> {
-        let (flags, dtype) =
-            (self.flags, "applies to raw files and to integers of the same size, and there are none");
-        let advice = [
-            (flags.side_dtypes[0].is_some(), "--expected-dtype", dtype),
-            (flags.side_dtypes[1].is_some(), "--actual-dtype", dtype),
-            (flags.dtype.is_some(), "--dtype", dtype),
-            (
-                flags.shape.is_some(),
-                "--shape",
-                "applies to raw files, and there are none; did you mean --reshape?",
-            ),
-            (flags.quantisation.is_some(), "--scale", "applies to integer codes, and there are none"),
-        ];
-        match advice.iter().zip(&self.used).find(|((given, ..), used)| *given && !used.load(Relaxed)) {
-            Some(((_, flag, advice), _)) => bail!("{flag} {advice}"),
-            None => Ok(()),
+    pub fn require_flags_used(&self) -> Result<()> {
+        self.decoder.finish()?;
+        if self.flags.quantisation.is_some() && !self.has_found_codes.get() {
+            bail!("--scale applies to integer codes, and there are none");
         }
-    }
-
-    /// A side's tensor, unless it is raw and has to wait for the other side.
-    fn typed(
-        &self,
-        side: usize,
-        stored: &Stored,
-        all_typed: bool,
-        place: &str,
-    ) -> Result<Option<Tensor<'static>>> {
-        let own = self.flags.side_dtypes[side];
-        let flag = if own.is_none() {
-            Optional::Dtype
-        } else {
-            [Optional::ExpectedDtype, Optional::ActualDtype][side]
-        };
-        let wanted = own.or(self.flags.dtype);
-        let tensor = match (stored, wanted) {
-            (Stored::Raw(_), wanted) => {
-                wanted.into_iter().for_each(|_| self.mark(flag));
-                return Ok(None);
-            }
-            (Stored::Untyped(_), None) => {
-                let flag = ["--expected-dtype", "--actual-dtype"][side];
-                bail!(
-                    "{place}: the dtype `V1` stands for several 8-bit types; say which, as in {flag} f8e4m3"
-                )
-            }
-            (Stored::Typed(tensor), None) => return Ok(Some(tensor.clone())),
-            (Stored::Untyped(tensor), _) => tensor,
-            (Stored::Typed(tensor), Some(wanted)) => {
-                let holds_bits = tensor.dtype().is_integer() && tensor.dtype().size() == wanted.size();
-                let applies = if own.is_some() { self.lone || holds_bits } else { all_typed && holds_bits };
-                if !applies && tensor.dtype() != wanted {
-                    return Ok(Some(tensor.clone()));
-                }
-                tensor
-            }
-        };
-        self.mark(flag);
-        wanted.map(|dtype| tensor.reinterpreted(dtype).map_err(|error| error.about(place))).transpose()
-    }
-
-    fn read(
-        &self,
-        stored: [&Stored; 2],
-        places: [&str; 2],
-        notes: &mut Vec<String>,
-    ) -> Result<[Tensor<'static>; 2]> {
-        let all_typed = stored.iter().all(|stored| matches!(stored, Stored::Typed(_)));
-        let mut sides = [
-            self.typed(0, stored[0], all_typed, places[0])?,
-            self.typed(1, stored[1], all_typed, places[1])?,
-        ];
-        let dtypes = self.flags.side_dtypes.map(|dtype| dtype.or(self.flags.dtype));
-        for side in if dtypes[0].is_some() { [0, 1] } else { [1, 0] } {
-            if let Stored::Raw(file) = stored[side] {
-                self.mark(Optional::Shape);
-                let (tensor, note) =
-                    raw::read(file, dtypes[side], self.flags.shape.as_deref(), sides[1 - side].as_ref())?;
-                sides[side] = Some(tensor);
-                notes.extend(note);
-            }
-        }
-        Ok(sides.map(|side| side.expect("each side is typed or raw")))
-    }
-
-    fn rearranged(&self, mut actual: Tensor<'static>) -> Result<Tensor<'static>> {
-        if let Some(lens) = &self.flags.reshape {
-            let known = lens
-                .iter()
-                .filter(|&&len| len >= 0)
-                .fold(1_usize, |all, &len| all.saturating_mul(len as usize));
-            let shape: Vec<_> =
-                lens.iter().map(|&len| len.try_into().unwrap_or(actual.len() / known.max(1))).collect();
-            actual = actual.reshaped(&shape).map_err(|error| error.about("--reshape"))?;
-        }
-        match &self.flags.permute {
-            Some(order) => actual.permuted(order).map_err(|error| error.about("--permute")),
-            None => Ok(actual),
-        }
-    }
-
-    fn sliced(&self, tensor: &Tensor<'static>) -> Result<Tensor<'static>> {
-        let Some(slices) = &self.flags.slice else { return Ok(tensor.clone()) };
-        let sliced = tensor.sliced(&slices.resolve(tensor.shape()).map_err(|error| error.about("--slice"))?);
-        if sliced.len() == 0 && tensor.len() > 0 {
-            bail!("--slice `{slices}` selects no element of the shape {}", bracketed(tensor.shape()));
-        }
-        Ok(sliced)
+        Ok(())
     }
 
     /// Slices both sides, and dequantises one of them if it alone holds codes.
-    fn quantised(
+    fn quantised<'a>(
         &self,
-        whole: &[Tensor<'static>; 2],
-    ) -> Result<([Tensor<'static>; 2], Option<Quantisation<'static>>)> {
-        let mut sides = [self.sliced(&whole[0])?, self.sliced(&whole[1])?];
+        whole: &[Tensor<'a>; 2],
+        views: &Views,
+    ) -> Result<([Tensor<'a>; 2], Option<Quantisation<'a>>)> {
+        let mut sides = [views.sliced(&whole[EXPECTED])?, views.sliced(&whole[ACTUAL])?];
         let coded = whole.iter().rposition(|side| side.dtype().is_integer());
         let Some((parameters, coded)) = self.flags.quantisation.as_ref().zip(coded) else {
             return Ok((sides, None));
         };
-        self.mark(Optional::Scale);
-        let unsliced = parameters.for_shape(whole[coded].shape())?;
+        self.has_found_codes.set(true);
+        let unsliced: Quantisation<'a> = parameters.for_shape(whole[coded].shape())?;
         let other = sides[1 - coded].dtype();
         let quantisation = Quantisation {
-            scale: self.sliced(&unsliced.scale)?,
-            zero_point: self.sliced(&unsliced.zero_point)?,
+            scale: views.sliced(&unsliced.scale)?,
+            zero_point: views.sliced(&unsliced.zero_point)?,
             dequantised: other.is_float(),
             codes: sides.each_ref().map(|side| side.dtype().is_integer().then(|| side.clone())),
             ..unsliced
         };
         if quantisation.dequantised {
-            let dtype =
-                if other.fits_f32() && sides[coded].dtype().fits_f32() { DType::F32 } else { DType::F64 };
-            sides[coded] = quantisation.dequantise(&sides[coded], dtype);
+            let fits_f32 = other.fits_f32() && sides[coded].dtype().fits_f32();
+            sides[coded] =
+                quantisation.dequantise(&sides[coded], if fits_f32 { DType::F32 } else { DType::F64 });
         }
         Ok((sides, Some(quantisation)))
     }
 
-    fn decision(&self, pair: &Pair<'static>, unsliced: &[usize]) -> Result<Option<Decision<'static>>> {
-        let Some(operands) = &self.flags.operands else {
-            return self.flags.derivation.map(|derivation| Decision::derive(pair, derivation)).transpose();
+    /// A mask may have the shape before slicing, or after it.
+    fn mask(
+        &self,
+        source: &MaskSource,
+        spec: &PairSpec,
+        views: &Views,
+        sliced: &[usize],
+    ) -> Result<Option<Tensor<'static>>> {
+        let whole = spec.sides[EXPECTED].shape();
+        let triangle = |half| views.sliced(&mask::triangle(half, whole)?);
+        let fitted = match source {
+            MaskSource::Tril => triangle(Half::Lower),
+            MaskSource::Triu => triangle(Half::Upper),
+            MaskSource::Input(path) => match self.companions.find(path, &spec.names) {
+                Err(error) => Err(error),
+                Ok(stored) => {
+                    let Stored::Typed(values) = stored else {
+                        bail!("{} does not say its dtype and shape; save it as .npy", path.display());
+                    };
+                    match [whole, sliced].map(|shape| mask::alignments(values.shape(), shape)) {
+                        [ways, _] if !ways.is_empty() => {
+                            Ok(views.sliced(&mask::spread(&values, &ways, whole)?)?)
+                        }
+                        [_, ways] if !ways.is_empty() => Ok(mask::spread(&values, &ways, sliced)?),
+                        _ => Err(error!(
+                            "the mask {} fits neither the first nor the last axes of {}",
+                            bracketed(values.shape()),
+                            bracketed(whole)
+                        )),
+                    }
+                }
+            },
         };
+        let mask = self.fits.attempt("--mask", source, spec.place, fitted);
+        if let Some(mask) = &mask {
+            mask::require_something(mask)?;
+        }
+        Ok(mask)
+    }
+
+    /// A truth, which is stored as expected is, or a baseline, which is stored as actual is. Either may
+    /// also have the other side's name and layout.
+    fn reference<'a>(
+        &self,
+        path: &Path,
+        side: usize,
+        spec: &PairSpec,
+        views: &Views,
+        pair: &Pair<'a>,
+    ) -> Result<Tensor<'a>> {
+        let names = [spec.names[side], spec.names[1 - side]];
+        if !self.is_lone && self.companions.is_stranger(path, &names) {
+            bail!("{} has no tensor of that name", path.display());
+        }
+        let mut tensor: Tensor<'a> = match self.companions.find(path, &names)? {
+            Stored::Typed(tensor) if !tensor.dtype().is_integer() => tensor,
+            stored => {
+                let lender = template(&spec.sides[side]);
+                let mut sides = [&lender; 2];
+                sides[side] = &stored;
+                let place = path.display().to_string();
+                self.decoder.read(sides, [&place; 2], &mut Vec::new())?[side].clone()
+            }
+        };
+        let has_shape_of = |side: usize| tensor.shape() == spec.sides[side].shape();
+        match [side, 1 - side].into_iter().find(|&side| has_shape_of(side)) {
+            Some(ACTUAL) => tensor = views.rearranged(&tensor)?,
+            Some(_) => {}
+            None => bail!(
+                "its shape is {}, and expected's is {}",
+                bracketed(tensor.shape()),
+                bracketed(spec.sides[EXPECTED].shape())
+            ),
+        }
+        tensor = views.sliced(&tensor)?;
+        if let Some(quantisation) = &pair.quantisation {
+            if quantisation.dequantised && tensor.dtype().is_integer() {
+                tensor = quantisation.dequantise(&tensor, DType::F64);
+            } else if !quantisation.dequantised && !tensor.dtype().is_integer() {
+                bail!("it holds real values, and both sides hold codes; give it as codes too");
+            }
+        }
+        Ok(tensor)
+    }
+
+    fn add_companions<'a>(&self, pair: &mut Pair<'a>, spec: &PairSpec, views: &Views) -> Result<()> {
+        let setup = &spec.criteria.setup;
+        if let Some(source) = &setup.mask {
+            pair.mask =
+                self.mask(source, spec, views, pair.shape()).map_err(|error| error.about("--mask"))?;
+        }
+        let reference = |flag, path: &Path, side| {
+            self.fits.attempt(flag, path.display(), spec.place, self.reference(path, side, spec, views, pair))
+        };
+        let truth = setup.truth.as_ref().and_then(|path| reference("--truth", path, EXPECTED));
+        let baseline = setup.baseline.as_ref().and_then(|path| reference("--baseline", path, ACTUAL));
+        // Expected may stand in for one that was not given, but not for one that is missing.
+        if truth.is_some() == setup.truth.is_some() && baseline.is_some() == setup.baseline.is_some() {
+            pair.truth = truth;
+            pair.baseline = baseline;
+        }
+        if let Some(axis) = setup.logits {
+            pair.logits = self.fits.attempt("--logits", axis, spec.place, logits_axis(axis, pair));
+        }
+        if let Some(names) = &setup.axes {
+            pair.axes =
+                self.fits.attempt("--axes", joined(&names.0, ","), spec.place, axis_names(names, pair));
+        }
+        pair.precision = setup.precision;
+        Ok(())
+    }
+
+    fn decision<'a>(&self, pair: &Pair<'a>, spec: &PairSpec, views: &Views) -> Result<Option<Decision<'a>>> {
+        if let Some(derivation) = self.flags.derivation {
+            let (flag, value) = derivation.as_flag();
+            return Ok(self.fits.attempt(flag, value, spec.place, Decision::derive(pair, derivation)));
+        }
+        let Some(operands) = &self.flags.operands else { return Ok(None) };
         if !pair.types().are_boolean() {
             bail!(
                 "--operands explains boolean outputs, and these are {}; try --dtype bool",
@@ -206,31 +242,53 @@ impl<'a> Aligner<'a> {
             );
         }
         let fit = |operand: &Tensor<'static>, side| {
-            self.sliced(
-                &operand
-                    .broadcast(unsliced)
-                    .map_err(|cause| error!("--operands: {side}: {cause}, the output's"))?,
-            )
+            let whole = operand.broadcast(spec.sides[EXPECTED].shape());
+            views.sliced(&whole.map_err(|cause| error!("--operands: {side}: {cause}, the output's"))?)
         };
-        let (left, right) = (fit(&operands.left, "LHS")?, fit(&operands.right, "RHS")?);
+        let left = fit(&operands.left, "LHS")?;
+        let right = fit(&operands.right, "RHS")?;
         Ok(Some(Decision::Operands(Operands { left, right, operator: operands.operator })))
     }
 
-    /// `places` say where each side came from.
-    pub fn align(
-        &self,
-        stored: [&Stored; 2],
-        places: [&str; 2],
-        notes: &mut Vec<String>,
-    ) -> Result<Aligned, Box<Obstacle<'static>>> {
-        let [expected, actual] = self.read(stored, places, notes)?;
-        let about_actual = |error: crate::Error| error.about(places[1]);
-        let whole = [expected, self.rearranged(actual).map_err(about_actual)?];
-        let (sides, quantisation) = self.quantised(&whole).map_err(about_actual)?;
-        let mut pair = pair_of(sides)?;
+    pub fn align<'a>(&self, spec: &PairSpec<'_, 'a>) -> Result<Aligned<'a>, Box<Obstacle<'a>>> {
+        let here = |error: crate::Error| error.about(spec.place);
+        let views =
+            Views::fitting(&spec.criteria.setup, &spec.sides, spec.place, &self.fits).map_err(here)?;
+        let whole = [spec.sides[EXPECTED].clone(), views.rearranged(&spec.sides[ACTUAL]).map_err(here)?];
+        let (sides, quantisation) = self.quantised(&whole, &views).map_err(here)?;
+        let mut pair = pair_of(sides)?.with_region(&spec.criteria).map_err(here)?;
         pair.quantisation = quantisation;
-        Ok(Aligned { decision: self.decision(&pair, whole[0].shape()).map_err(about_actual)?, pair })
+        self.add_companions(&mut pair, spec, &views).map_err(here)?;
+        Ok(Aligned { decision: self.decision(&pair, spec, &views).map_err(here)?, pair })
     }
+}
+
+/// A row of logits is held whole. The largest vocabularies have a few hundred thousand entries.
+const MAX_LOGITS_PER_ROW: usize = 1 << 24;
+
+fn logits_axis(axis: isize, pair: &Pair) -> Result<usize> {
+    let axis = resolve_axis(axis, pair.shape())?;
+    if pair.types().either(|dtype| dtype == DType::Bool || dtype.is_complex()) {
+        bail!("logits are real numbers, and these are {}", pair.actual.dtype());
+    }
+    if pair.region.is_some() {
+        bail!("logits cannot be measured in a region; use --slice or --mask");
+    }
+    if !(1..=MAX_LOGITS_PER_ROW).contains(&pair.shape()[axis]) {
+        bail!("axis {axis} of {} must hold from 1 to 2^24 logits", bracketed(pair.shape()));
+    }
+    Ok(axis)
+}
+
+fn axis_names(names: &AxisNames, pair: &Pair) -> Result<Arc<[String]>> {
+    if names.0.len() != pair.shape().len() {
+        bail!(
+            "{} for the shape {}; name each axis once",
+            counted(names.0.len(), "name"),
+            bracketed(pair.shape())
+        );
+    }
+    Ok(names.0.as_slice().into())
 }
 
 /// Pairs two tensors, which are never broadcast.

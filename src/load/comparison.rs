@@ -2,59 +2,19 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
+use super::{Decision, Derivation, Entry, Pair};
+use crate::spec::{Criteria, Override, PairBy, Pattern, Policy};
 
-use super::{Decision, Obstacle, Pair};
-use crate::check::{Judged, Ratios, Report, Side, TensorReport};
-use crate::error::{Error, Result, bail};
-use crate::progress::Progress;
-use crate::rule::ResolvedCriteria;
-use crate::spec::Criteria;
-use crate::spec::Policy;
-
-/// One tensor in one run.
-#[derive(Clone)]
-pub(crate) struct Entry<'a> {
-    pub name: String,
-    pub run: String,
-    pub pair: Result<Pair<'a>, Box<Obstacle<'a>>>,
-    /// The criteria that the tensor was captured with.
-    pub own: Criteria,
-    /// How the pair's decisions came about, where that is known.
-    pub decision: Option<Decision<'a>>,
-}
-
-impl Entry<'_> {
-    pub fn criteria(&self, policy: &Policy) -> Option<ResolvedCriteria> {
-        self.pair.as_ref().ok().map(|pair| pair.resolve(&policy.criteria(&self.name, &self.own)))
-    }
-
-    pub fn labelled(&self, report: TensorReport) -> TensorReport {
-        TensorReport { name: self.name.clone(), run: self.run.clone(), ..report }
-    }
-
-    pub fn blocked(&self, obstacle: &Obstacle) -> TensorReport {
-        let [expected, actual] = obstacle.sides.each_ref().map(|side| side.as_ref().map(Side::of));
-        let (status, reason) = (obstacle.status, Some(obstacle.reason.clone()));
-        self.labelled(TensorReport { status, reason, expected, actual, ..TensorReport::default() })
-    }
-
-    /// The report for a read that failed partway.
-    pub fn failed(&self, error: Error) -> TensorReport {
-        self.blocked(&Box::<Obstacle>::from(error))
-    }
-
-    fn check(&self, policy: &Policy, progress: &Progress) -> TensorReport {
-        let pair = match &self.pair {
-            Ok(pair) => pair,
-            Err(obstacle) => return self.blocked(obstacle),
-        };
-        let criteria = pair.resolve(&policy.criteria(&self.name, &self.own));
-        match Judged::measure(pair.clone(), criteria, None, progress) {
-            Ok(judged) => self.labelled(judged.report()),
-            Err(error) => self.failed(error),
-        }
-    }
+/// How the names of a comparison relate to each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Collection {
+    /// The layers of a model, in running order.
+    #[default]
+    Model,
+    /// Tensors from inputs that keep no order.
+    Unordered,
+    /// Assertions from a folder of captures, each unrelated to the next.
+    Captures,
 }
 
 #[derive(Clone, Default)]
@@ -62,55 +22,68 @@ pub(crate) struct Comparison<'a> {
     /// The runs of a name are adjacent.
     pub entries: Vec<Entry<'a>>,
     pub notes: Vec<String>,
+    /// A phrase for each numeric thing in the inputs that is not compared.
+    pub left_out: Vec<String>,
     /// Whether the one name is only that of a file.
     pub is_unnamed: bool,
+    pub collection: Collection,
+    /// Whether most names have no counterpart, so that another way of pairing is needed.
+    pub few_names_match: bool,
 }
 
 impl Comparison<'_> {
     /// The entries of each name.
     pub fn names(&self) -> Vec<Range<usize>> {
-        let mut end = 0;
-        let groups = self.entries.chunk_by(|left, right| left.name == right.name);
-        groups
-            .map(|runs| {
-                end += runs.len();
-                end - runs.len()..end
-            })
-            .collect()
+        let mut ranges = Vec::new();
+        let mut start = 0;
+        for runs in self.entries.chunk_by(|left, right| left.name == right.name) {
+            ranges.push(start..start + runs.len());
+            start += runs.len();
+        }
+        ranges
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = &Pair<'_>> {
+        self.entries.iter().flat_map(|entry| &entry.pair)
     }
 
     pub fn elements(&self) -> usize {
-        self.entries.iter().flat_map(|entry| &entry.pair).map(Pair::len).sum()
+        self.pairs().map(Pair::len).sum()
     }
 
-    /// Refuses a flag that no tensor's rule has a use for, and an `--exact` that names nothing.
-    pub fn validate(&self, policy: &Policy) -> Result<()> {
-        let rules = self
-            .entries
-            .iter()
-            .map(|entry| policy.criteria(&entry.name, &entry.own).rule.unwrap_or_default());
-        rules.map(|rule| policy.flags.validate(rule)).reduce(Result::or).unwrap_or(Ok(()))?;
-        match policy
-            .exact
-            .iter()
-            .find(|pattern| !self.entries.iter().any(|entry| pattern.matches(&entry.name)))
-        {
-            Some(unused) => bail!("--exact `{}` matches no tensor's name", unused.text),
-            None => Ok(()),
+    /// Whether there are several layers, through which an error can travel.
+    pub fn is_model(&self) -> bool {
+        let (Some(first), Some(last)) = (self.entries.first(), self.entries.last()) else { return false };
+        self.collection == Collection::Model && first.name != last.name
+    }
+
+    /// Whether some tensor has the decisions that `derivation` asks for.
+    pub fn takes(&self, derivation: Derivation) -> bool {
+        self.pairs().any(|pair| Decision::derive(pair, derivation).is_ok())
+    }
+
+    /// `policy`, with the pairing that was found written out as overrides.
+    pub fn with_pairing(&self, policy: &Policy) -> Policy {
+        let mut policy = policy.clone();
+        if policy.pair_by == PairBy::Names {
+            return policy;
         }
-    }
-
-    /// Completes a report from one `TensorReport` per entry.
-    pub fn report(&self, mut tensors: Vec<TensorReport>) -> Report {
-        for runs in self.names().into_iter().filter(|runs| runs.len() > 1) {
-            for run in runs.clone() {
-                tensors[run].versus_first_run = Ratios::of(&tensors[run], &tensors[runs.start]);
+        let mut paired = Vec::new();
+        for runs in self.names() {
+            let first = &self.entries[runs.start];
+            if self.entries[runs].iter().any(|run| run.own.setup != first.own.setup) {
+                // No one set of overrides suits runs that name their tensors differently.
+                return policy;
+            }
+            if first.own.setup.actual.is_some() {
+                let comment = first
+                    .is_guess
+                    .then(|| "A guess: its values match nothing, so its neighbours placed it.".into());
+                let criteria = Criteria { setup: first.own.setup.clone(), comment, ..Criteria::new() };
+                paired.push(Override { pattern: Pattern::literal(&first.name), criteria });
             }
         }
-        Report::new(tensors, self.notes.clone(), self.is_unnamed)
-    }
-
-    pub fn check(&self, policy: &Policy, progress: &Progress) -> Report {
-        self.report(self.entries.par_iter().map(|entry| entry.check(policy, progress)).collect())
+        policy.overrides.splice(0..0, paired);
+        Policy { pair_by: PairBy::Names, ..policy }
     }
 }

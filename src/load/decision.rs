@@ -65,12 +65,20 @@ pub(crate) enum Derivation {
     Argmax(isize),
 }
 
+impl Derivation {
+    /// The flag that asks for it, and its value.
+    pub fn as_flag(self) -> (&'static str, String) {
+        match self {
+            Self::Threshold(threshold) => ("--threshold", exact(threshold)),
+            Self::Argmax(axis) => ("--argmax", axis.to_string()),
+        }
+    }
+}
+
 impl fmt::Display for Derivation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Threshold(threshold) => write!(f, "threshold {}", exact(threshold)),
-            Self::Argmax(axis) => write!(f, "argmax {axis}"),
-        }
+        let (flag, value) = self.as_flag();
+        write!(f, "{} {value}", flag.trim_start_matches('-'))
     }
 }
 
@@ -93,10 +101,18 @@ impl<'a> Decision<'a> {
         if numbers.types().are_boolean() {
             bail!("{derivation} needs numbers, and these tensors are already booleans");
         }
+        if numbers.types().are_complex() {
+            bail!("{derivation} needs real numbers, and these tensors are complex");
+        }
         let numbers = Pair { region: None, ..numbers.clone() };
         Ok(match derivation {
             Derivation::Threshold(threshold) => Self::Threshold { numbers, threshold },
-            Derivation::Argmax(axis) => Self::Argmax { axis: resolve_axis(axis, numbers.shape())?, numbers },
+            Derivation::Argmax(axis) => {
+                let axis = resolve_axis(axis, numbers.shape())?;
+                // An empty axis has no argmax.
+                numbers.expected.argmax(axis)?;
+                Self::Argmax { axis, numbers }
+            }
         })
     }
 

@@ -1,19 +1,32 @@
 //! From inputs to pairs: opening, pairing and alignment. No element is judged here.
 
 mod align;
+mod companions;
 mod comparison;
 mod decision;
+mod decode;
+mod entry;
+mod fit;
 mod hint;
+mod input;
+mod loader;
+mod mask;
 mod obstacle;
 mod pair;
 mod pairing;
 mod quantisation;
+mod review;
+mod selection;
+mod views;
 
 pub(crate) use align::{Alignment, pair_of};
-pub(crate) use comparison::{Comparison, Entry};
+pub(crate) use comparison::{Collection, Comparison};
 pub(crate) use decision::{Decision, Derivation, Operands, Operator};
+pub(crate) use decode::Decoding;
+pub(crate) use entry::Entry;
+pub(crate) use loader::{Loader, Recorded};
 pub(crate) use obstacle::Obstacle;
 pub use obstacle::Status;
 pub(crate) use pair::{Pair, Point};
-pub(crate) use pairing::{Loader, Recorded, Selection};
 pub(crate) use quantisation::{Parameters, Quantisation, resolve_axis};
+pub(crate) use selection::Selection;

@@ -1,174 +1,103 @@
-//! A report, with what the command line adds to each entry: listed mismatches, decisions, a diagnosis.
+//! The text of a report with what an inquiry adds: listed mismatches, decisions, the diagnosis.
 
-use std::fmt::Write;
+use std::collections::HashSet;
+use std::fmt::Write as _;
+use std::io::{self, Write};
 
-use serde::Serialize;
+use rayon::prelude::*;
 
+pub(super) use super::json::Document;
 use super::text::Ink;
 use crate::analysis::diagnosis::{Diagnosis, Nature};
-use crate::analysis::flips::Changes;
-use crate::check::outcome::number;
-use crate::check::{Report, TensorReport};
-use crate::load::Decision;
-use crate::tensor::Value;
-use crate::text::{bracketed, counted, exact, figure, grouped, is_unprintable, joined, rounded};
+use crate::check::{Role, TensorReport};
+use crate::engine::{Cause, DetailedReport, Extra, Listed, Listing};
+use crate::format::some_of;
+use crate::rule::Rule;
+use crate::text::{bracketed, counted, figure, grouped, joined, printable, rounded};
 
 /// Without `-v`, the text lists this many changed decisions.
 const BRIEF_FLIPS: usize = 10;
+/// Of the captures that share a cause, this many are shown in full.
+const EXAMPLES_OF_A_CAUSE: usize = 1;
 
-/// One mismatch of `-v`.
-#[derive(Serialize)]
-pub(crate) struct Listed {
-    pub offset: usize,
-    pub index: Vec<usize>,
-    pub expected: Value,
-    pub actual: Value,
-    pub abs: Value,
-    /// Under nnfw, its symmetric relative difference.
-    #[serde(serialize_with = "number")]
-    pub rel: f64,
+/// Columns that grow to fit, so that a long table can be written in pieces.
+struct Table<const N: usize> {
+    widths: [usize; N],
 }
 
-#[derive(Serialize)]
-pub(crate) struct Decisions {
-    /// How they were made, such as `argmax over axis 1`.
-    pub source: String,
-    #[serde(flatten)]
-    pub changes: Changes,
-}
-
-impl Decisions {
-    pub fn source_of(decision: &Decision) -> String {
-        match decision {
-            Decision::Operands(operands) => format!("LHS {} RHS", operands.operator),
-            Decision::Threshold { threshold, .. } => format!("above {}", exact(*threshold)),
-            Decision::Argmax { axis, .. } => format!("argmax over axis {axis}"),
-        }
+impl<const N: usize> Table<N> {
+    fn new() -> Self {
+        Self { widths: [0; N] }
     }
 
-    pub fn describe(&self) -> String {
-        let (changed, all) = (grouped(self.changes.changed), counted(self.changes.decisions, "decision"));
-        let margins = joined(self.changes.describe_margins().map(|margins| format!(": {margins}")), "");
-        format!("{changed} of {all} changed ({}){margins}", self.source)
-    }
-}
-
-#[derive(Default, Serialize)]
-pub(crate) struct Extra {
-    #[serde(flatten)]
-    pub diagnosis: Option<Diagnosis>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub decisions: Option<Decisions>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub listed: Option<Vec<Listed>>,
-}
-
-pub(crate) struct DetailedReport {
-    pub report: Report,
-    /// One for each entry.
-    pub extras: Vec<Extra>,
-}
-
-/// The frame of every JSON report.
-#[derive(Serialize)]
-pub(super) struct Document<'a, T> {
-    schema: u32,
-    passed: bool,
-    tensors: Vec<Extended<'a, T>>,
-    notes: &'a [String],
-}
-
-#[derive(Serialize)]
-struct Extended<'a, T> {
-    #[serde(flatten)]
-    tensor: &'a TensorReport,
-    #[serde(flatten)]
-    extra: T,
-}
-
-impl<'a, T: Serialize> Document<'a, T> {
-    pub fn new(report: &'a Report, extras: impl IntoIterator<Item = T>) -> Self {
-        let tensors =
-            report.tensors.iter().zip(extras).map(|(tensor, extra)| Extended { tensor, extra }).collect();
-        Self { schema: report.schema, passed: report.passed, tensors, notes: &report.notes }
-    }
-
-    /// JSON lets some controls through as they are, and a terminal would obey them.
-    pub fn to_json(&self) -> String {
-        let json = serde_json::to_string_pretty(self).expect("reports have only text for keys");
-        let mut out = String::with_capacity(json.len() + 1);
-        for c in json.chars() {
-            match c != '\n' && is_unprintable(c) {
-                true => _ = write!(out, "\\u{:04x}", u32::from(c)),
-                false => out.push(c),
+    fn write(&mut self, out: &mut String, rows: &[[String; N]]) {
+        for row in rows {
+            for (width, cell) in self.widths.iter_mut().zip(row) {
+                *width = cell.chars().count().max(*width);
             }
         }
-        out + "\n"
+        for row in rows {
+            out.push_str("  ");
+            for (cell, width) in row.iter().zip(self.widths) {
+                _ = write!(out, "  {cell:<width$}");
+            }
+            out.truncate(out.trim_end().len());
+            out.push('\n');
+        }
     }
 }
 
-fn write_table(out: &mut String, rows: &[Vec<String>]) {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..rows[0].len()).map(width).collect();
-    for row in rows {
-        let cells = joined(row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:<width$}")), "  ");
-        _ = writeln!(out, "    {}", cells.trim_end());
+fn write_listing(out: &mut dyn Write, listing: &Listing, tensor: &TensorReport) -> io::Result<()> {
+    let Some((expected, actual)) = tensor.expected.as_ref().zip(tensor.actual.as_ref()) else {
+        return Ok(());
+    };
+    let is_symmetric =
+        tensor.criteria.as_ref().is_some_and(|criteria| criteria.rule == Rule::Nnfw.to_string());
+    let titles =
+        ["offset", "index", "expected", "actual", "abs", if is_symmetric { "symmetric rel" } else { "rel" }];
+    let row = |each: Listed| {
+        [
+            each.offset.to_string(),
+            bracketed(&each.index),
+            each.expected.show(expected.dtype),
+            each.actual.show(actual.dtype),
+            each.abs.rounded(6),
+            rounded(each.rel, 6),
+        ]
+    };
+    let mut table = Table::new();
+    let mut rows = vec![titles.map(String::from)];
+    for page in listing.pages() {
+        rows.par_extend(page.map_err(io::Error::other)?.into_par_iter().map(row));
+        let mut text = String::new();
+        table.write(&mut text, &rows);
+        out.write_all(text.as_bytes())?;
+        rows.clear();
     }
-}
-
-fn header(titles: &[&str]) -> Vec<Vec<String>> {
-    vec![titles.iter().map(|&title| title.into()).collect()]
+    if let more @ 1.. = tensor.mismatches.saturating_sub(listing.len as u64) {
+        writeln!(out, "    and {} more; --limit 0 lists all", grouped(more))?;
+    }
+    Ok(())
 }
 
 impl Extra {
-    fn write_listed(&self, out: &mut String, tensor: &TensorReport) {
-        let (Some(listed @ [_, ..]), Some(expected), Some(actual)) =
-            (self.listed.as_deref(), &tensor.expected, &tensor.actual)
-        else {
-            return;
-        };
-        let symmetric = tensor.criteria.as_ref().is_some_and(|criteria| criteria.rule == "nnfw");
-        let mut rows = header(&[
-            "offset",
-            "index",
-            "expected",
-            "actual",
-            "abs",
-            if symmetric { "symmetric rel" } else { "rel" },
-        ]);
-        rows.extend(listed.iter().map(|each| {
-            let (e, a) = (each.expected.show(expected.dtype), each.actual.show(actual.dtype));
-            vec![
-                each.offset.to_string(),
-                bracketed(&each.index),
-                e,
-                a,
-                each.abs.rounded(6),
-                rounded(each.rel, 6),
-            ]
-        }));
-        write_table(out, &rows);
-        if let more @ 1.. = tensor.mismatches.saturating_sub(listed.len() as u64) {
-            _ = writeln!(out, "    and {} more; --limit 0 lists all", grouped(more));
-        }
-    }
-
     fn write_decisions(&self, out: &mut String, ink: Ink, verbose: bool) {
         let Some(decisions) = &self.decisions else { return };
         ink.line(out, "decisions", &decisions.describe());
         let shown = decisions.changes.flips.iter().take(if verbose { usize::MAX } else { BRIEF_FLIPS });
-        let mut rows = header(&["index", "expected", "actual", "margin", ""]);
+        let mut rows = vec![["index", "expected", "actual", "margin", ""].map(String::from)];
         rows.extend(shown.filter_map(|flip| {
-            Some(vec![
+            let margin = figure(flip.margin?);
+            Some([
                 bracketed(&flip.index),
                 flip.expected.to_string(),
                 flip.actual.to_string(),
-                figure(flip.margin?),
+                margin,
                 flip.label(),
             ])
         }));
         if rows.len() > 1 {
-            write_table(out, &rows);
+            Table::new().write(out, &rows);
             if let more @ 1.. = decisions.changes.changed + 1 - rows.len() as u64 {
                 _ = writeln!(out, "    and {} with narrower margins; -v --limit 0 lists all", grouped(more));
             }
@@ -176,42 +105,108 @@ impl Extra {
     }
 
     /// The diagnosis, unless it would only say that a passing tensor among many is fine.
-    pub(super) fn notable_diagnosis(&self, tensor: &TensorReport, alone: bool) -> Option<&Diagnosis> {
-        self.diagnosis
-            .as_ref()
-            .filter(|diagnosis| alone || !tensor.passed || diagnosis.nature == Nature::Systematic)
+    pub(super) fn notable_diagnosis(&self, tensor: &TensorReport, in_full: bool) -> Option<&Diagnosis> {
+        let is_notable =
+            |diagnosis: &&Diagnosis| in_full || !tensor.passed || diagnosis.nature == Nature::Systematic;
+        self.diagnosis.as_ref().filter(is_notable)
+    }
+
+    fn write_diagnosis(&self, out: &mut String, ink: Ink, tensor: &TensorReport, in_full: bool) {
+        let Some(diagnosis) = self.notable_diagnosis(tensor, in_full) else { return };
+        let summary = diagnosis.summary.iter().filter(|_| in_full || diagnosis.nature == Nature::Unknown);
+        ink.line(out, "nature", &joined([&diagnosis.nature.to_string()].into_iter().chain(summary), ". "));
+        for (rank, finding) in diagnosis.findings.iter().enumerate() {
+            ink.line(out, &format!("finding {}", rank + 1), &format!("{}: {}", finding.kind, finding.text));
+            if in_full || diagnosis.nature == Nature::Systematic {
+                ink.line(out, "  evidence", &finding.evidence);
+                ink.line(out, "  next", &finding.next);
+            }
+        }
+    }
+}
+
+impl Cause {
+    /// `592 captures: 1.001 × expected`
+    pub(super) fn describe(&self) -> String {
+        format!("{}: {}", counted(self.names.len(), "capture"), self.cause)
     }
 }
 
 impl DetailedReport {
-    pub fn to_json(&self) -> String {
-        Document::new(&self.report, &self.extras).to_json()
+    fn is_diagnosed(&self) -> bool {
+        self.extras.iter().any(|extra| extra.diagnosis.is_some())
     }
 
-    pub fn to_text(&self, ink: Ink, verbose: bool) -> String {
-        let alone = verbose || self.extras.len() == 1;
-        self.report.to_text(ink, verbose, |out, nth| {
-            let (extra, tensor) = (&self.extras[nth], &self.report.tensors[nth]);
-            extra.write_listed(out, tensor);
-            extra.write_decisions(out, ink, verbose);
-            let Some(diagnosis) = extra.notable_diagnosis(tensor, alone) else { return };
-            let summary = diagnosis.summary.iter().filter(|_| alone || diagnosis.nature == Nature::Unknown);
-            ink.line(
-                out,
-                "nature",
-                &joined([&diagnosis.nature.to_string()].into_iter().chain(summary), ". "),
-            );
-            for (rank, finding) in diagnosis.findings.iter().enumerate() {
-                ink.line(
+    /// For each tensor, whether another one speaks for it: the entry, or an example of its cause.
+    pub(super) fn folded(&self) -> Vec<bool> {
+        let tensors = self.report.tensors.iter();
+        let Some(causes) = &self.causes else {
+            let is_diagnosed = self.is_diagnosed();
+            return tensors.map(|tensor| is_diagnosed && tensor.role == Role::Victim).collect();
+        };
+        let examples: HashSet<_> =
+            causes.iter().flat_map(|cause| cause.names.iter().take(EXAMPLES_OF_A_CAUSE)).collect();
+        tensors.map(|tensor| !examples.contains(&tensor.name)).collect()
+    }
+
+    /// The lines that stand for the folded tensors.
+    fn write_folded(&self, out: &mut String, ink: Ink, folded: &[bool]) {
+        if let Some(causes) = &self.causes {
+            for cause in causes {
+                _ = writeln!(
                     out,
-                    &format!("finding {}", rank + 1),
-                    &format!("{}: {}", finding.kind, finding.text),
+                    "{} ({})",
+                    ink.strong(printable(&cause.describe())),
+                    printable(&some_of(&cause.names))
                 );
-                if alone || diagnosis.nature == Nature::Systematic {
-                    ink.line(out, "  evidence", &finding.evidence);
-                    ink.line(out, "  next", &finding.next);
-                }
             }
-        })
+            return;
+        }
+        let victims: Vec<_> = self
+            .report
+            .tensors
+            .iter()
+            .zip(folded)
+            .filter(|(_, folded)| **folded)
+            .map(|(tensor, _)| tensor)
+            .collect();
+        if let Some((first, last)) = victims.first().zip(victims.last()) {
+            let span = if victims.len() == 1 {
+                first.name.clone()
+            } else {
+                format!("{} to {}", first.name, last.name)
+            };
+            let failing = victims.iter().filter(|tensor| !tensor.passed).count();
+            let text = format!(
+                "{}, {span}; {} of them fail; -v shows each",
+                counted(victims.len(), "tensor"),
+                grouped(failing)
+            );
+            _ = writeln!(out, "{}  {}", ink.strong("INHERITED"), printable(&text));
+        }
+    }
+
+    pub fn write_text(&self, out: &mut dyn Write, ink: Ink, verbose: bool) -> io::Result<()> {
+        let report = &self.report;
+        let folded = if verbose { vec![false; self.extras.len()] } else { self.folded() };
+        let labels = report.padded_labels();
+        let mut text = report.heading(ink);
+        for (nth, (tensor, extra)) in
+            report.tensors.iter().zip(&self.extras).enumerate().filter(|&(nth, _)| !folded[nth])
+        {
+            let in_full = verbose || report.tensors.len() == 1 || tensor.role == Role::Entry;
+            tensor.write_text(&mut text, ink, &labels[nth], in_full);
+            if let Some(listing) = &extra.listed {
+                out.write_all(std::mem::take(&mut text).as_bytes())?;
+                write_listing(out, listing, tensor)?;
+            }
+            extra.write_decisions(&mut text, ink, verbose);
+            extra.write_diagnosis(&mut text, ink, tensor, in_full);
+            if let Some(across_runs) = extra.across_runs.as_ref().filter(|_| in_full || !tensor.passed) {
+                ink.line(&mut text, "all runs", &across_runs.text);
+            }
+        }
+        self.write_folded(&mut text, ink, &folded);
+        writeln!(out, "{text}{}", report.summary(ink))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::DetailedReport;
 use super::text::verdict_word;
-use crate::check::Report;
-use crate::text::{figure, grouped, joined, printable, rounded};
+use crate::check::{Report, Role, TensorReport};
+use crate::engine::{DetailedReport, Extra};
+use crate::text::{figure, grouped, joined, printable, rounded, sentence};
 
 /// A comment on GitHub holds 65,536 characters.
 const MAX_ROWS: usize = 100;
@@ -64,48 +64,85 @@ fn write_table(out: &mut String, report: &Report) {
     }
 }
 
+fn write_section(out: &mut String, label: &str, tensor: &TensorReport, extra: &Extra) {
+    _ = writeln!(out, "\n### {}\n", escaped(label));
+    let mut item = |label: &str, text: &str| _ = writeln!(out, "- **{}:** {}", escaped(label), escaped(text));
+    if let Some(reason) = &tensor.reason {
+        item("not compared", reason);
+    }
+    if let Some(pairing) = tensor.describe_pairing() {
+        item("paired", &pairing);
+    }
+    for (label, text) in tensor.figures() {
+        item(label, &text);
+    }
+    for check in &tensor.checks {
+        item(&format!("{} check {}", check.name, if check.passed { "passes" } else { "fails" }), &check.text);
+    }
+    if let Some(decisions) = &extra.decisions {
+        item("decisions", &decisions.describe());
+    }
+    for warning in &tensor.warnings {
+        item(&format!("warning, {}", warning.kind), &warning.text);
+    }
+    if let Some(diagnosis) = &extra.diagnosis {
+        item("nature", &joined([&diagnosis.nature.to_string()].into_iter().chain(&diagnosis.summary), ". "));
+        for finding in &diagnosis.findings {
+            item(
+                &format!("finding, {}", finding.kind),
+                &joined([&finding.text, &finding.evidence, &finding.next], " "),
+            );
+        }
+    }
+    if let Some(across_runs) = &extra.across_runs {
+        item("all runs", &across_runs.text);
+    }
+}
+
+/// The places of the tensors that get a section, with the entry first.
+fn notable(detailed: &DetailedReport) -> Vec<usize> {
+    let tensors = &detailed.report.tensors;
+    let folded = detailed.folded();
+    let is_notable = |&nth: &usize| {
+        let tensor = &tensors[nth];
+        let has_diagnosis = detailed.extras[nth].notable_diagnosis(tensor, false).is_some();
+        let has_news = !tensor.passed || !tensor.warnings.is_empty() || has_diagnosis;
+        tensors.len() == 1
+            || tensor.role == Role::Entry
+            || has_news && !folded[nth] && tensor.role != Role::Victim
+    };
+    let mut places: Vec<_> = (0..tensors.len()).filter(is_notable).collect();
+    places.sort_by_key(|&nth| tensors[nth].role != Role::Entry);
+    places.truncate(MAX_SECTIONS);
+    places
+}
+
 /// `command` reproduces the report.
 pub(crate) fn render(detailed: &DetailedReport, command: &str) -> String {
-    let (report, alone) = (&detailed.report, detailed.extras.len() == 1);
+    let report = &detailed.report;
     let mut out = format!("## {}: {}\n", verdict_word(report.passed), escaped(&report.describe_count()));
-    if !alone {
+    if let Some(lead) = &report.lead {
+        _ = writeln!(out, "\n**{}**", escaped(&sentence(lead)));
+    }
+    for phrase in report.left_out.iter().take(MAX_SECTIONS) {
+        _ = writeln!(out, "\n**Left out:** {}", escaped(phrase));
+    }
+    if let Some(causes) = &detailed.causes {
+        out.push('\n');
+        for cause in causes.iter().take(MAX_SECTIONS) {
+            _ = writeln!(out, "- {}", escaped(&cause.describe()));
+        }
+    }
+    if report.tensors.len() > 1 {
         write_table(&mut out, report);
     }
-    let entries = report.tensors.iter().zip(&detailed.extras).zip(report.labels());
-    let notable = entries.filter(|((tensor, extra), _)| {
-        alone
-            || !tensor.passed
-            || !tensor.warnings.is_empty()
-            || extra.notable_diagnosis(tensor, false).is_some()
-    });
-    for ((tensor, extra), label) in notable.take(MAX_SECTIONS) {
-        _ = writeln!(out, "\n### {}\n", escaped(&label));
-        let mut item =
-            |label: &str, text: &str| _ = writeln!(out, "- **{}:** {}", escaped(label), escaped(text));
-        tensor.reason.iter().for_each(|reason| item("not compared", reason));
-        tensor.figures().iter().for_each(|(label, text)| item(label, text));
-        for check in &tensor.checks {
-            item(
-                &format!("{} check {}", check.name, if check.passed { "passes" } else { "fails" }),
-                &check.text,
-            );
-        }
-        extra.decisions.iter().for_each(|decisions| item("decisions", &decisions.describe()));
-        tensor.warnings.iter().for_each(|warning| item(&format!("warning, {}", warning.kind), &warning.text));
-        if let Some(diagnosis) = &extra.diagnosis {
-            item(
-                "nature",
-                &joined([&diagnosis.nature.to_string()].into_iter().chain(&diagnosis.summary), ". "),
-            );
-            for finding in &diagnosis.findings {
-                item(
-                    &format!("finding, {}", finding.kind),
-                    &joined([&finding.text, &finding.evidence, &finding.next], " "),
-                );
-            }
-        }
+    let labels = report.labels();
+    for nth in notable(detailed) {
+        write_section(&mut out, &labels[nth], &report.tensors[nth], &detailed.extras[nth]);
     }
-    report.notes.iter().take(MAX_SECTIONS).for_each(|note| _ = writeln!(out, "\nNote: {}", escaped(note)));
+    for note in report.notes.iter().take(MAX_SECTIONS) {
+        _ = writeln!(out, "\nNote: {}", escaped(note));
+    }
     out.push_str("\nTo reproduce:\n");
     code_block(&mut out, command);
     out

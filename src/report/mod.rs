@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 mod detailed;
 #[cfg(feature = "cli")]
+mod json;
+#[cfg(feature = "cli")]
 pub(crate) mod markdown;
 #[cfg(feature = "cli")]
 pub(crate) mod png;
@@ -13,4 +15,4 @@ pub(crate) mod text;
 pub(crate) mod tuned;
 
 #[cfg(feature = "cli")]
-pub(crate) use detailed::{Decisions, DetailedReport, Extra, Listed};
+pub(crate) use crate::engine::Decisions;

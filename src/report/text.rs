@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::check::{CheckKind, Peak, Report, Side, TensorReport};
-use crate::text::{bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded};
+use crate::check::{CheckKind, Logits, Peak, Report, Role, Side, TensorReport};
+use crate::text::{
+    bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded, sentence,
+};
 
 /// Whether to colour. The colours are ANSI's own, which every theme keeps readable.
 #[derive(Clone, Copy)]
@@ -31,6 +33,36 @@ impl Ink {
 
 pub(crate) fn verdict_word(passed: bool) -> &'static str {
     if passed { "PASS" } else { "FAIL" }
+}
+
+/// The worst positions that a line has room for.
+const WORST_POSITIONS_SHOWN: usize = 3;
+/// Longer labels push their own line out, and not every other one.
+const MAX_LABEL_WIDTH: usize = 56;
+
+impl Logits {
+    fn describe(&self) -> String {
+        let share = |share: f64| percent((share * 1e6).round() as u64, 1_000_000);
+        format!(
+            "KL mean {}, max {}; top-1 agrees in {} of {}, top-5 in {}",
+            figure(self.kl_mean),
+            figure(self.kl_max),
+            share(self.top1),
+            counted(self.positions, "position"),
+            share(self.top5)
+        )
+    }
+
+    fn describe_worst(&self) -> Option<String> {
+        let worst = self.worst.iter().take(WORST_POSITIONS_SHOWN).map(|position| {
+            let text = format!("{} at {}", rounded(position.kl, 3), bracketed(&position.index));
+            if position.expected_top == position.actual_top {
+                return text;
+            }
+            format!("{text} (argmax {} became {})", position.expected_top, position.actual_top)
+        });
+        (self.positions > 1 && !self.worst.is_empty()).then(|| joined(worst, ", "))
+    }
 }
 
 impl TensorReport {
@@ -65,59 +97,113 @@ impl TensorReport {
         ))
     }
 
+    /// Which of actual's tensors it was held to, where that is not obvious.
+    pub(super) fn describe_pairing(&self) -> Option<String> {
+        let other_name = self.actual_name.as_ref().filter(|&name| *name != self.name);
+        if other_name.is_none() && self.paired_views.is_none() && !self.pairing_is_guess {
+            return None;
+        }
+        let guess = self.pairing_is_guess.then(|| "a guess from its neighbours".into());
+        Some(joined([&self.actual_name, &self.paired_views, &guess].into_iter().flatten(), ", "))
+    }
+
+    fn add_error_figures(&self, figures: &mut Vec<(&'static str, String)>) {
+        let has_error = self.max_abs.value.to_f64() > 0.0;
+        if has_error {
+            figures.extend(self.describe_peak(&self.max_abs).map(|text| ("max abs", text)));
+            figures.extend(self.describe_peak(&self.max_rel).map(|text| ("max rel", text)));
+        } else if self.max_abs.index.is_some() || self.elements == 0 {
+            figures.push(("max abs", "0".into()));
+        }
+        if let Some(steps) = self.max_steps {
+            let digits = 2.max(1 + steps.log10() as usize);
+            figures.push(("max steps", format!("{} quantisation steps", rounded(steps, digits))));
+        }
+        if has_error {
+            let is_in_codes = self.max_steps.is_some() && self.max_abs.value.integer().is_some();
+            let text = format!(
+                "mean {}, RMS {}, SQNR {} dB, cosine {}{}",
+                figure(self.mean_error),
+                figure(self.rms_error),
+                rounded(self.sqnr_db, 3),
+                near_one(self.cosine),
+                if is_in_codes { ", all of the raw codes" } else { "" }
+            );
+            figures.push(("error", text));
+        }
+    }
+
     /// Each figure, with its label.
     pub(crate) fn figures(&self) -> Vec<(&'static str, String)> {
-        let numeric = self.flips.is_none() && self.max_abs.value.to_f64() > 0.0;
-        let (mean, rms, sqnr) = (figure(self.mean_error), figure(self.rms_error), rounded(self.sqnr_db, 3));
-        let (nan, inf) = (self.nan_disagreements, self.inf_disagreements);
-        let unit = if self.max_steps.is_some() && self.max_abs.value.integer().is_some() {
-            ", all of the raw codes"
-        } else {
-            ""
-        };
-        let figures = [
-            ("tensors", Some(self.describe_sides())),
-            ("criteria", self.criteria.as_ref().map(|criteria| criteria.text.clone())),
-            (
-                "flips",
-                self.flips.map(|flips| {
-                    format!(
-                        "{} true to false, {} false to true",
-                        grouped(flips.true_to_false),
-                        grouped(flips.false_to_true)
-                    )
-                }),
-            ),
-            (
-                "max abs",
-                if numeric {
-                    self.describe_peak(&self.max_abs)
-                } else {
-                    self.flips.is_none().then(|| "0".into())
-                },
-            ),
-            ("max rel", self.describe_peak(&self.max_rel).filter(|_| numeric)),
-            (
-                "max steps",
-                self.max_steps.map(|steps| {
-                    format!("{} quantisation steps", rounded(steps, 2.max(1 + steps.log10() as usize)))
-                }),
-            ),
-            (
-                "error",
-                numeric.then(|| {
-                    format!("mean {mean}, RMS {rms}, SQNR {sqnr} dB, cosine {}{unit}", near_one(self.cosine))
-                }),
-            ),
-            (
-                "NaN, Inf",
-                (nan + inf > 0).then(|| format!("{} NaN and {} Inf disagree", grouped(nan), grouped(inf))),
-            ),
-        ];
+        if self.reason.is_some() {
+            return Vec::new();
+        }
+        let mut figures = vec![("tensors", self.describe_sides())];
+        figures.extend(self.criteria.as_ref().map(|criteria| ("criteria", criteria.text.clone())));
+        if self.masked > 0 {
+            let share = percent(self.masked, self.masked + self.elements);
+            figures.push(("masked", format!("{} ({share})", counted(self.masked, "element"))));
+        }
+        match self.flips {
+            Some(flips) => {
+                let text = format!(
+                    "{} true to false, {} false to true",
+                    grouped(flips.true_to_false),
+                    grouped(flips.false_to_true)
+                );
+                figures.push(("flips", text));
+            }
+            None => self.add_error_figures(&mut figures),
+        }
+        if self.nan_disagreements + self.inf_disagreements > 0 {
+            let text = format!(
+                "{} NaN and {} Inf disagree",
+                grouped(self.nan_disagreements),
+                grouped(self.inf_disagreements)
+            );
+            figures.push(("NaN, Inf", text));
+        }
+        if let Some(ratios) = self.versus_baseline.filter(|ratios| !ratios.rms_error.is_nan()) {
+            let text = format!(
+                "against the truth, actual has {}× its RMS error and {}× its largest",
+                rounded(ratios.rms_error, 3),
+                rounded(ratios.max_abs, 3)
+            );
+            figures.push(("baseline", text));
+        }
+        if let Some(logits) = self.logits.as_ref().filter(|logits| logits.positions > 0) {
+            figures.push(("logits", logits.describe()));
+            figures.extend(logits.describe_worst().map(|text| ("worst KL", text)));
+        }
         figures
-            .into_iter()
-            .filter_map(|(label, text)| Some((label, text.filter(|_| self.reason.is_none())?)))
-            .collect()
+    }
+
+    /// Its line, its failed checks and its warnings. `in_full` adds its figures and its other checks.
+    pub(crate) fn write_text(&self, out: &mut String, ink: Ink, label: &str, in_full: bool) {
+        let word = ink.verdict(self.passed, if self.passed { "MATCHED  " } else { "UNMATCHED" });
+        let rest = match self.mismatches {
+            _ if !in_full => self.brief_figures(),
+            0 => String::new(),
+            mismatches => format!(" ({})", percent(mismatches, self.elements)),
+        };
+        _ = writeln!(out, "{word}  {}  {}{rest}", ink.strong(label), printable(&self.describe_count()));
+        if let Some(pairing) = self.describe_pairing() {
+            ink.line(out, "paired", &pairing);
+        }
+        if in_full {
+            for (label, text) in self.figures() {
+                ink.line(out, label, &text);
+            }
+        }
+        for check in
+            self.checks.iter().filter(|check| in_full || !check.passed && check.kind != CheckKind::Budget)
+        {
+            let outcome = ink.verdict(check.passed, if check.passed { "passes    " } else { "fails     " });
+            _ = writeln!(out, "  {outcome} {}", printable(&format!("{}: {}", check.name, check.text)));
+        }
+        for warning in &self.warnings {
+            ink.line(out, "warning", &format!("{}: {}", warning.kind, warning.text));
+        }
     }
 
     fn brief_figures(&self) -> String {
@@ -141,22 +227,6 @@ impl TensorReport {
 }
 
 impl Report {
-    fn name_count(&self) -> usize {
-        self.tensors.chunk_by(|left, right| left.name == right.name).count()
-    }
-
-    /// What tells each entry from the others.
-    pub(crate) fn labels(&self) -> Vec<String> {
-        let names = self.name_count();
-        let label = |tensor: &TensorReport| match names {
-            _ if self.is_unnamed => printable(&tensor.run),
-            _ if names == self.tensors.len() => printable(&tensor.name),
-            1 => printable(&tensor.run),
-            _ => printable(&format!("{} in {}", tensor.name, tensor.run)),
-        };
-        self.tensors.iter().map(label).collect()
-    }
-
     /// `6 of 11 tensors fail`, or for a lone tensor its count.
     pub(crate) fn describe_count(&self) -> String {
         let (total, failed) =
@@ -175,59 +245,59 @@ impl Report {
 
     /// The verdict and its reason, in a line.
     pub(crate) fn summary(&self, ink: Ink) -> String {
-        let first = self.tensors.iter().position(|tensor| !tensor.passed);
-        let detail = match (first, &self.tensors[..]) {
-            (_, [only]) => joined(only.other_failures().map(|check| format!("; {} fails", check.name)), ""),
-            (Some(first), _) => format!("; the first is {}", self.labels()[first]),
-            (None, _) => String::new(),
-        };
+        let mut clauses = vec![self.describe_count()];
+        clauses.extend(self.lead.clone());
+        if let [only] = &self.tensors[..] {
+            clauses.extend(only.other_failures().map(|check| format!("{} fails", check.name)));
+        } else if let Some(first) = self.tensors.iter().position(|tensor| !tensor.passed) {
+            match self.tensors[first].role {
+                Role::Entry => {}
+                _ if self.lead.is_some() => {
+                    clauses.push(format!("the first failure is {}", self.labels()[first]))
+                }
+                _ => clauses.push(format!("the first is {}", self.labels()[first])),
+            }
+        }
+        if !self.left_out.is_empty() {
+            clauses.push("some data was left out, as noted above".into());
+        }
         format!(
-            "{}: {}{detail}",
+            "{}: {}",
             ink.verdict(self.passed, verdict_word(self.passed)),
-            printable(&self.describe_count())
+            printable(&joined(clauses, "; "))
         )
     }
 
-    /// A line per entry, then its figures if it is alone or `detailed`, and then what `more` adds for it.
-    pub(crate) fn to_text(&self, ink: Ink, detailed: bool, more: impl Fn(&mut String, usize)) -> String {
-        let (mut out, labels, detailed) = (String::new(), self.labels(), detailed || self.tensors.len() == 1);
-        self.notes.iter().for_each(|note| _ = writeln!(out, "note: {}", printable(note)));
-        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0).min(48);
-        for (nth, (tensor, label)) in self.tensors.iter().zip(labels).enumerate() {
-            let word = ink.verdict(tensor.passed, if tensor.passed { "MATCHED  " } else { "UNMATCHED" });
-            let rest = match tensor.mismatches {
-                _ if !detailed => tensor.brief_figures(),
-                0 => String::new(),
-                mismatches => format!(" ({})", percent(mismatches, tensor.elements)),
-            };
-            let label = ink.strong(format_args!("{label:<width$}"));
-            _ = writeln!(out, "{word}  {label}  {}{rest}", printable(&tensor.describe_count()));
-            tensor
-                .figures()
-                .iter()
-                .filter(|_| detailed)
-                .for_each(|(label, text)| ink.line(&mut out, label, text));
-            for check in tensor
-                .checks
-                .iter()
-                .filter(|check| detailed || !check.passed && check.kind != CheckKind::Budget)
-            {
-                let outcome =
-                    ink.verdict(check.passed, if check.passed { "passes    " } else { "fails     " });
-                _ = writeln!(out, "  {outcome} {}", printable(&format!("{}: {}", check.name, check.text)));
-            }
-            for warning in &tensor.warnings {
-                ink.line(&mut out, "warning", &format!("{}: {}", warning.kind, warning.text));
-            }
-            more(&mut out, nth);
+    /// What stands above the tensors: the notes, what was left out, and where the error enters.
+    pub(crate) fn heading(&self, ink: Ink) -> String {
+        let mut out = String::new();
+        for note in &self.notes {
+            _ = writeln!(out, "note: {}", printable(note));
         }
-        _ = writeln!(out, "{}", self.summary(ink));
+        for phrase in &self.left_out {
+            _ = writeln!(out, "left out: {}", printable(phrase));
+        }
+        if let Some(lead) = self.lead.as_ref().filter(|_| self.entry.is_some()) {
+            _ = writeln!(out, "{}", ink.strong(printable(&sentence(lead))));
+        }
         out
+    }
+
+    /// The labels, all as wide as the widest.
+    pub(crate) fn padded_labels(&self) -> Vec<String> {
+        let labels = self.labels();
+        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0).min(MAX_LABEL_WIDTH);
+        labels.iter().map(|label| format!("{label:<width$}")).collect()
     }
 }
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.to_text(Ink(false), false, |_, _| {}))
+        let ink = Ink(false);
+        let mut out = self.heading(ink);
+        for (tensor, label) in self.tensors.iter().zip(self.padded_labels()) {
+            tensor.write_text(&mut out, ink, &label, self.tensors.len() == 1 || tensor.role == Role::Entry);
+        }
+        writeln!(f, "{out}{}", self.summary(ink))
     }
 }

@@ -11,10 +11,13 @@ macro_rules! with_limits {
             Bias => bias, "bias", AtMost, NonNegative;
             Mse => mse, "mse", AtMost, NonNegative;
             MinCosine => cosine, "min-cosine", AtLeast, Correlation;
+            MinPcc => pcc, "min-pcc", AtLeast, Correlation;
             MinSqnr => sqnr, "min-sqnr", AtLeast, Decibels;
             MaxNmse => nmse, "max-nmse", AtMost, NonNegative;
             MaxRmsRatio => rms_ratio, "max-rms-ratio", AtMost, NonNegative;
             MaxPeakRatio => peak_ratio, "max-peak-ratio", AtMost, NonNegative;
+            MaxKl => kl, "max-kl", AtMost, NonNegative;
+            MinTop1 => top1, "min-top1", AtLeast, Share;
         }
     };
 }

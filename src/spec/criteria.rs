@@ -1,7 +1,9 @@
 //! What the user asked for, before any tensor's dtype fills in the rest.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::{Call, MaskSource, Setup};
 use crate::error::{Result, bail};
 use crate::rule::{Custom, CustomRule, Preset, Rule, Threshold, Thresholds};
 use crate::tensor::Slices;
@@ -32,6 +34,13 @@ pub struct Criteria {
     pub(crate) objection: Option<String>,
     /// Set when a captured assertion failed under these very thresholds although the rule passes it.
     pub(crate) is_disputed: bool,
+    /// The captured assertion that these criteria were read from.
+    pub(crate) call: Option<Call>,
+    pub(crate) setup: Setup,
+    /// The file by which reports show a tensor that has no name. Overrides match it too.
+    pub(crate) shown_as: Option<String>,
+    /// A remark that a tolerance file carries above these criteria.
+    pub(crate) comment: Option<String>,
 }
 
 impl Criteria {
@@ -95,6 +104,37 @@ impl Criteria {
         Self { exact: Some(exact), ..self }
     }
 
+    /// Compares only where this input is non-zero. `"tril"` and `"triu"` keep that half of the last two axes.
+    pub fn mask(mut self, input: impl Into<PathBuf>) -> Self {
+        self.setup.mask = Some(MaskSource::from(input.into()));
+        self
+    }
+
+    /// Measures errors against this input too: a reference that is more precise than expected.
+    pub fn truth(mut self, input: impl Into<PathBuf>) -> Self {
+        self.setup.truth = Some(input.into());
+        self
+    }
+
+    /// Measures actual's errors beside those of this input: a run that is known to be good.
+    pub fn baseline(mut self, input: impl Into<PathBuf>) -> Self {
+        self.setup.baseline = Some(input.into());
+        self
+    }
+
+    /// Takes the values for logits along this axis, which may be counted from the end.
+    pub fn logits(mut self, axis: isize) -> Self {
+        self.setup.logits = Some(axis);
+        self
+    }
+
+    /// `name`, and whatever else the tensor that came with these criteria is called.
+    pub(crate) fn names_with<'n>(&'n self, name: &'n str) -> Vec<&'n str> {
+        let shown = self.shown_as.as_deref();
+        let file_name = shown.and_then(|path| Path::new(path).file_name()?.to_str());
+        [name].into_iter().chain(shown).chain(file_name).collect()
+    }
+
     pub(crate) fn with(self, threshold: Threshold, value: f64) -> Self {
         Self { thresholds: self.thresholds.with(threshold, value), ..self }
     }
@@ -109,6 +149,10 @@ impl Criteria {
             equal_nan: self.equal_nan.or(base.equal_nan),
             region: self.region.clone().or_else(|| base.region.clone()),
             exact: self.exact.or(base.exact),
+            call: self.call.clone().or_else(|| base.call.clone()),
+            setup: self.setup.over(&base.setup),
+            shown_as: self.shown_as.clone().or_else(|| base.shown_as.clone()),
+            comment: self.comment.clone().or_else(|| base.comment.clone()),
             objection: self.objection.clone().or_else(|| base.objection.clone()),
             is_disputed: self.is_disputed
                 || base.is_disputed && self.rule.is_none() && self.thresholds.given().next().is_none(),

@@ -1,110 +1,41 @@
 //! Which criteria apply to which tensor: flags, a tolerance file's defaults, and its overrides by name.
 
-use std::collections::HashMap;
-use std::ops::{Deref, DerefMut};
-use std::sync::OnceLock;
+use std::fmt;
+use std::str::FromStr;
 
-use globset::{Glob, GlobMatcher};
+use super::overrides::Overrides;
+use super::{Criteria, Pattern};
+use crate::choice::by_name;
+use crate::error::{Error, Result};
 
-use super::Criteria;
-use crate::error::{Result, error};
-
-/// A glob over tensor names. `*` crosses `/` and `.`, and a name always matches itself.
-#[derive(Clone, Debug)]
-pub(crate) struct Pattern {
-    pub text: String,
-    /// `None` for a plain name, which spares thousands of overrides a compiled matcher each.
-    matcher: Option<GlobMatcher>,
+/// How to find each expected tensor's counterpart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum PairBy {
+    #[default]
+    Names,
+    Order,
+    Values,
 }
 
-impl Pattern {
-    pub fn new(text: &str) -> Result<Self> {
-        if !text.contains(['*', '?', '[', '{', '\\']) {
-            return Ok(Self::literal(text));
-        }
-        if text.len() > 1024 {
-            return Err(error!("a glob may have at most 1,024 bytes"));
-        }
-        let glob = Glob::new(text).map_err(|cause| error!("`{text}` is not a glob: {}", cause.kind()))?;
-        // Unlike a lone matcher, a set reports a pattern that is too complex instead of panicking.
-        globset::GlobSet::new([&glob]).map_err(|_| error!("the glob `{text}` is too complex"))?;
-        Ok(Self { text: text.into(), matcher: Some(glob.compile_matcher()) })
-    }
+impl PairBy {
+    pub const ALL: &[Self] = &[Self::Names, Self::Order, Self::Values];
+}
 
-    pub fn literal(name: &str) -> Self {
-        Self { text: name.into(), matcher: None }
-    }
-
-    pub fn is_glob(&self) -> bool {
-        self.matcher.is_some()
-    }
-
-    pub fn matches(&self, name: &str) -> bool {
-        self.text == name || self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(name))
+impl fmt::Display for PairBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Names => "names",
+            Self::Order => "order",
+            Self::Values => "values",
+        })
     }
 }
 
-impl PartialEq for Pattern {
-    fn eq(&self, other: &Self) -> bool {
-        self.text == other.text && self.is_glob() == other.is_glob()
-    }
-}
+impl FromStr for PairBy {
+    type Err = Error;
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Override {
-    pub pattern: Pattern,
-    pub criteria: Criteria,
-}
-
-/// A list of overrides. A tuned file has one for each tensor, so they are looked up by name.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Overrides {
-    list: Vec<Override>,
-    /// The places of the plain names, and under `None` of the globs.
-    places: OnceLock<HashMap<Option<String>, Vec<usize>>>,
-}
-
-impl Overrides {
-    /// In order.
-    pub fn matching(&self, name: &str) -> impl Iterator<Item = &Override> {
-        let places = self.places.get_or_init(|| {
-            let mut places: HashMap<_, Vec<_>> = HashMap::new();
-            for (place, Override { pattern, .. }) in self.list.iter().enumerate() {
-                places.entry((!pattern.is_glob()).then(|| pattern.text.clone())).or_default().push(place);
-            }
-            places
-        });
-        let mut found: Vec<_> =
-            [None, Some(name.into())].iter().filter_map(|key| places.get(key)).flatten().copied().collect();
-        found.sort_unstable();
-        found.into_iter().map(|place| &self.list[place]).filter(move |each| each.pattern.matches(name))
-    }
-}
-
-impl FromIterator<Override> for Overrides {
-    fn from_iter<I: IntoIterator<Item = Override>>(overrides: I) -> Self {
-        Self { list: overrides.into_iter().collect(), places: OnceLock::new() }
-    }
-}
-
-impl PartialEq for Overrides {
-    fn eq(&self, other: &Self) -> bool {
-        self.list == other.list
-    }
-}
-
-impl Deref for Overrides {
-    type Target = Vec<Override>;
-
-    fn deref(&self) -> &Vec<Override> {
-        &self.list
-    }
-}
-
-impl DerefMut for Overrides {
-    fn deref_mut(&mut self) -> &mut Vec<Override> {
-        self.places.take();
-        &mut self.list
+    fn from_str(text: &str) -> Result<Self> {
+        by_name(Self::ALL, "way to pair", text)
     }
 }
 
@@ -117,14 +48,23 @@ pub(crate) struct Policy {
     pub overrides: Overrides,
     /// The names from `--exact`.
     pub exact: Vec<Pattern>,
+    pub pair_by: PairBy,
 }
 
 impl Policy {
-    /// `own` is what the tensor was captured with. Everything else beats it.
+    /// `own` is what the tensor was captured or paired with. Everything else beats it.
     pub fn criteria(&self, name: &str, own: &Criteria) -> Criteria {
-        let matching = self.overrides.matching(name);
-        let criteria =
-            matching.fold(self.flags.over(&self.defaults.over(own)), |base, rule| rule.criteria.over(&base));
-        if self.exact.iter().any(|pattern| pattern.matches(name)) { criteria.exact(true) } else { criteria }
+        let names = own.names_with(name);
+        let mut criteria = self.flags.over(&self.defaults.over(own));
+        for matching in self.overrides.matching_any(&names) {
+            criteria = matching.criteria.over(&criteria);
+        }
+        let is_exact = self.exact.iter().any(|pattern| names.iter().any(|name| pattern.matches(name)));
+        if is_exact { criteria.exact(true) } else { criteria }
+    }
+
+    /// The flags, the defaults and each override.
+    pub fn layers(&self) -> impl Iterator<Item = &Criteria> {
+        [&self.flags, &self.defaults].into_iter().chain(self.overrides.iter().map(|each| &each.criteria))
     }
 }

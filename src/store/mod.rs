@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, bail};
-use crate::tensor::InputFile;
+use crate::tensor::{InputFile, was_read};
 
 /// Room for an override for each of the most tensors that a comparison may have.
 const MAX_TEXT_BYTES: u64 = 32 << 20;
@@ -40,7 +40,7 @@ pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -
     attempt().map_err(|error: Error| error.about(format_args!("cannot write {}", path.display())))
 }
 
-/// Refuses to replace a file that is one of `inputs`, or lies in one.
+/// Refuses to replace a file that has been read, or that would be read as part of `inputs`.
 pub(crate) fn refuse_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     let Ok(target) = output.canonicalize() else { return Ok(()) };
     let holds_tensors = |input: &Path| {
@@ -51,7 +51,9 @@ pub(crate) fn refuse_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
                     Some("png" | "md" | "toml")
                 )
     };
-    if inputs.iter().flat_map(|input| input.canonicalize()).any(|input| holds_tensors(&input)) {
+    if was_read(&target)
+        || inputs.iter().flat_map(|input| input.canonicalize()).any(|input| holds_tensors(&input))
+    {
         bail!("{} is an input, and inputs are never changed; write to another file", output.display());
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! The tolerance file of `--config`: a version, default criteria, and overrides by name.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -9,8 +9,8 @@ use toml::de::{DeTable, DeValue};
 use crate::error::{Error, Result, bail, error};
 use crate::rule::{Rule, Threshold};
 use crate::spec::Criteria;
-use crate::spec::{Override, Pattern, Policy};
-use crate::text::{exact, joined};
+use crate::spec::{Override, PairBy, Pattern, Policy, Setup};
+use crate::text::{exact, joined, printable};
 
 const VERSION: &str = "1";
 
@@ -23,6 +23,13 @@ fn number_text(value: &DeValue) -> Option<String> {
         DeValue::Float(real) => Some(real.as_str().into()),
         _ => value.as_str().map(Into::into),
     }
+}
+
+/// A setting as it would be typed after its flag. A list may be an array.
+fn setting_text(value: &DeValue) -> Option<String> {
+    let Some(items) = value.as_array() else { return number_text(value) };
+    let items: Option<Vec<_>> = items.iter().map(|item| number_text(item.get_ref())).collect();
+    Some(joined(items?, ","))
 }
 
 fn set(criteria: &mut Criteria, key: &str, value: &DeValue) -> Result<()> {
@@ -41,9 +48,14 @@ fn set(criteria: &mut Criteria, key: &str, value: &DeValue) -> Result<()> {
             criteria.region = Some(text()?.into());
             criteria.slices()?;
         }
+        _ if Setup::KEYS.contains(&key) => {
+            let text = setting_text(value).ok_or_else(|| error!("{key} must be text in quotes"))?;
+            criteria.setup.set(key, &text)?;
+        }
         _ => bail!(
-            "unknown key `{key}`; the keys are rule, preset, {}, equal-nan, region, exact, and match or name in an [[override]]",
-            joined(Threshold::ALL, ", ")
+            "unknown key `{key}`; the keys are rule, preset, {}, equal-nan, region, exact, {}, pair, and match or name in an [[override]]",
+            joined(Threshold::ALL, ", "),
+            joined(Setup::KEYS, ", ")
         ),
     }
     Ok(())
@@ -120,9 +132,15 @@ pub(crate) fn parse(text: &str) -> Result<Policy> {
     if let Some((offset, _)) = version.as_ref().filter(|(_, version)| version.as_deref() != Some(VERSION)) {
         return Err(parser.at(*offset, error!("this closeup reads version {VERSION} only; upgrade it")));
     }
+    let mut pair_by = PairBy::default();
     let defaults = parser.criteria(table.get_ref(), Rule::default(), |key, value| match key {
         "override" if !value.is_array() => {
             bail!("write each override under [[override]], in double brackets")
+        }
+        "actual" => bail!("actual names one tensor's counterpart; put it in an [[override]]"),
+        "pair" => {
+            pair_by = value.as_str().ok_or_else(|| error!("pair must be text in quotes"))?.parse()?;
+            Ok(true)
         }
         _ => Ok(matches!(key, "version" | "override")),
     })?;
@@ -131,34 +149,69 @@ pub(crate) fn parse(text: &str) -> Result<Policy> {
     }
     let items = find("override").and_then(|(_, items)| items.get_ref().as_array()).into_iter().flatten();
     let overrides = items.map(|item| parser.one_override(item, defaults.rule.unwrap_or_default()));
-    Ok(Policy { overrides: overrides.collect::<Result<_>>()?, defaults, ..Policy::default() })
+    Ok(Policy { overrides: overrides.collect::<Result<_>>()?, defaults, pair_by, ..Policy::default() })
 }
 
+fn with_inputs_moved(mut policy: Policy, moved: impl Fn(&Path) -> PathBuf) -> Policy {
+    policy.flags.setup.move_inputs(&moved);
+    policy.defaults.setup.move_inputs(&moved);
+    for each in policy.overrides.iter_mut() {
+        each.criteria.setup.move_inputs(&moved);
+    }
+    policy
+}
+
+/// Paths in the file start from its folder, so that it works from anywhere.
 pub(crate) fn read(path: &Path) -> Result<Policy> {
-    super::read_text(path).and_then(|text| parse(&text)).map_err(|error| Error::io(path, error))
+    let policy =
+        super::read_text(path).and_then(|text| parse(&text)).map_err(|error| Error::io(path, error))?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    Ok(with_inputs_moved(policy, |input| folder.join(input)))
 }
 
-fn quoted(text: &str) -> toml::Value {
-    toml::Value::String(text.into())
+/// Saves a file that judges as `policy` does.
+pub(crate) fn write(path: &Path, policy: &Policy) -> Result<()> {
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let mut folder = absolute(path);
+    folder.pop();
+    let policy = with_inputs_moved(policy.clone(), |input| {
+        let input = absolute(input);
+        input.strip_prefix(&folder).unwrap_or(&input).into()
+    });
+    super::write_text(path, &to_text(&policy))
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::String(text.into()).to_string()
 }
 
 fn write_criteria(out: &mut String, criteria: &Criteria) {
-    let mut line = |key: &dyn std::fmt::Display, value: Option<String>| {
-        value.into_iter().for_each(|value| _ = writeln!(out, "{key} = {value}"));
-    };
-    line(&"rule", criteria.rule.map(|rule| format!("\"{rule}\"")));
-    line(&"preset", criteria.preset.map(|preset| format!("\"{preset}\"")));
-    criteria.thresholds.given().for_each(|(threshold, value)| line(&threshold, Some(exact(value))));
-    line(&"equal-nan", criteria.equal_nan.map(|equal| equal.to_string()));
-    line(&"region", criteria.region.as_deref().map(|region| quoted(region).to_string()));
-    line(&"exact", criteria.exact.map(|exact| exact.to_string()));
+    for line in criteria.comment.iter().flat_map(|comment| comment.lines()) {
+        _ = writeln!(out, "# {}", printable(line));
+    }
+    let mut keys = Vec::new();
+    keys.extend(criteria.rule.map(|rule| ("rule", quoted(&rule.to_string()))));
+    keys.extend(criteria.preset.map(|preset| ("preset", quoted(&preset.to_string()))));
+    keys.extend(criteria.thresholds.given().map(|(threshold, value)| (threshold.name(), exact(value))));
+    keys.extend(criteria.equal_nan.map(|equal| ("equal-nan", equal.to_string())));
+    keys.extend(criteria.region.as_deref().map(|region| ("region", quoted(region))));
+    keys.extend(criteria.exact.map(|exact| ("exact", exact.to_string())));
+    keys.extend(criteria.setup.given().into_iter().map(|(key, text)| (key, quoted(&text))));
+    for (key, value) in keys {
+        _ = writeln!(out, "{key} = {value}");
+    }
 }
 
-/// A file that judges as `policy` does, flags included.
+/// A file that judges as `policy` does, flags included. Views that were given as flags stay flags:
+/// a slice that was meant for one look must not narrow every later check.
 pub(crate) fn to_text(policy: &Policy) -> String {
-    let defaults = policy.flags.over(&policy.defaults);
+    let flags = Criteria { setup: policy.flags.setup.clone().without_views(), ..policy.flags.clone() };
+    let defaults = flags.over(&policy.defaults);
     let rule = defaults.rule.unwrap_or_default();
     let mut out = format!("version = {VERSION}\n");
+    if policy.pair_by != PairBy::Names {
+        _ = writeln!(out, "pair = \"{}\"", policy.pair_by);
+    }
     write_criteria(&mut out, &defaults.restricted_to(rule));
     let exact =
         |pattern: &Pattern| Override { pattern: pattern.clone(), criteria: Criteria::new().exact(true) };
@@ -184,6 +237,16 @@ mod tests {
                 Override { pattern, criteria: Criteria::new().rule(Rule::Ulp).ulps(3).region("1:,2") }
             });
         let policy = Policy { defaults, overrides: overrides.into_iter().collect(), ..Policy::default() };
+        assert_eq!(parse(&to_text(&policy)), Ok(policy));
+    }
+
+    #[test]
+    fn every_setting_reads_back_the_same() {
+        let text = "version = 1\npair = 'order'\n[[override]]\nname = 'a'\nactual = 'b'\nreshape = [3, -1]\n\
+                    permute = '1,0'\nslice = '::2, 1'\nmask = 'TRIL'\ntruth = 't.npy'\nbaseline = 'b.npz:x'\n\
+                    logits = -1\naxes = ['row', 'column']\nprecision = 'tf32'";
+        let policy = parse(text).unwrap();
+        assert_eq!(policy.overrides[0].criteria.setup.given().len(), Setup::KEYS.len());
         assert_eq!(parse(&to_text(&policy)), Ok(policy));
     }
 

@@ -46,13 +46,7 @@ fn files(paths: &[&str], alignment: Alignment) -> Load {
 }
 
 fn tensors(sides: Vec<(&'static str, [Tensor<'static>; 2])>) -> Load {
-    let entry = |(name, sides): (&str, _)| Entry {
-        name: name.into(),
-        run: "run".into(),
-        pair: pair_of(sides),
-        own: Criteria::new(),
-        decision: None,
-    };
+    let entry = |(name, sides): (&str, _)| Entry::new(name, "run", pair_of(sides));
     let entries: Vec<_> = sides.into_iter().map(entry).collect();
     Arc::new(move || Ok(Comparison { entries: entries.clone(), ..Comparison::default() }))
 }
@@ -379,7 +373,8 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
             assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "seed {seed}");
             let header = text.lines().next().unwrap_or_default();
             if let Some(verdicts) = driver.app.known.verdicts.current() {
-                let checked = load().unwrap().check(&driver.app.policy, &Progress::default());
+                let checked =
+                    crate::engine::check(&load().unwrap(), &driver.app.policy, &Progress::default()).unwrap();
                 let counts = |report: &crate::Report| {
                     report.tensors.iter().map(|tensor| (tensor.passed, tensor.mismatches)).collect::<Vec<_>>()
                 };

@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use super::scheduler::{Question, Same};
 use crate::check::JudgedPair;
 use crate::check::{Report, TensorReport};
+use crate::engine::{self, Recounts, ScannedPair};
 use crate::error::Result;
-use crate::load::{Comparison, Entry};
+use crate::load::Comparison;
 use crate::progress::Progress;
 use crate::rule::{Rule, Threshold};
-use crate::scan::BoundsPlan;
 use crate::spec::Criteria;
 use crate::spec::Policy;
 
@@ -44,23 +44,7 @@ impl Question for Load {
     }
 }
 
-/// Each entry as a pair, or the report on why it is none.
-type JudgedPairs = Vec<Result<JudgedPair, Box<TensorReport>>>;
-
-fn for_each_entry(
-    loaded: &Loaded,
-    progress: &Progress,
-    work: impl Fn(usize, &Entry<'static>) -> Result<Result<JudgedPair, Box<TensorReport>>> + Sync,
-) -> Result<JudgedPairs> {
-    let entries = loaded.comparison.entries.par_iter().enumerate();
-    let pairs = entries.map(|(nth, entry)| {
-        progress.check()?;
-        work(nth, entry).or_else(|error| {
-            if error.is_cancelled() { Err(error) } else { Ok(Err(Box::new(entry.failed(error)))) }
-        })
-    });
-    pairs.collect()
-}
+type ScannedPairs = Vec<ScannedPair<'static>>;
 
 #[derive(Clone)]
 pub(super) struct FirstScan {
@@ -87,25 +71,20 @@ impl PartialEq for FirstScan {
 }
 
 impl Question for FirstScan {
-    type Answer = JudgedPairs;
+    type Answer = ScannedPairs;
 
-    fn answer(&self, progress: &Progress) -> Result<JudgedPairs> {
-        for_each_entry(&self.loaded.0, progress, |_, entry| match &entry.pair {
-            Err(obstacle) => Ok(Err(Box::new(entry.blocked(obstacle)))),
-            Ok(pair) => {
-                let criteria = pair.resolve(&self.policy.0.criteria(&entry.name, &entry.own));
-                let plan = BoundsPlan::live(&criteria, self.loaded.0.elements);
-                JudgedPair::measure(pair.clone(), criteria, Some(plan), progress).map(Ok)
-            }
-        })
+    fn answer(&self, progress: &Progress) -> Result<ScannedPairs> {
+        engine::scan_all(&self.loaded.0.comparison, &self.policy.0, Recounts::Live, progress)
     }
 }
 
 /// The whole comparison under one policy.
 pub(super) struct Verdicts {
     pub loaded: Arc<Loaded>,
-    scanned: Same<JudgedPairs>,
-    pub pairs: JudgedPairs,
+    first_scan: Same<ScannedPairs>,
+    /// One for each entry.
+    pub scanned: ScannedPairs,
+    pub pairs: Vec<Result<JudgedPair, Box<TensorReport>>>,
     pub report: Report,
 }
 
@@ -120,7 +99,7 @@ impl Verdicts {
 #[derive(Clone)]
 pub(super) struct Recount {
     pub first_scan: FirstScan,
-    pub scanned: Same<JudgedPairs>,
+    pub scanned: Same<ScannedPairs>,
     /// Its counts spare a scan where only a budget or a limit has changed.
     pub earlier: Option<Arc<Verdicts>>,
 }
@@ -136,23 +115,23 @@ impl Question for Recount {
 
     fn answer(&self, progress: &Progress) -> Result<Verdicts> {
         let (loaded, policy) = (&self.first_scan.loaded.0, &self.first_scan.policy.0);
-        let earlier = self.earlier.as_ref().filter(|earlier| earlier.scanned == self.scanned);
-        let pairs = for_each_entry(loaded, progress, |nth, entry| {
-            let first = match &self.scanned.0[nth] {
-                Ok(first) => first,
-                Err(report) => return Ok(Err(report.clone())),
-            };
-            let criteria = first.pair.resolve(&policy.criteria(&entry.name, &entry.own));
-
-            let recent = earlier.and_then(|earlier| earlier.pairs[nth].as_ref().ok());
-            let same_test = |recent: &&JudgedPair| recent.criteria.element_test() == criteria.element_test();
-            recent.filter(same_test).unwrap_or(first).under(criteria, progress).map(Ok)
-        })?;
-        let entries = loaded.comparison.entries.par_iter().zip(&pairs);
-        let tensors = entries.map(|(entry, judged)| {
-            judged.as_ref().map_or_else(|report| (**report).clone(), |judged| entry.labelled(judged.report()))
-        });
-        let report = loaded.comparison.report(tensors.collect());
-        Ok(Verdicts { loaded: loaded.clone(), scanned: self.scanned.clone(), pairs, report })
+        let earlier = self.earlier.as_ref().filter(|earlier| earlier.first_scan == self.scanned);
+        let recounted =
+            self.scanned.0.par_iter().enumerate().map(|(nth, first)| {
+                first.under(policy, earlier.map(|earlier| &earlier.scanned[nth]), progress)
+            });
+        let scanned = recounted.collect::<Result<Vec<_>>>()?;
+        let report = engine::report_of(&loaded.comparison, &scanned);
+        let pairs = scanned
+            .iter()
+            .zip(&report.tensors)
+            .map(|(pair, tensor)| pair.judged().cloned().ok_or_else(|| Box::new(tensor.clone())));
+        Ok(Verdicts {
+            loaded: loaded.clone(),
+            first_scan: self.scanned.clone(),
+            pairs: pairs.collect(),
+            scanned,
+            report,
+        })
     }
 }

@@ -1,9 +1,34 @@
 //! What a check with a limit has to say about itself.
 
 use crate::check::{Check, CheckKind, Measurements};
+use crate::load::Pair;
 use crate::rule::{Limit, ResolvedCriteria, Threshold};
 use crate::scan::Stats;
 use crate::text::{counted, exact, figure};
+
+/// What a pair needs in order to have some figure.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Requirement {
+    References,
+    Logits,
+}
+
+impl Requirement {
+    pub fn is_met_by(self, pair: &Pair) -> bool {
+        match self {
+            Self::References => pair.truth.is_some() || pair.baseline.is_some(),
+            Self::Logits => pair.logits.is_some(),
+        }
+    }
+
+    /// As the user would give it.
+    pub fn flags(self) -> &'static str {
+        match self {
+            Self::References => "--truth or --baseline",
+            Self::Logits => "--logits AXIS",
+        }
+    }
+}
 
 pub(crate) trait LimitedCheck: Sync {
     /// The line of `--help`.
@@ -12,8 +37,7 @@ pub(crate) trait LimitedCheck: Sync {
     /// The figure to hold to the limit, or `None` where the pair has no such figure.
     fn figure(&self, measured: &Measurements) -> Option<f64>;
 
-    /// What the pair needs to have the figure, as the user would give it.
-    fn requires(&self) -> Option<&'static str> {
+    fn requires(&self) -> Option<Requirement> {
         None
     }
 
@@ -34,7 +58,12 @@ pub(crate) trait LimitedCheck: Sync {
         measured: &Measurements,
         _: &ResolvedCriteria,
     ) -> Option<Check> {
-        let value = self.figure(measured)?;
+        let Some(value) = self.figure(measured) else {
+            // Not every tensor holds logits. But one that the references lack must not pass unchecked.
+            let text = "the truth or the baseline lacks this tensor".into();
+            let failed = Check { text, ..Check::limited(threshold, f64::NAN, limit, false) };
+            return (self.requires() == Some(Requirement::References)).then_some(failed);
+        };
         let stats = self.stats(measured);
         let (is_within, bound) = match threshold.limit() {
             Limit::AtMost => (value <= limit, "limit"),

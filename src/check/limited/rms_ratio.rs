@@ -1,6 +1,6 @@
 //! Actual's RMS error against the truth, as a multiple of the baseline's.
 
-use super::definition::LimitedCheck;
+use super::definition::{LimitedCheck, Requirement};
 use crate::check::Measurements;
 use crate::rule::Threshold;
 use crate::spec::Criteria;
@@ -17,8 +17,8 @@ impl LimitedCheck for MaxRmsRatio {
         Some(measured.references.as_ref()?.rms_ratio())
     }
 
-    fn requires(&self) -> Option<&'static str> {
-        Some("--truth or --baseline")
+    fn requires(&self) -> Option<Requirement> {
+        Some(Requirement::References)
     }
 
     fn stats<'m>(&self, measured: &'m Measurements) -> &'m Stats {

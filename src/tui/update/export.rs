@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use super::task;
-use crate::analysis::Explanation;
+use crate::engine::{Depth, DetailedReport, Inquiry};
 use crate::error::{Result, bail, error};
 use crate::format::npy;
 use crate::progress::Progress;
+use crate::report::markdown;
 use crate::report::png::Figure;
-use crate::report::{DetailedReport, Extra, markdown};
 use crate::store::{refuse_inputs, tolerances, write_atomically, write_text};
 use crate::tensor::Tile;
 use crate::text::{counted, grouped, joined};
 use crate::tui::action::{Action, Export};
 use crate::tui::app::App;
+use crate::tui::questions::LIST_LEN;
 
 /// A region is for attaching to a bug.
 const MAX_REGION_ELEMENTS: usize = 1 << 22;
@@ -48,9 +49,9 @@ impl App {
         let (mut report, viewport) = (focus.report().clone(), self.viewport.clone());
         Ok(match kind {
             Export::Tolerances => {
-                let text = tolerances::to_text(&self.policy);
+                let policy = focus.verdicts.loaded.comparison.with_pairing(&self.policy);
                 Box::new(move |paths, _| {
-                    write_text(&paths[0], &text).map(|()| "; use it with --config".into())
+                    tolerances::write(&paths[0], &policy).map(|()| "; use it with --config".into())
                 })
             }
             Export::Png => {
@@ -75,19 +76,14 @@ impl App {
                 bail!("a report is of the real tensors; leave the what-if with Esc")
             }
             Export::Markdown => {
-                let (whole, entry) = (focus.verdicts.report.clone(), focus.entry);
-                let command = (self.session.reproduce)(&self.policy, self.derivation);
+                let verdicts = focus.verdicts;
+                let loaded = verdicts.loaded.clone();
+                let derivation = self.derivation.filter(|&derivation| loaded.comparison.takes(derivation));
+                let pairs: Vec<_> = verdicts.scanned.iter().map(|pair| pair.deriving(derivation)).collect();
+                let command = (self.session.reproduce)(&self.policy, derivation);
+                let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: false, limit: LIST_LEN };
                 Box::new(move |paths, progress| {
-                    let mut detailed = DetailedReport {
-                        report: whole.clone(),
-                        extras: whole.tensors.iter().map(|_| Extra::default()).collect(),
-                    };
-                    if let Some(explanation) =
-                        judged.as_ref().map(|judged| Explanation::of(judged, None, progress)).transpose()?
-                    {
-                        detailed.report.tensors[entry].warnings.extend(explanation.warnings);
-                        detailed.extras[entry].diagnosis = Some(explanation.diagnosis);
-                    }
+                    let detailed = DetailedReport::of(&loaded.comparison, &pairs, inquiry, progress)?;
                     write_text(&paths[0], &markdown::render(&detailed, &command)).map(|()| String::new())
                 })
             }

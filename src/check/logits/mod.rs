@@ -1,0 +1,189 @@
+//! How two tensors of logits differ as predictions: KL divergence, and agreement on the likeliest entries.
+
+mod exp;
+mod row;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+pub(crate) use row::Position;
+
+use crate::error::Result;
+use crate::load::Pair;
+use crate::progress::Progress;
+use crate::tensor::{Tensor, Tile, ravel};
+
+/// Rows are read about this many elements at a time, which stays in the cache.
+const BATCH_ELEMENTS: usize = 1 << 15;
+/// The rows are cut into this many parts, which merge in order, so figures do not depend on the machine.
+const PARTS: usize = 64;
+/// The positions with the largest KL that are kept.
+const WORST_KEPT: usize = 200;
+
+/// A pair with its axis of logits last, so that each position is a row.
+struct Rows<'a> {
+    sides: [Tensor<'a>; 2],
+    mask: Option<Tensor<'a>>,
+    whole: Tile,
+    row_len: usize,
+    level: fearless_simd::Level,
+}
+
+impl<'a> Rows<'a> {
+    fn of(pair: &Pair<'a>, axis: usize) -> Result<Self> {
+        let order: Vec<_> = (0..pair.shape().len()).filter(|&other| other != axis).chain([axis]).collect();
+        let sides = [pair.expected.permuted(&order)?, pair.actual.permuted(&order)?];
+        let mask = pair.mask.as_ref().map(|mask| mask.permuted(&order)).transpose()?;
+        Ok(Self {
+            whole: Tile::whole(sides[0].shape()),
+            sides,
+            mask,
+            row_len: pair.shape()[axis],
+            level: pair.level,
+        })
+    }
+
+    fn count(&self) -> usize {
+        self.whole.len() / self.row_len
+    }
+
+    /// Visits each of `rows` that has something to compare.
+    fn visit(&self, rows: Range<usize>, progress: &Progress, mut visit: impl FnMut(Position)) -> Result<()> {
+        let batch_rows = BATCH_ELEMENTS.div_ceil(self.row_len);
+        let mut kept = Vec::new();
+        for first in rows.clone().step_by(batch_rows) {
+            progress.check()?;
+            let elements = first * self.row_len..rows.end.min(first + batch_rows) * self.row_len;
+            let mut expected = self.sides[0].read_f64(&self.whole, elements.clone())?;
+            let mut actual = self.sides[1].read_f64(&self.whole, elements.clone())?;
+            if let Some(mask) = &self.mask {
+                kept.resize(elements.len(), 0);
+                mask.read(&self.whole, elements, &mut kept)?;
+                for at in (0..kept.len()).filter(|&at| kept[at] == 0) {
+                    expected[at] = f64::NEG_INFINITY;
+                    actual[at] = f64::NEG_INFINITY;
+                }
+            }
+            let pairs = expected.chunks_mut(self.row_len).zip(actual.chunks_mut(self.row_len));
+            for (offset, (expected, actual)) in (first..).zip(pairs) {
+                if let Some(position) = row::compare(self.level, offset, expected, actual) {
+                    visit(position);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LogitStats {
+    /// The positions that have something to compare.
+    pub positions: u64,
+    /// Those whose likeliest entry is the same on both sides.
+    pub same_top1: u64,
+    kl_sum: f64,
+    top5_sum: f64,
+    squared_error: f64,
+    squared_shift: f64,
+    /// The largest KL first.
+    pub worst: Vec<Position>,
+}
+
+impl LogitStats {
+    pub fn measure(pair: &Pair, axis: usize, progress: &Progress) -> Result<Self> {
+        let rows = Rows::of(pair, axis)?;
+        let part_len = rows.count().div_ceil(PARTS).max(BATCH_ELEMENTS.div_ceil(rows.row_len));
+        let measure_part = |first: usize| {
+            let mut stats = Self::default();
+            rows.visit(first..rows.count().min(first + part_len), progress, |position| stats.add(position))?;
+            Ok(stats)
+        };
+        let parts: Vec<Self> =
+            (0..rows.count()).into_par_iter().step_by(part_len).map(measure_part).collect::<Result<_>>()?;
+        let mut total = Self::default();
+        for part in parts {
+            total.merge(part);
+        }
+        Ok(total)
+    }
+
+    fn add(&mut self, position: Position) {
+        self.positions += 1;
+        self.same_top1 += u64::from(position.expected_top == position.actual_top);
+        self.kl_sum += position.kl;
+        self.top5_sum += position.top5;
+        self.squared_error += position.squared_error;
+        self.squared_shift += position.squared_shift;
+        // Once the list has been cut, its last kept entry is the one to beat.
+        if self.worst.get(WORST_KEPT - 1).is_none_or(|least| position.kl > least.kl)
+            || self.positions <= 2 * WORST_KEPT as u64
+        {
+            self.worst.push(position);
+        }
+        if self.worst.len() == 2 * WORST_KEPT {
+            self.cut_worst();
+        }
+    }
+
+    fn cut_worst(&mut self) {
+        self.worst.sort_by(|left, right| right.kl.total_cmp(&left.kl).then(left.offset.cmp(&right.offset)));
+        self.worst.truncate(WORST_KEPT);
+    }
+
+    fn merge(&mut self, later: Self) {
+        self.positions += later.positions;
+        self.same_top1 += later.same_top1;
+        self.kl_sum += later.kl_sum;
+        self.top5_sum += later.top5_sum;
+        self.squared_error += later.squared_error;
+        self.squared_shift += later.squared_shift;
+        self.worst.extend(later.worst);
+        self.cut_worst();
+    }
+
+    /// Like the other means, it is NaN without a position.
+    pub fn kl_mean(&self) -> f64 {
+        self.kl_sum / self.positions as f64
+    }
+
+    pub fn kl_max(&self) -> f64 {
+        self.worst.first().map_or(f64::NAN, |position| position.kl)
+    }
+
+    pub fn top1(&self) -> f64 {
+        self.same_top1 as f64 / self.positions as f64
+    }
+
+    pub fn top5(&self) -> f64 {
+        self.top5_sum / self.positions as f64
+    }
+
+    /// The share of the squared error that is one shift for each position.
+    pub fn shift_share(&self) -> f64 {
+        self.squared_shift / self.squared_error
+    }
+}
+
+/// The shape of the positions: the pair's, without the axis of logits.
+pub(crate) fn positions_shape(pair: &Pair, axis: usize) -> Vec<usize> {
+    let mut shape = pair.shape().to_vec();
+    shape.remove(axis);
+    shape
+}
+
+/// The KL at each position, computed as it is read. It is NaN where there is nothing to compare.
+pub(crate) fn kl_by_position<'a>(pair: &Pair<'a>, axis: usize) -> Result<Tensor<'a>> {
+    let rows = Rows::of(pair, axis)?;
+    let shape = positions_shape(pair, axis);
+    Ok(Tensor::generated(&shape.clone(), move |tile| {
+        let mut values = vec![f32::NAN; tile.len()];
+        let line_len = tile.extent.last().copied().unwrap_or(1);
+        for (nth, line) in values.chunks_mut(line_len).enumerate() {
+            let first = ravel(&tile.index_of(nth * line_len), &shape);
+            rows.visit(first..first + line_len, &Progress::default(), |position| {
+                line[position.offset - first] = position.kl as f32;
+            })?;
+        }
+        Ok(values)
+    }))
+}

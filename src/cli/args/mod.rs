@@ -1,0 +1,126 @@
+//! The command line. Help, completions and the man page all come from here.
+
+mod criteria;
+mod list;
+mod numbers;
+mod output;
+mod reading;
+mod setup;
+
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use criteria::CriteriaFlags;
+use numbers::{DecisionFlags, QuantisationFlags};
+pub(super) use output::Output;
+use reading::Reading;
+use setup::SetupFlags;
+
+use super::capture::Capture;
+use super::tune::TuneFlags;
+use crate::text::{joined, printable};
+
+const ABOUT: &str = "See where two tensors differ, whether it is noise or a bug, and which tolerance to use.
+
+Examples:
+  closeup expected.npy actual.npy                       open the heatmaps
+  closeup check ref.pt out.bin --dtype f16 --atol 1e-3  verdict and figures, for CI
+  closeup explain expected.npz actual.npz               noise or a bug, layer by layer
+  closeup tune expected.npy run-*.npy --rule numpy      a tolerance for a flaky test
+  closeup capture -- pytest tests/test_conv.py          save the tensors of failing tests";
+
+const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 could not compare. Quitting the screen exits 0. \
+`tune` exits 1 when no tolerance can pass, and `capture` passes on its command's code.";
+
+#[derive(Parser)]
+#[command(name = "closeup", version, about = ABOUT, after_help = EXIT_CODES, max_term_width = 110)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+#[command(
+    override_usage = "closeup [OPTIONS] EXPECTED ACTUAL...\n       closeup COMMAND [OPTIONS] EXPECTED ACTUAL..."
+)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Print the verdict and statistics
+    Check {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// As check, and say whether the errors are noise or a bug
+    Explain {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Find tolerances that pass, and a line to paste into the test
+    Tune {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        tuning: TuneFlags,
+    },
+    /// Run pytest, and save the tensors of failing NumPy and PyTorch assertions
+    Capture(Capture),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Args, Clone)]
+#[command(args_override_self = true)]
+pub(super) struct Inputs {
+    /// The reference: a file, a folder, or FILE:NAME for one tensor. Or a capture folder, alone
+    #[arg(required = true)]
+    pub expected: Option<PathBuf>,
+    /// What to compare with it. Several are several runs
+    pub actual: Vec<PathBuf>,
+    #[command(flatten, next_help_heading = "Criteria")]
+    pub criteria: CriteriaFlags,
+    #[command(flatten, next_help_heading = "Selection")]
+    pub setup: SetupFlags,
+    #[command(flatten, next_help_heading = "Reading")]
+    pub reading: Reading,
+    #[command(flatten, next_help_heading = "Quantisation")]
+    pub quantisation: QuantisationFlags,
+    #[command(flatten, next_help_heading = "Decisions")]
+    pub decisions: DecisionFlags,
+}
+
+/// Parses the arguments, or exits with help or a usage error.
+pub(super) fn parse() -> (Cli, ArgMatches) {
+    let parsed =
+        Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    parsed.unwrap_or_else(|error| {
+        if matches!(
+            error.kind(),
+            ErrorKind::DisplayHelp
+                | ErrorKind::DisplayVersion
+                | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+        ) {
+            error.exit();
+        }
+        // The message quotes what was typed, which a glob may have filled with a file's name.
+        let message = joined(error.to_string().lines().map(printable), "\n");
+        super::say(message.trim_start_matches("error: "));
+        std::process::exit(super::TROUBLE.into())
+    })
+}

@@ -1,0 +1,85 @@
+//! The mismatches that `-v` lists. They are found a page at a time as they are written, never held.
+
+use serde::ser::{Error as _, SerializeSeq};
+use serde::{Serialize, Serializer};
+
+use crate::analysis::Metric;
+use crate::check::JudgedPair;
+use crate::check::outcome::number;
+use crate::error::{Error, Result};
+use crate::load::Point;
+use crate::progress::Progress;
+use crate::scan::{Search, locate};
+use crate::tensor::{Value, unravel};
+
+/// A few megabytes of mismatches.
+const PAGE_LEN: usize = 1 << 15;
+
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    pub offset: usize,
+    pub index: Vec<usize>,
+    pub expected: Value,
+    pub actual: Value,
+    pub abs: Value,
+    /// Under nnfw, its symmetric relative difference.
+    #[serde(serialize_with = "number")]
+    pub rel: f64,
+}
+
+pub(crate) struct Listing {
+    judged: JudgedPair,
+    pub len: usize,
+}
+
+impl Listing {
+    pub(super) fn new(judged: &JudgedPair, limit: usize) -> Self {
+        let len = limit.min((judged.mismatches() + judged.stats.strays.count) as usize);
+        Self { judged: judged.clone(), len }
+    }
+
+    fn listed(&self, point: Point) -> Listed {
+        let criteria = &self.judged.criteria;
+        Listed {
+            offset: point.offset,
+            index: unravel(point.offset, self.judged.pair.shape()),
+            expected: point.expected,
+            actual: point.actual,
+            abs: point.abs(),
+            rel: Metric::relative_under(criteria).at(&point, criteria),
+        }
+    }
+
+    /// In index order. It ends after an error.
+    pub fn pages(&self) -> impl Iterator<Item = Result<Vec<Listed>>> {
+        let judged = &self.judged;
+        let mut start = 0;
+        let mut remaining = self.len;
+        std::iter::from_fn(move || {
+            let search =
+                Search { within: start..judged.pair.len(), backward: false, limit: remaining.min(PAGE_LEN) };
+            if search.limit == 0 {
+                return None;
+            }
+            let found =
+                locate(&judged.pair, &judged.criteria, judged.bounds.as_ref(), &search, &Progress::default());
+            remaining = if found.is_ok() { remaining - search.limit } else { 0 };
+            if let Ok(points) = &found {
+                start = points.last()?.offset + 1;
+            }
+            Some(found.map(|points| points.into_iter().map(|point| self.listed(point)).collect()))
+        })
+    }
+}
+
+impl Serialize for Listing {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(None)?;
+        for page in self.pages() {
+            for listed in page.map_err(|error: Error| S::Error::custom(error))? {
+                list.serialize_element(&listed)?;
+            }
+        }
+        list.end()
+    }
+}

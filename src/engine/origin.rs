@@ -1,0 +1,207 @@
+//! Where a model's error enters.
+//!
+//! Rounding lowers the SQNR a little in every layer. A bug lowers it at once, far below anything before,
+//! and the layers after it stay low.
+
+use std::collections::HashSet;
+
+use super::ScannedPair;
+use crate::check::{ErrorEntry, Report, Role};
+use crate::text::{counted, rounded};
+
+const DB_PER_BIT: f64 = 6.02;
+/// Ten times the error of the worst earlier layer. Correct layers of real models lose up to about 10 dB.
+const JUMP_DB: f64 = 20.0;
+/// Cancellation can sink one correct tensor, but later ones recover. With no heir, a jump must be this large.
+const LONE_JUMP_DB: f64 = 50.0;
+/// A few parallel branches, such as query, key and value, may lie between a tensor and its first heir.
+const NEAR_LAYERS: usize = 6;
+/// Rounding once leaves an SQNR this far above what the bits alone suggest.
+const ROUNDED_ONCE_DB: f64 = 8.0;
+/// The first layer that computes anything may lose this many bits to its accumulation.
+const FIRST_LOSS_BITS: f64 = 3.0;
+/// Error accumulates if the SQNR falls this far over the whole model.
+const ACCUMULATION_DB: f64 = 3.0;
+
+/// One compared tensor of a run.
+#[derive(Clone, Copy)]
+struct Layer {
+    /// Its place in the report.
+    place: usize,
+    sqnr_db: f64,
+    /// The bits that its arithmetic is meant to have.
+    bits: f64,
+    /// Whether the SQNR is against a baseline.
+    has_baseline: bool,
+    /// Whether closeup chose actual's tensor, which may then be the wrong one.
+    was_paired: bool,
+    passed: bool,
+}
+
+impl Layer {
+    fn of(place: usize, pair: &ScannedPair, passed: bool) -> Option<Self> {
+        let judged = pair.judged().filter(|judged| judged.pair.len() > 0)?;
+        let stats = pair.against_baseline.as_deref().unwrap_or(&judged.stats);
+        let types = judged.criteria.types;
+        // Masks, indices and zeros have no signal to measure an error by.
+        let is_signal = !types.are_whole() || judged.pair.quantisation.is_some() || stats.sums.differing > 0;
+        let sqnr_db = if stats.non_finite() > 0 { f64::NEG_INFINITY } else { stats.sqnr_db() };
+        let dtype = judged
+            .pair
+            .dequantised()
+            .and_then(|codes| codes.codes.iter().flatten().next())
+            .map_or(types.narrower(), |codes| codes.dtype());
+        let meant = judged.pair.precision.map_or(u32::MAX, |precision| precision.significand_bits());
+        (is_signal && !sqnr_db.is_nan()).then_some(Self {
+            place,
+            sqnr_db,
+            bits: f64::from(dtype.significand_bits().min(meant)),
+            has_baseline: pair.against_baseline.is_some(),
+            was_paired: pair.entry.own.setup.actual.is_some(),
+            passed,
+        })
+    }
+
+    /// The SQNR that a correct layer would have, after earlier ones whose lowest is `before`.
+    fn due_db(&self, before: f64) -> f64 {
+        if before == f64::INFINITY {
+            return DB_PER_BIT * (self.bits - FIRST_LOSS_BITS);
+        }
+        before.min(DB_PER_BIT * self.bits + ROUNDED_ONCE_DB)
+    }
+}
+
+struct Jump {
+    /// Its place among the layers.
+    at: usize,
+    before_db: f64,
+    /// The report's places of the later tensors that carry its error.
+    heirs: Vec<usize>,
+}
+
+/// Each layer at which the error jumps, in order.
+fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
+    let mut lowest = f64::INFINITY;
+    let last_failure = layers.iter().rposition(|layer| !layer.passed).unwrap_or(0);
+    layers.iter().enumerate().filter_map(move |(at, layer)| {
+        let before_db = lowest;
+        let due = layer.due_db(before_db);
+        let leaves_baseline =
+            layer.has_baseline && at > 0 && before_db == f64::INFINITY && layer.sqnr_db < f64::INFINITY;
+        let drop = due - layer.sqnr_db;
+        if !(leaves_baseline || drop >= JUMP_DB) {
+            lowest = lowest.min(layer.sqnr_db);
+            return None;
+        }
+        let is_heir = |later: &&Layer| {
+            if leaves_baseline {
+                later.sqnr_db < f64::INFINITY
+            } else {
+                later.sqnr_db < later.due_db(before_db) - JUMP_DB / 2.0
+            }
+        };
+        let later = &layers[at + 1..];
+        // Only the nearest tensors can vouch for it: a far one may have an error of its own.
+        let has_heir = later.iter().take(NEAR_LAYERS).any(|later| is_heir(&later));
+        let stands_alone = later.is_empty() || drop >= LONE_JUMP_DB && !layer.was_paired;
+        if !(leaves_baseline || (has_heir || stands_alone) && at <= last_failure) {
+            return None;
+        }
+        lowest = layer.sqnr_db;
+        Some(Jump { at, before_db, heirs: later.iter().filter(is_heir).map(|later| later.place).collect() })
+    })
+}
+
+fn decibels(sqnr_db: f64) -> String {
+    match sqnr_db {
+        f64::INFINITY => "equal".into(),
+        f64::NEG_INFINITY => "NaN, Inf or no signal".into(),
+        // Adding 0 turns −0 into 0.
+        _ => format!("{} dB", rounded(sqnr_db.round() + 0.0, 4)),
+    }
+}
+
+fn describe(jump: &Jump, layers: &[Layer], report: &Report) -> String {
+    let layer = &layers[jump.at];
+    let label = &report.labels()[layer.place];
+    let against = if layer.has_baseline { " against the baseline" } else { "" };
+    if jump.at == 0 {
+        return format!("at the first tensor, {label}, with {}{against}", decibels(layer.sqnr_db));
+    }
+    format!("at {label}, from {} to {}{against}", decibels(jump.before_db), decibels(layer.sqnr_db))
+}
+
+fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, next: Option<&Jump>) {
+    let layer = &layers[jump.at];
+    let mut lead = format!("the error enters {}; ", describe(jump, layers, report));
+    lead += &match jump.heirs.len() {
+        0 => "no later tensor inherits it".into(),
+        1 => "1 later tensor inherits it".into(),
+        count => format!("{} inherit it", counted(count, "later tensor")),
+    };
+    if let Some(next) = next {
+        lead += &format!("; it jumps again {}", describe(next, layers, report));
+    }
+    report.lead = Some(lead);
+    for &heir in &jump.heirs {
+        report.tensors[heir].role = Role::Victim;
+    }
+    if let Some(next) = next {
+        report.tensors[layers[next.at].place].role = Role::None;
+    }
+    let tensor = &mut report.tensors[layer.place];
+    tensor.role = Role::Entry;
+    report.entry = Some(ErrorEntry {
+        name: tensor.name.clone(),
+        run: tensor.run.clone(),
+        sqnr_before_db: jump.before_db,
+        sqnr_db: layer.sqnr_db,
+        inherited: jump.heirs.len() as u64,
+    });
+}
+
+/// What to say of a run in which the error does not jump, where it grows at all.
+fn describe_accumulation(layers: &[Layer]) -> Option<String> {
+    let inexact: Vec<_> =
+        layers.iter().map(|layer| layer.sqnr_db).filter(|&sqnr_db| sqnr_db < f64::INFINITY).collect();
+    let first = *inexact.first()?;
+    let lowest = inexact.iter().copied().fold(first, f64::min);
+    let has_dip = layers.iter().scan(f64::INFINITY, |before, layer| {
+        let drop = layer.due_db(*before) - layer.sqnr_db;
+        *before = before.min(layer.sqnr_db);
+        Some(drop)
+    });
+    if has_dip.fold(0.0, f64::max) >= JUMP_DB || first - lowest < ACCUMULATION_DB {
+        return None;
+    }
+    Some(format!(
+        "no layer stands out: the error only accumulates, from {} to {}",
+        decibels(first),
+        decibels(lowest)
+    ))
+}
+
+/// Gives a failed `report` its entry, from the first run that has one. `pairs` are those of its tensors.
+pub(super) fn trace(report: &mut Report, pairs: &[ScannedPair]) {
+    let mut seen = HashSet::new();
+    let failed = report.tensors.iter().filter(|tensor| !tensor.passed);
+    let runs: Vec<_> =
+        failed.map(|tensor| tensor.run.clone()).filter(|run| seen.insert(run.clone())).collect();
+    for run in runs {
+        let tensors =
+            report.tensors.iter().zip(pairs).enumerate().filter(|(_, (tensor, _))| tensor.run == run);
+        let mut layers: Vec<_> =
+            tensors.filter_map(|(place, (tensor, pair))| Layer::of(place, pair, tensor.passed)).collect();
+        if layers.iter().any(|layer| layer.has_baseline) {
+            layers.retain(|layer| layer.has_baseline);
+        }
+        if layers.len() < 2 {
+            continue;
+        }
+        let mut jumps = jumps(&layers);
+        if let Some(first) = jumps.next() {
+            return mark_entry(report, &layers, &first, jumps.next().as_ref());
+        }
+        report.lead = report.lead.take().or_else(|| describe_accumulation(&layers));
+    }
+}

@@ -1,0 +1,129 @@
+//! One tensor in one run, scanned once and judged under its criteria.
+
+use std::sync::Arc;
+
+use crate::check::{Judged, Side, TensorReport, Warning, WarningKind, measure_beside};
+use crate::error::{Error, Result};
+use crate::load::{Entry, Obstacle};
+use crate::progress::Progress;
+use crate::rule::ResolvedCriteria;
+use crate::scan::{BoundsPlan, Stats};
+use crate::spec::{Criteria, Policy};
+use crate::text::{counted, joined, rounded};
+
+#[derive(Clone)]
+pub(crate) struct ScannedPair<'a> {
+    pub entry: Arc<Entry<'a>>,
+    /// What the policy says of this tensor.
+    pub criteria: Criteria,
+    /// The pair, or why there is none. A read that fails partway is such a reason.
+    pub outcome: Result<Judged<'a>, Box<Obstacle<'a>>>,
+    /// Actual against the baseline itself, for the layers of a model.
+    pub(super) against_baseline: Option<Arc<Stats>>,
+}
+
+/// Only a cancelled scan stops the whole comparison. Any other error belongs to one tensor.
+fn kept_apart<'a>(judged: Result<Judged<'a>>) -> Result<Result<Judged<'a>, Box<Obstacle<'a>>>> {
+    match judged {
+        Err(error) if error.is_cancelled() => Err(error),
+        judged => Ok(judged.map_err(Into::into)),
+    }
+}
+
+impl<'a> ScannedPair<'a> {
+    /// `plan` chooses the bounds to record for later recounts.
+    pub fn scan(
+        entry: &Entry<'a>,
+        policy: &Policy,
+        plan: impl FnOnce(&ResolvedCriteria) -> Option<BoundsPlan>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        progress.check()?;
+        let criteria = policy.criteria(&entry.name, &entry.own);
+        let outcome = match &entry.pair {
+            Ok(pair) => {
+                let resolved = pair.resolve(&criteria);
+                let plan = plan(&resolved);
+                kept_apart(Judged::measure(pair.clone(), resolved, plan, progress))?
+            }
+            Err(obstacle) => Err(obstacle.clone()),
+        };
+        Ok(Self { entry: Arc::new(entry.clone()), criteria, outcome, against_baseline: None })
+    }
+
+    pub(super) fn with_baseline_measured(self, progress: &Progress) -> Result<Self> {
+        let Some(pair) = self.judged().map(|judged| &judged.pair) else { return Ok(self) };
+        let Some(baseline) = &pair.baseline else { return Ok(self) };
+        match measure_beside(pair, baseline, &pair.actual, progress) {
+            Ok(stats) => Ok(Self { against_baseline: Some(Arc::new(stats)), ..self }),
+            Err(error) => self.failed(error),
+        }
+    }
+
+    /// This pair after a later read of it went wrong.
+    pub fn failed(&self, error: Error) -> Result<Self> {
+        Ok(Self { outcome: kept_apart(Err(error))?, ..self.clone() })
+    }
+
+    /// The same pair under another policy. The counts of `recent`, which is this pair under yet
+    /// another, spare a scan where only a budget or a limit has changed.
+    pub fn under(&self, policy: &Policy, recent: Option<&Self>, progress: &Progress) -> Result<Self> {
+        progress.check()?;
+        let criteria = policy.criteria(&self.entry.name, &self.entry.own);
+        let Some(first) = self.judged() else { return Ok(Self { criteria, ..self.clone() }) };
+        let resolved = first.pair.resolve(&criteria);
+        let has_same_test = |recent: &&Judged| recent.criteria.element_test() == resolved.element_test();
+        let start = recent.and_then(Self::judged).filter(has_same_test).unwrap_or(first);
+        Ok(Self { criteria, outcome: kept_apart(start.under(resolved, progress))?, ..self.clone() })
+    }
+
+    pub fn judged(&self) -> Option<&Judged<'a>> {
+        self.outcome.as_ref().ok()
+    }
+
+    /// Text rounds its numbers, and that alone may exceed a tight bound.
+    fn too_few_digits(&self) -> Option<Warning> {
+        let digits = self.entry.digits?;
+        let judged = self.judged().filter(|judged| judged.mismatches() > 0)?;
+        let worst = judged.stats.max_abs.as_ref()?;
+        let size = worst.expected.to_f64().abs().max(worst.actual.to_f64().abs());
+        let rounding = 0.5 * 10_f64.powf(size.log10().floor() + 1.0 - f64::from(digits));
+        (rounding > worst.allowed(&judged.criteria)).then(|| {
+            let text = format!(
+                "the text has {}, so printing alone can move a value by {}, which is past the bound; \
+                 print more digits, or save .npy",
+                counted(digits, "significant digit"),
+                rounded(rounding, 1)
+            );
+            Warning::new(WarningKind::Digits, text)
+        })
+    }
+
+    /// `report`, which is about this pair, with what only the entry knows.
+    pub fn labelled(&self, mut report: TensorReport) -> TensorReport {
+        let entry = &self.entry;
+        report.warnings.extend(self.too_few_digits());
+        let views =
+            entry.own.setup.given().into_iter().filter(|(key, _)| matches!(*key, "reshape" | "permute"));
+        let views = joined(views.map(|(key, value)| format!("{key} {value}")), ", ");
+        TensorReport {
+            name: entry.name.clone(),
+            run: entry.run.clone(),
+            actual_name: entry.actual_name.clone(),
+            pairing_is_guess: entry.is_guess,
+            paired_views: (!views.is_empty()).then_some(views),
+            ..report
+        }
+    }
+
+    pub fn report(&self) -> TensorReport {
+        self.labelled(match &self.outcome {
+            Ok(judged) => judged.report(),
+            Err(obstacle) => {
+                let [expected, actual] = obstacle.sides.each_ref().map(|side| side.as_ref().map(Side::of));
+                let reason = Some(obstacle.reason.clone());
+                TensorReport { status: obstacle.status, reason, expected, actual, ..TensorReport::default() }
+            }
+        })
+    }
+}

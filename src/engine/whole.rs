@@ -1,0 +1,85 @@
+//! What concerns all the tensors and runs of a comparison.
+
+use rayon::prelude::*;
+
+use super::{ScannedPair, origin};
+use crate::check::{Ratios, Report, limited_check};
+use crate::error::{Result, bail};
+use crate::load::Comparison;
+use crate::progress::Progress;
+use crate::rule::{ResolvedCriteria, Threshold};
+use crate::scan::BoundsPlan;
+use crate::spec::Policy;
+
+/// The recounts that a first scan should prepare for.
+#[derive(Clone, Copy)]
+pub(crate) enum Recounts {
+    None,
+    /// Under the same rtol, as the diagnosis makes them.
+    Few,
+    /// Under any thresholds, as the screen makes them.
+    Live,
+}
+
+/// Refuses a limit on a figure that no tensor has.
+pub(crate) fn require_figures(comparison: &Comparison, policy: &Policy) -> Result<()> {
+    for &threshold in Threshold::LIMITS {
+        let Some(requirement) = limited_check(threshold).and_then(|check| check.requires()) else { continue };
+        if policy.layers().all(|criteria| criteria.thresholds[threshold].is_none()) {
+            continue;
+        }
+        let limited = comparison
+            .entries
+            .iter()
+            .filter(|entry| policy.criteria(&entry.name, &entry.own).thresholds[threshold].is_some());
+        let mut pairs = limited.flat_map(|entry| &entry.pair).peekable();
+        if pairs.peek().is_some() && !pairs.any(|pair| requirement.is_met_by(pair)) {
+            bail!("--{threshold} needs {}", requirement.flags());
+        }
+    }
+    Ok(())
+}
+
+/// One scanned pair for each entry.
+pub(crate) fn scan_all<'a>(
+    comparison: &Comparison<'a>,
+    policy: &Policy,
+    recounts: Recounts,
+    progress: &Progress,
+) -> Result<Vec<ScannedPair<'a>>> {
+    let elements = comparison.elements();
+    let plan = |criteria: &ResolvedCriteria| match recounts {
+        Recounts::None => None,
+        Recounts::Few => Some(BoundsPlan::new(criteria.form(), [criteria.rtol()], elements)),
+        Recounts::Live => Some(BoundsPlan::live(criteria, elements)),
+    };
+    let is_model = comparison.is_model();
+    let scans = comparison.entries.par_iter().map(|entry| {
+        let scanned = ScannedPair::scan(entry, policy, plan, progress)?;
+        if is_model { scanned.with_baseline_measured(progress) } else { Ok(scanned) }
+    });
+    scans.collect()
+}
+
+/// `pairs` are those of the comparison's entries.
+pub(crate) fn report_of(comparison: &Comparison, pairs: &[ScannedPair]) -> Report {
+    let mut tensors: Vec<_> = pairs.par_iter().map(ScannedPair::report).collect();
+    for runs in comparison.names().into_iter().filter(|runs| runs.len() > 1) {
+        for run in runs.clone() {
+            tensors[run].versus_first_run = Ratios::of(&tensors[run], &tensors[runs.start]);
+        }
+    }
+    let mut report = Report::new(tensors, comparison.notes.clone(), comparison.is_unnamed);
+    report.left_out = comparison.left_out.clone();
+    if comparison.few_names_match {
+        report.lead = Some("few names match; try --pair values".into());
+    } else if comparison.is_model() {
+        origin::trace(&mut report, pairs);
+    }
+    report
+}
+
+pub(crate) fn check(comparison: &Comparison, policy: &Policy, progress: &Progress) -> Result<Report> {
+    require_figures(comparison, policy)?;
+    Ok(report_of(comparison, &scan_all(comparison, policy, Recounts::None, progress)?))
+}

@@ -1,0 +1,46 @@
+//! One tensor in one run.
+
+use super::{Decision, Obstacle, Pair};
+use crate::rule::ResolvedCriteria;
+use crate::spec::{Criteria, Policy};
+
+#[derive(Clone)]
+pub(crate) struct Entry<'a> {
+    pub name: String,
+    pub run: String,
+    pub pair: Result<Pair<'a>, Box<Obstacle<'a>>>,
+    /// The criteria that the tensor was captured or paired with.
+    pub own: Criteria,
+    /// How the pair's decisions came about, where that is known.
+    pub decision: Option<Decision<'a>>,
+    /// What actual calls the tensor, if it has it.
+    pub actual_name: Option<String>,
+    /// Whether actual's tensor was chosen by its neighbours, since its values match nothing.
+    pub is_guess: bool,
+    /// The fewest significant digits that a side printed, where it is text.
+    pub digits: Option<u32>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(name: &str, run: &str, pair: Result<Pair<'a>, Box<Obstacle<'a>>>) -> Self {
+        Self {
+            name: name.into(),
+            run: run.into(),
+            pair,
+            own: Criteria::new(),
+            decision: None,
+            actual_name: None,
+            is_guess: false,
+            digits: None,
+        }
+    }
+
+    pub fn criteria(&self, policy: &Policy) -> Option<ResolvedCriteria> {
+        Some(self.pair.as_ref().ok()?.resolve(&policy.criteria(&self.name, &self.own)))
+    }
+
+    /// Every name that a glob may match it by.
+    pub fn names(&self) -> Vec<&str> {
+        self.own.names_with(&self.name)
+    }
+}

@@ -1,0 +1,335 @@
+//! Opens the inputs, and turns their tensors into entries.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::align::{Aligned, Aligner, PairSpec, pair_of};
+use super::decode::Decoder;
+use super::input::Input;
+use super::pairing::{self, Counterpart};
+use super::{Alignment, Collection, Comparison, Entry, Obstacle, Selection, Status, review};
+use crate::error::{Result, bail};
+use crate::format::{Member, Spill, Stored, some_of};
+use crate::spec::{Criteria, PairBy, Policy};
+use crate::tensor::Tensor;
+use crate::text::counted;
+
+/// Turns inputs into entries under one set of flags.
+pub(crate) struct Loader<'a> {
+    pub alignment: &'a Alignment,
+    pub selection: &'a Selection,
+    pub policy: &'a Policy,
+    pub spill: Arc<Spill>,
+}
+
+/// A pair of files that comes with its own name and criteria.
+pub(crate) struct Recorded {
+    pub name: String,
+    pub run: String,
+    pub files: [PathBuf; 2],
+    pub criteria: Criteria,
+}
+
+/// One actual, with the expected that it is held to.
+struct Run<'a> {
+    sides: [&'a Input; 2],
+    counterparts: HashMap<String, Counterpart>,
+}
+
+/// One name in one run, before its tensors are read.
+struct Request<'a> {
+    name: &'a str,
+    sides: [&'a Input; 2],
+    members: [Option<&'a Member>; 2],
+    own: Criteria,
+    /// Whether an input's label is enough to say which tensor is meant.
+    is_lone: bool,
+}
+
+fn missing(request: &Request, wanted: Option<&str>) -> Box<Obstacle<'static>> {
+    let lacking = usize::from(request.members[0].is_some());
+    let mut reason =
+        format!("missing from {} ({})", ["expected", "actual"][lacking], request.sides[lacking].label);
+    if let Some(wanted) = wanted {
+        reason += &format!(", which has no `{wanted}`");
+    }
+    let sides = request.members.map(|member| match &member?.tensor {
+        Ok(Stored::Typed(tensor)) => Some(tensor.clone()),
+        _ => None,
+    });
+    Box::new(Obstacle { status: Status::Missing, reason, sides })
+}
+
+impl<'a> Entry<'a> {
+    fn aligned(name: &str, run: &str, aligned: Result<Aligned<'a>, Box<Obstacle<'a>>>) -> Self {
+        match aligned {
+            Ok(Aligned { pair, decision }) => Self { decision, ..Self::new(name, run, Ok(pair)) },
+            Err(obstacle) => Self::new(name, run, Err(obstacle)),
+        }
+    }
+}
+
+/// Whether each input holds one tensor at most. One that is unnamed cannot stand beside several.
+fn are_lone(inputs: &[&Input]) -> Result<bool> {
+    let Some(many) = inputs.iter().find(|input| input.tensors().nth(1).is_some()) else { return Ok(true) };
+    if let Some(bare) = inputs.iter().find(|input| input.members().len() == 1 && input.member("").is_some()) {
+        let label = &many.label;
+        let first = many.tensors().next().map_or("NAME", |member| &member.name);
+        bail!("{} is one tensor, but {label} holds several; pick one, as in {label}:{first}", bare.label);
+    }
+    Ok(false)
+}
+
+/// Every name, in the order of the first input that keeps one. The first input is expected.
+fn names_in_order<'a>(inputs: &[&'a Input]) -> Vec<&'a str> {
+    let is_leader =
+        |input: &&&Input| input.is_ordered() && input.members().len() >= inputs[0].members().len() / 2;
+    let members = inputs.iter().find(is_leader).into_iter().chain(inputs).flat_map(|input| input.members());
+    let mut seen = HashSet::new();
+    members.map(|member| member.name.as_str()).filter(|&name| seen.insert(name)).collect()
+}
+
+impl Loader<'_> {
+    fn align(
+        &self,
+        aligner: &Aligner,
+        request: &Request,
+        notes: &mut Vec<String>,
+    ) -> Result<Aligned<'static>, Box<Obstacle<'static>>> {
+        for (input, member) in request.sides.iter().zip(request.members) {
+            input.contents.as_ref().map_err(Clone::clone)?;
+            member.map(|member| member.tensor.as_ref().map_err(Clone::clone)).transpose()?;
+        }
+        let criteria = self.policy.criteria(request.name, &request.own);
+        let [Some(expected), Some(actual)] = request.members else {
+            return Err(missing(request, criteria.setup.actual.as_deref()));
+        };
+        let place = |input: &Input, member: &Member| {
+            if request.is_lone { input.label.clone() } else { format!("{}:{}", input.label, member.name) }
+        };
+        let places = [place(request.sides[0], expected), place(request.sides[1], actual)];
+        let stored = [&expected.tensor.clone()?, &actual.tensor.clone()?];
+        if request.sides[0].is_aside(expected) || request.sides[1].is_aside(actual) {
+            // Views, masks and scales are meant for the tensors.
+            let sides = Decoder::new(&self.alignment.decoding, false).read(
+                stored,
+                [&places[0], &places[1]],
+                notes,
+            )?;
+            return Ok(Aligned { pair: pair_of(sides)?, decision: None });
+        }
+        aligner.align(&PairSpec {
+            names: [&expected.name, &actual.name],
+            place: if request.is_lone { &places[1] } else { request.name },
+            sides: aligner.decoder.read(stored, [&places[0], &places[1]], notes)?,
+            criteria,
+        })
+    }
+
+    fn entry(&self, aligner: &Aligner, request: Request, notes: &mut Vec<String>) -> Entry<'static> {
+        let aligned = self.align(aligner, &request, notes);
+        let actual_name =
+            request.members[1].map(|member| if member.name.is_empty() { request.name } else { &member.name });
+        Entry {
+            actual_name: actual_name.map(Into::into),
+            digits: request.members.iter().filter_map(|member| member.as_ref()?.digits).min(),
+            own: request.own,
+            ..Entry::aligned(request.name, &request.sides[1].label, aligned)
+        }
+    }
+
+    /// Adds the entries of inputs that hold one tensor each, whatever their names.
+    fn add_lone(&self, aligner: &Aligner, runs: &[Run], stem: &str, comparison: &mut Comparison<'static>) {
+        let members = runs.iter().flat_map(|run| run.sides).flat_map(Input::tensors);
+        let named = members.map(|member| member.name.as_str()).find(|name| !name.is_empty());
+        comparison.is_unnamed = named.is_none();
+        let name = named.unwrap_or(stem);
+        for Run { sides, .. } in runs {
+            let own =
+                Criteria { shown_as: named.is_none().then(|| sides[1].label.clone()), ..Criteria::new() };
+            if self.selection.includes_any(&own.names_with(name)) {
+                let members = sides.map(|input| input.tensors().next());
+                let request = Request { name, sides: *sides, members, own, is_lone: true };
+                comparison.entries.push(self.entry(aligner, request, &mut comparison.notes));
+            }
+        }
+    }
+
+    fn request<'r>(&self, run: &Run<'r>, name: &'r str) -> Request<'r> {
+        let [expected, actual] = run.sides;
+        let mut own = expected.criteria_for(name).over(&actual.criteria_for(name));
+        if let Some(counterpart) = run.counterparts.get(name) {
+            own.setup = counterpart.setup.clone();
+        }
+        let own_member = expected.member(name);
+        let goes_by_name =
+            self.policy.pair_by == PairBy::Names || own_member.is_some_and(|member| member.optional);
+        let counterpart = match self.policy.criteria(name, &own).setup.actual {
+            Some(other_name) => actual.member(&other_name),
+            None => actual.member(name).filter(|_| goes_by_name),
+        };
+        Request { name, sides: run.sides, members: [own_member, counterpart], own, is_lone: false }
+    }
+
+    /// Adds an entry for each of `names` in each run that has it on some side.
+    fn add_named(
+        &self,
+        aligner: &Aligner,
+        runs: &[Run],
+        names: &[&str],
+        comparison: &mut Comparison<'static>,
+    ) {
+        let mut one_sided = Vec::new();
+        for &name in names.iter().filter(|name| self.selection.includes(name)) {
+            for run in runs {
+                let request = self.request(run, name);
+                match request.members {
+                    [None, None] => {}
+                    [Some(member), None] | [None, Some(member)] if member.optional => one_sided.push(name),
+                    _ => {
+                        let is_guess =
+                            run.counterparts.get(name).is_some_and(|counterpart| counterpart.is_guess);
+                        comparison
+                            .entries
+                            .push(Entry { is_guess, ..self.entry(aligner, request, &mut comparison.notes) });
+                    }
+                }
+            }
+        }
+        one_sided.dedup();
+        if !one_sided.is_empty() {
+            comparison.left_out.push(format!(
+                "{} that only one side has: {}",
+                counted(one_sided.len(), "value"),
+                some_of(&one_sided)
+            ));
+        }
+    }
+
+    /// Adds expected's tensors under a pairing that is not by name. Actual's other tensors are left out.
+    fn add_paired(&self, aligner: &Aligner, runs: &[Run], comparison: &mut Comparison<'static>) {
+        let mut names = names_in_order(&runs.iter().map(|run| run.sides[0]).collect::<Vec<_>>());
+        let [expected, actual] = runs[0].sides;
+        if !pairing::has_running_order(expected) {
+            names.sort_by_cached_key(|name| {
+                let counterpart = self.request(&runs[0], name).members[1];
+                counterpart.and_then(|member| actual.position(&member.name)).unwrap_or(usize::MAX)
+            });
+        }
+        self.add_named(aligner, runs, &names, comparison);
+        for run in runs {
+            let counterparts = names.iter().filter_map(|name| self.request(run, name).members[1]);
+            let paired: HashSet<_> = counterparts.map(|member| &member.name).collect();
+            let all = run.sides[1].members().iter().map(|member| &member.name);
+            let extra: Vec<_> =
+                all.filter(|name| !paired.contains(name) && self.selection.includes(name)).collect();
+            if !extra.is_empty() {
+                let count = counted(extra.len(), "extra tensor");
+                comparison.left_out.push(format!("{count} in {}: {}", run.sides[1].label, some_of(&extra)));
+            }
+        }
+    }
+
+    fn open(&self, path: &Path) -> Vec<Input> {
+        Input::open(path, &self.alignment.decoding, &self.spill)
+    }
+
+    /// Compares one expected with each of `actuals`, as runs.
+    pub fn load(&self, expected: &Path, actuals: &[PathBuf]) -> Result<Comparison<'static>> {
+        let references = self.open(expected);
+        let files: Vec<_> = actuals.iter().map(|path| self.open(path)).collect();
+        let inputs: Vec<_> = references.iter().chain(files.iter().flatten()).collect();
+        // One bad run among several is reported in its place. Otherwise there is nothing to show.
+        let has_good_run = files.iter().flatten().any(|run| run.contents.is_ok());
+        for input in &inputs[..references.len() + usize::from(!has_good_run)] {
+            input.contents.as_ref().map_err(Clone::clone)?;
+        }
+        let is_lone = are_lone(&inputs)?;
+        let aligner = Aligner::new(self.alignment, self.policy, is_lone, &self.spill)?;
+        let mut runs = Vec::new();
+        for (path, file) in actuals.iter().zip(&files) {
+            if references.len() > 1 && file.len() != references.len() && file[0].contents.is_ok() {
+                let counts = [references.len(), file.len()].map(|count| counted(count, "run"));
+                bail!(
+                    "{} holds {}, and {} holds {}; save as many of each",
+                    expected.display(),
+                    counts[0],
+                    path.display(),
+                    counts[1]
+                );
+            }
+            for (reference, actual) in references.iter().cycle().zip(file) {
+                let counterparts = pairing::counterparts(reference, actual, self.policy, &aligner.decoder);
+                runs.push(Run { sides: [reference, actual], counterparts });
+            }
+        }
+
+        let mut comparison = Comparison::default();
+        for contents in inputs.iter().flat_map(|input| &input.contents) {
+            comparison.notes.extend_from_slice(&contents.notes);
+            comparison.left_out.extend_from_slice(&contents.left_out);
+        }
+        let renames = self.policy.layers().any(|criteria| criteria.setup.actual.is_some());
+        if is_lone {
+            self.add_lone(
+                &aligner,
+                &runs,
+                &expected.file_stem().unwrap_or_default().to_string_lossy(),
+                &mut comparison,
+            );
+            let mut asides = names_in_order(&inputs);
+            asides.retain(|&name| {
+                inputs.iter().all(|input| input.member(name).is_none_or(|member| input.is_aside(member)))
+            });
+            self.add_named(&aligner, &runs, &asides, &mut comparison);
+        } else if renames || self.policy.pair_by != PairBy::Names {
+            self.add_paired(&aligner, &runs, &mut comparison);
+        } else {
+            self.add_named(&aligner, &runs, &names_in_order(&inputs), &mut comparison);
+            review::note_unmatched_names(runs[0].sides, self.selection, &mut comparison);
+        }
+        let unordered: Vec<_> = inputs.iter().filter(|input| !pairing::has_running_order(input)).collect();
+        if is_lone || unordered.len() == inputs.len() {
+            comparison.collection = Collection::Unordered;
+        }
+        if self.policy.pair_by == PairBy::Order && !is_lone {
+            let note = |input: &&&Input| {
+                format!("{} keeps no order, so its tensors are sorted by name", input.label)
+            };
+            comparison.notes.extend(unordered.iter().map(note));
+        }
+        comparison.is_unnamed &= comparison.names().len() == 1;
+        review::finish(comparison, &aligner, self.selection, self.policy)
+    }
+
+    /// Compares pairs that each have their own expected. The runs of a name must be adjacent.
+    pub fn load_recorded(&self, recorded: &[Recorded]) -> Result<Comparison<'static>> {
+        let aligner = Aligner::new(self.alignment, self.policy, true, &self.spill)?;
+        let mut comparison = Comparison { collection: Collection::Captures, ..Comparison::default() };
+        for record in recorded.iter().filter(|record| self.selection.includes(&record.name)) {
+            let inputs = record.files.each_ref().map(|path| self.open(path).swap_remove(0));
+            let sides = inputs.each_ref();
+            let members = sides.map(|input| input.members().first());
+            let request =
+                Request { name: &record.name, sides, members, own: record.criteria.clone(), is_lone: true };
+            let entry = self.entry(&aligner, request, &mut comparison.notes);
+            comparison.entries.push(Entry { run: record.run.clone(), ..entry });
+        }
+        review::finish(comparison, &aligner, self.selection, self.policy)
+    }
+
+    /// Compares two tensors that are in memory.
+    pub fn load_tensors<'t>(&self, name: &str, sides: [Tensor<'t>; 2]) -> Result<Comparison<'t>> {
+        let aligner = Aligner::new(self.alignment, self.policy, true, &self.spill)?;
+        let criteria = self.policy.criteria(name, &Criteria::new());
+        let aligned = aligner.align(&PairSpec { names: [name; 2], place: name, sides, criteria });
+        let entry = Entry { actual_name: Some(name.into()), ..Entry::aligned(name, "actual", aligned) };
+        review::finish(
+            Comparison { entries: vec![entry], ..Comparison::default() },
+            &aligner,
+            self.selection,
+            self.policy,
+        )
+    }
+}

@@ -1,0 +1,89 @@
+//! Masks, spread over a pair's shape.
+
+use std::sync::Arc;
+
+use crate::error::{Result, bail};
+use crate::tensor::{DType, Tensor, Tile};
+use crate::text::{bracketed, joined};
+
+/// Elements that are read at a time. A mask that is no larger is decoded once, not for each element.
+const CHUNK: usize = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Half {
+    Lower,
+    Upper,
+}
+
+/// True in one half of the last two axes, and on their diagonal.
+pub(super) fn triangle(half: Half, shape: &[usize]) -> Result<Tensor<'static>> {
+    let &[.., rows, columns] = shape else {
+        bail!("a triangle needs two axes, and the shape is {}", bracketed(shape));
+    };
+    // An element's truth depends only on column − row, so one byte stands for each diagonal.
+    let is_kept = |diagonal: usize| if half == Half::Lower { diagonal <= rows } else { diagonal >= rows };
+    let diagonals: Vec<u8> = (0..=rows + columns).map(|diagonal| u8::from(is_kept(diagonal))).collect();
+    let mut strides = vec![0; shape.len() - 2];
+    strides.extend([-1, 1]);
+    Ok(Tensor::stored(DType::Bool, shape, Arc::new(diagonals), rows as u64).with_strides(strides))
+}
+
+/// The mask's shape with axes of length 1 added, for each way in which it fits `shape`.
+pub(super) fn alignments(mask: &[usize], shape: &[usize]) -> Vec<Vec<usize>> {
+    let Some(missing) = shape.len().checked_sub(mask.len()) else { return Vec::new() };
+    let ones = vec![1; missing];
+    let mut ways = vec![[mask, &ones].concat(), [&ones, mask].concat()];
+    ways.dedup();
+    ways.retain(|lens| lens.iter().zip(shape).all(|(&own, &wanted)| own == wanted || own == 1));
+    ways
+}
+
+fn truths(values: &Tensor<'static>) -> Result<Tensor<'static>> {
+    if matches!(values.dtype(), DType::Bool | DType::U8 | DType::I8) {
+        return values.reinterpreted(DType::Bool);
+    }
+    if values.len() > CHUNK {
+        return Ok(Tensor::combined([values.clone()], DType::Bool, |[value]| f64::from(value != 0.0)));
+    }
+    let numbers = values.read_f64(&Tile::whole(values.shape()), 0..values.len())?;
+    let bytes: Vec<u8> = numbers.into_iter().map(|value| u8::from(value != 0.0)).collect();
+    Ok(Tensor::stored(DType::Bool, values.shape(), Arc::new(bytes), 0))
+}
+
+/// `ways` are the mask's [`alignments`] with `shape`, of which there is one at least.
+pub(super) fn spread(
+    mask: &Tensor<'static>,
+    ways: &[Vec<usize>],
+    shape: &[usize],
+) -> Result<Tensor<'static>> {
+    if let [_, _, ..] = ways {
+        bail!(
+            "the mask {} fits both the first and the last axes of {}; give it axes of length 1, as in {}",
+            bracketed(mask.shape()),
+            bracketed(shape),
+            joined(ways.iter().map(|lens| bracketed(lens)), " or ")
+        );
+    }
+    let truths = truths(&mask.reshaped(&ways[0])?)?;
+    if truths.shape() == shape { Ok(truths) } else { truths.broadcast(shape) }
+}
+
+/// Refuses a mask under which any two tensors would pass.
+pub(super) fn require_something(mask: &Tensor) -> Result<()> {
+    let whole = Tile::whole(mask.shape());
+    let mut bytes = Vec::new();
+    let mut start = 0;
+    while start < mask.len() {
+        // Most masks keep their very first elements, so the reads start small.
+        bytes.resize((start + 1).min(CHUNK).min(mask.len() - start), 0);
+        mask.read(&whole, start..start + bytes.len(), &mut bytes)?;
+        if bytes.iter().any(|&byte| byte != 0) {
+            return Ok(());
+        }
+        start += bytes.len();
+    }
+    if mask.len() > 0 {
+        bail!("the mask leaves nothing to compare; non-zero means compared");
+    }
+    Ok(())
+}

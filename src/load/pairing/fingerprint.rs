@@ -1,0 +1,82 @@
+//! A few values of a tensor, at places that depend only on its number of elements.
+
+use crate::error::Result;
+use crate::tensor::{Tensor, Tile, unravel};
+
+/// Enough to tell related tensors from unrelated ones, even where half the values are zeros.
+const SAMPLES: usize = 96;
+/// Multiples of the golden ratio spread evenly, and fall in step with no row length.
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
+/// The bits of an f32 grow by this much when its value doubles.
+const BITS_PER_DOUBLING: i32 = 1 << 23;
+const MOST_AGREEING_BITS: i32 = 24;
+/// Large enough to keep every real activation, and small enough that sums stay finite.
+const LARGEST: f32 = 1e30;
+
+/// The orders in which runtimes store the same values, for each number of axes.
+const USUAL_ORDERS: &[&[usize]] = &[
+    &[1, 0],
+    &[0, 2, 1],
+    &[1, 0, 2],
+    &[1, 2, 0],
+    &[2, 0, 1],
+    &[0, 2, 3, 1],
+    &[0, 3, 1, 2],
+    &[0, 2, 1, 3],
+    &[0, 1, 3, 2],
+    &[0, 2, 3, 4, 1],
+    &[0, 4, 1, 2, 3],
+];
+
+#[derive(Clone)]
+pub(super) struct Fingerprint([f32; SAMPLES]);
+
+impl Fingerprint {
+    /// In C order.
+    pub fn of(tensor: &Tensor) -> Result<Self> {
+        let mut values = [0.0; SAMPLES];
+        let len = tensor.len();
+        for (nth, value) in values.iter_mut().enumerate().take(len) {
+            let offset = if len <= SAMPLES {
+                nth
+            } else {
+                ((nth as f64 * GOLDEN_RATIO).fract() * len as f64) as usize
+            };
+            let read = tensor.read_f64(&Tile::point(&unravel(offset, tensor.shape())), 0..1)?[0] as f32;
+            *value = if read.is_nan() { LARGEST } else { read.clamp(-LARGEST, LARGEST) };
+        }
+        Ok(Self(values))
+    }
+
+    /// How many leading bits the two agree in, on average. Unrelated values give about 1.
+    ///
+    /// Each place counts alike, so that a few huge values decide nothing. Places where both are zero
+    /// do not count.
+    pub fn agreeing_bits(&self, other: &Self) -> f32 {
+        let mut total = 0;
+        let mut counted = 0;
+        for (own, other) in self.0.iter().zip(&other.0) {
+            let size = (own.abs() + other.abs()).to_bits() as i32;
+            let gap = (own - other).abs().to_bits() as i32;
+            // In 256ths of a bit, so that the sum cannot overflow.
+            total +=
+                (size - gap).clamp(0, MOST_AGREEING_BITS * BITS_PER_DOUBLING) / (BITS_PER_DOUBLING / 256);
+            counted += i32::from(size != 0);
+        }
+        // Two tensors of zeros agree, but prove nothing.
+        if counted == 0 { 2.0 } else { total as f32 / 256.0 / counted as f32 }
+    }
+}
+
+/// The usual orders of `shape`'s axes that move some element, after the order that it has.
+pub(super) fn orders_to_try(shape: &[usize]) -> Vec<Vec<usize>> {
+    let long_axes =
+        |order: &[usize]| order.iter().copied().filter(|&axis| shape[axis] > 1).collect::<Vec<_>>();
+    let mut orders = vec![(0..shape.len()).collect::<Vec<_>>()];
+    for order in USUAL_ORDERS.iter().filter(|order| order.len() == shape.len()) {
+        if orders.iter().all(|known| long_axes(known) != long_axes(order)) {
+            orders.push(order.to_vec());
+        }
+    }
+    orders
+}

@@ -1,0 +1,101 @@
+//! A last look at a loaded comparison: settings that did nothing are refused or noted.
+
+use std::collections::HashSet;
+
+use super::align::Aligner;
+use super::input::Input;
+use super::{Comparison, Entry, Selection, Status};
+use crate::error::{Result, bail};
+use crate::format::some_of;
+use crate::spec::{Pattern, Policy};
+use crate::text::{counted, grouped};
+
+const WHOLE_NAME: &str = "a glob such as `layer1*` must match a whole name";
+
+fn first_unused<'p>(patterns: &'p [Pattern], entries: &[Entry]) -> Option<&'p str> {
+    let is_used = |pattern: &Pattern| entries.iter().flat_map(Entry::names).any(|name| pattern.matches(name));
+    Some(&patterns.iter().find(|pattern| !is_used(pattern))?.text)
+}
+
+/// Refuses a flag that no tensor's rule has a use for.
+fn validate_flags(entries: &[Entry], policy: &Policy) -> Result<()> {
+    let rules = entries.iter().map(|entry| policy.criteria(&entry.name, &entry.own).rule.unwrap_or_default());
+    rules.map(|rule| policy.flags.validate(rule)).reduce(Result::or).unwrap_or(Ok(()))
+}
+
+fn note_on_unused_overrides(entries: &[Entry], policy: &Policy) -> Option<String> {
+    let matching = entries.iter().flat_map(|entry| policy.overrides.matching_any(&entry.names()));
+    let used: HashSet<_> = matching.map(|each| &each.pattern.text).collect();
+    let all = policy.overrides.iter().map(|each| &each.pattern.text);
+    let unused: Vec<_> = all.filter(|text| !used.contains(text)).collect();
+    (!unused.is_empty()).then(|| format!("these overrides match no tensor: {}", some_of(&unused)))
+}
+
+/// Suggests another way of pairing where under half of the smaller side's names have a counterpart.
+pub(super) fn note_unmatched_names(
+    [expected, actual]: [&Input; 2],
+    selection: &Selection,
+    comparison: &mut Comparison,
+) {
+    let selected = |input: &'_ Input| -> Vec<String> {
+        input
+            .members()
+            .iter()
+            .map(|member| member.name.clone())
+            .filter(|name| selection.includes(name))
+            .collect()
+    };
+    let names = selected(expected);
+    let matching = names.iter().filter(|name| actual.member(name).is_some()).count();
+    if 2 * matching < names.len().min(selected(actual).len()) {
+        comparison.few_names_match = true;
+        comparison.notes.push(format!(
+            "{} has {} of expected's {}; --pair values pairs tensors by their values, and --pair order by position",
+            actual.label,
+            if matching == 0 { "none".into() } else { format!("only {}", grouped(matching)) },
+            counted(names.len(), "name"),
+        ));
+    }
+}
+
+fn without_repeats(phrases: &mut Vec<String>) {
+    let mut seen = HashSet::new();
+    phrases.retain(|phrase| seen.insert(phrase.clone()));
+}
+
+pub(super) fn finish<'a>(
+    mut comparison: Comparison<'a>,
+    aligner: &Aligner,
+    selection: &Selection,
+    policy: &Policy,
+) -> Result<Comparison<'a>> {
+    let entries = &comparison.entries;
+    if entries.is_empty() && selection.is_everything() {
+        bail!("the inputs have no tensor in common; left out: {}", some_of(&comparison.left_out));
+    }
+    if entries.is_empty() {
+        bail!("--only and --ignore leave no tensor to compare; {WHOLE_NAME}");
+    }
+    if let Some(unused) = first_unused(&selection.only, entries) {
+        bail!("--only `{unused}` selects no tensor; {WHOLE_NAME}");
+    }
+    validate_flags(entries, policy)?;
+    if let Some(unused) = first_unused(&policy.exact, entries) {
+        bail!("--exact `{unused}` matches no tensor's name");
+    }
+    comparison.notes.extend(aligner.misfits()?);
+    if let [Entry { pair: Err(obstacle), .. }] = &entries[..]
+        && obstacle.status == Status::Unreadable
+    {
+        bail!("{}", obstacle.reason);
+    }
+    if entries.iter().all(|entry| entry.pair.is_ok()) {
+        aligner.require_flags_used()?;
+    }
+    if selection.is_everything() {
+        comparison.notes.extend(note_on_unused_overrides(entries, policy));
+    }
+    without_repeats(&mut comparison.notes);
+    without_repeats(&mut comparison.left_out);
+    Ok(comparison)
+}
