@@ -1,9 +1,11 @@
-//! The round numbers that thresholds are chosen from.
+//! The round numbers that thresholds are chosen from. A rung is the place of one in their order.
 
 /// Rungs to a power of ten: the numbers of two significant digits.
 const PER_DECADE: usize = 90;
 const LOWEST_EXPONENT: i32 = -300;
 const DECADES: usize = 600;
+/// Whole values reach as far as a u64 does.
+const WHOLE_DECADES: usize = 19;
 
 fn decimal(digits: usize, exponent: i32) -> f64 {
     // Parsing gives the very number that a user gets by typing it. A product of powers may not.
@@ -21,6 +23,7 @@ impl RoundValues {
     pub const REAL: Self = Self { whole: false };
 
     pub fn value(self, rung: usize) -> f64 {
+        // Below the two-digit numbers come 0 to 9, or 0 alone.
         let (first, exponent) = if self.whole { (10, 0) } else { (1, LOWEST_EXPONENT) };
         match rung.checked_sub(first) {
             Some(above) => decimal(10 + above % PER_DECADE, exponent + (above / PER_DECADE) as i32),
@@ -30,14 +33,20 @@ impl RoundValues {
 
     /// The lowest rung that is at least `value`, or the top one.
     pub fn rung(self, value: f64) -> usize {
-        let (mut low, mut high) = (0, PER_DECADE * if self.whole { 19 } else { DECADES });
+        let mut low = 0;
+        let mut high = PER_DECADE * if self.whole { WHOLE_DECADES } else { DECADES };
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if self.value(middle) < value { (middle + 1, high) } else { (low, middle) };
+            if self.value(middle) < value {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
         low
     }
 
+    /// The lowest round value that is at least `value`.
     pub fn ceiling(self, value: f64) -> f64 {
         // A product such as 1.1 × 3 lands a hair above the rung that it means.
         self.value(self.rung(value * (1.0 - 1e-14)))

@@ -58,11 +58,11 @@ pub(crate) struct Recurrence {
 
 /// The errors to expect of a run. Each is divided by its value's size, where that is above the typical
 /// size, since rounding leaves larger errors on larger values.
-#[derive(Clone, Copy)]
 struct Background {
     typical_size: f64,
     median: f64,
-    large: f64,
+    /// Where the sample has its largest errors. Runs of one shape are sampled in the same places.
+    largest: Places,
 }
 
 fn scaled_error(expected: f64, actual: f64, typical_size: f64) -> f64 {
@@ -82,14 +82,20 @@ impl Background {
     fn of(run: &JudgedPair, sample: &Sample) -> Self {
         let typical_size = sample.typical_size();
         let live = sample.spots.iter().filter(|point| point.is_live());
-        let errors: Vec<_> = live.map(|point| scaled_error(point.e, point.a, typical_size)).collect();
+        let errors: Vec<_> = live.clone().map(|point| scaled_error(point.e, point.a, typical_size)).collect();
         // Where most values are exact, one step is still no large error.
         let rounding = run.step_at(typical_size) / 8.0;
-        Self {
-            typical_size,
-            median: quantile(errors.iter().copied(), 0.5).max(rounding),
-            large: quantile(errors, LARGE_QUANTILE),
+        let median = quantile(errors.iter().copied(), 0.5).max(rounding);
+
+        let level = quantile(errors.iter().copied(), LARGE_QUANTILE);
+        let mut largest = Places::new();
+        for (point, error) in live.zip(errors) {
+            if error > 0.0 && error >= level {
+                largest.offsets.push(point.offset);
+            }
         }
+        largest.thin();
+        Self { typical_size, median, largest }
     }
 }
 
@@ -123,6 +129,11 @@ impl Places {
             Self::new,
             |places, block| {
                 block.with_f64(|expected, actual| {
+                    // Most blocks hold no large error, and this test of them is quick. A NaN fails it.
+                    if expected.iter().zip(actual).fold(true, |quiet, (e, a)| quiet & ((a - e).abs() < level))
+                    {
+                        return;
+                    }
                     for at in block.inside().iter() {
                         let error = scaled_error(expected[at], actual[at], typical_size);
                         if error > 0.0 && error >= level && chance(block.offset(at)) < places.complete_below {
@@ -179,29 +190,27 @@ impl Recurrence {
         if runs.len() < 2 || runs.iter().any(|run| run.pair.shape() != runs[0].pair.shape()) {
             return Ok(None);
         }
-        let first_sample = Sample::of(&runs[0].pair, progress)?;
-        let same_inputs = have_same_inputs(runs, &first_sample)?;
-        let mut backgrounds = vec![Background::of(&runs[0], &first_sample)];
-        for run in &runs[1..] {
-            backgrounds.push(Background::of(run, &Sample::of(&run.pair, progress)?));
+        let mut same_inputs = false;
+        let mut backgrounds = Vec::new();
+        for run in runs {
+            let sample = Sample::of(&run.pair, progress)?;
+            if backgrounds.is_empty() {
+                same_inputs = have_same_inputs(runs, &sample)?;
+            }
+            backgrounds.push(Background::of(run, &sample));
         }
         // On the same inputs, the quietest run shows what rounding leaves, even if another is wrong all over.
         let quietest = backgrounds.iter().map(|background| background.median).fold(f64::INFINITY, f64::min);
-        let affected_at = |level: &dyn Fn(&Background) -> f64| -> Result<Vec<Places>> {
-            let mut affected = Vec::new();
-            for (run, background) in runs.iter().zip(&backgrounds) {
-                let places = Places::of(run, background.typical_size, level(background), progress)?;
-                if !places.offsets.is_empty() {
-                    affected.push(places);
-                }
-            }
-            Ok(affected)
-        };
-        let mut affected = affected_at(&|own| STANDS_OUT * if same_inputs { quietest } else { own.median })?;
-        let stand_out = !affected.is_empty();
-        if !stand_out {
-            affected = affected_at(&|own| own.large)?;
+        let mut affected = Vec::new();
+        for (run, background) in runs.iter().zip(&backgrounds) {
+            let level = STANDS_OUT * if same_inputs { quietest } else { background.median };
+            affected.push(Places::of(run, background.typical_size, level, progress)?);
         }
+        let stand_out = affected.iter().any(|places| !places.offsets.is_empty());
+        if !stand_out {
+            affected = backgrounds.into_iter().map(|background| background.largest).collect();
+        }
+        affected.retain(|places| !places.offsets.is_empty());
         if affected.is_empty() {
             return Ok(None);
         }

@@ -1,25 +1,22 @@
 //! `closeup tune`.
 
-use std::path::PathBuf;
-
-use rayon::prelude::*;
+use std::path::{Path, PathBuf};
 
 use super::args::Output;
 use super::check::{report_unreadable, save_png};
 use super::options::Options;
 use super::progress::with_progress;
 use super::{TROUBLE, print, say};
-use crate::analysis::tuning::{TuneOptions, tuned_policy};
-use crate::check::Report;
+use crate::analysis::tuning::{Basis, Force, Placement, TuneOptions, advised_policy};
 use crate::choice::finite;
-use crate::engine::{self, Recounts};
+use crate::engine;
 use crate::error::{Result, bail};
-use crate::progress::Progress;
 use crate::report::text::Ink;
-use crate::report::tuned::{Tuned, TunedReport};
+use crate::report::tuned::TunedReport;
 use crate::rule::Threshold;
+use crate::spec::Policy;
 use crate::store::tolerances;
-use crate::text::printable;
+use crate::text::{counted, printable};
 
 fn margin(text: &str) -> Result<f64> {
     let factor = match text.trim().strip_suffix('%') {
@@ -36,12 +33,44 @@ fn margin(text: &str) -> Result<f64> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Tuning")]
 pub(super) struct TuneFlags {
-    /// Headroom above what the runs need, as 1.5 or 50% [default: from the spread between runs]
+    /// Headroom above what the runs need, as 1.5 or 50% [default: from the tail of their needs]
     #[arg(long, value_name = "FACTOR", value_parser = margin, allow_hyphen_values = true)]
     pub margin: Option<f64>,
     /// Save the suggestions as a tolerance file, for --config
     #[arg(long, value_name = "FILE")]
     pub write: Option<PathBuf>,
+    /// Offer a tolerance, and --write it, even where it would cover a bug
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl TuneFlags {
+    fn force(&self) -> Force {
+        if self.force { Force::Yes } else { Force::No }
+    }
+}
+
+/// Writes the tolerance file, and returns whether `check` will pass under it.
+fn write(path: &Path, tuned: &TunedReport, policy: &Policy) -> Result<bool> {
+    let names = tuned.by_name();
+    let shown = printable(&path.to_string_lossy());
+    if names.iter().all(|(_, name)| name.tuning.suggestion.is_err()) {
+        say(format_args!("{shown} was not written: there is no tolerance to save"));
+        return Ok(false);
+    }
+    let placement = if tuned.report.is_unnamed { Placement::Defaults } else { Placement::Overrides };
+    tolerances::write(path, &advised_policy(policy, &names, placement, tuned.force))?;
+
+    let offered: Vec<_> = names.iter().filter_map(|(_, name)| name.offered(tuned.force)).collect();
+    match names.len() - offered.len() {
+        0 => say(format_args!("wrote {shown}; use it with --config")),
+        kept => say(format_args!(
+            "wrote {shown}, and left the thresholds of {} as they were; its comments say why",
+            counted(kept, "tensor")
+        )),
+    }
+    let is_met = |basis| !matches!(basis, Basis::Baseline { failing_runs: 1.. });
+    Ok(offered.len() == names.len() && offered.iter().all(|suggestion| is_met(suggestion.basis)))
 }
 
 pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Result<u8> {
@@ -50,18 +79,11 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
     options.protect_inputs(output.png.as_deref())?;
     options.protect_inputs(flags.write.as_deref())?;
     let tune_options = TuneOptions { rtol: policy.flags.thresholds[Threshold::Rtol], margin: flags.margin };
-    let tuned: Vec<_> = with_progress(comparison.elements(), |progress| {
-        let tuned = comparison.names().into_par_iter().map(|runs| {
-            let entries = &comparison.entries[runs];
-            let (report, tuning, failing_runs) = engine::tune_name(entries, policy, tune_options, progress)?;
-            Ok((report, Tuned { tuning, runs: entries.len(), failing_runs }))
-        });
-        tuned.collect::<Result<_>>()
+    let (pairs, (report, tuned)) = with_progress(comparison.elements(), |progress| {
+        let pairs = engine::scan_for_tuning(&comparison, policy, tune_options, progress)?;
+        engine::tune_all(&comparison, &pairs, tune_options, progress).map(|tuned| (pairs, tuned))
     })?;
-    let (tensors, names) = tuned.into_iter().unzip();
-    let mut report = Report::new(tensors, comparison.notes.clone(), comparison.is_unnamed);
-    report.left_out = comparison.left_out.clone();
-    let tuned = TunedReport { report, names };
+    let tuned = TunedReport::new(&comparison, report, tuned, flags.force());
     let unreadable = report_unreadable(&tuned.report);
     print(&match output {
         Output { json: true, .. } => tuned.to_json(),
@@ -69,24 +91,11 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
         _ => tuned.to_text(Ink(true), output.is_verbose()),
     })?;
     if let Some(path) = &output.png {
-        let pairs = engine::scan_all(&comparison, policy, Recounts::None, &Progress::default())?;
         save_png(path, &pairs, &engine::report_of(&comparison, &pairs))?;
     }
-    if let Some(path) = &flags.write {
-        let names = tuned.report.tensors.iter().zip(&tuned.names);
-        let found: Vec<_> = names
-            .filter_map(|(tensor, name)| Some((tensor.name.as_str(), name.tuning.suggestion.as_ref().ok()?)))
-            .collect();
-        let shown = printable(&path.to_string_lossy());
-        if found.is_empty() {
-            say(format_args!("{shown} was not written: there is no tolerance to save"));
-        } else {
-            tolerances::write(
-                path,
-                &tuned_policy(&comparison.with_pairing(policy), &found, comparison.is_unnamed),
-            )?;
-            say(format_args!("wrote {shown}; use it with --config"));
-        }
-    }
-    Ok(if unreadable { TROUBLE } else { u8::from(!tuned.found_all()) })
+    let succeeded = match &flags.write {
+        Some(path) => write(path, &tuned, &comparison.with_pairing(policy))?,
+        None => tuned.names.iter().all(|name| name.tuned.tuning.suggestion.is_ok()),
+    };
+    Ok(if unreadable { TROUBLE } else { u8::from(!succeeded) })
 }

@@ -1,53 +1,102 @@
-//! `tune` for one name.
+//! `tune` for every name of a comparison.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::ScannedPair;
-use crate::analysis::tuning::{TuneOptions, Tuning, rtols_to_try};
-use crate::check::TensorReport;
+use super::whole::{report_of, require_figures};
+use crate::analysis::tuning::{TuneOptions, Tuned, rtols_to_try};
+use crate::check::{Report, Role, TensorReport};
 use crate::error::Result;
-use crate::load::{Entry, Status};
+use crate::load::{Comparison, Decision, Status};
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
 use crate::scan::BoundsPlan;
 use crate::spec::Policy;
 
-/// The report on the worst of a name's runs, and the tuning for them all.
-pub(crate) fn tune_name(
-    entries: &[Entry<'static>],
+/// One scanned pair for each entry, with the bounds that make tuning quick.
+pub(crate) fn scan_for_tuning<'a>(
+    comparison: &Comparison<'a>,
     policy: &Policy,
     options: TuneOptions,
     progress: &Progress,
-) -> Result<(TensorReport, Tuning, usize)> {
-    let elements = entries.iter().flat_map(|entry| &entry.pair).map(|pair| pair.len()).sum();
+) -> Result<Vec<ScannedPair<'a>>> {
+    require_figures(comparison, policy)?;
+    let elements = comparison.elements();
+    let is_model = comparison.is_model();
     let plan = |criteria: &ResolvedCriteria| {
         Some(BoundsPlan::new(criteria.form(), rtols_to_try(criteria, options), elements))
     };
-    let pairs: Vec<_> = entries
-        .par_iter()
-        .map(|entry| ScannedPair::scan(entry, policy, plan, progress))
-        .collect::<Result<_>>()?;
-    let impossible = |report: TensorReport| {
-        let tuning = Tuning::impossible(report.reason.clone().unwrap_or_default());
-        Ok((report, tuning, entries.len()))
-    };
-    let mut reports: Vec<_> = pairs.iter().map(ScannedPair::report).collect();
-    let blocked = reports.iter().filter(|report| report.reason.is_some());
-    if let Some(report) = blocked.max_by_key(|report| report.status == Status::Unreadable) {
-        return impossible(report.clone());
-    }
-    let failing_runs = reports.iter().filter(|report| !report.passed).count();
-    let worst = TensorReport::worst_of(&reports);
-    let mut report = reports.swap_remove(worst);
-    let runs: Vec<_> = pairs.iter().filter_map(ScannedPair::judged).cloned().collect();
-    let tuned = Tuning::of(&runs, options, progress).and_then(|tuning| {
-        if let Ok(suggestion) = &tuning.suggestion {
-            report.warnings = suggestion.warnings(&runs[worst], progress)?;
-        }
-        Ok(tuning)
+    let scans = comparison.entries.par_iter().map(|entry| {
+        let scanned = ScannedPair::scan(entry, policy, plan, progress)?;
+        if is_model { scanned.with_baseline_measured(progress) } else { Ok(scanned) }
     });
-    match tuned {
-        Ok(tuning) => Ok((report, tuning, failing_runs)),
-        Err(error) => impossible(pairs[worst].failed(error)?.report()),
+    scans.collect()
+}
+
+/// Tunes the runs of one name. There must be one.
+pub(crate) fn tune_name(
+    runs: &[ScannedPair<'static>],
+    options: TuneOptions,
+    progress: &Progress,
+) -> Result<Tuned> {
+    let obstacles =
+        runs.iter().enumerate().filter_map(|(run, pair)| Some((run, pair.outcome.as_ref().err()?)));
+    // An unreadable run decides the exit code, so it is the one to report.
+    if let Some((worst, obstacle)) =
+        obstacles.max_by_key(|(_, obstacle)| obstacle.status == Status::Unreadable)
+    {
+        return Ok(Tuned { worst, ..Tuned::impossible(obstacle.reason.clone(), runs.len()) });
     }
+    let judged: Vec<_> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
+    let operands =
+        runs[0].entry.decision.as_ref().filter(|decision| matches!(decision, Decision::Operands(_)));
+    let mut tuned = Tuned::of(&judged, operands, options, progress)?;
+    if runs.iter().any(|run| run.entry.is_guess) {
+        tuned.doubt("its counterpart is only a guess, since no tensor of actual has its values".into());
+    }
+    Ok(tuned)
+}
+
+/// The tuning of one name, and the report on its worst run with the suggestion's warnings.
+fn tune_and_report(
+    pairs: &[ScannedPair<'static>],
+    checked: &Report,
+    runs: Range<usize>,
+    options: TuneOptions,
+    progress: &Progress,
+) -> Result<(TensorReport, Tuned)> {
+    let mut tuned = match tune_name(&pairs[runs.clone()], options, progress) {
+        Ok(tuned) => tuned,
+        Err(error) => {
+            let report = pairs[runs.start].failed(error)?.report();
+            let tuned = Tuned::impossible(report.reason.clone().unwrap_or_default(), runs.len());
+            return Ok((report, tuned));
+        }
+    };
+    let worst = runs.start + tuned.worst;
+    let mut report = TensorReport { versus_first_run: None, ..checked.tensors[worst].clone() };
+    if let Some(entry) = checked.entry.as_ref().filter(|_| report.role == Role::Victim) {
+        tuned.doubt(format!("it inherits the error that enters at {}; settle that first", entry.name));
+    }
+    if tuned.tuning.suggestion.is_ok() {
+        report = pairs[worst].labelled(TensorReport { warnings: tuned.warnings.clone(), ..report });
+    }
+    Ok((report, tuned))
+}
+
+/// Tunes every name. The report has one tensor for each. `pairs` are those of the comparison's entries.
+pub(crate) fn tune_all(
+    comparison: &Comparison,
+    pairs: &[ScannedPair<'static>],
+    options: TuneOptions,
+    progress: &Progress,
+) -> Result<(Report, Vec<Tuned>)> {
+    let checked = report_of(comparison, pairs);
+    let names = comparison.names().into_par_iter();
+    let names = names.map(|runs| tune_and_report(pairs, &checked, runs, options, progress));
+    let (tensors, tuned): (Vec<_>, _) = names.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let passed = tensors.iter().all(|tensor| tensor.passed);
+    Ok((Report { tensors, passed, ..checked }, tuned))
 }

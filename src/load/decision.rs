@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::{Pair, resolve_axis};
 use crate::choice::by_name;
 use crate::error::{Error, Result, bail};
-use crate::tensor::{DType, Tensor};
+use crate::tensor::{DType, Tensor, Tile};
 use crate::text::exact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +96,31 @@ pub(crate) enum Decision<'a> {
     },
 }
 
+/// Whether `mask` keeps any element along `axis`, which the result lacks.
+fn any_along<'a>(mask: &Tensor<'a>, axis: usize) -> Result<Tensor<'a>> {
+    // The argmax is the first place that is kept. It is 0 too where none is, so place 0 is asked as well.
+    let first_kept = mask.argmax(axis)?;
+    let mut start = Tile::whole(mask.shape());
+    start.extent[axis] = 1;
+    let start = mask.cropped(&start).reshaped(first_kept.shape())?;
+    Ok(Tensor::combined([first_kept, start], DType::Bool, |[place, kept]| {
+        f64::from(place > 0.0 || kept != 0.0)
+    }))
+}
+
+/// Each side's argmax. A masked element never wins, and a row of nothing else is masked.
+fn winners<'a>(numbers: &Pair<'a>, axis: usize) -> Result<Pair<'a>> {
+    let Some(mask) = &numbers.mask else {
+        return Ok(Pair::new(numbers.expected.argmax(axis)?, numbers.actual.argmax(axis)?));
+    };
+    let winner = |side: &Tensor<'a>| {
+        let unless_masked = |[value, kept]: [f64; 2]| if kept != 0.0 { value } else { f64::NEG_INFINITY };
+        Tensor::combined([side.clone(), mask.clone()], DType::F64, unless_masked).argmax(axis)
+    };
+    let pair = Pair::new(winner(&numbers.expected)?, winner(&numbers.actual)?);
+    Ok(Pair { mask: Some(any_along(mask, axis)?), ..pair })
+}
+
 impl<'a> Decision<'a> {
     pub fn derive(numbers: &Pair<'a>, derivation: Derivation) -> Result<Self> {
         if numbers.types().are_boolean() {
@@ -124,11 +149,12 @@ impl<'a> Decision<'a> {
                 let above = |side: &Tensor<'a>| {
                     Tensor::combined([side.clone()], DType::Bool, move |[x]| f64::from(x > threshold))
                 };
-                Pair::new(above(&numbers.expected), above(&numbers.actual))
+                Pair {
+                    mask: numbers.mask.clone(),
+                    ..Pair::new(above(&numbers.expected), above(&numbers.actual))
+                }
             }
-            Self::Argmax { ref numbers, axis } => {
-                Pair::new(numbers.expected.argmax(axis)?, numbers.actual.argmax(axis)?)
-            }
+            Self::Argmax { ref numbers, axis } => winners(numbers, axis)?,
         })
     }
 }

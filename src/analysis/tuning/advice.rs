@@ -21,14 +21,16 @@ pub(crate) enum Advice {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Assessment {
     pub advice: Advice,
-    /// Why not simply loosen. Only [`Advice::Loosen`] has none.
+    /// Why not simply loosen. There is none for noise, nor where no tolerance can pass.
     pub warning: Option<Warning>,
 }
 
 impl Assessment {
     pub const NOISE: Self = Self { advice: Advice::Loosen, warning: None };
+    /// No tolerance can pass, so only a fix can.
+    pub const BEYOND_HELP: Self = Self { advice: Advice::Fix, warning: None };
 
-    pub fn new(advice: Advice, kind: WarningKind, text: String) -> Self {
+    fn new(advice: Advice, kind: WarningKind, text: String) -> Self {
         Self { advice, warning: Some(Warning::new(kind, text)) }
     }
 

@@ -1,51 +1,113 @@
-//! What follows from taking a suggestion: the policy that holds it, and the reasons not to.
+//! The policy that holds the suggestions, with the doubts about them as comments.
 
-use super::advice::Assessment;
+use std::collections::{HashMap, HashSet};
+
+use super::advice::Advice;
 use super::suggestion::Suggestion;
-use crate::analysis::diagnosis::diagnose;
-use crate::analysis::{Sample, audit};
-use crate::check::JudgedPair;
-use crate::check::Warning;
-use crate::error::Result;
-use crate::progress::Progress;
-use crate::spec::Criteria;
-use crate::spec::{Override, Pattern, Policy};
+use super::tuned::Tuned;
+use crate::spec::{Criteria, Override, Pattern, Policy};
 
-impl Suggestion {
-    /// `run` is under the thresholds that the user gave.
-    pub fn warnings(&self, run: &JudgedPair, progress: &Progress) -> Result<Vec<Warning>> {
-        let (sample, tuned) =
-            (Sample::of(&run.pair, progress)?, run.under(run.criteria.with_all(self.thresholds), progress)?);
-        let diagnosis = diagnose(run, &sample, None, progress)?;
-        let doubt = Assessment::of(&diagnosis).warning;
-        Ok(doubt
-            .into_iter()
-            .chain(tuned.report().warnings)
-            .chain(audit(&tuned, &sample, progress)?)
-            .collect())
+/// How the lines start that this file adds to a comment, so that a later tuning can replace them.
+const KEPT: &str = "not tuned: ";
+const WARNING: &str = "warning: ";
+
+/// Where the thresholds go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    /// For a lone tensor, whose name is only that of a file.
+    Defaults,
+    Overrides,
+}
+
+/// Whether to follow [`Advice::Fix`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Force {
+    No,
+    Yes,
+}
+
+impl Tuned {
+    /// The suggestion, unless it would cover a bug.
+    pub fn offered(&self, force: Force) -> Option<&Suggestion> {
+        let is_withheld = self.advice() == Advice::Fix && force == Force::No;
+        self.tuning.suggestion.as_ref().ok().filter(|_| !is_withheld)
+    }
+
+    /// What a reader of the file should know.
+    fn remarks(&self, force: Force) -> Vec<String> {
+        if let Err(reason) = &self.tuning.suggestion {
+            return vec![format!("{KEPT}no tolerance can pass: {reason}")];
+        }
+        if self.offered(force).is_none() {
+            return vec![format!("{KEPT}a tolerance would cover a bug. {}", self.describe_bug())];
+        }
+        self.doubts().map(|warning| format!("{WARNING}{}", warning.text)).collect()
     }
 }
 
-/// `policy`, with each named tensor's suggestion as an override. A `lone` tensor's becomes the default,
-/// since its name is only that of a file.
-pub(crate) fn tuned_policy(policy: &Policy, suggestions: &[(&str, &Suggestion)], lone: bool) -> Policy {
-    let mut tuned = policy.clone();
-    let names: std::collections::HashSet<_> = suggestions.iter().map(|&(name, _)| name).collect();
-    tuned.overrides.retain(|old| old.pattern.is_glob() || !names.contains(old.pattern.text.as_str()));
-    for &(name, suggestion) in suggestions {
-        let (criteria, mut own) = (&suggestion.judged.criteria, Criteria::new());
-        let replaced = policy.overrides.matching(name).filter(|old| !old.pattern.is_glob());
-        own = replaced.fold(own, |own, old| old.criteria.over(&own));
-        // A capture brings its own rule, which the file must state for the thresholds to mean the same.
-        let inherited = tuned.flags.over(&tuned.defaults);
-        own.rule = Some(criteria.rule)
-            .filter(|&rule| lone || own.rule.is_some() || rule != inherited.rule.unwrap_or_default());
-        own.equal_nan = own.equal_nan.or(criteria.equal_nan.filter(|_| inherited.equal_nan.is_none()));
-        own.thresholds = suggestion.thresholds.or(own.thresholds);
-        match lone && policy.overrides.is_empty() {
-            true => tuned.flags = own.over(&tuned.flags),
-            false => tuned.overrides.push(Override { pattern: Pattern::literal(name), criteria: own }),
-        }
+fn comment_on(criteria: &mut Criteria, remarks: Vec<String>) {
+    let old = criteria.comment.iter().flat_map(|comment| comment.lines());
+    let others = old.filter(|line| !line.starts_with(KEPT) && !line.starts_with(WARNING));
+    let lines: Vec<_> = others.map(String::from).chain(remarks).collect();
+    criteria.comment = (!lines.is_empty()).then(|| lines.join("\n"));
+}
+
+/// What the policy's overrides for this very name hold, under the suggested thresholds.
+fn own_criteria(policy: &Policy, name: &str, suggestion: &Suggestion, placement: Placement) -> Criteria {
+    let replaced = policy.overrides.matching(name).filter(|old| !old.pattern.is_glob());
+    let mut own = replaced.fold(Criteria::new(), |own, old| old.criteria.over(&own));
+    // A capture brings its own rule, which the file must state for the thresholds to mean the same.
+    let tuned = &suggestion.judged.criteria;
+    let inherited = policy.flags.over(&policy.defaults);
+    if placement == Placement::Defaults
+        || own.rule.is_some()
+        || tuned.rule != inherited.rule.unwrap_or_default()
+    {
+        own.rule = Some(tuned.rule);
     }
-    tuned
+    if inherited.equal_nan.is_none() {
+        own.equal_nan = own.equal_nan.or(tuned.equal_nan);
+    }
+    own.thresholds = suggestion.thresholds.or(own.thresholds);
+    own
+}
+
+/// `policy`, with each name's suggestion. A name that has none to offer keeps its thresholds.
+pub(crate) fn advised_policy(
+    policy: &Policy,
+    names: &[(&str, &Tuned)],
+    placement: Placement,
+    force: Force,
+) -> Policy {
+    let mut advised = policy.clone();
+    if let [(name, tuned)] = names
+        && placement == Placement::Defaults
+        && policy.overrides.is_empty()
+    {
+        if let Some(suggestion) = tuned.offered(force) {
+            advised.flags = own_criteria(policy, name, suggestion, placement).over(&policy.flags);
+        }
+        comment_on(&mut advised.flags, tuned.remarks(force));
+        return advised;
+    }
+
+    // New thresholds go last, where they beat every glob. Kept ones must stay where they are.
+    let offered = names.iter().filter(|(_, tuned)| tuned.offered(force).is_some());
+    let moved: HashSet<_> = offered.map(|&(name, _)| name).collect();
+    advised.overrides.retain(|old| old.pattern.is_glob() || !moved.contains(old.pattern.text.as_str()));
+    let plain = advised.overrides.iter().enumerate().filter(|(_, old)| !old.pattern.is_glob());
+    let places: HashMap<_, _> = plain.map(|(place, old)| (old.pattern.text.clone(), place)).collect();
+    for &(name, tuned) in names {
+        if let Some(&place) = places.get(name) {
+            comment_on(&mut advised.overrides[place].criteria, tuned.remarks(force));
+            continue;
+        }
+        let mut criteria = match tuned.offered(force) {
+            Some(suggestion) => own_criteria(policy, name, suggestion, placement),
+            None => Criteria::new(),
+        };
+        comment_on(&mut criteria, tuned.remarks(force));
+        advised.overrides.push(Override { pattern: Pattern::literal(name), criteria });
+    }
+    advised
 }

@@ -1,12 +1,14 @@
 //! The data behind the Tolerance view.
 
-use super::search::{both, least, need};
+use super::search::{largest_need, least_atols, need};
 use crate::analysis::round_values;
 use crate::analysis::sample::{Sample, SampledPoint};
 use crate::check::JudgedPair;
 use crate::error::Result;
+use crate::load::Point;
 use crate::progress::Progress;
 use crate::rule::Threshold;
+use crate::tensor::Value;
 
 /// One rtol of the plane.
 pub(crate) struct Column {
@@ -27,22 +29,14 @@ impl TolerancePlane {
     /// The counts are those of `shown`, and the edge is that of all `runs`.
     pub fn of(runs: &[JudgedPair], shown: &JudgedPair, progress: &Progress) -> Result<Self> {
         let rtols: Vec<_> = [0.0].into_iter().chain(round_values::stops(-7, 0)).collect();
-        let mut edges = vec![Some(0.0); rtols.len()];
-        for run in runs {
-            let queries: Vec<_> = rtols
-                .iter()
-                .map(|&rtol| (run.criteria.with(Threshold::Rtol, rtol), Threshold::Atol))
-                .collect();
-            edges
-                .iter_mut()
-                .zip(least(run, &queries, progress)?)
-                .for_each(|(edge, own)| *edge = both(*edge, own));
-        }
+        let needs = least_atols(runs, &rtols, None, progress)?;
+        let edges = needs.iter().map(|needs| largest_need(needs));
         let sample = Sample::of(&shown.pair, progress)?;
         let column = |(rtol, edge)| {
             let criteria = shown.criteria.with(Threshold::Rtol, rtol);
             let needs = sample.spots.iter().map(|spot| need(&criteria, Threshold::Atol, spot) as f32);
             let mut needs: Vec<_> = needs.filter(|&need| need > 0.0).collect();
+            // Positive floats are in the order of their bits, which sort faster.
             needs.sort_unstable_by_key(|need| need.to_bits());
             Column { rtol, edge, needs }
         };
@@ -55,8 +49,8 @@ impl TolerancePlane {
 
     /// About how many elements mismatch at `atol` in a column.
     pub fn mismatches(&self, column: &Column, atol: f64) -> f64 {
-        (column.needs.len() - column.needs.partition_point(|&need| f64::from(need) <= atol)) as f64
-            * self.weight
+        let passing = column.needs.partition_point(|&need| f64::from(need) <= atol);
+        (column.needs.len() - passing) as f64 * self.weight
     }
 }
 
@@ -71,16 +65,24 @@ impl Scatter {
     pub fn of(judged: &JudgedPair, progress: &Progress) -> Result<Self> {
         let sample = Sample::of(&judged.pair, progress)?;
         let is_whole = sample.is_whole();
-        let peaks =
-            [&judged.stats.max_abs, &judged.stats.max_rel].into_iter().flatten().filter(|_| !is_whole);
-        let peaks = peaks.map(|peak| SampledPoint {
-            offset: peak.offset,
-            e: peak.expected.to_f64(),
-            a: peak.actual.to_f64(),
-        });
-        Ok(Self {
-            spots: sample.spots.into_iter().chain(peaks).filter(|spot| spot.error() > 0.0).collect(),
-            is_whole,
-        })
+        let mut spots = sample.spots;
+        if !is_whole {
+            for peak in [&judged.stats.max_abs, &judged.stats.max_rel].into_iter().flatten() {
+                spots.push(sampled(peak));
+            }
+        }
+        spots.retain(|spot| spot.error() > 0.0);
+        Ok(Self { spots, is_whole })
     }
+}
+
+/// An element as a sample holds it: a complex one becomes real, and keeps its size and its error.
+fn sampled(point: &Point) -> SampledPoint {
+    let e = point.expected.to_f64();
+    let is_complex =
+        [point.expected, point.actual].iter().any(|value| matches!(value, Value::Complex { .. }));
+    if is_complex {
+        return SampledPoint { offset: point.offset, e: e.abs(), a: e.abs() + point.abs().to_f64() };
+    }
+    SampledPoint { offset: point.offset, e, a: point.actual.to_f64() }
 }

@@ -1,34 +1,26 @@
-//! The frontier of passing tolerances, and the one point on it to recommend.
+//! From what the runs need to the thresholds to recommend, with the reasons.
 
-use serde::Serialize;
-
-use super::edge::{Edge, main_knob};
-use super::search::{both, least, least_ratio};
-use crate::analysis::diagnosis;
+use super::edge::DEFAULT_LIMIT;
+use super::frontier::ChosenRtol;
+use super::headroom::{Headroom, HeavyTail, largest};
+use super::limits::{is_on_residuals, likely_shortfall, limit_for};
+use super::options::TuneOptions;
+use super::search::least_ratio;
 use crate::analysis::round_values::RoundValues;
-use crate::analysis::sample::Sample;
-use crate::check::CheckKind;
-use crate::check::JudgedPair;
-use crate::check::fixed_checks;
-use crate::error::Result;
-use crate::progress::Progress;
-use crate::rule::{ResolvedCriteria, Threshold, Thresholds, Types};
-use crate::spec::Criteria;
-use crate::tensor::DType;
-use crate::text::{counted, exact, rounded};
+use crate::check::{JudgedPair, Warning, WarningKind};
+use crate::rule::{Limit, ResolvedCriteria, Rule, Threshold, Thresholds};
+use crate::text::{counted, grouped, rounded};
 
-/// What the user has settled already.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct TuneOptions {
-    pub rtol: Option<f64>,
-    /// The factor between what the runs need and what is suggested.
-    pub margin: Option<f64>,
-}
+/// The most headroom for a fitted rtol, which may be 0.1 already. The tail that was measured is atol's.
+const MOST_ON_RTOL: f64 = 4.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) struct FrontierPoint {
-    pub atol: f64,
-    pub rtol: f64,
+/// Whose errors the thresholds were chosen for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Basis {
+    /// The runs', so all of them pass.
+    Runs,
+    /// The baseline's, so some runs may not.
+    Baseline { failing_runs: usize },
 }
 
 pub(crate) struct Suggestion {
@@ -39,242 +31,177 @@ pub(crate) struct Suggestion {
     pub margin: f64,
     /// Why these, a sentence each.
     pub reasons: Vec<String>,
+    pub basis: Basis,
+    /// Set when the runs' needs are too wild for any fixed tolerance.
+    pub heavy_tail: Option<Warning>,
 }
 
-pub(crate) struct Tuning {
-    pub frontier: Vec<FrontierPoint>,
-    /// Or why no tolerance can pass.
-    pub suggestion: Result<Suggestion, String>,
+/// Whether `tune` chooses this limit. Beside an element test, `max-error` is the user's cap on what
+/// tuning may excuse.
+pub(super) fn is_tunable(limit: Threshold, criteria: &ResolvedCriteria) -> bool {
+    limit != Threshold::MaxError || criteria.rule == Rule::None
 }
 
-/// The rtol that rounding to `dtype` a few times stays within.
-fn suited_rtol(dtype: DType) -> f64 {
-    match dtype {
-        DType::F8E4M3 => 0.13,
-        DType::F8E5M2 => 0.25,
-        _ => Criteria::resolved(&Criteria::new(), Types { expected: dtype, actual: dtype }, None).rtol(),
-    }
+/// A suggestion in the making, which nothing has been counted under yet.
+pub(super) struct Draft<'a> {
+    runs: &'a [JudgedPair],
+    options: TuneOptions,
+    basis: Basis,
+    pub thresholds: Thresholds,
+    /// That of the first threshold that was chosen.
+    headroom: Option<Headroom>,
+    reasons: Vec<String>,
 }
 
-/// The rtols of the frontier, ascending. Block bounds at these make its search quick.
-pub(crate) fn rtols_to_try(criteria: &ResolvedCriteria, tune_options: TuneOptions) -> Vec<f64> {
-    let suited = suited_rtol(criteria.types.narrower());
-    let decades = [1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1].into_iter();
-    let decades = decades.filter(|&rtol| rtol > suited / 20.0 && (suited > 0.0 || rtol >= 1e-3));
-    let mut rtols: Vec<_> = decades.chain([0.0, suited]).chain(tune_options.rtol).collect();
-    rtols.sort_by(f64::total_cmp);
-    rtols.dedup();
-    rtols
-}
-
-/// The factor to leave above the largest of `needs`. Runs that disagree more get more, and so do few runs.
-pub(super) fn headroom(needs: &[f64], discrete: bool) -> f64 {
-    let (low, high) =
-        needs.iter().fold((f64::INFINITY, 0.0_f64), |(low, high), &need| (low.min(need), high.max(need)));
-    let spread = if high == 0.0 { 1.0 } else { high / low };
-    match needs.len() {
-        _ if discrete && spread == 1.0 => 1.0,
-        ..10 => RoundValues::REAL.ceiling((1.5 * spread.sqrt()).clamp(2.0, 4.0)),
-        _ => RoundValues::REAL.ceiling((1.5 * spread.sqrt()).min(4.0)),
-    }
-}
-
-/// What this many runs say about the next.
-fn promise(runs: usize) -> String {
-    match runs {
-        1 => "One run cannot show how a flaky test varies. Give several, to measure the spread.".into(),
-        _ => format!(
-            "If runs are alike and independent, the next has a 1 in {} chance of needing more than all {runs} did. \
-             Headroom makes a failure rarer, by an amount that {runs} runs cannot prove, and a rare race may not have shown yet.",
-            runs + 1
-        ),
-    }
-}
-
-/// A failed check that no tolerance can mend.
-fn obstacle(run: &JudgedPair) -> Option<String> {
-    let checks = fixed_checks(run, &run.criteria).into_iter();
-    let mut failed = checks.filter(|check| {
-        !check.passed && !matches!(check.kind, CheckKind::Limited(Threshold::Bias | Threshold::Mse))
-    });
-    failed.next().map(|check| format!("the {} check fails under any tolerance ({})", check.name, check.text))
-}
-
-fn beyond_help(runs: &[JudgedPair]) -> String {
-    let disagreements: u64 = runs.iter().map(|run| run.stats.non_finite()).max().unwrap_or(0);
-    match disagreements {
-        0 => format!(
-            "the {} rule fails a NaN or an Inf even where both sides have it; for NaN, try --equal-nan",
-            runs[0].criteria.rule
-        ),
-        _ => format!(
-            "NaN or Inf disagrees in {}, which no tolerance covers",
-            counted(disagreements, "element")
-        ),
-    }
-}
-
-/// What each run needs of the main threshold, and the rtol that goes with it.
-struct Choice {
-    needs: Vec<Option<f64>>,
-    rtol: Option<f64>,
-    /// Whether the errors chose the rtol, so that it needs headroom too.
-    rtol_is_fitted: bool,
-    reason: Option<String>,
-}
-
-/// The frontier, and the rtol to suggest.
-fn choose_rtol(
-    runs: &[JudgedPair],
-    tune_options: TuneOptions,
-    progress: &Progress,
-) -> Result<(Vec<FrontierPoint>, Choice)> {
-    let (first, sample) = (&runs[0], Sample::of(&runs[0].pair, progress)?);
-    let dtype = diagnosis::effective_dtype(first, &sample);
-    let suited = if first.pair.dequantised().is_some() { 0.0 } else { suited_rtol(dtype) };
-    let rtols = rtols_to_try(
-        &first.criteria,
-        TuneOptions { rtol: tune_options.rtol.or(Some(suited)), ..tune_options },
-    );
-    let mut needs = vec![Vec::new(); rtols.len()];
-    for run in runs {
-        let queries: Vec<_> =
-            rtols.iter().map(|&rtol| (run.criteria.with(Threshold::Rtol, rtol), Threshold::Atol)).collect();
-        needs.iter_mut().zip(least(run, &queries, progress)?).for_each(|(needs, need)| needs.push(need));
-    }
-    let point = |(&rtol, needs): (&f64, &Vec<_>)| {
-        Some(FrontierPoint { rtol, atol: needs.iter().copied().fold(Some(0.0), both)? })
-    };
-    let mut frontier: Vec<_> = rtols.iter().zip(&needs).filter_map(point).collect();
-
-    // A higher rtol wins only where it leaves a typical element far less slack.
-    let (size, wanted) = (sample.typical_size(), tune_options.rtol.unwrap_or(suited));
-    let slack = |point: &FrontierPoint| {
-        (point.atol + point.rtol * size) * if point.rtol == wanted { 1.0 } else { 4.0 }
-    };
-    let candidates = frontier
-        .iter()
-        .filter(|point| point.rtol == wanted || point.rtol > wanted && tune_options.rtol.is_none());
-    let rtol = candidates
-        .min_by(|left, right| slack(left).total_cmp(&slack(right)))
-        .map_or(wanted, |point| point.rtol);
-    let reason = match tune_options.rtol {
-        Some(_) => format!("rtol {} is the one you gave.", exact(rtol)),
-        None if rtol != wanted => format!(
-            "The errors grow with the values, so rtol is above the {} that suits {dtype}.",
-            exact(suited)
-        ),
-        None if rtol == 0.0 => "rtol is 0, since a step is the same size everywhere.".into(),
-        None => format!("rtol {} suits {dtype}'s precision.", exact(rtol)),
-    };
-    frontier.dedup_by(|later, earlier| later.atol >= earlier.atol && later.rtol != rtol);
-    let needs = needs.swap_remove(rtols.partition_point(|&tried| tried < rtol));
-    Ok((frontier, Choice { needs, rtol: Some(rtol), rtol_is_fitted: rtol != wanted, reason: Some(reason) }))
-}
-
-fn describe_needs(threshold: Threshold, needs: &[f64], margin: f64, tune_options: TuneOptions) -> String {
-    let [low, high] =
-        [f64::min, f64::max].map(|pick| threshold.show(needs.iter().copied().reduce(pick).unwrap_or(0.0)));
-    let needed = match needs.len() {
-        1 => format!("This run needs {threshold} {high}"),
-        runs if low == high => format!("All {runs} runs need {threshold} {high}"),
-        runs => format!("The {runs} runs need {threshold} from {low} to {high}"),
-    };
-    match tune_options.margin {
-        _ if high == "0" => format!("{needed}."),
-        Some(_) => format!("{needed}; the headroom is {}×, as you asked.", rounded(margin, 3)),
-        None if margin == 1.0 => format!("{needed}; whole steps get no headroom unless you give --margin."),
-        None if needs.len() == 1 => format!("{needed}; the headroom is {margin}× (--margin sets it)."),
-        None => format!("{needed}; that spread gives a headroom of {margin}× (--margin sets it)."),
-    }
-}
-
-fn suggest(
-    runs: &[JudgedPair],
-    choice: Choice,
-    tune_options: TuneOptions,
-    progress: &Progress,
-) -> Result<Result<Suggestion, String>> {
-    let (first, threshold) = (&runs[0], main_knob(&runs[0].criteria));
-    let Some(needs) = choice.needs.iter().copied().collect::<Option<Vec<_>>>() else {
-        return Ok(Err(beyond_help(runs)));
-    };
-    let whole = threshold.is_whole()
-        || threshold == Threshold::Atol && first.criteria.types.are_whole() && choice.rtol == Some(0.0);
-    let margin =
-        tune_options.margin.unwrap_or_else(|| headroom(&needs, whole && threshold == Threshold::Atol));
-    let above = |values: &mut dyn Iterator<Item = f64>| values.fold(0.0, f64::max) * margin;
-    let mut thresholds = Thresholds::default()
-        .with(threshold, RoundValues { whole }.ceiling(above(&mut needs.iter().copied())));
-    thresholds[Threshold::Rtol] = choice
-        .rtol
-        .map(|rtol| if choice.rtol_is_fitted { RoundValues::REAL.ceiling(rtol * margin) } else { rtol });
-    if threshold == Threshold::Ratio {
-        let enough = runs.iter().map(|run| least_ratio(&run.criteria, run.mismatches(), run.pair.len()));
-        thresholds[threshold] =
-            enough.chain(thresholds[threshold]).reduce(f64::max).map(|ratio| ratio.min(1.0));
-    }
-    for limit in [Threshold::Bias, Threshold::Mse]
-        .into_iter()
-        .filter(|&limit| first.criteria.thresholds[limit].is_some())
-    {
-        let mut values = runs.iter().filter_map(|run| run.stats.residuals).map(|residuals| match limit {
-            // A mean near 0 is luck. Another input moves it by about its standard error.
-            Threshold::Bias => {
-                residuals.bias().abs().max((residuals.mse() / residuals.kept.max(1) as f64).sqrt())
-            }
-            _ => residuals.mse(),
-        });
-        // The harness may round the limit down to an f32.
-        thresholds[limit] = Some(RoundValues::REAL.ceiling(above(&mut values) * 1.0001));
-    }
-    let tuned = |run: &JudgedPair| run.under(run.criteria.with_all(thresholds), progress);
-    let mut verified = runs.iter().map(tuned).collect::<Result<Vec<_>>>()?;
-    if let Some(check) = verified.iter().flat_map(|run| run.report().checks).find(|check| !check.passed) {
-        return Ok(Err(format!(
-            "the {} check still fails under tuned thresholds ({})",
-            check.name, check.text
-        )));
-    }
-    let reasons = choice
-        .reason
-        .into_iter()
-        .chain([describe_needs(threshold, &needs, margin, tune_options), promise(runs.len())]);
-    let codes = first
-        .pair
-        .dequantised()
-        .map(|_| "These are real values: dequantise the codes before the line below.".into());
-    let reasons = reasons.chain(codes);
-    Ok(Ok(Suggestion { judged: verified.swap_remove(0), thresholds, margin, reasons: reasons.collect() }))
-}
-
-impl Tuning {
-    pub fn impossible(reason: String) -> Self {
-        Self { frontier: Vec::new(), suggestion: Err(reason) }
+impl<'a> Draft<'a> {
+    pub fn new(runs: &'a [JudgedPair], options: TuneOptions, basis: Basis) -> Self {
+        Self { runs, options, basis, thresholds: Thresholds::default(), headroom: None, reasons: Vec::new() }
     }
 
-    /// Thresholds that every one of `runs` passes. There must be a run.
-    pub fn of(runs: &[JudgedPair], tune_options: TuneOptions, progress: &Progress) -> Result<Self> {
-        if let Some(reason) = runs.iter().find_map(obstacle) {
-            return Ok(Self::impossible(reason));
-        }
-        if runs.iter().any(|run| main_knob(&run.criteria) != main_knob(&runs[0].criteria)) {
-            return Ok(Self::impossible(
-                "some runs hold booleans and others numbers; tune them apart".into(),
-            ));
-        }
-        let (frontier, choice) = match runs[0].criteria.has_tolerances() {
-            true => choose_rtol(runs, tune_options, progress)?,
-            false => (
-                Vec::new(),
-                Choice {
-                    needs: Edge::of(runs, progress)?.needs,
-                    rtol: None,
-                    rtol_is_fitted: false,
-                    reason: None,
-                },
-            ),
+    /// The headroom that the user asked for, if any, in place of the measured one.
+    fn as_asked(&self, measured: Headroom) -> Headroom {
+        Headroom { factor: self.options.margin.unwrap_or(measured.factor), ..measured }
+    }
+
+    /// `This run needs atol 0.01`, from the tightest and the loosest value that a run needs.
+    fn describe_needs(&self, threshold: Threshold, tightest: f64, loosest: f64) -> String {
+        let tightest = threshold.show(tightest);
+        let loosest = threshold.show(loosest);
+        let (needs, need) = match threshold.limit() {
+            Limit::AtMost => ("needs", "need"),
+            Limit::AtLeast => ("reaches", "reach"),
         };
-        Ok(Self { frontier, suggestion: suggest(runs, choice, tune_options, progress)? })
+        match self.runs.len() {
+            _ if self.basis != Basis::Runs => format!("The baseline {needs} {threshold} {loosest}"),
+            1 => format!("This run {needs} {threshold} {loosest}"),
+            runs if tightest == loosest => format!("All {runs} runs {need} {threshold} {loosest}"),
+            runs => format!("The {runs} runs {need} {threshold} from {tightest} to {loosest}"),
+        }
+    }
+
+    fn describe_headroom(&self, factor: f64) -> String {
+        match self.options.margin {
+            Some(_) => format!("the headroom is {}×, as you asked", rounded(factor, 3)),
+            None if factor == 1.0 => "whole steps get no headroom unless you give --margin".into(),
+            None if self.runs.len() == 1 => format!("the headroom is {factor}× (--margin sets it)"),
+            None => format!("the tail of those needs gives a headroom of {factor}× (--margin sets it)"),
+        }
+    }
+
+    /// Chooses the threshold of the element test, from each run's need of it at `rtol`.
+    pub fn cover_elements(&mut self, threshold: Threshold, needs: &[f64], rtol: Option<ChosenRtol>) {
+        let lowest = needs.iter().copied().fold(f64::INFINITY, f64::min);
+        let highest = largest(needs);
+        let is_in_whole_steps =
+            self.runs[0].criteria.types.are_whole() && rtol.as_ref().is_some_and(|rtol| rtol.value == 0.0);
+        let headroom = self.as_asked(match threshold {
+            _ if is_in_whole_steps && lowest == highest => Headroom::NONE,
+            Threshold::Atol => {
+                let errors: Vec<_> = self.runs.iter().map(|run| run.stats.max_error()).collect();
+                Headroom::of(needs, &errors)
+            }
+            _ => Headroom::of(needs, needs),
+        });
+
+        let round_values = RoundValues { whole: threshold.is_whole() || is_in_whole_steps };
+        let mut value = round_values.ceiling(highest * headroom.factor);
+        if threshold == Threshold::Ratio {
+            value = self.runs.iter().map(least_ratio).fold(value, f64::max).min(1.0);
+        }
+        self.thresholds[threshold] = Some(value);
+        if let Some(rtol) = rtol {
+            let factor = self.options.margin.unwrap_or(headroom.factor.min(MOST_ON_RTOL));
+            let widened = RoundValues::REAL.ceiling(rtol.value * factor);
+            self.thresholds[Threshold::Rtol] = Some(if rtol.is_fitted { widened } else { rtol.value });
+            self.reasons.push(rtol.reason);
+        }
+
+        let needed = self.describe_needs(threshold, lowest, highest);
+        self.reasons.push(if highest == 0.0 {
+            format!("{needed}.")
+        } else {
+            format!("{needed}; {}.", self.describe_headroom(headroom.factor))
+        });
+        self.headroom = Some(headroom);
+    }
+
+    /// Chooses one limit. It stays as it was where some run has no figure that a limit could admit.
+    fn cover_limit(&mut self, limit: Threshold) {
+        let shortfalls: Option<Vec<_>> = self.runs.iter().map(|run| likely_shortfall(limit, run)).collect();
+        let Some(shortfalls) = shortfalls else { return };
+        // NNAPI's four thresholds are one criterion, with one headroom.
+        let shared = self.headroom.filter(|_| is_on_residuals(limit));
+        let headroom = shared.unwrap_or_else(|| self.as_asked(Headroom::of(&shortfalls, &shortfalls)));
+        let highest = largest(&shortfalls);
+        let value = limit_for(limit, highest * headroom.factor);
+        if !value.is_finite() {
+            return;
+        }
+        self.thresholds[limit] = Some(value);
+        if shared.is_none() {
+            let lowest = shortfalls.iter().copied().fold(f64::INFINITY, f64::min);
+            let needed = self.describe_needs(limit, limit_for(limit, lowest), limit_for(limit, highest));
+            let scope = if limit.limit() == Limit::AtLeast { "on the error, " } else { "" };
+            self.reasons.push(format!("{needed}; {scope}{}.", self.describe_headroom(headroom.factor)));
+        }
+        self.headroom = self.headroom.or(Some(headroom));
+    }
+
+    /// Chooses the limit of each check that is on.
+    pub fn cover_limits(&mut self) {
+        let criteria = &self.runs[0].criteria;
+        let given = Threshold::LIMITS.iter().copied().filter(|&limit| criteria.thresholds[limit].is_some());
+        let mut limits: Vec<_> = given.filter(|&limit| is_tunable(limit, criteria)).collect();
+        if limits.is_empty() && self.headroom.is_none() {
+            self.reasons.push(format!(
+                "No check was given, so this is for {DEFAULT_LIMIT}. Give another to tune that."
+            ));
+            limits.push(DEFAULT_LIMIT);
+        }
+        for limit in limits {
+            self.cover_limit(limit);
+        }
+    }
+
+    /// What this many runs say about the next.
+    fn promise(&self) -> String {
+        match self.runs.len() {
+            1 => "One run cannot show how a flaky test varies. Give several, to measure the spread.".into(),
+            runs => format!(
+                "If runs are alike and independent, the next has a 1 in {} chance of needing more than all {runs} did. \
+                 Headroom makes a failure rarer, by an amount that {runs} runs cannot prove, and a rare race may not have shown yet.",
+                runs + 1
+            ),
+        }
+    }
+
+    fn warn_of(&self, tail: HeavyTail) -> Warning {
+        let text = format!(
+            "no fixed tolerance will hold: the worst of {} is off by {}× as much as the median one, and the tail \
+             shows no end, as when some inputs are ill-conditioned. Fix the seed, keep the inputs well conditioned, \
+             or judge against a baseline with --max-rms-ratio",
+            counted(self.runs.len(), "run"),
+            if tail.spread < 1e6 { grouped(tail.spread.round()) } else { rounded(tail.spread, 2) }
+        );
+        Warning::new(WarningKind::HeavyTail, text)
+    }
+
+    /// `judged` is the first run under these thresholds.
+    pub fn finish(mut self, judged: JudgedPair) -> Suggestion {
+        if self.basis == Basis::Runs {
+            self.reasons.push(self.promise());
+        }
+        if judged.pair.dequantised().is_some() {
+            self.reasons.push("These are real values: dequantise the codes before the line below.".into());
+        }
+        let headroom = self.headroom.unwrap_or(Headroom::NONE);
+        Suggestion {
+            judged,
+            thresholds: self.thresholds,
+            margin: headroom.factor,
+            heavy_tail: headroom.heavy_tail.map(|tail| self.warn_of(tail)),
+            reasons: self.reasons,
+            basis: self.basis,
+        }
     }
 }

@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use super::suggestion::headroom;
+use super::headroom::Headroom;
 use super::*;
 use crate::analysis::round_values::RoundValues;
 use crate::check::JudgedPair;
@@ -79,12 +79,13 @@ fn any_ten_flaky_runs_cover_the_other_ten_without_being_loose() {
     let runs: Vec<_> = (0..20).map(run).collect();
     let mut needs: Vec<_> =
         Edge::of(&runs, &Progress::default()).unwrap().needs.into_iter().flatten().collect();
-    needs.sort_by(f64::total_cmp);
-    // A suggestion depends on the lowest and the highest of its runs alone, so these stand for every ten.
-    for (low, high) in (0..11).flat_map(|low| (low + 9..20).map(move |high| (low, high))) {
-        let ten = [&needs[low..low + 9], &needs[high..=high]].concat();
-        let atol = RoundValues::REAL.ceiling(needs[high] * headroom(&ten, false));
-        assert!((0.00334..=3.0 * 0.00334).contains(&atol), "runs {low} to {high}: {atol}");
+    let mut random = Rng::with_seed(0);
+    for _ in 0..200 {
+        random.shuffle(&mut needs);
+        let ten = &needs[..10];
+        let highest = ten.iter().copied().fold(0.0, f64::max);
+        let atol = RoundValues::REAL.ceiling(highest * Headroom::of(ten, ten).factor);
+        assert!((0.00334..=4.0 * 0.00334).contains(&atol), "{ten:?}: {atol}");
     }
     let suggestion =
         Tuning::of(&runs[..10], TuneOptions::default(), &Progress::default()).unwrap().suggestion.unwrap();

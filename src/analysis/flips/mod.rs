@@ -1,0 +1,10 @@
+//! Decisions that changed, and the margin by which the reference made each.
+//!
+//! A decision flips when its operands were nearly tied. A flip with a wide margin is a bug.
+
+mod changes;
+mod flip;
+mod margin;
+mod widest;
+
+pub(crate) use changes::Changes;

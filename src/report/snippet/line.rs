@@ -1,0 +1,85 @@
+//! What every line to paste is made from.
+
+use crate::load::Pair;
+use crate::rule::{ResolvedCriteria, Threshold};
+use crate::spec::Criteria;
+use crate::text::{exact, printable};
+
+/// A finite number as a float literal, which Python, Rust and C++ all read alike.
+pub(super) fn float_literal(value: f64) -> String {
+    let text = exact(value);
+    if text.contains(['.', 'e']) { text } else { text + ".0" }
+}
+
+pub(super) fn python_float(value: f64) -> String {
+    if value.is_finite() { float_literal(value) } else { format!("float(\"{value}\")") }
+}
+
+pub(super) struct Line<'a> {
+    pub criteria: &'a ResolvedCriteria,
+    pub pair: &'a Pair<'a>,
+    captured: &'a Criteria,
+    /// The test's own expressions for the two sides, or those words.
+    pub actual: String,
+    pub expected: String,
+    /// The mismatches that the budget allows.
+    pub allowed: u64,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(criteria: &'a ResolvedCriteria, pair: &'a Pair<'a>, captured: &'a Criteria) -> Self {
+        let call = captured.call.as_ref();
+        let name = |source: Option<&String>, word| printable(source.map_or(word, String::as_str));
+        Self {
+            criteria,
+            pair,
+            captured,
+            actual: name(call.and_then(|call| call.actual.as_ref()), "actual"),
+            expected: name(call.and_then(|call| call.expected.as_ref()), "expected"),
+            allowed: criteria.allowed_mismatches(pair.compared() as u64),
+        }
+    }
+
+    /// Whether it is for a Python test that was captured.
+    pub fn is_captured(&self) -> bool {
+        self.captured.call.as_ref().is_some_and(|call| call.template.is_some() || call.actual.is_some())
+    }
+
+    pub fn is_masked(&self) -> bool {
+        self.pair.mask.is_some()
+    }
+
+    /// The ratio, if that is what allows the most mismatches. A line with it follows the tensor's size.
+    pub fn deciding_ratio(&self) -> Option<f64> {
+        let decides = self.allowed as f64 > self.criteria.get(Threshold::MaxMismatches);
+        decides.then(|| self.criteria.get(Threshold::Ratio))
+    }
+
+    /// The checks that are on, with their limits.
+    pub fn limits(&self) -> Vec<(Threshold, f64)> {
+        self.criteria.thresholds.given().filter(|(threshold, _)| threshold.is_optional()).collect()
+    }
+
+    /// The test's own statement with new thresholds, if it can say all the criteria.
+    pub fn as_captured(&self) -> Option<String> {
+        let template = self.captured.call.as_ref()?.template.as_ref()?;
+        let criteria = self.criteria;
+        let is_alike =
+            self.captured.rule == Some(criteria.rule) && self.captured.equal_nan == criteria.equal_nan;
+        if !is_alike || self.allowed > 0 || self.is_masked() || !self.limits().is_empty() {
+            return None;
+        }
+        let mut statement = printable(template);
+        for (threshold, value) in
+            criteria.thresholds.given().filter(|(threshold, _)| threshold.judges_elements())
+        {
+            let hole = format!("{{{threshold}}}");
+            if value > 0.0 && !statement.contains(&hole) {
+                return None;
+            }
+            let value = if threshold.is_whole() { (value as u64).to_string() } else { python_float(value) };
+            statement = statement.replace(&hole, &value);
+        }
+        Some(statement)
+    }
+}

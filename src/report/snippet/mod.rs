@@ -1,0 +1,40 @@
+//! Thresholds as a line to paste into a test, in the syntax of the rule's own harness.
+//!
+//! Where a harness cannot say the thresholds, the line is for closeup's own library.
+
+mod cpp;
+mod line;
+mod own;
+mod python;
+
+use line::Line;
+use python::Library;
+
+use crate::load::Pair;
+use crate::rule::{ResolvedCriteria, Rule};
+use crate::spec::Criteria;
+
+/// The line that holds `pair` to `criteria`. `captured` are the criteria that a captured test had, with its
+/// own spelling of the assertion.
+pub(crate) fn line_to_paste(criteria: &ResolvedCriteria, pair: &Pair, captured: &Criteria) -> String {
+    let line = Line::new(criteria, pair, captured);
+    let native = match criteria.rule {
+        Rule::Standard | Rule::None => None,
+        Rule::Numpy => Some(python::line(&line, Library::NumPy)),
+        Rule::Torch => Some(python::line(&line, Library::PyTorch)),
+        // The other harnesses have no complex numbers.
+        _ if criteria.types.are_complex() => None,
+        Rule::Polygraphy => Some(python::line(&line, Library::Polygraphy)),
+        Rule::Nnapi => cpp::nnapi(&line),
+        Rule::Kleidiai => Some(cpp::kleidiai(&line)),
+        Rule::Nnfw => Some(cpp::nnfw(&line)),
+        Rule::Ulp => cpp::ulp(&line),
+    };
+    line.as_captured().or(native).unwrap_or_else(|| own::line(&line))
+}
+
+/// The line for a tensor of `elements`, with no mask and no capture.
+pub(crate) fn snippet(criteria: &ResolvedCriteria, elements: usize) -> String {
+    let tensor = crate::tensor::Tensor::generated(&[elements], |tile| Ok(vec![0.0; tile.len()]));
+    line_to_paste(criteria, &Pair::new(tensor.clone(), tensor), &Criteria::new())
+}
