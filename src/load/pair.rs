@@ -182,7 +182,7 @@ impl<'a> Pair<'a> {
     }
 
     pub fn point(&self, index: &[usize]) -> Result<Point> {
-        let step = self.dequantised().map(|quantisation| quantisation.scale.get(index)).transpose()?;
+        let step = self.dequantised().map(|quantisation| quantisation.steps().get(index)).transpose()?;
         Ok(Point {
             offset: ravel(index, self.shape()),
             expected: self.expected.get(index)?.0,

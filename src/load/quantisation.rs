@@ -1,11 +1,18 @@
 //! Scales and zero points, and the real values that they give to codes.
 
+use rayon::prelude::*;
+
 use crate::error::{Result, bail};
 use crate::tensor::{DType, Tensor, Tile};
-use crate::text::{bracketed, exact};
+use crate::text::{bracketed, exact, grouped};
 
-/// A scale and a zero point as the user gave them: one each, one per index of an axis, or any shape
-/// that broadcasts.
+/// Scales are checked this many at a time, since there can be one for each element.
+const BATCH: usize = 1 << 15;
+/// No format has smaller blocks, so a count of scales that implies them is a mistake.
+const MIN_UNEVEN_BLOCK: usize = 8;
+
+/// A scale and a zero point as the user gave them: one each, one for each index of an axis, or a tensor
+/// of the codes' rank that has one for each element or block along every axis.
 #[derive(Clone)]
 pub(crate) struct Parameters {
     pub scale: Tensor<'static>,
@@ -13,12 +20,14 @@ pub(crate) struct Parameters {
     pub axis: Option<isize>,
 }
 
-/// The parameters of one pair, broadcast to its shape.
+/// The parameters of one pair, spread to its shape.
 #[derive(Clone)]
 pub(crate) struct Quantisation<'a> {
     pub scale: Tensor<'a>,
     pub zero_point: Tensor<'a>,
-    /// The smallest and the largest scale.
+    /// For codes that are floats, whose steps grow with their size.
+    pub float_steps: Option<Tensor<'a>>,
+    /// No step lies outside these two.
     pub step_range: (f64, f64),
     /// Whether one side was turned into real values. Otherwise codes are compared with codes.
     pub dequantised: bool,
@@ -28,56 +37,154 @@ pub(crate) struct Quantisation<'a> {
 
 /// The index of an axis that may be counted from the end.
 pub(crate) fn resolve_axis(axis: isize, shape: &[usize]) -> Result<usize> {
-    match if axis < 0 { axis + shape.len() as isize } else { axis } {
-        place if (0..shape.len() as isize).contains(&place) => Ok(place as usize),
-        _ => bail!("the shape {} has no axis {axis}", bracketed(shape)),
+    let rank = shape.len() as isize;
+    let place = if axis < 0 { axis + rank } else { axis };
+    if !(0..rank).contains(&place) {
+        bail!("the shape {} has no axis {axis}", bracketed(shape));
     }
+    Ok(place as usize)
+}
+
+/// The length of each of `count` blocks along an axis of `len`. Where they do not divide it, the blocks
+/// are a power of two long and the last is short, as in ONNX and the MX formats.
+fn block_len(len: usize, count: usize) -> Option<usize> {
+    if count == 0 || count > len {
+        return None;
+    }
+    if len.is_multiple_of(count) {
+        return Some(len / count);
+    }
+    let block = len.div_ceil(count).next_power_of_two();
+    (block >= MIN_UNEVEN_BLOCK && len.div_ceil(block) == count).then_some(block)
+}
+
+/// Spreads `values`, of the same rank as `shape`, over their blocks. With an `only` axis, no other has blocks.
+fn spread_blocks(values: &Tensor<'static>, shape: &[usize], only: Option<usize>) -> Result<Tensor<'static>> {
+    let mut spread = values.clone();
+    for (axis, (&count, &len)) in values.shape().iter().zip(shape).enumerate() {
+        if count == len || count == 1 {
+            continue;
+        }
+        let Some(block) = block_len(len, count).filter(|_| only.is_none_or(|only| only == axis)) else {
+            bail!(
+                "the shape {} does not fit {}: along axis {axis}, give 1 value, {len}, or one for each block of the quantised axis",
+                bracketed(values.shape()),
+                bracketed(shape)
+            );
+        };
+        spread = spread.repeated(axis, block)?;
+        let mut without_overhang = Tile::whole(spread.shape());
+        without_overhang.extent[axis] = len;
+        spread = spread.cropped(&without_overhang);
+    }
+    spread.broadcast(shape)
+}
+
+/// Which side holds the codes: an integer one, or else a float of 8 bits or fewer against a wider float.
+fn coded_side(sides: &[Tensor; 2]) -> Option<usize> {
+    let dtypes = sides.each_ref().map(Tensor::dtype);
+    let is_small_against_wide = |side: usize| dtypes[side].is_small_float() && dtypes[1 - side].size() > 1;
+    dtypes
+        .iter()
+        .rposition(|dtype| dtype.is_integer())
+        .or_else(|| (0..2).find(|&side| is_small_against_wide(side)))
 }
 
 impl Parameters {
+    /// Gives `values` to each element of codes of `shape`.
     fn spread(&self, values: &Tensor<'static>, shape: &[usize]) -> Result<Tensor<'static>> {
         if values.len() == 1 {
             return values.reshaped(&[])?.broadcast(shape);
         }
-        let axis = match self.axis {
-            Some(axis) => resolve_axis(axis, shape)?,
-            None if values.shape().len() == shape.len() => return values.broadcast(shape),
-            None => bail!(
-                "there are {} values for the shape {}; give --quant-axis",
-                values.len(),
-                bracketed(shape)
-            ),
-        };
-        if values.len() != shape[axis] {
-            bail!(
-                "there are {} values, but axis {axis} of {} has {}",
-                values.len(),
+        let axis = self.axis.map(|axis| resolve_axis(axis, shape)).transpose()?;
+        let is_list = values.shape().contains(&values.len());
+        if let Some(axis) = axis.filter(|&axis| is_list && values.len() == shape[axis]) {
+            let mut along_axis = vec![1; shape.len()];
+            along_axis[axis] = values.len();
+            return values.reshaped(&along_axis)?.broadcast(shape);
+        }
+        if values.shape().len() == shape.len() {
+            return spread_blocks(values, shape, axis);
+        }
+        let count = grouped(values.len());
+        match axis {
+            Some(axis) => bail!(
+                "there are {count} values, but axis {axis} of {} has {}; values for blocks need as many axes as the codes",
                 bracketed(shape),
                 shape[axis]
-            );
+            ),
+            None => bail!("there are {count} values for the shape {}; give --quant-axis", bracketed(shape)),
         }
-        let mut along_axis = vec![1; shape.len()];
-        along_axis[axis] = values.len();
-        values.reshaped(&along_axis)?.broadcast(shape)
     }
 
-    fn step_range(&self) -> Result<(f64, f64)> {
-        let scales = self.scale.read_f64(&Tile::whole(self.scale.shape()), 0..self.scale.len())?;
-        if let Some(&scale) = scales.iter().find(|&&scale| !(scale > 0.0 && scale.is_finite())) {
-            bail!("a scale must be above 0 and finite, not {}", exact(scale));
-        }
-        Ok(scales.iter().fold((f64::INFINITY, 0.0), |(low, high), &scale| (low.min(scale), high.max(scale))))
+    /// The smallest and the largest scale.
+    fn scale_range(&self) -> Result<(f64, f64)> {
+        const NO_RANGE: (f64, f64) = (f64::INFINITY, 0.0);
+        let whole = Tile::whole(self.scale.shape());
+        let range_of_batch = |batch: usize| {
+            let (mut low, mut high) = NO_RANGE;
+            for scale in self.scale.read_f64(&whole, batch * BATCH..whole.len().min((batch + 1) * BATCH))? {
+                if !(scale > 0.0 && scale.is_finite()) {
+                    bail!("a scale must be above 0 and finite, not {}", exact(scale));
+                }
+                low = if scale < low { scale } else { low };
+                high = if scale > high { scale } else { high };
+            }
+            Ok((low, high))
+        };
+        // Collected in order, so that the first bad scale is the one named.
+        let ranges: Vec<Result<_>> =
+            (0..whole.len().div_ceil(BATCH)).into_par_iter().map(range_of_batch).collect();
+        self.scale.verify()?;
+        ranges
+            .into_iter()
+            .try_fold(NO_RANGE, |all, batch| batch.map(|(low, high)| (all.0.min(low), all.1.max(high))))
     }
 
-    /// The parameters for codes of `shape`.
+    /// The parameters for integer codes of `shape`.
     pub fn for_shape(&self, shape: &[usize]) -> Result<Quantisation<'static>> {
+        self.zero_point.verify()?;
         Ok(Quantisation {
             scale: self.spread(&self.scale, shape).map_err(|error| error.about("--scale"))?,
             zero_point: self.spread(&self.zero_point, shape).map_err(|error| error.about("--zero-point"))?,
-            step_range: self.step_range().map_err(|error| error.about("--scale"))?,
+            float_steps: None,
+            step_range: self.scale_range().map_err(|error| error.about("--scale"))?,
             dequantised: false,
             codes: [None, None],
         })
+    }
+
+    /// Slices both sides, and dequantises one of them if it alone holds codes. Gives `None` where
+    /// neither does. `slice` takes a tensor of a side's whole shape.
+    pub fn apply<'a>(
+        &self,
+        whole: &[Tensor<'a>; 2],
+        slice: impl Fn(&Tensor<'a>) -> Result<Tensor<'a>>,
+    ) -> Result<Option<([Tensor<'a>; 2], Quantisation<'a>)>> {
+        let Some(coded) = coded_side(whole) else { return Ok(None) };
+        let unsliced: Quantisation<'a> = self.for_shape(whole[coded].shape())?;
+        let mut sides = [slice(&whole[0])?, slice(&whole[1])?];
+        let codes = sides[coded].clone();
+        let other = sides[1 - coded].dtype();
+        let mut quantisation = Quantisation {
+            scale: slice(&unsliced.scale)?,
+            zero_point: slice(&unsliced.zero_point)?,
+            dequantised: other.is_float(),
+            codes: [0, 1].map(|side| (side == coded || other.is_integer()).then(|| sides[side].clone())),
+            ..unsliced
+        };
+        if let Some(format) = codes.dtype().float() {
+            let step = move |[code, scale]: [f64; 2]| format.step_at(code.abs().min(format.max)) * scale;
+            quantisation.float_steps =
+                Some(Tensor::combined([codes.clone(), quantisation.scale.clone()], DType::F64, step));
+            quantisation.step_range.0 *= format.step_at(0.0);
+            quantisation.step_range.1 *= format.step_at(format.max);
+        }
+        if quantisation.dequantised {
+            let fits_f32 = other.fits_f32() && codes.dtype().fits_f32();
+            sides[coded] = quantisation.dequantise(&codes, if fits_f32 { DType::F32 } else { DType::F64 });
+        }
+        Ok(Some((sides, quantisation)))
     }
 }
 
@@ -86,6 +193,11 @@ impl<'a> Quantisation<'a> {
     pub fn dequantise(&self, codes: &Tensor<'a>, dtype: DType) -> Tensor<'a> {
         let inputs = [codes.clone(), self.zero_point.clone(), self.scale.clone()];
         Tensor::combined(inputs, dtype, |[code, zero_point, scale]| (code - zero_point) * scale)
+    }
+
+    /// For each element, the real distance from its code to the next.
+    pub fn steps(&self) -> &Tensor<'a> {
+        self.float_steps.as_ref().unwrap_or(&self.scale)
     }
 
     pub fn is_uniform(&self) -> bool {

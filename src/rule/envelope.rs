@@ -3,7 +3,7 @@
 //! The SIMD scan passes an element under the inner line and fails one over the outer line. The rule's
 //! scalar code judges the few in between, and all with a NaN, an Inf or a size beyond `reach`.
 
-use super::Types;
+use super::{Form, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, power_of_two};
 
 /// The scan holds a complex pair as two real numbers, whose difference can exceed `d` by this share of `|e|`.
@@ -23,25 +23,18 @@ enum Edge {
     Outer,
 }
 
-/// How a rule turns its thresholds into a bound on `d = |a − e|`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
-    /// `atol + rtol·|e|`
-    Sum,
-    /// `max(atol, rtol·|e|)`
-    Either,
-    /// `max(atol, rtol·max(|e|, |a|))`
-    Symmetric,
-    /// A count of representable steps.
-    Steps,
-}
-
 /// The bound `max(floor, base + slope·magnitude)`. For [`Form::Steps`], `floor` is the count.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Line {
     pub floor: f64,
     pub base: f64,
     pub slope: f64,
+}
+
+impl Line {
+    pub fn at(self, magnitude: f64) -> f64 {
+        self.floor.max(self.base + self.slope * magnitude)
+    }
 }
 
 /// The values of `|e|` at which a harness overlooks any error.
@@ -123,7 +116,8 @@ impl Band {
     }
 
     /// Widens the band by the scan's own rounding. Absurd thresholds get no envelope, as they could overflow.
-    pub fn envelope(mut self, types: Types) -> Option<Envelope> {
+    pub fn envelope(mut self, tolerances: &Tolerances) -> Option<Envelope> {
+        let Tolerances { types, lanes, .. } = *tolerances;
         if self.atol > MAX_ATOL || self.rtol > MAX_RTOL {
             return None;
         }
@@ -131,7 +125,6 @@ impl Band {
         if types.are_whole() && (self.rtol == 0.0 || self.form != Form::Sum) && self.atol < MAX_WHOLE_ATOL {
             self.atol = self.atol.floor() + 0.5;
         }
-        let lanes = types.lane_format();
         self.relative_slack += 8.0 * lanes.epsilon();
         if types.are_complex() {
             // A modulus takes about as many roundings again, and the bound multiplies those of `|e|`.

@@ -1,17 +1,7 @@
 //! What a rule has to say about itself.
 
-use super::{Envelope, Form, Judgement, Preset, Threshold, Thresholds, Types};
+use super::{Envelope, Form, Judgement, Preset, Threshold, Thresholds, Tolerances, Types};
 use crate::tensor::Value;
-
-/// What a harness judges by. A threshold that the rule does not have is 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Tolerances {
-    pub types: Types,
-    pub atol: f64,
-    pub rtol: f64,
-    pub ulps: f64,
-    pub ratio: f64,
-}
 
 /// A test harness's way of comparing. Booleans never reach it, nor do two NaNs once the user has
 /// said what those mean.

@@ -45,7 +45,7 @@ impl Harness for Kleidiai {
         // The zone holds every value that becomes 0 in f32.
         band.converting(tolerances.types, f32)
             .blind_between(0.0, f32.step_at(0.0) / 2.0, ZERO_EXPECTED)
-            .envelope(tolerances.types)
+            .envelope(tolerances)
     }
 
     fn within_ratio(&self, tolerances: &Tolerances, mismatches: u64, elements: u64) -> bool {

@@ -5,6 +5,7 @@
 
 mod custom;
 mod envelope;
+mod form;
 mod harness;
 mod kleidiai;
 mod limits;
@@ -19,14 +20,16 @@ mod registry;
 mod resolved;
 mod standard;
 mod threshold;
+mod tolerances;
 mod torch;
 mod types;
 mod ulp;
 
 pub(crate) use custom::Custom;
 pub use custom::{CustomRule, Judgement, Totals};
-pub(crate) use envelope::{Band, Envelope, Form, Line};
-pub(crate) use harness::{Harness, Tolerances};
+pub(crate) use envelope::{Band, Envelope, Line};
+pub(crate) use form::Form;
+pub(crate) use harness::Harness;
 pub(crate) use limits::with_limits;
 pub(crate) use nnapi::{MIN_KEPT, SKIP_ABOVE};
 pub(crate) use precision::Precision;
@@ -34,5 +37,6 @@ pub use preset::Preset;
 pub use registry::Rule;
 pub(crate) use resolved::ResolvedCriteria;
 pub(crate) use threshold::{Domain, Limit, Threshold, Thresholds};
+pub(crate) use tolerances::Tolerances;
 pub(crate) use types::Types;
 pub(crate) use ulp::steps_between;

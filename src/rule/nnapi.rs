@@ -43,8 +43,8 @@ impl Harness for Nnapi {
             };
         }
         let size = expected.to_f64().abs();
-        let is_beyond =
-            actual.minus(expected).abs() > as_f32(tolerances.atol) + as_f32(tolerances.rtol) * size;
+        let is_beyond = actual.minus(expected).abs()
+            > Form::Sum.bound(as_f32(tolerances.atol), as_f32(tolerances.rtol), size);
         if is_beyond && size > SKIP_ABOVE {
             return Judgement::Unchecked(SKIPS_LARGE);
         }
@@ -53,7 +53,7 @@ impl Harness for Nnapi {
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
         let band = Band::new(Form::Sum, as_f32(tolerances.atol), as_f32(tolerances.rtol));
-        band.blind_between(SKIP_ABOVE.next_up(), f64::INFINITY, SKIPS_LARGE).envelope(tolerances.types)
+        band.blind_between(SKIP_ABOVE.next_up(), f64::INFINITY, SKIPS_LARGE).envelope(tolerances)
     }
 
     fn within_ratio(&self, tolerances: &Tolerances, mismatches: u64, elements: u64) -> bool {

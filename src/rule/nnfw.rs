@@ -31,7 +31,7 @@ impl Harness for Nnfw {
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
         let f32 = FloatFormat::F32;
         let band = Band::new(Form::Symmetric, f32.round(tolerances.atol), f32.round(tolerances.rtol));
-        band.converting(tolerances.types, f32).envelope(tolerances.types)
+        band.converting(tolerances.types, f32).envelope(tolerances)
     }
 
     fn accepts(&self, types: Types) -> bool {

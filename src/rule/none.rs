@@ -29,7 +29,7 @@ impl Harness for None {
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
         let any_error = power_of_two(ANY_ERROR_EXPONENT);
-        let envelope = Band::new(Form::Sum, any_error, 0.0).envelope(tolerances.types)?;
+        let envelope = Band::new(Form::Sum, any_error, 0.0).envelope(tolerances)?;
         // A larger error is left to the scalar rule, which passes it too.
         Some(Envelope { reach: envelope.reach.min(any_error / 4.0), ..envelope })
     }

@@ -71,7 +71,7 @@ impl Harness for Numpy {
         let t = bound_format(tolerances.types);
         Band::new(Form::Sum, t.round(tolerances.atol), t.round(tolerances.rtol))
             .computed_in(t)
-            .envelope(tolerances.types)
+            .envelope(tolerances)
     }
 
     fn accepts(&self, types: Types) -> bool {

@@ -42,7 +42,7 @@ impl Harness for Polygraphy {
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
         let band = Band::new(Form::Either, tolerances.atol, tolerances.rtol)
             .computed_in(working_format(tolerances.types));
-        band.give_or_take(2.0 * tolerances.rtol * ZERO_STAND_IN).envelope(tolerances.types)
+        band.give_or_take(2.0 * tolerances.rtol * ZERO_STAND_IN).envelope(tolerances)
     }
 
     fn accepts(&self, types: Types) -> bool {

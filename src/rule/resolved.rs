@@ -3,7 +3,7 @@
 use super::{
     Band, Custom, Envelope, Form, Judgement, Preset, Rule, Threshold, Thresholds, Tolerances, Types,
 };
-use crate::tensor::Value;
+use crate::tensor::{FloatFormat, Value};
 use crate::text::joined;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,6 +94,7 @@ impl ResolvedCriteria {
             rtol: self.rtol(),
             ulps: self.get(Threshold::Ulps),
             ratio: self.get(Threshold::Ratio),
+            lanes: self.types.lane_format(),
         }
     }
 
@@ -120,28 +121,32 @@ impl ResolvedCriteria {
         self.rule.harness().judge(&tolerances, expected, actual)
     }
 
+    /// The envelope for the pair's usual lanes.
     pub fn envelope(&self) -> Option<Envelope> {
-        match (&self.custom, self.smallest_step) {
-            (Some(_), _) => None,
-            _ if self.types.are_boolean() => Band::new(Form::Sum, 0.5, 0.0).envelope(self.types),
-            (_, None) => self.rule.harness().envelope(&self.tolerances()),
-            (_, Some(smallest)) => {
-                let strictest = self.with(Threshold::Atol, smallest).envelope()?;
-                Some(Envelope { inner: strictest.inner, ..self.rule.harness().envelope(&self.tolerances())? })
-            }
+        self.envelope_in(self.types.lane_format())
+    }
+
+    pub fn envelope_in(&self, lanes: FloatFormat) -> Option<Envelope> {
+        if self.custom.is_some() {
+            return None;
         }
+        let tolerances = Tolerances { lanes, ..self.tolerances() };
+        if self.types.are_boolean() {
+            return Band::new(Form::Sum, 0.0, 0.0).envelope(&tolerances);
+        }
+        let envelope = self.rule.harness().envelope(&tolerances)?;
+        let Some(smallest) = self.smallest_step else { return Some(envelope) };
+        let strictest = self.rule.harness().envelope(&Tolerances { atol: smallest, ..tolerances })?;
+        Some(Envelope { inner: strictest.inner, ..envelope })
     }
 
     /// The error that an element may have, to within the rule's rounding. For display, never for a verdict.
     pub fn allowed_error(&self, expected: f64, actual: f64, step: Option<f64>) -> f64 {
-        let atol = self.atol_at(step);
         match self.form() {
             _ if self.types.are_boolean() => 0.0,
             _ if self.rule == Rule::None => f64::INFINITY,
-            Form::Sum => atol + self.rtol() * expected.abs(),
-            Form::Either => atol.max(self.rtol() * expected.abs()),
-            Form::Symmetric => atol.max(self.rtol() * expected.abs().max(actual.abs())),
             Form::Steps => self.get(Threshold::Ulps) * self.types.narrower().step_at(expected),
+            form => form.bound(self.atol_at(step), self.rtol(), form.size(expected, actual)),
         }
     }
 

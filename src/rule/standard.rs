@@ -24,8 +24,9 @@ pub(super) fn non_finite(expected: Value, actual: Value) -> Option<Judgement> {
 }
 
 pub(super) fn matches(tolerances: &Tolerances, expected: Value, actual: Value) -> bool {
-    actual.within(expected, 0.0)
-        || actual.within(expected, tolerances.atol + tolerances.rtol * expected.to_f64().abs())
+    let bound = Form::Sum.bound(tolerances.atol, tolerances.rtol, expected.to_f64().abs());
+    // An infinite rtol times 0 is NaN, under which equal values must still match.
+    actual.within(expected, bound) || bound.is_nan() && actual.within(expected, 0.0)
 }
 
 impl Harness for Standard {
@@ -43,6 +44,6 @@ impl Harness for Standard {
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
-        Band::new(Form::Sum, tolerances.atol, tolerances.rtol).envelope(tolerances.types)
+        Band::new(Form::Sum, tolerances.atol, tolerances.rtol).envelope(tolerances)
     }
 }

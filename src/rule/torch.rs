@@ -65,7 +65,7 @@ impl Harness for Torch {
         let band = Band::new(Form::Sum, t.round(tolerances.atol), product_format(t).round(tolerances.rtol));
         let compares_integers =
             tolerances.types.are_whole() && tolerances.atol == 0.0 && tolerances.rtol == 0.0;
-        if compares_integers { band } else { band.converting(tolerances.types, t) }.envelope(tolerances.types)
+        if compares_integers { band } else { band.converting(tolerances.types, t) }.envelope(tolerances)
     }
 
     fn accepts(&self, types: Types) -> bool {

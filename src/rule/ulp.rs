@@ -35,7 +35,7 @@ fn complex_envelope(tolerances: &Tolerances) -> Option<Envelope> {
     let narrower = tolerances.types.narrower();
     let atol = tolerances.ulps * narrower.step_at(0.0);
     let rtol = tolerances.ulps * narrower.float().map_or(0.0, |format| format.epsilon());
-    let at_rtol = |rtol| Band::new(Form::Either, atol, rtol).envelope(tolerances.types);
+    let at_rtol = |rtol| Band::new(Form::Either, atol, rtol).envelope(tolerances);
     Some(Envelope { inner: at_rtol(rtol / 2.0)?.inner, ..at_rtol(rtol)? })
 }
 

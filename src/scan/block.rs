@@ -11,6 +11,16 @@ use super::{BlockBits, mask, region};
 use crate::load::{Pair, Point};
 use crate::tensor::{Buffer, Complex, DType, FloatFormat, Tile, Value, decode};
 
+/// Below this, f32 lanes are too coarse to settle an element, and their products are slow subnormals.
+const TINY: f32 = 1e-30;
+/// One value in this many is looked at to guess whether a block is tiny. A wrong guess only costs time.
+const TINY_SAMPLING: usize = 67;
+
+fn looks_tiny(values: &[f32]) -> bool {
+    let sample = || values.iter().step_by(TINY_SAMPLING);
+    sample().all(|value| value.abs() < TINY) && sample().any(|&value| value != 0.0)
+}
+
 pub(crate) struct Block<'a> {
     pub pair: &'a Pair<'a>,
     pub tile: &'a Tile,
@@ -27,7 +37,7 @@ pub(crate) struct Block<'a> {
     /// Each element's quantisation step, where those vary.
     pub steps: Option<&'a [f64]>,
     bytes: [&'a [u8]; 2],
-    narrow: Decoded<'a, [&'a [f32]; 2]>,
+    lanes: Decoded<'a, Lanes<'a>>,
     wide: Decoded<'a, [&'a [f64]; 2]>,
     parts: Decoded<'a, [&'a [Complex]; 2]>,
     distances: Cell<&'a [f64]>,
@@ -88,7 +98,7 @@ impl Decoder {
             level: pair.level,
             steps,
             bytes: bytes.map(|side| &*side),
-            narrow: Decoded::new(&mut self.narrow),
+            lanes: Decoded::new(&mut self.narrow),
             wide: Decoded::new(&mut self.wide),
             parts: Decoded::new(&mut self.parts),
             distances: Cell::new(&[]),
@@ -126,9 +136,16 @@ impl<'a> Block<'a> {
         [side(types.expected, self.bytes[0], left), side(types.actual, self.bytes[1], right)]
     }
 
-    fn narrow(&self) -> [&'a [f32]; 2] {
-        let convert = |dtype, bytes: &[u8], out: &mut [f32]| dispatch!(self.level, _ => decode::to_f32(dtype, bytes, out));
-        self.narrow.get(|room| self.decode(room, DType::F32, convert))
+    fn decode_lanes(&self, room: &'a mut Buffer) -> Lanes<'a> {
+        if self.pair.types().lane_format() == FloatFormat::F32 {
+            let convert = |dtype, bytes: &[u8], out: &mut [f32]| dispatch!(self.level, _ => decode::to_f32(dtype, bytes, out));
+            let [expected, actual] = self.decode(room, DType::F32, convert);
+            if !looks_tiny(expected) {
+                return Lanes::Narrow(expected, actual);
+            }
+        }
+        let [expected, actual] = self.wide();
+        Lanes::Wide(expected, actual)
     }
 
     fn wide(&self) -> [&'a [f64]; 2] {
@@ -158,13 +175,7 @@ impl<'a> Block<'a> {
     /// Both sides for the kernels. Elements that are not [inside](Self::inside) are zero on both sides
     /// here, as is the padding. A complex pair gives its real [stand-ins](StandIn).
     pub fn lanes(&self) -> Lanes<'a> {
-        if self.pair.types().lane_format() == FloatFormat::F32 {
-            let [expected, actual] = self.narrow();
-            Lanes::Narrow(expected, actual)
-        } else {
-            let [expected, actual] = self.wide();
-            Lanes::Wide(expected, actual)
-        }
+        self.lanes.get(|room| self.decode_lanes(room))
     }
 
     /// Runs `work` on the lanes as f64, padding included.

@@ -1,11 +1,15 @@
 //! Which elements of a block mismatch. Every count, map and list gets its answer here.
 
-use fearless_simd::prelude::*;
+use fearless_simd::dispatch;
 
-use super::kernel::{self, Lane, Prefiltered, on_lanes};
+use super::kernel::{self, Lanes, Prefiltered, on_lanes};
 use super::{Block, BlockBits, Found, Tally};
 use crate::rule::{Envelope, Form, Judgement, ResolvedCriteria};
-use crate::tensor::Value;
+use crate::tensor::{FloatFormat, Value};
+
+/// Fewer unsettled elements than this are quicker to judge one by one than to sort into kinds first.
+const FEW: u64 = 16;
+const LARGEST_BYTE: f64 = u8::MAX as f64;
 
 /// The elements of a block, by judgement.
 #[derive(Default)]
@@ -16,7 +20,8 @@ struct Judgements {
 }
 
 impl Judgements {
-    fn mask_for(&mut self, judgement: Judgement) -> Option<&mut BlockBits> {
+    /// The elements that have `judgement`. Matches are not kept.
+    fn with(&mut self, judgement: Judgement) -> Option<&mut BlockBits> {
         match judgement {
             Judgement::Match => None,
             Judgement::Mismatch => Some(&mut self.mismatches),
@@ -32,73 +37,76 @@ impl Judgements {
     }
 
     fn add(&mut self, judgement: Judgement, elements: BlockBits) {
-        if let Some(mask) = (!elements.is_empty()).then(|| self.mask_for(judgement)).flatten() {
-            *mask = *mask | elements;
+        if !elements.is_empty()
+            && let Some(earlier) = self.with(judgement)
+        {
+            *earlier = *earlier | elements;
         }
     }
 }
 
-#[inline(always)]
-fn magnitudes_between<S: Simd, L: Lane>(simd: S, expected: &[L], from: f64, to: f64) -> BlockBits {
-    // The lanes may be too coarse to hold `from`, and rounding it down would widen the zone.
-    let (low, high) = (L::nearest(from), L::nearest(to));
-    let inclusive = low.into() >= from;
-    let [zone] = kernel::masks(
-        simd,
-        expected,
-        expected,
-        #[inline(always)]
-        |e, _| [if inclusive { e.abs().simd_ge(low) } else { e.abs().simd_gt(low) } & e.abs().simd_le(high)],
-    );
-    zone
+/// The largest error between two bytes that matches, if that is the same for all values.
+fn byte_limit(envelope: Envelope) -> Option<u8> {
+    let Envelope { inner, outer, blind, .. } = envelope;
+    let lowest = inner.at(0.0).min(inner.at(LARGEST_BYTE)).floor();
+    let highest = outer.at(0.0).max(outer.at(LARGEST_BYTE)).floor();
+    (lowest == highest && blind.is_none_or(|zone| zone.from > LARGEST_BYTE)).then_some(lowest as u8)
 }
 
 /// Criteria, prepared for judging blocks.
 pub(crate) struct Judge {
     pub criteria: ResolvedCriteria,
+    /// It holds for any block of the pair.
     pub envelope: Option<Envelope>,
-    /// For one-byte integers: the largest error that matches, where that is the same for all values.
+    /// The same for a block in f64 lanes. It is tighter where the pair's usual lanes are f32.
+    wide_envelope: Option<Envelope>,
     byte_limit: Option<u8>,
 }
 
 impl Judge {
     pub fn new(criteria: &ResolvedCriteria) -> Self {
         let envelope = criteria.envelope();
-        let byte_limit = envelope.and_then(|Envelope { inner, outer, blind, .. }| {
-            let lowest = inner.floor.max(inner.base + 255.0 * inner.slope.min(0.0)).floor();
-            let highest = outer.floor.max(outer.base + 255.0 * outer.slope.max(0.0)).floor();
-            (lowest == highest && blind.is_none_or(|zone| zone.from > 255.0)).then_some(lowest as u8)
-        });
-        Self { criteria: criteria.clone(), envelope, byte_limit }
+        Self {
+            criteria: criteria.clone(),
+            envelope,
+            wide_envelope: criteria.envelope_in(FloatFormat::F64),
+            byte_limit: envelope.and_then(byte_limit),
+        }
+    }
+
+    fn envelope_for(&self, block: &Block) -> Option<&Envelope> {
+        let usual = self.envelope.as_ref()?;
+        match block.lanes() {
+            Lanes::Narrow(..) => Some(usual),
+            Lanes::Wide(..) => self.wide_envelope.as_ref(),
+        }
     }
 
     /// Whether everything matches in a block whose errors and `|e|` reach no higher than these.
     pub fn clears(&self, error: f64, size: f64) -> bool {
         self.envelope.is_some_and(|Envelope { form, inner, reach, .. }| {
-            form != Form::Steps
-                && inner.slope >= 0.0
-                && error <= inner.floor.max(inner.base)
-                && error.max(size) <= reach
+            form != Form::Steps && inner.slope >= 0.0 && error <= inner.at(0.0) && error.max(size) <= reach
         })
     }
 
     /// Settles what the envelope can, and returns the rest.
     fn prefilter(&self, block: &Block, envelope: &Envelope, judgements: &mut Judgements) -> BlockBits {
         let narrower = self.criteria.types.narrower().float();
-        let Prefiltered { mut beyond, unsure } = match envelope.form {
+        let Prefiltered { mut beyond, mut unsure } = match envelope.form {
             Form::Steps => on_lanes!(block, |simd, e, a| kernel::steps(simd, e, a, narrower, envelope).0),
             _ => on_lanes!(block, |simd, e, a| kernel::prefilter(simd, e, a, envelope)),
         };
         if let Some(zone) = envelope.blind.filter(|_| !beyond.is_empty()) {
             let overlooked =
-                beyond & on_lanes!(block, |simd, e, _a| magnitudes_between(simd, e, zone.from, zone.to));
+                beyond & on_lanes!(block, |simd, e, _a| kernel::sizes_between(simd, e, zone.from, zone.to));
             judgements.add(Judgement::Unchecked(zone.reason), overlooked);
             beyond = beyond - overlooked;
         }
         judgements.mismatches = beyond;
-        if unsure.is_empty() || unsure.count() < 16 {
+        if unsure.is_empty() || unsure.count() < FEW {
             return unsure;
         }
+        unsure = unsure - self.within_own_step(block, envelope);
         // No built-in rule looks past the NaN, or at the sign of two equal infinities: one judgement serves all.
         let specials = on_lanes!(block, |simd, e, a| kernel::specials(simd, e, a, envelope.reach));
         let [one, nan, infinity] = [1.0, f64::NAN, f64::INFINITY].map(Value::Float);
@@ -108,19 +116,35 @@ impl Judge {
         unsure - specials.both_nan - specials.actual_nan - specials.same_infinity
     }
 
+    /// Where each element's atol is its own quantisation step, the elements that it clearly excuses.
+    fn within_own_step(&self, block: &Block, envelope: &Envelope) -> BlockBits {
+        let (Some(steps), Some(smallest)) = (block.steps, self.criteria.smallest_step) else {
+            return BlockBits::EMPTY;
+        };
+        if envelope.inner.slope < 0.0 {
+            return BlockBits::EMPTY;
+        }
+        // The inner line is that of the smallest step. Rounding takes no greater share of a larger one.
+        let safe_share = envelope.inner.at(0.0) / smallest;
+        let steps = &steps[..block.len()];
+        block.with_f64(
+            |e, a| dispatch!(block.level, _ => kernel::within_steps(e, a, steps, safe_share, envelope.reach)),
+        )
+    }
+
     fn rule_on(&self, block: &Block) -> Judgements {
         let mut judgements = Judgements::default();
-        let unsure = match &self.envelope {
+        let unsure = match self.envelope_for(block) {
             Some(envelope) => self.prefilter(block, envelope, &mut judgements),
             None => block.inside(),
         };
-        if !unsure.is_empty() {
-            for at in unsure.iter() {
-                let (expected, actual) = block.values(at);
-                if let Some(mask) = judgements.mask_for(self.criteria.judge(expected, actual, block.step(at)))
-                {
-                    mask.insert(at);
-                }
+        if unsure.is_empty() {
+            return judgements;
+        }
+        for at in unsure.iter() {
+            let (expected, actual) = block.values(at);
+            if let Some(elements) = judgements.with(self.criteria.judge(expected, actual, block.step(at))) {
+                elements.insert(at);
             }
         }
         judgements
@@ -132,13 +156,12 @@ impl Judge {
         judgements.mismatches | judgements.hard
     }
 
+    /// The number of mismatches, if the envelope settles every element.
     fn quick_count(&self, block: &Block) -> Option<u64> {
-        if let Some(((dtype, bytes), limit)) = block.plain_bytes().zip(self.byte_limit) {
-            return Some(
-                fearless_simd::dispatch!(block.level, _ => kernel::count_bytes_beyond(dtype, bytes, limit)),
-            );
+        if let (Some((dtype, bytes)), Some(limit)) = (block.plain_bytes(), self.byte_limit) {
+            return Some(dispatch!(block.level, _ => kernel::count_bytes_beyond(dtype, bytes, limit)));
         }
-        let envelope = self.envelope.as_ref()?;
+        let envelope = self.envelope_for(block)?;
         on_lanes!(block, |simd, e, a| kernel::count_beyond(simd, e, a, envelope))
     }
 
@@ -147,19 +170,18 @@ impl Judge {
     }
 
     pub fn count(&self, block: &Block, tally: &mut Tally) {
-        match self.quick_count(block) {
-            Some(0) => return,
-            Some(count) if tally.mismatches.first.is_some_and(|first| first < block.offset(0)) => {
-                return tally.mismatches.count += count;
+        if let Some(count) = self.quick_count(block) {
+            let has_first = || tally.mismatches.first.is_some_and(|first| first < block.offset(0));
+            if count == 0 || has_first() {
+                tally.mismatches.count += count;
+                return;
             }
-            _ => {}
         }
         let judgements = self.rule_on(block);
         tally.mismatches.add(Found::of(block, judgements.mismatches));
         tally.hard.add(Found::of(block, judgements.hard));
-        judgements
-            .blind
-            .into_iter()
-            .for_each(|(reason, mask)| tally.add_blind(reason, Found::of(block, mask)));
+        for (reason, elements) in judgements.blind {
+            tally.add_blind(reason, Found::of(block, elements));
+        }
     }
 }

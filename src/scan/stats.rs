@@ -209,30 +209,44 @@ impl Stats {
         let mut nan = specials.actual_nan;
         let mut infinite = BlockBits::EMPTY;
         let mut huge = BlockBits::EMPTY;
-        block.each_offset(unusual - nan - agreeing, |at, offset| {
+        for at in (unusual - nan - agreeing).iter() {
             let (expected, actual) = block.values(at);
             if expected.is_finite() && actual.is_finite() {
                 huge.insert(at);
-                self.add_huge(Point { offset, expected, actual, step: block.step(at) });
             } else if expected.is_nan() != actual.is_nan() {
                 nan.insert(at);
             } else {
                 infinite.insert(at);
             }
-        });
+        }
         self.nan.add(Found::of(block, nan));
         self.infinite.add(Found::of(block, infinite));
-        self.finite.add(Found::of(block, huge));
-        self.sums.add_terms(&terms(block, huge));
+        if !huge.is_empty() {
+            self.add_huge(block, huge);
+        }
     }
 
-    /// Takes in the maxima of one finite pair that is too large for the lanes.
-    fn add_huge(&mut self, point: Point) {
-        self.sums.max_expected = self.sums.max_expected.max(point.expected.to_f64().abs());
-        if point.abs().to_f64() != 0.0 {
+    /// Takes in finite pairs that are too large for the lanes.
+    fn add_huge(&mut self, block: &Block, huge: BlockBits) {
+        self.finite.add(Found::of(block, huge));
+        self.sums.add_terms(&terms(block, huge));
+        let best_error = self.max_error();
+        let best_relative = self.max_rel.as_ref().map_or(0.0, Point::rel);
+        for at in huge.iter() {
+            let (expected, actual) = block.values(at);
+            let size = expected.to_f64().abs();
+            let error = actual.minus(expected).abs();
+            self.sums.max_expected = self.sums.max_expected.max(size);
+            if error == 0.0 {
+                continue;
+            }
             self.sums.differing += 1;
-            Peak::Absolute.keep_worse(&mut self.max_abs, point.clone());
-            Peak::Relative.keep_worse(&mut self.max_rel, point);
+            if error >= best_error {
+                Peak::Absolute.keep_worse(&mut self.max_abs, block.point(at));
+            }
+            if error / size >= best_relative {
+                Peak::Relative.keep_worse(&mut self.max_rel, block.point(at));
+            }
         }
     }
 
@@ -254,8 +268,8 @@ impl Stats {
 
     fn add_steps(&mut self, block: &Block) {
         let Some(steps) = block.steps else { return };
-        let largest =
-            block.with_f64(|e, a| dispatch!(block.level, _ => max_in_steps(e, a, &steps[..block.len()])));
+        let largest = block
+            .with_f64(|e, a| dispatch!(block.level, _ => kernel::max_in_steps(e, a, &steps[..block.len()])));
         self.max_steps = self.max_steps.max(largest);
     }
 
@@ -287,13 +301,4 @@ impl Stats {
     pub fn non_finite(&self) -> u64 {
         self.nan.count + self.infinite.count
     }
-}
-
-/// The largest finite error, each in units of its own step.
-#[inline(always)]
-fn max_in_steps(expected: &[f64], actual: &[f64], steps: &[f64]) -> f64 {
-    let errors = expected.iter().zip(actual).zip(steps).map(|((e, a), step)| (a - e).abs() / step);
-    // Floats that are not negative have the order of their bits, and a maximum of integers vectorises.
-    let bits = errors.map(|error| if error < f64::INFINITY { error.to_bits() } else { 0 });
-    f64::from_bits(bits.fold(0, u64::max))
 }

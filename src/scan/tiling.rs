@@ -15,36 +15,54 @@ pub(crate) struct Tiling {
     counts: Vec<usize>,
     /// Whether each tile is one run of elements on both sides.
     pub plain: bool,
+    /// Whether a side asked for tiles that are larger than the usual ones.
+    pub oversized: bool,
+}
+
+/// Lengthens `unit` along the axes of `order` until it holds runs of `run_len` elements in that order.
+fn fit_runs(unit: &mut [usize], order: &[usize], run_len: usize, window: &Tile) {
+    let mut run = 1;
+    for &axis in order {
+        unit[axis] = unit[axis].max((run_len / run).min(window.extent[axis]));
+        run *= unit[axis];
+        if unit[axis] < window.extent[axis] {
+            break;
+        }
+    }
+}
+
+/// Lengthens `unit` along the axes of `order` until it holds about `elements`.
+fn fill(unit: &mut [usize], order: &[usize], elements: usize, window: &Tile) {
+    for &axis in order {
+        let others = unit.iter().product::<usize>() / unit[axis];
+        unit[axis] = unit[axis].max((elements / others).min(window.extent[axis]));
+        if unit[axis] < window.extent[axis] {
+            break;
+        }
+    }
 }
 
 impl Tiling {
     pub fn new(pair: &Pair, window: Tile) -> Self {
-        let orders = [pair.expected.axes_by_density(), pair.actual.axes_by_density()];
-        let plain = orders.iter().all(|order| order.is_sorted_by(|left, right| left > right));
+        let sides = [&pair.expected, &pair.actual];
+        let orders = sides.map(|side| side.axes_by_density());
         let mut unit = vec![1; window.extent.len()];
-        let mut elements = TILE_BYTES / pair.expected.dtype().size().max(pair.actual.dtype().size()).max(2);
-        if orders[0] != orders[1] {
-            elements = CROSSED_RUN * CROSSED_RUN;
+        let usual_len = if orders[0] == orders[1] {
+            // One-byte elements get half the bytes, so that small tensors still spread over the cores.
+            TILE_BYTES / sides[0].dtype().size().max(sides[1].dtype().size()).max(2)
+        } else {
             for order in &orders {
-                let mut run = 1;
-                for &axis in order {
-                    unit[axis] = unit[axis].max((CROSSED_RUN / run).min(window.extent[axis]));
-                    run *= unit[axis];
-                    if unit[axis] < window.extent[axis] {
-                        break;
-                    }
-                }
+                fit_runs(&mut unit, order, CROSSED_RUN, &window);
             }
-        }
-        for &axis in &orders[0] {
-            let others = unit.iter().product::<usize>() / unit[axis];
-            unit[axis] = unit[axis].max((elements / others).min(window.extent[axis]));
-            if unit[axis] < window.extent[axis] {
-                break;
-            }
-        }
+            CROSSED_RUN * CROSSED_RUN
+        };
+        let wanted_len = sides[0].wanted_tile_len().max(sides[1].wanted_tile_len());
+        fill(&mut unit, &orders[0], usual_len.max(wanted_len), &window);
+
         let counts = window.extent.iter().zip(&unit).map(|(len, &unit)| len.div_ceil(unit)).collect();
-        Self { window, unit, counts, plain }
+        let is_c_order = |order: &Vec<usize>| order.is_sorted_by(|left, right| left > right);
+        let plain = orders.iter().all(is_c_order) && wanted_len == 0;
+        Self { window, unit, counts, plain, oversized: wanted_len > usual_len }
     }
 
     pub fn count(&self) -> usize {

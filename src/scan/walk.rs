@@ -14,6 +14,9 @@ use crate::tensor::{Buffer, Tensor, Tile};
 /// A scan is cut into at most this many parts, whatever the number of threads, and they are merged
 /// in order. So figures do not depend on the machine.
 const PARTS: usize = 64;
+/// Fewer parts run at once where tiles are oversized, so that memory stays level on any number of cores.
+const OVERSIZED_PARTS: usize = 4;
+/// Smaller parts would cost more to hand to a thread than to scan.
 const MIN_TILES_PER_PART: usize = 2;
 /// Past this many separate reads in a tile, one long read is quicker.
 const MAX_READS_PER_TILE: usize = 8;
@@ -90,7 +93,8 @@ impl<'a> Scan<'a> {
         visit: &(dyn Fn(&mut T, &Block) + Sync),
         merge: &(dyn Fn(&mut T, T) + Sync),
     ) -> Result<T> {
-        if tiles.len() > self.tiling.count().div_ceil(PARTS).max(MIN_TILES_PER_PART) {
+        let parts = if self.tiling.oversized { OVERSIZED_PARTS } else { PARTS };
+        if tiles.len() > self.tiling.count().div_ceil(parts).max(MIN_TILES_PER_PART) {
             let middle = tiles.start.midpoint(tiles.end);
             let half = |tiles| self.fold_tiles(tiles, start, visit, merge);
             let (earlier, later) = rayon::join(|| half(tiles.start..middle), || half(middle..tiles.end));
@@ -103,7 +107,9 @@ impl<'a> Scan<'a> {
         let result = tiles
             .into_iter()
             .try_for_each(|tile| self.visit_tile(tile, &mut room, &mut |block| visit(&mut value, block)));
-        ROOM.set(room);
+        if !self.tiling.oversized {
+            ROOM.set(room);
+        }
         result.map(|()| value)
     }
 
@@ -157,7 +163,7 @@ impl<'a> Scan<'a> {
             None => None,
         };
         let steps = match pair.dequantised().filter(|quantisation| !quantisation.is_uniform()) {
-            Some(quantisation) => Some(quantisation.scale.read_f64(tile, read.clone())?),
+            Some(quantisation) => Some(quantisation.steps().read_f64(tile, read.clone())?),
             None => None,
         };
         let types = pair.types();

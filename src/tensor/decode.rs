@@ -7,25 +7,6 @@ use half::slice::HalfFloatSliceExt;
 
 use super::{Complex, DType, FloatFormat, power_of_two};
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct CacheLine([u8; 64]);
-
-/// Reusable bytes, aligned for any element type and any vector load.
-#[derive(Default)]
-pub(crate) struct Buffer(Vec<CacheLine>);
-
-impl Buffer {
-    /// The first `len` elements, with whatever they held before.
-    pub fn slice_mut<T: Pod>(&mut self, len: usize) -> &mut [T] {
-        let lines = (len * size_of::<T>()).div_ceil(64);
-        if self.0.len() < lines {
-            self.0.resize(lines, CacheLine([0; 64]));
-        }
-        &mut cast_slice_mut(&mut self.0)[..len]
-    }
-}
-
 /// The bit pattern of element `at`, of a real type.
 pub(crate) fn bits(dtype: DType, bytes: &[u8], at: usize) -> u64 {
     match dtype.size() {
@@ -143,6 +124,11 @@ pub(crate) fn to_f64(dtype: DType, bytes: &[u8], out: &mut [f64]) {
             }
         }
     }
+}
+
+/// As [`to_f64`], for a caller that has not chosen an instruction set.
+pub(super) fn to_f64_quickly(dtype: DType, bytes: &[u8], out: &mut [f64]) {
+    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => to_f64(dtype, bytes, out));
 }
 
 /// As [`to_f64`], with both parts. A real value has an imaginary part of 0.

@@ -1,15 +1,20 @@
-//! Tensors computed on demand from others: dequantised values, decisions and what-ifs.
+//! Tensors computed on demand from others: dequantised values, thresholds and what-ifs.
 
 use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{DType, Source, Tensor, Tile, Value, decode};
-use crate::error::{Result, bail};
-use crate::text::bracketed;
+use super::{Buffer, DType, Source, Tensor, Tile, decode};
+use crate::error::Result;
 
-/// Elements are computed this many at a time, so that their temporaries stay in the cache.
-const BATCH: usize = 1 << 16;
+/// Elements are decoded and combined this many at a time, so that they stay in the first-level cache.
+const BATCH: usize = 512;
+
+/// One input of a computed tensor, during one read.
+struct Column {
+    bytes: Buffer,
+    values: [f64; BATCH],
+}
 
 /// An element-wise function of tensors of one shape, with an f64, f32 or bool result.
 struct Combined<'a, const N: usize, F> {
@@ -20,14 +25,39 @@ struct Combined<'a, const N: usize, F> {
 
 impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'_, N, F> {
     fn read(&self, tile: &Tile, positions: Range<usize>, out: &mut [u8]) -> Result<()> {
-        let mut columns: [Vec<f64>; N] = std::array::from_fn(|_| Vec::new());
+        let mut columns: [Column; N] =
+            std::array::from_fn(|_| Column { bytes: Buffer::reused(), values: [0.0; BATCH] });
         for (column, input) in columns.iter_mut().zip(&self.inputs) {
-            *column = input.read_f64(tile, positions.clone())?;
+            if input.is_constant() {
+                column.values.fill(input.get(&tile.origin)?.0.to_f64());
+            } else {
+                input.read(
+                    tile,
+                    positions.clone(),
+                    column.bytes.slice_mut(positions.len() * input.dtype.size()),
+                )?;
+            }
         }
-        let results =
-            (0..positions.len()).map(|i| (self.combine)(std::array::from_fn(|input| columns[input][i])));
-        decode::store(self.dtype, results, out);
+        for (start, out) in (0..).step_by(BATCH).zip(out.chunks_mut(BATCH * self.dtype.size())) {
+            let len = out.len() / self.dtype.size();
+            for (column, input) in
+                columns.iter_mut().zip(&self.inputs).filter(|(_, input)| !input.is_constant())
+            {
+                let size = input.dtype.size();
+                let bytes = &column.bytes.slice_mut((start + len) * size)[start * size..];
+                decode::to_f64_quickly(input.dtype, bytes, &mut column.values[..len]);
+            }
+            let operands = |at: usize| std::array::from_fn(|input| columns[input].values[at]);
+            decode::store(self.dtype, (0..len.min(BATCH)).map(|at| (self.combine)(operands(at))), out);
+        }
+        for column in columns {
+            column.bytes.release();
+        }
         Ok(())
+    }
+
+    fn wanted_tile_len(&self) -> usize {
+        self.inputs[0].wanted_tile_len()
     }
 
     fn strides(&self) -> Option<&[isize]> {
@@ -36,68 +66,6 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
 
     fn verify(&self) -> Result<()> {
         self.inputs.iter().try_for_each(Tensor::verify)
-    }
-}
-
-/// The index of the largest element along `axis`.
-struct Argmax<'a> {
-    input: Tensor<'a>,
-    axis: usize,
-}
-
-impl Argmax<'_> {
-    /// As in NumPy, the first index wins a tie and the first NaN beats everything.
-    fn winners(&self, piece: &Tile) -> Result<Vec<i64>> {
-        let (dtype, len) = (self.input.dtype, self.input.shape[self.axis]);
-        let mut lines = piece.clone();
-        lines.origin.insert(self.axis, 0);
-        lines.extent.insert(self.axis, len);
-        let inner: usize = lines.extent[self.axis + 1..].iter().product();
-        let mut best = vec![(0, Value::Float(f64::NEG_INFINITY)); piece.len()];
-        let mut bytes = Vec::new();
-        for start in (0..lines.len()).step_by(BATCH) {
-            let count = BATCH.min(lines.len() - start);
-            bytes.resize(count * dtype.size(), 0);
-            self.input.read(&lines, start..start + count, &mut bytes)?;
-            let (mut line, mut place, mut lane) = (start / inner / len, start / inner % len, start % inner);
-            for i in 0..count {
-                let (value, best) = (Value::read(dtype, &bytes, i), &mut best[line * inner + lane]);
-                let wins = match (value, best.1) {
-                    (Value::Int(value), Value::Int(best)) => value > best,
-                    (value, best) => value.to_f64() > best.to_f64() || value.is_nan() && !best.is_nan(),
-                };
-                if wins {
-                    *best = (place as i64, value);
-                }
-                lane += 1;
-                if lane == inner {
-                    (line, place, lane) =
-                        if place + 1 == len { (line + 1, 0, 0) } else { (line, place + 1, 0) };
-                }
-            }
-        }
-        Ok(best.into_iter().map(|(place, _)| place).collect())
-    }
-}
-
-impl Source for Argmax<'_> {
-    fn read(&self, tile: &Tile, positions: Range<usize>, out: &mut [u8]) -> Result<()> {
-        let mut targets = out.as_chunks_mut().0.iter_mut();
-        for piece in tile.pieces(positions) {
-            self.winners(&piece)?
-                .into_iter()
-                .zip(&mut targets)
-                .for_each(|(place, to)| *to = place.to_ne_bytes());
-        }
-        Ok(())
-    }
-
-    fn strides(&self) -> Option<&[isize]> {
-        None
-    }
-
-    fn verify(&self) -> Result<()> {
-        self.input.verify()
     }
 }
 
@@ -138,15 +106,5 @@ impl<'a> Tensor<'a> {
         combine: impl Fn([f64; N]) -> f64 + Send + Sync + 'a,
     ) -> Self {
         Self::computed(dtype, &inputs[0].shape.clone(), Combined { inputs, dtype, combine })
-    }
-
-    /// The index of the largest element along `axis`, which the result lacks.
-    pub fn argmax(&self, axis: usize) -> Result<Self> {
-        if self.shape.get(axis).is_none_or(|&len| len == 0) {
-            bail!("the shape {} has no elements along an axis {axis}", bracketed(&self.shape));
-        }
-        let mut shape = self.shape.clone();
-        shape.remove(axis);
-        Ok(Self::computed(DType::I64, &shape, Argmax { input: self.clone(), axis }))
     }
 }

@@ -73,6 +73,16 @@ impl<'a> Tensor<'a> {
         axes
     }
 
+    /// The elements that a tile needs in order to be read quickly, or 0 if any number will do.
+    pub fn wanted_tile_len(&self) -> usize {
+        self.source().wanted_tile_len()
+    }
+
+    /// Whether it is one element, broadcast.
+    pub(super) fn is_constant(&self) -> bool {
+        matches!(&self.body, Body::Stored(layout) if layout.strides.iter().all(|&stride| stride == 0))
+    }
+
     /// Writes the elements at `positions` of `tile` to `out`, as native-endian bytes.
     pub fn read(&self, tile: &Tile, positions: Range<usize>, out: &mut [u8]) -> Result<()> {
         if positions.is_empty() { Ok(()) } else { self.source().read(tile, positions, out) }
@@ -81,10 +91,11 @@ impl<'a> Tensor<'a> {
     /// As [`Self::read`], decoded. A complex element gives its modulus.
     pub fn read_f64(&self, tile: &Tile, positions: Range<usize>) -> Result<Vec<f64>> {
         let mut values = vec![0.0; positions.len()];
-        let mut buffer = Buffer::default();
+        let mut buffer = Buffer::reused();
         let bytes = buffer.slice_mut(positions.len() * self.dtype.size());
         self.read(tile, positions, bytes)?;
-        decode::to_f64(self.dtype, bytes, &mut values);
+        decode::to_f64_quickly(self.dtype, bytes, &mut values);
+        buffer.release();
         Ok(values)
     }
 

@@ -1,6 +1,8 @@
 //! A tensor is a dtype, a shape and a source of tiles. Nothing here holds a whole tensor in memory.
 
+mod argmax;
 mod array;
+mod buffer;
 mod complex;
 pub(crate) mod decode;
 mod derived;
@@ -11,6 +13,7 @@ mod limits;
 mod mask;
 mod nibbles;
 mod parts;
+mod rearrange;
 mod slices;
 mod source;
 mod storage;
@@ -20,8 +23,8 @@ mod value;
 mod view;
 
 pub use array::Element;
+pub(crate) use buffer::Buffer;
 pub(crate) use complex::{Complex, SAFE_SQUARES};
-pub(crate) use decode::Buffer;
 pub use dtype::DType;
 pub(crate) use float::{FloatFormat, power_of_two};
 use lazy::Body;

@@ -80,10 +80,11 @@ impl<'a> Tensor<'a> {
     /// As [`Self::read_f64`], with both parts. A real value has an imaginary part of 0.
     pub fn read_complex(&self, tile: &Tile, positions: Range<usize>) -> Result<Vec<Complex>> {
         let mut values = vec![Complex::default(); positions.len()];
-        let mut buffer = Buffer::default();
+        let mut buffer = Buffer::reused();
         let bytes = buffer.slice_mut(positions.len() * self.dtype.size());
         self.read(tile, positions, bytes)?;
         decode::to_complex(self.dtype, bytes, &mut values);
+        buffer.release();
         Ok(values)
     }
 

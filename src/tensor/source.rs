@@ -13,6 +13,11 @@ pub(crate) trait Source: Send + Sync {
     /// The layout underneath, so that a scan can choose tiles that are quick to read. `None` is C order.
     fn strides(&self) -> Option<&[isize]>;
 
+    /// The elements that a tile needs in order to be read quickly, or 0 if any number will do.
+    fn wanted_tile_len(&self) -> usize {
+        0
+    }
+
     /// As [`Storage::verify`](super::Storage::verify), for all that the elements come from.
     fn verify(&self) -> Result<()> {
         Ok(())

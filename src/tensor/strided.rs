@@ -4,14 +4,18 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{DType, Source, Storage, Tile, advance, c_strides};
+use super::rearrange::{Axis, rearrange};
+use super::{DType, Source, Storage, Tile, c_strides};
 use crate::error::Result;
 
 /// Reading through a gap of this many bytes costs less than another system call.
 const CHEAP_GAP: usize = 1024;
+/// A box that needs more room than this to be rearranged in is read in parts.
 const MAX_STAGED_BYTES: usize = 4 << 20;
 /// Keeps staged runs off power-of-two addresses, where they would evict each other from the cache.
 const RUN_PADDING: usize = 16;
+/// Shorter runs share cache lines, so padding them would only waste room.
+const MIN_PADDED_RUN: usize = 128;
 
 thread_local! {
     static STAGING: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -28,22 +32,8 @@ pub(crate) struct Strided<'a> {
     /// Bytes are swapped within words of this size: a complex element has two.
     pub word_size: usize,
     pub swap_bytes: bool,
-}
-
-/// One axis of a copy.
-#[derive(Clone, Copy)]
-struct Axis {
-    len: usize,
-    from: isize,
-    to: usize,
-}
-
-impl Axis {
-    const UNIT: Self = Self { len: 1, from: 1, to: 1 };
-
-    fn reach(self) -> usize {
-        self.from.unsigned_abs() * (self.len - 1)
-    }
+    /// Above 0 where the storage is itself a strided tensor, and only long reads of it are quick.
+    pub wanted_tile_len: usize,
 }
 
 impl<'a> Strided<'a> {
@@ -56,6 +46,7 @@ impl<'a> Strided<'a> {
             element_size: dtype.size(),
             word_size: dtype.part().size(),
             swap_bytes: false,
+            wanted_tile_len: 0,
         }
     }
 
@@ -74,88 +65,63 @@ impl<'a> Strided<'a> {
         })
     }
 
-    /// Copies the box that `axes` describe, which are sorted by their stride in storage.
+    /// How far `count` steps along `axis` go in the storage.
+    fn byte_step(&self, axis: &Axis, count: usize) -> i64 {
+        (axis.from * (count * self.element_size) as isize) as i64
+    }
+
+    /// Copies the box that `axes` describe, which are sorted by their stride in storage. It reads the
+    /// box's runs one after another into a staging area, and rearranges them from there.
     fn gather(&self, start: u64, axes: &[Axis], out: &mut [u8]) -> Result<()> {
         let size = self.element_size;
-        let (mut run, mut inner) = (1, 0);
-        while axes.get(inner).is_some_and(|axis| axis.from.unsigned_abs() <= run + CHEAP_GAP / size) {
-            run += axes[inner].reach();
-            inner += 1;
+        // The first axes lie close enough together to be read as one run, gaps and all.
+        let mut run_len = 1;
+        let mut run_axes = 0;
+        while axes.get(run_axes).is_some_and(|axis| axis.from.unsigned_abs() <= run_len + CHEAP_GAP / size) {
+            run_len += axes[run_axes].reach();
+            run_axes += 1;
         }
-        let runs: usize = axes[inner..].iter().map(|axis| axis.len).product();
-        let byte_step = |axis: &Axis, count: usize| (axis.from * (count * size) as isize) as i64;
-
-        if let Some((&widest, rest)) = axes.split_last().filter(|_| runs * run * size > MAX_STAGED_BYTES) {
-            let half = widest.len / 2;
-            for (skip, len) in [(0, half), (half, widest.len - half)] {
-                let axes: Vec<_> =
-                    rest.iter().copied().chain((len > 1).then_some(Axis { len, ..widest })).collect();
-                let start = start.wrapping_add_signed(byte_step(&widest, skip));
-                self.gather(start, &axes, &mut out[skip * widest.to * size..])?;
-            }
-            return Ok(());
+        let runs: usize = axes[run_axes..].iter().map(|axis| axis.len).product();
+        if runs * run_len * size > MAX_STAGED_BYTES {
+            return self.gather_halves(start, axes, out);
         }
 
-        let backward: usize =
-            axes[..inner].iter().filter(|axis| axis.from < 0).map(|axis| axis.reach()).sum();
-        let mut offsets = vec![start - (backward * size) as u64];
-        let pitch = if run >= 128 { run + RUN_PADDING } else { run };
+        // Along a reversed axis, a run begins before its first element.
+        let lead_in: usize =
+            axes[..run_axes].iter().filter(|axis| axis.from < 0).map(|axis| axis.reach()).sum();
+        let pitch = if run_len >= MIN_PADDED_RUN { run_len + RUN_PADDING } else { run_len };
+        let mut offsets = vec![start - (lead_in * size) as u64];
         let mut staged_axes = axes.to_vec();
-        for axis in &mut staged_axes[inner..] {
+        for axis in &mut staged_axes[run_axes..] {
             let earlier = offsets.len();
-            for i in earlier..earlier * axis.len {
-                offsets.push(offsets[i - earlier].wrapping_add_signed(byte_step(axis, 1)));
+            for run in earlier..earlier * axis.len {
+                offsets.push(offsets[run - earlier].wrapping_add_signed(self.byte_step(axis, 1)));
             }
             axis.from = (earlier * pitch) as isize;
         }
 
         let mut staging = STAGING.take();
         staging.resize(staging.len().max(runs * pitch * size), 0);
-        let buffers = staging.chunks_mut(pitch * size).map(|padded| &mut padded[..run * size]);
+        let buffers = staging.chunks_mut(pitch * size).map(|padded| &mut padded[..run_len * size]);
         self.storage.read(&mut offsets.into_iter().zip(buffers))?;
-        match size {
-            1 => rearrange::<1>(&staging, backward, staged_axes, out),
-            2 => rearrange::<2>(&staging, backward, staged_axes, out),
-            4 => rearrange::<4>(&staging, backward, staged_axes, out),
-            8 => rearrange::<8>(&staging, backward, staged_axes, out),
-            _ => rearrange::<16>(&staging, backward, staged_axes, out),
-        }
+        rearrange(size, &staging, lead_in, staged_axes, out);
         STAGING.set(staging);
         Ok(())
     }
-}
 
-/// A strided copy in memory. The axes that are densest on each side are walked together, in strips.
-fn rearrange<const SIZE: usize>(from: &[u8], first: usize, mut axes: Vec<Axis>, to: &mut [u8]) {
-    const STRIP: usize = 32;
-    let (from, to) = (from.as_chunks::<SIZE>().0, to.as_chunks_mut::<SIZE>().0);
-    let written = axes.iter().position(|axis| axis.to == 1).map_or(Axis::UNIT, |at| axes.remove(at));
-    let read = if axes.is_empty() { Axis::UNIT } else { axes.remove(0) };
-    axes.reverse();
-    let lens: Vec<_> = axes.iter().map(|axis| axis.len).collect();
-    let mut index = vec![0; axes.len()];
-    loop {
-        let source =
-            first as isize + axes.iter().zip(&index).map(|(axis, &i)| axis.from * i as isize).sum::<isize>();
-        let target: usize = axes.iter().zip(&index).map(|(axis, i)| axis.to * i).sum();
-        let strip = if written.from == 1 { written.len } else { STRIP };
-        for column in (0..written.len).step_by(strip) {
-            let width = strip.min(written.len - column);
-            for row in 0..read.len {
-                let source = (source + read.from * row as isize + written.from * column as isize) as usize;
-                let target = &mut to[target + read.to * row + column..][..width];
-                if written.from == 1 {
-                    target.copy_from_slice(&from[source..][..width]);
-                } else {
-                    for (i, element) in target.iter_mut().enumerate() {
-                        *element = from[source.wrapping_add_signed(written.from * i as isize)];
-                    }
-                }
+    /// As [`Self::gather`], with the box cut in two along its sparsest axis.
+    fn gather_halves(&self, start: u64, axes: &[Axis], out: &mut [u8]) -> Result<()> {
+        let (sparsest, others) = axes.split_last().expect("a single element is never too large");
+        let half = sparsest.len / 2;
+        for (skip, len) in [(0, half), (half, sparsest.len - half)] {
+            let mut axes = others.to_vec();
+            if len > 1 {
+                axes.push(Axis { len, ..*sparsest });
             }
+            let start = start.wrapping_add_signed(self.byte_step(sparsest, skip));
+            self.gather(start, &axes, &mut out[skip * sparsest.to * self.element_size..])?;
         }
-        if !advance(&mut index, &lens) {
-            return;
-        }
+        Ok(())
     }
 }
 
@@ -194,6 +160,10 @@ impl Source for Strided<'_> {
 
     fn strides(&self) -> Option<&[isize]> {
         Some(&self.strides)
+    }
+
+    fn wanted_tile_len(&self) -> usize {
+        self.wanted_tile_len
     }
 
     fn verify(&self) -> Result<()> {

@@ -34,13 +34,21 @@ impl From<Complex> for Value {
 /// Beyond this, a float dwarfs every 64-bit integer and plain f64 arithmetic decides.
 const INTEGER_REACH: f64 = 1e36;
 
+/// A slow library call. Inlined, it would be made for every integer and its result thrown away.
+#[cold]
+#[inline(never)]
+fn wide_to_f64(value: i128) -> f64 {
+    value as f64
+}
+
 impl Value {
     /// The nearest f64. Booleans are 0 and 1, and a complex number gives its modulus.
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Float(value) => value,
-            // The i128 conversion is a slow library call.
-            Self::Int(value) => i64::try_from(value).map_or_else(|_| value as f64, |small| small as f64),
+            Self::Int(value) => {
+                i64::try_from(value).map_or_else(|_| wide_to_f64(value), |small| small as f64)
+            }
             Self::Bool(value) => f64::from(value),
             Self::Complex { re, im } => Complex { re, im }.modulus(),
         }
@@ -169,6 +177,9 @@ impl Value {
     /// `self - other`, rounded only after the subtraction. For complex numbers it is the modulus of that,
     /// and negative where `self` is the smaller.
     pub(crate) fn minus(self, other: Self) -> f64 {
+        if let (Self::Int(left), Self::Int(right)) = (self, other) {
+            return Self::Int(left - right).to_f64();
+        }
         if self.is_complex() || other.is_complex() {
             let distance = (self.parts() - other.parts()).modulus();
             return if self.to_f64().abs() < other.to_f64().abs() { -distance } else { distance };
@@ -196,11 +207,18 @@ impl Value {
 
     /// Whether the distance is at most `bound`, without rounding any integer.
     pub(crate) fn within(self, other: Self, bound: f64) -> bool {
+        // The usual case for integers, without the slow conversions to and from i128.
+        if let (Self::Int(left), Self::Int(right)) = (self, other)
+            && (0.0..i64::MAX as f64).contains(&bound)
+        {
+            return (left - right).abs() <= (bound as i64).into();
+        }
         let Some((whole, fraction)) = self.exact_difference(other).filter(|_| bound < INTEGER_REACH) else {
             return self.minus(other).abs() <= bound;
         };
-        let negative = whole < 0 || whole == 0 && fraction < 0.0;
-        let (fraction, spare) = (if negative { -fraction } else { fraction }, bound.fract());
+        let is_negative = whole < 0 || whole == 0 && fraction < 0.0;
+        let fraction = if is_negative { -fraction } else { fraction };
+        let spare = bound.fract();
         match whole.abs() - bound as i128 {
             ..0 => true,
             0 => fraction <= spare,

@@ -6,10 +6,16 @@ use super::{Body, DType, Pick, Storage, Strided, Tensor, Tile, c_strides, checke
 use crate::error::{Result, bail};
 use crate::text::{bracketed, grouped, joined};
 
+/// A read of this many bytes spends about as long on copying as on its system call.
+const LONG_RUN_BYTES: usize = 2 << 10;
+/// A reshaped tensor asks for tiles no larger than this, whatever that does to its runs.
+const MAX_WANTED_BYTES: usize = 4 << 20;
+
 /// A tensor's elements in C order, which lets a view stand on any other tensor.
 impl Storage for Tensor<'_> {
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
-        let (whole, size) = (Tile::whole(&self.shape), self.dtype.size());
+        let whole = Tile::whole(&self.shape);
+        let size = self.dtype.size();
         for (offset, out) in runs {
             let first = offset as usize / size;
             Tensor::read(self, &whole, first..first + out.len() / size, out)?;
@@ -22,9 +28,46 @@ impl Storage for Tensor<'_> {
     }
 }
 
+/// The strides that give `new_shape` to the same elements in the same order, if any do.
+fn strides_for(new_shape: &[usize], shape: &[usize], strides: &[isize]) -> Option<Vec<isize>> {
+    if new_shape.contains(&0) {
+        return Some(c_strides(new_shape));
+    }
+    let mut old_axes = shape.iter().zip(strides).rev().filter(|&(&len, _)| len > 1);
+    let mut new_strides = vec![0; new_shape.len()];
+    // What is left of the old axes that have been taken so far, which are evenly spaced.
+    let mut spare_len = 1;
+    let mut spare_stride = 1;
+    for (new_stride, &len) in new_strides.iter_mut().zip(new_shape).rev() {
+        while spare_len % len != 0 {
+            let (&old_len, &old_stride) = old_axes.next()?;
+            if spare_len == 1 {
+                spare_stride = old_stride;
+            } else if old_stride != spare_stride * spare_len as isize {
+                return None;
+            }
+            spare_len *= old_len;
+        }
+        *new_stride = spare_stride;
+        spare_len /= len;
+        spare_stride *= len as isize;
+    }
+    Some(new_strides)
+}
+
 impl<'a> Tensor<'a> {
     fn flattened(&self) -> Strided<'a> {
-        Strided::new(self.dtype, &self.shape, Arc::new(self.clone()))
+        // A stretch of the flat order holds only a short run of the axis that is densest underneath.
+        let size = self.dtype.size();
+        let order = self.axes_by_density();
+        let wanted_tile_len = match order.first() {
+            Some(&densest) if order.iter().any(|&axis| axis > densest) => {
+                let run_len = (LONG_RUN_BYTES / size).min(self.shape[densest]);
+                (run_len * c_strides(&self.shape)[densest] as usize).min(MAX_WANTED_BYTES / size)
+            }
+            _ => self.wanted_tile_len(),
+        };
+        Strided { wanted_tile_len, ..Strided::new(self.dtype, &self.shape, Arc::new(self.clone())) }
     }
 
     fn layout(&self) -> Strided<'a> {
@@ -92,9 +135,24 @@ impl<'a> Tensor<'a> {
         if shape == self.shape {
             return Ok(self.clone());
         }
-        let layout = Some(self.layout()).filter(|layout| layout.is_contiguous(&self.shape));
-        let layout = layout.unwrap_or_else(|| self.flattened());
-        Ok(self.with_layout(shape.to_vec(), Strided { strides: c_strides(shape), ..layout }))
+        let layout = self.layout();
+        let layout = match strides_for(shape, &self.shape, &layout.strides) {
+            Some(strides) => Strided { strides, ..layout },
+            None => Strided { strides: c_strides(shape), ..self.flattened() },
+        };
+        Ok(self.with_layout(shape.to_vec(), layout))
+    }
+
+    /// Each element `times` over along `axis`, as `np.repeat`.
+    pub fn repeated(&self, axis: usize, times: usize) -> Result<Self> {
+        let mut shape = self.shape.clone();
+        shape.insert(axis + 1, 1);
+        let with_new_axis = self.reshaped(&shape)?;
+        shape[axis + 1] = times;
+        let copies = with_new_axis.broadcast(&shape)?;
+        shape.remove(axis + 1);
+        shape[axis] *= times;
+        copies.reshaped(&shape)
     }
 
     /// As `np.broadcast_to`.
@@ -118,6 +176,15 @@ mod tests {
     use ndarray::{ArrayD, IxDyn, Slice};
 
     use super::*;
+
+    #[test]
+    fn a_reshape_keeps_strides_where_it_only_splits_or_joins_adjoining_axes() {
+        let fortran = [1, 6];
+        assert_eq!(strides_for(&[2, 3, 1, 4], &[6, 4], &fortran), Some(vec![3, 1, 24, 6]));
+        assert_eq!(strides_for(&[24], &[6, 4], &fortran), None);
+        assert_eq!(strides_for(&[4, 6], &[6, 4], &fortran), None);
+        assert_eq!(strides_for(&[4, 6], &[6, 4], &[-4, -1]), Some(vec![-6, -1]));
+    }
 
     #[test]
     fn chains_of_views_read_what_ndarray_reads() {

@@ -49,7 +49,8 @@ macro_rules! lane {
 lane!(f32, u32, f32x16, F32);
 lane!(f64, u64, f64x8, F64);
 
-/// A block's expected and actual values: f32 where both dtypes fit it, f64 otherwise.
+/// A block's expected and actual values: f32 where both dtypes fit it and the values are not tiny,
+/// and f64 otherwise.
 #[derive(Clone, Copy)]
 pub(crate) enum Lanes<'a> {
     Narrow(&'a [f32], &'a [f32]),

@@ -135,3 +135,22 @@ pub(crate) fn unusual<S: Simd, L: Lane>(simd: S, expected: &[L], actual: &[L], r
     );
     unusual
 }
+
+/// The elements where `|e|` is from `from` to `to`.
+#[inline(always)]
+pub(crate) fn sizes_between<S: Simd, L: Lane>(simd: S, expected: &[L], from: f64, to: f64) -> BlockBits {
+    let (low, high) = (L::nearest(from), L::nearest(to));
+    // The lanes may be too coarse to hold `from`, and rounding it down would widen the zone.
+    let includes_low = low.into() >= from;
+    let [zone] = masks(
+        simd,
+        expected,
+        expected,
+        #[inline(always)]
+        |e, _| {
+            let is_above = if includes_low { e.abs().simd_ge(low) } else { e.abs().simd_gt(low) };
+            [is_above & e.abs().simd_le(high)]
+        },
+    );
+    zone
+}
