@@ -3,9 +3,11 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::headless::F32;
-use super::pty::Terminal;
-use super::{Bench, CLOSEUP, ROUNDS, median, peak_memory, print_row, seconds};
+use crate::bench::{Bench, CLOSEUP, F32, Measurement, median, peak_memory, seconds};
+use crate::data::prepare;
+use crate::pty::Terminal;
+
+const SESSIONS: usize = 3;
 
 fn is_finished(screen: &str) -> bool {
     screen.contains("pixel ") && screen.contains(" mismatch ") && !screen.contains("scanning")
@@ -65,14 +67,13 @@ fn session(bench: &Bench) -> (Vec<f64>, Option<f64>) {
         terminal.text()
     );
     to_verdict(terminal, ":atol 2e-7\r");
-    times.extend([
-        to_verdict(terminal, "a"),
-        to_map(terminal, "x"),
-        to_map(terminal, "x"),
-        to_map(terminal, "+"),
-    ]);
-    times.remove(5);
-    (0..3).for_each(|_| _ = to_map(terminal, "+"));
+    times.push(to_verdict(terminal, "a"));
+    times.push(to_map(terminal, "x"));
+    to_map(terminal, "x");
+    times.push(to_map(terminal, "+"));
+    for _ in 0..3 {
+        to_map(terminal, "+");
+    }
     times.push(to_map(terminal, "+"));
     let memory = terminal.child.process_id().and_then(peak_memory);
     terminal.send("q");
@@ -81,8 +82,8 @@ fn session(bench: &Bench) -> (Vec<f64>, Option<f64>) {
 }
 
 pub fn measure(bench: &Bench) {
-    bench.prepare(F32);
-    let (units, sessions): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| (bench.cat(F32), session(bench))).unzip();
+    prepare(bench, F32);
+    let (units, sessions): (Vec<_>, Vec<_>) = (0..SESSIONS).map(|_| (bench.cat(F32), session(bench))).unzip();
     let rows = [
         ("first frame", 0.5),
         ("complete map and verdict", 3.0),
@@ -92,16 +93,19 @@ pub fn measure(bench: &Bench) {
         ("first zoom, most failing", 1.5),
         ("zoom once zoomed in", 0.1),
     ];
-    let (unit, memory) = (median(units), sessions.iter().filter_map(|(_, memory)| *memory).reduce(f64::max));
+    let unit_time = median(units);
+    let peak = sessions.iter().filter_map(|(_, memory)| *memory).reduce(f64::max);
     for (row, (name, target)) in rows.into_iter().enumerate() {
         let time = median(sessions.iter().map(|(times, _)| times[row]).collect());
-        print_row(
-            &format!("screen: {name}"),
+        let memory = peak.filter(|_| name.starts_with("complete"));
+        Measurement {
+            name: &format!("screen: {name}"),
             time,
-            time / unit,
-            "cat",
-            Some(target),
-            memory.filter(|_| row == 1),
-        );
+            unit_name: "cat",
+            unit_time,
+            target: Some(target),
+            memory,
+        }
+        .print();
     }
 }

@@ -32,6 +32,8 @@ pub(crate) struct Pair<'a> {
     /// A name for each axis.
     pub axes: Option<Arc<[String]>>,
     pub precision: Option<Precision>,
+    /// How many tensors expected's input holds. Later layers of a model may have lost more bits.
+    pub layers: usize,
     /// The instruction set to scan with.
     pub level: Level,
 }
@@ -82,6 +84,7 @@ impl<'a> Pair<'a> {
             logits: None,
             axes: None,
             precision: None,
+            layers: 1,
             level: Level::new(),
         }
     }
