@@ -7,19 +7,22 @@ use std::collections::HashSet;
 
 use super::ScannedPair;
 use crate::check::{ErrorEntry, Report, Role};
+use crate::load::Pair;
 use crate::text::{counted, rounded};
 
 const DB_PER_BIT: f64 = 6.02;
-/// Ten times the error of the worst earlier layer. Correct layers of real models lose up to about 10 dB.
-const JUMP_DB: f64 = 20.0;
+/// Nearly six times the error of the worst earlier layer. Correct layers of real models lose up to 10 dB.
+const JUMP_DB: f64 = 15.0;
 /// Cancellation can sink one correct tensor, but later ones recover. With no heir, a jump must be this large.
 const LONE_JUMP_DB: f64 = 50.0;
 /// A few parallel branches, such as query, key and value, may lie between a tensor and its first heir.
 const NEAR_LAYERS: usize = 6;
-/// Rounding once leaves an SQNR this far above what the bits alone suggest.
-const ROUNDED_ONCE_DB: f64 = 8.0;
-/// The first layer that computes anything may lose this many bits to its accumulation.
-const FIRST_LOSS_BITS: f64 = 3.0;
+/// What a correct layer may lose: wide floats to their accumulation, and codes to their unused range.
+/// Narrow floats accumulate in a wider type.
+const UNUSED_BITS: u32 = 4;
+const NARROWEST_ACCUMULATOR_BITS: u32 = 24;
+/// What 8-bit arithmetic still reaches.
+const FAIR_DB: f64 = 20.0;
 /// Error accumulates if the SQNR falls this far over the whole model.
 const ACCUMULATION_DB: f64 = 3.0;
 
@@ -29,13 +32,23 @@ struct Layer {
     /// Its place in the report.
     place: usize,
     sqnr_db: f64,
-    /// The bits that its arithmetic is meant to have.
-    bits: f64,
+    /// The SQNR that its own rounding may leave.
+    rounding_db: f64,
     /// Whether the SQNR is against a baseline.
     has_baseline: bool,
     /// Whether closeup chose actual's tensor, which may then be the wrong one.
     was_paired: bool,
     passed: bool,
+}
+
+fn rounding_db(pair: &Pair) -> f64 {
+    let codes =
+        pair.quantisation.as_ref().and_then(|quantisation| quantisation.codes.iter().flatten().next());
+    let dtype = codes.map_or(pair.types().narrower(), |codes| codes.dtype());
+    let meant = pair.precision.map_or(u32::MAX, |precision| precision.significand_bits());
+    let bits = dtype.significand_bits().min(meant);
+    let unused = if dtype.is_integer() || bits >= NARROWEST_ACCUMULATOR_BITS { UNUSED_BITS } else { 0 };
+    DB_PER_BIT * f64::from(bits.saturating_sub(unused))
 }
 
 impl Layer {
@@ -46,16 +59,10 @@ impl Layer {
         // Masks, indices and zeros have no signal to measure an error by.
         let is_signal = !types.are_whole() || judged.pair.quantisation.is_some() || stats.sums.differing > 0;
         let sqnr_db = if stats.non_finite() > 0 { f64::NEG_INFINITY } else { stats.sqnr_db() };
-        let dtype = judged
-            .pair
-            .dequantised()
-            .and_then(|codes| codes.codes.iter().flatten().next())
-            .map_or(types.narrower(), |codes| codes.dtype());
-        let meant = judged.pair.precision.map_or(u32::MAX, |precision| precision.significand_bits());
         (is_signal && !sqnr_db.is_nan()).then_some(Self {
             place,
             sqnr_db,
-            bits: f64::from(dtype.significand_bits().min(meant)),
+            rounding_db: rounding_db(&judged.pair),
             has_baseline: pair.against_baseline.is_some(),
             was_paired: pair.entry.own.setup.actual.is_some(),
             passed,
@@ -64,10 +71,7 @@ impl Layer {
 
     /// The SQNR that a correct layer would have, after earlier ones whose lowest is `before`.
     fn due_db(&self, before: f64) -> f64 {
-        if before == f64::INFINITY {
-            return DB_PER_BIT * (self.bits - FIRST_LOSS_BITS);
-        }
-        before.min(DB_PER_BIT * self.bits + ROUNDED_ONCE_DB)
+        before.min(self.rounding_db)
     }
 }
 
@@ -75,6 +79,8 @@ struct Jump {
     /// Its place among the layers.
     at: usize,
     before_db: f64,
+    /// Of several jumps, the heaviest is the entry.
+    weight: f64,
     /// The report's places of the later tensors that carry its error.
     heirs: Vec<usize>,
 }
@@ -108,7 +114,19 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
             return None;
         }
         lowest = layer.sqnr_db;
-        Some(Jump { at, before_db, heirs: later.iter().filter(is_heir).map(|later| later.place).collect() })
+        let weight = match at {
+            _ if leaves_baseline => f64::INFINITY,
+            // A fair first tensor shows the port's precision rather than a fault.
+            0 if layer.sqnr_db >= FAIR_DB => 0.0,
+            // Below 0 dB nothing is left to lose, so a NaN does not outweigh the bug that led to it.
+            _ => due - layer.sqnr_db.max(0.0),
+        };
+        Some(Jump {
+            at,
+            before_db,
+            weight,
+            heirs: later.iter().filter(is_heir).map(|later| later.place).collect(),
+        })
     })
 }
 
@@ -131,7 +149,7 @@ fn describe(jump: &Jump, layers: &[Layer], report: &Report) -> String {
     format!("at {label}, from {} to {}{against}", decibels(jump.before_db), decibels(layer.sqnr_db))
 }
 
-fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, next: Option<&Jump>) {
+fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump]) {
     let layer = &layers[jump.at];
     let mut lead = format!("the error enters {}; ", describe(jump, layers, report));
     lead += &match jump.heirs.len() {
@@ -139,15 +157,15 @@ fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, next: Option<&
         1 => "1 later tensor inherits it".into(),
         count => format!("{} inherit it", counted(count, "later tensor")),
     };
-    if let Some(next) = next {
-        lead += &format!("; it jumps again {}", describe(next, layers, report));
+    if let Some(other) = others.first() {
+        lead += &format!("; it also jumps {}", describe(other, layers, report));
     }
     report.lead = Some(lead);
     for &heir in &jump.heirs {
         report.tensors[heir].role = Role::Victim;
     }
-    if let Some(next) = next {
-        report.tensors[layers[next.at].place].role = Role::None;
+    for other in others {
+        report.tensors[layers[other.at].place].role = Role::None;
     }
     let tensor = &mut report.tensors[layer.place];
     tensor.role = Role::Entry;
@@ -166,12 +184,15 @@ fn describe_accumulation(layers: &[Layer]) -> Option<String> {
         layers.iter().map(|layer| layer.sqnr_db).filter(|&sqnr_db| sqnr_db < f64::INFINITY).collect();
     let first = *inexact.first()?;
     let lowest = inexact.iter().copied().fold(first, f64::min);
-    let has_dip = layers.iter().scan(f64::INFINITY, |before, layer| {
-        let drop = layer.due_db(*before) - layer.sqnr_db;
-        *before = before.min(layer.sqnr_db);
-        Some(drop)
-    });
-    if has_dip.fold(0.0, f64::max) >= JUMP_DB || first - lowest < ACCUMULATION_DB {
+    let mut before = f64::INFINITY;
+    for layer in layers {
+        if layer.due_db(before) - layer.sqnr_db >= JUMP_DB {
+            // This one stands out, although no later tensor bears it out.
+            return None;
+        }
+        before = before.min(layer.sqnr_db);
+    }
+    if first - lowest < ACCUMULATION_DB {
         return None;
     }
     Some(format!(
@@ -198,9 +219,10 @@ pub(super) fn trace(report: &mut Report, pairs: &[ScannedPair]) {
         if layers.len() < 2 {
             continue;
         }
-        let mut jumps = jumps(&layers);
-        if let Some(first) = jumps.next() {
-            return mark_entry(report, &layers, &first, jumps.next().as_ref());
+        let mut jumps: Vec<_> = jumps(&layers).collect();
+        jumps.sort_by(|left, right| right.weight.total_cmp(&left.weight));
+        if let Some((entry, others)) = jumps.split_first() {
+            return mark_entry(report, &layers, entry, others);
         }
         report.lead = report.lead.take().or_else(|| describe_accumulation(&layers));
     }

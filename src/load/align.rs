@@ -133,8 +133,12 @@ impl<'f> Aligner<'f> {
             MaskSource::Input(path) => match self.companions.find(path, &spec.names) {
                 Err(error) => Err(error),
                 Ok(stored) => {
-                    let Stored::Typed(values) = stored else {
-                        bail!("{} does not say its dtype and shape; save it as .npy", path.display());
+                    let values = match stored {
+                        Stored::Raw(_) => None,
+                        stored => Decoder::new(&Decoding::default(), true).alone(EXPECTED, &stored),
+                    };
+                    let Some(values) = values else {
+                        bail!("{} does not give a dtype and a shape; save the mask as .npy", path.display());
                     };
                     match [whole, sliced].map(|shape| mask::alignments(values.shape(), shape)) {
                         [ways, _] if !ways.is_empty() => {

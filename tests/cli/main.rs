@@ -5,9 +5,12 @@ mod check;
 mod explain;
 mod inputs;
 mod library;
+mod ports;
 mod pty;
+mod released;
 mod robustness;
 mod screen;
+mod setup;
 mod tune;
 
 use std::path::{Path, PathBuf};
@@ -71,6 +74,12 @@ fn closeup(folder: &Path, arguments: &str) -> Run {
     Run::of(&mut command(folder, arguments))
 }
 
+/// Values from −1 to 1 that are the same for the same seed.
+fn random_values(seed: u64, len: usize) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..len).map(|_| 2.0 * random.f32() - 1.0).collect()
+}
+
 /// A temporary folder to make inputs in.
 struct Scratch(tempfile::TempDir);
 
@@ -97,6 +106,24 @@ impl Scratch {
 
     fn floats(&self, name: &str, shape: &[usize], values: &[f32]) -> &Self {
         self.write(name, npy("<f4", shape, bytemuck::cast_slice(values)))
+    }
+
+    /// An `.npz` whose members keep this order.
+    fn model(&self, name: &str, layers: &[(&str, &[usize], Vec<f32>)]) -> &Self {
+        let mut archive = zip::ZipWriter::new(std::fs::File::create(self.path().join(name)).unwrap());
+        let stored =
+            zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        for (name, shape, values) in layers {
+            archive.start_file(format!("{name}.npy"), stored).unwrap();
+            std::io::Write::write_all(&mut archive, &npy("<f4", shape, bytemuck::cast_slice(values)))
+                .unwrap();
+        }
+        archive.finish().unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
     fn run(&self, arguments: &str) -> Run {

@@ -34,7 +34,6 @@ fn flag(threshold: Threshold) -> Arg {
         .long(threshold.name())
         .help(help(threshold))
         .help_heading(if threshold.is_optional() { "Checks" } else { "Criteria" })
-        .hide_short_help(!matches!(threshold, Threshold::Atol | Threshold::Rtol))
         .value_name(value_name)
         .value_parser(move |text: &str| threshold.parse(text))
         .allow_hyphen_values(true)
@@ -67,26 +66,26 @@ impl FromArgMatches for ThresholdFlags {
 
 #[derive(Args, Clone)]
 pub(in crate::cli) struct CriteriaFlags {
-    #[arg(long, help = "Whose verdict to give, such as numpy or torch", long_help = format!("Whose verdict to give: {} [default: standard]", joined(Rule::ALL, ", ")))]
+    #[arg(long, help = format!("Whose verdict to give: {} [default: standard]", joined(Rule::ALL, ", ")))]
     pub rule: Option<Rule>,
-    #[arg(long, hide_short_help = true, help = format!("nnapi's thresholds: {} [default: medium]", joined(Preset::ALL, ", ")))]
+    #[arg(long, help = format!("nnapi's thresholds: {} [default: medium]", joined(Preset::ALL, ", ")))]
     pub preset: Option<Preset>,
     #[command(flatten)]
     pub thresholds: ThresholdFlags,
     /// Two NaNs match
-    #[arg(long, hide_short_help = true, overrides_with = "no_equal_nan")]
+    #[arg(long, overrides_with = "no_equal_nan")]
     pub equal_nan: bool,
     /// Two NaNs mismatch
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     pub no_equal_nan: bool,
     /// Apply the rule within NumPy slices such as 2:5,4:12. Outside them, actual must be zero
-    #[arg(long, hide_short_help = true, value_name = "SLICES", allow_hyphen_values = true)]
+    #[arg(long, value_name = "SLICES", allow_hyphen_values = true)]
     pub region: Option<Slices>,
     /// Tensors in which any difference is a hard failure. May be repeated
-    #[arg(long, hide_short_help = true, value_name = "GLOB", value_parser = Pattern::new)]
+    #[arg(long, value_name = "GLOB", value_parser = Pattern::new)]
     pub exact: Vec<Pattern>,
     /// A tolerance file. Flags override its defaults
-    #[arg(long, hide_short_help = true, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 }
 

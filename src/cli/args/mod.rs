@@ -30,6 +30,32 @@ Examples:
   closeup tune expected.npy run-*.npy --rule numpy      a tolerance for a flaky test
   closeup capture -- pytest tests/test_conv.py          save the tensors of failing tests";
 
+/// The help for `-h`, which fits a terminal of 80×24.
+const SHORT_HELP: &str = "\
+See where two tensors differ, whether it is noise or a bug, and which
+tolerance to use.
+
+Usage:
+  closeup         EXPECTED ACTUAL...  open the heatmaps
+  closeup check   EXPECTED ACTUAL...  the verdict: exit 0 passed, 1 failed
+  closeup explain EXPECTED ACTUAL...  noise or a bug, with the evidence
+  closeup tune    EXPECTED ACTUAL...  a tolerance, as a line to paste
+  closeup capture -- pytest TESTS     save the tensors of failing tests
+
+An input is a file, a folder or FILE:NAME. Several ACTUALs are several runs.
+
+Common options:
+  --rule numpy|torch|...     give that harness's verdict
+  --atol X  --rtol X         its tolerances
+  --dtype f16 --shape 2x3    read raw bytes
+  --mask INPUT               leave out padding
+  --pair values              pair layers that have other names
+  --baseline INPUT           measure against a run that is known to be good
+  --json  --markdown         for CI
+
+closeup --help lists every option.
+";
+
 const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 could not compare. Quitting the screen exits 0. \
 `tune` exits 1 when no tolerance can pass, and `capture` passes on its command's code.";
 
@@ -77,7 +103,7 @@ pub(super) enum Command {
         #[command(flatten)]
         tuning: TuneFlags,
     },
-    /// Run pytest, and save the tensors of failing NumPy and PyTorch assertions
+    /// Run Python tests, and save the tensors of failing assertions
     Capture(Capture),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
@@ -107,8 +133,16 @@ pub(super) struct Inputs {
 
 /// Parses the arguments, or exits with help or a usage error.
 pub(super) fn parse() -> (Cli, ArgMatches) {
+    let mut command = Cli::command();
+    let mut words = std::env::args_os().skip(1).peekable();
+    if words.peek().is_none() || words.any(|word| word == "-h") {
+        command = command.override_help(SHORT_HELP);
+        for name in ["check", "explain", "tune"] {
+            command = command.mut_subcommand(name, |subcommand| subcommand.override_help(SHORT_HELP));
+        }
+    }
     let parsed =
-        Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+        command.try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     parsed.unwrap_or_else(|error| {
         if matches!(
             error.kind(),

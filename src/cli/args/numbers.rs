@@ -19,45 +19,33 @@ fn scale_and_zero(text: &str) -> Result<(f64, f64)> {
 #[derive(Args, Clone)]
 pub(in crate::cli) struct QuantisationFlags {
     /// Scale of integer codes: a number, or a tensor input
-    #[arg(long, hide_short_help = true, value_name = "X|INPUT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "X|INPUT", allow_hyphen_values = true)]
     pub scale: Option<PathBuf>,
     /// Their zero point: a number, or a tensor input [default: 0]
-    #[arg(
-        long,
-        hide_short_help = true,
-        value_name = "X|INPUT",
-        requires = "scale",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "X|INPUT", requires = "scale", allow_hyphen_values = true)]
     pub zero_point: Option<PathBuf>,
     /// The axis that has one scale for each index
-    #[arg(long, hide_short_help = true, value_name = "AXIS", requires = "scale", allow_hyphen_values = true)]
+    #[arg(long, value_name = "AXIS", requires = "scale", allow_hyphen_values = true)]
     pub quant_axis: Option<isize>,
 }
 
 #[derive(Args, Clone)]
 pub(in crate::cli) struct DecisionFlags {
     /// The reference operands of a boolean output, which give each flip a margin
-    #[arg(long, hide_short_help = true, num_args = 2, value_names = ["LHS", "RHS"], requires = "op", action = clap::ArgAction::Set)]
+    #[arg(long, num_args = 2, value_names = ["LHS", "RHS"], requires = "op", action = clap::ArgAction::Set)]
     pub operands: Vec<PathBuf>,
-    #[arg(long, hide_short_help = true, requires = "operands", help = format!("Their operator: {}", joined(Operator::ALL, ", ")))]
+    #[arg(long, requires = "operands", help = format!("Their operator: {}", joined(Operator::ALL, ", ")))]
     pub op: Option<Operator>,
     /// Dequantise LHS
-    #[arg(long, hide_short_help = true, value_name = "SCALE,ZERO", requires = "operands", value_parser = scale_and_zero)]
+    #[arg(long, value_name = "SCALE,ZERO", requires = "operands", value_parser = scale_and_zero)]
     pub lhs_quant: Option<(f64, f64)>,
     /// Dequantise RHS
-    #[arg(long, hide_short_help = true, value_name = "SCALE,ZERO", requires = "operands", value_parser = scale_and_zero)]
+    #[arg(long, value_name = "SCALE,ZERO", requires = "operands", value_parser = scale_and_zero)]
     pub rhs_quant: Option<(f64, f64)>,
     /// Also report which elements crossed this threshold
-    #[arg(long, hide_short_help = true, value_name = "X", value_parser = finite, allow_hyphen_values = true, conflicts_with_all = ["operands", "argmax"])]
+    #[arg(long, value_name = "X", value_parser = finite, allow_hyphen_values = true, conflicts_with_all = ["operands", "argmax"])]
     pub threshold: Option<f64>,
     /// Also report where the argmax over this axis changed
-    #[arg(
-        long,
-        hide_short_help = true,
-        value_name = "AXIS",
-        allow_hyphen_values = true,
-        conflicts_with = "operands"
-    )]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, conflicts_with = "operands")]
     pub argmax: Option<isize>,
 }

@@ -13,16 +13,16 @@ pub(in crate::cli) struct Output {
     #[arg(long)]
     pub json: bool,
     /// Print Markdown, for a pull request or a CI job summary
-    #[arg(long, hide_short_help = true, conflicts_with = "json")]
+    #[arg(long, conflicts_with = "json")]
     pub markdown: bool,
     /// List each mismatch. A non-zero integer in the environment variable VERBOSE does the same
-    #[arg(short, long, hide_short_help = true)]
+    #[arg(short, long)]
     pub verbose: bool,
     /// The most mismatches to list for each tensor, or 0 for all [default: 1000]
-    #[arg(long, hide_short_help = true, value_name = "N")]
+    #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
     /// Also draw the heatmaps of the tensor where the error enters, or the first that fails
-    #[arg(long, hide_short_help = true, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
 }
 

@@ -14,57 +14,39 @@ use crate::text::joined;
 #[derive(Args, Clone)]
 pub(in crate::cli) struct SetupFlags {
     /// Compare only the tensors with matching names. May be repeated
-    #[arg(long, hide_short_help = true, value_name = "GLOB", value_parser = Pattern::new)]
+    #[arg(long, value_name = "GLOB", value_parser = Pattern::new)]
     pub only: Vec<Pattern>,
     /// Leave out the tensors with matching names. May be repeated
-    #[arg(long, hide_short_help = true, value_name = "GLOB", value_parser = Pattern::new)]
+    #[arg(long, value_name = "GLOB", value_parser = Pattern::new)]
     pub ignore: Vec<Pattern>,
     /// Pair tensors by names, order or values [default: names]
-    #[arg(long, hide_short_help = true, value_name = "BY")]
+    #[arg(long, value_name = "BY")]
     pub pair: Option<PairBy>,
     /// Compare only where this input is non-zero, or in one triangle: tril or triu
-    #[arg(long, hide_short_help = true, value_name = "INPUT")]
+    #[arg(long, value_name = "INPUT")]
     pub mask: Option<PathBuf>,
     /// A name for each axis, such as batch,head,token,dim
-    #[arg(long, hide_short_help = true, value_name = "NAMES")]
+    #[arg(long, value_name = "NAMES")]
     pub axes: Option<AxisNames>,
     /// Reshape actual. One length may be -1
-    #[arg(
-        long,
-        hide_short_help = true,
-        value_name = "SHAPE",
-        allow_hyphen_values = true,
-        help_heading = "Views"
-    )]
+    #[arg(long, value_name = "SHAPE", allow_hyphen_values = true, help_heading = "Views")]
     pub reshape: Option<NewShape>,
     /// Then reorder actual's axes, as np.transpose does: 0,3,1,2
-    #[arg(long, hide_short_help = true, value_name = "AXES", help_heading = "Views")]
+    #[arg(long, value_name = "AXES", help_heading = "Views")]
     pub permute: Option<List>,
     /// Then take NumPy slices of both sides: 0,:,:100
-    #[arg(
-        long,
-        hide_short_help = true,
-        value_name = "SLICES",
-        allow_hyphen_values = true,
-        help_heading = "Views"
-    )]
+    #[arg(long, value_name = "SLICES", allow_hyphen_values = true, help_heading = "Views")]
     pub slice: Option<Slices>,
     /// A reference that is more precise than expected, such as a run in f64
-    #[arg(long, hide_short_help = true, value_name = "INPUT", help_heading = "References")]
+    #[arg(long, value_name = "INPUT", help_heading = "References")]
     pub truth: Option<PathBuf>,
     /// A run that is known to be good, in the precision that actual is meant to have
-    #[arg(long, hide_short_help = true, value_name = "INPUT", help_heading = "References")]
+    #[arg(long, value_name = "INPUT", help_heading = "References")]
     pub baseline: Option<PathBuf>,
-    #[arg(long, hide_short_help = true, help_heading = "References", help = format!("Actual's arithmetic is this narrow on purpose: {}", joined(Precision::ALL, ", ")))]
+    #[arg(long, help_heading = "References", help = format!("Actual's arithmetic is this narrow on purpose: {}", joined(Precision::ALL, ", ")))]
     pub precision: Option<Precision>,
     /// The axis that holds logits. It adds KL, and top-1 and top-5 agreement
-    #[arg(
-        long,
-        hide_short_help = true,
-        value_name = "AXIS",
-        allow_hyphen_values = true,
-        help_heading = "Checks"
-    )]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, help_heading = "Checks")]
     pub logits: Option<isize>,
 }
 
