@@ -55,6 +55,10 @@ class Crate:
         inline = re.findall(r"(?<!use )(?<!\(in )\b((?:crate|super)(?:::\w+)+)", self.code[module])
         return [path for tree in trees + inline for path in expand(tree)]
 
+    def exports(self, module: Module) -> list[list[str]]:
+        trees = re.findall(r"\bpub(?:\([^)]*\))? use ([^;]+);", self.code.get(module or ("lib",), ""))
+        return [path for tree in trees for path in expand(tree)]
+
     def home(self, module: Module, path: list[str]) -> Module | None:
         """The file that defines what `path` names, through any re-exports."""
         if path[0] not in ("crate", "super") and (*module, path[0]) not in self.code:
@@ -69,9 +73,8 @@ class Crate:
             elif (*place, name) in self.code:
                 place = (*place, name)
             else:
-                owner = place or ("lib",)
-                passed_on = [use for use in self.uses(owner) if use[-1].split(" as ")[-1] == name]
-                return self.home(place, passed_on[0]) if passed_on and owner != module else place
+                passed_on = [use for use in self.exports(place) if use[-1].split(" as ")[-1] == name]
+                return (self.home(place, passed_on[0]) if passed_on else None) or place
         return place
 
     def imports(self, module: Module) -> set[Module]:

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::args::Output;
+use super::console::{TROUBLE, print, print_with, say};
 use super::options::Options;
 use super::progress::with_progress;
-use super::{TROUBLE, print, print_with, say};
 use crate::analysis::Metric;
 use crate::check::{Report, Role};
 use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts, ScannedPair};

@@ -3,43 +3,22 @@
 mod args;
 mod capture;
 mod check;
+mod console;
 mod options;
 mod progress;
 mod reproduce;
 mod tune;
 
-use std::io::{BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use args::{Cli, Command};
 use clap::CommandFactory;
+use console::{TROUBLE, print, say};
 use options::Options;
 
 use crate::engine::Depth;
-use crate::error::{Error, Result};
-
-/// The exit code when nothing, or not everything, could be compared.
-const TROUBLE: u8 = 2;
-
-/// Writes to stdout. A reader that has gone away is no reason to change the exit code.
-fn print_with(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(anstream::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::from(error).about("cannot write the output"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn print(text: &str) -> Result<()> {
-    print_with(|out| out.write_all(text.as_bytes()))
-}
-
-/// Writes a line to stderr, which may have gone away too.
-fn say(message: impl std::fmt::Display) {
-    _ = writeln!(std::io::stderr(), "closeup: {message}");
-}
+use crate::error::Result;
 
 fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<u8> {
     let mut text = Vec::new();

@@ -83,38 +83,26 @@ impl<'f> Aligner<'f> {
     pub fn require_flags_used(&self) -> Result<()> {
         self.decoder.finish()?;
         if self.flags.quantisation.is_some() && !self.has_found_codes.get() {
-            bail!("--scale applies to integer codes, and there are none");
+            bail!(
+                "--scale applies to integer codes, or to fp8 or fp4 beside a wider float, and there are none"
+            );
         }
         Ok(())
     }
 
-    /// Slices both sides, and dequantises one of them if it alone holds codes.
-    fn quantised<'a>(
+    /// Both sides sliced, with their quantisation if they have any.
+    fn sliced<'a>(
         &self,
         whole: &[Tensor<'a>; 2],
         views: &Views,
     ) -> Result<([Tensor<'a>; 2], Option<Quantisation<'a>>)> {
-        let mut sides = [views.sliced(&whole[EXPECTED])?, views.sliced(&whole[ACTUAL])?];
-        let coded = whole.iter().rposition(|side| side.dtype().is_integer());
-        let Some((parameters, coded)) = self.flags.quantisation.as_ref().zip(coded) else {
-            return Ok((sides, None));
-        };
-        self.has_found_codes.set(true);
-        let unsliced: Quantisation<'a> = parameters.for_shape(whole[coded].shape())?;
-        let other = sides[1 - coded].dtype();
-        let quantisation = Quantisation {
-            scale: views.sliced(&unsliced.scale)?,
-            zero_point: views.sliced(&unsliced.zero_point)?,
-            dequantised: other.is_float(),
-            codes: sides.each_ref().map(|side| side.dtype().is_integer().then(|| side.clone())),
-            ..unsliced
-        };
-        if quantisation.dequantised {
-            let fits_f32 = other.fits_f32() && sides[coded].dtype().fits_f32();
-            sides[coded] =
-                quantisation.dequantise(&sides[coded], if fits_f32 { DType::F32 } else { DType::F64 });
+        if let Some(parameters) = &self.flags.quantisation
+            && let Some((sides, quantisation)) = parameters.apply(whole, |tensor| views.sliced(tensor))?
+        {
+            self.has_found_codes.set(true);
+            return Ok((sides, Some(quantisation)));
         }
-        Ok((sides, Some(quantisation)))
+        Ok(([views.sliced(&whole[EXPECTED])?, views.sliced(&whole[ACTUAL])?], None))
     }
 
     /// A mask may have the shape before slicing, or after it.
@@ -197,7 +185,9 @@ impl<'f> Aligner<'f> {
         }
         tensor = views.sliced(&tensor)?;
         if let Some(quantisation) = &pair.quantisation {
-            if quantisation.dequantised && tensor.dtype().is_integer() {
+            let holds_codes =
+                quantisation.codes.iter().flatten().any(|codes| codes.dtype() == tensor.dtype());
+            if quantisation.dequantised && (holds_codes || tensor.dtype().is_integer()) {
                 tensor = quantisation.dequantise(&tensor, DType::F64);
             } else if !quantisation.dequantised && !tensor.dtype().is_integer() {
                 bail!("it holds real values, and both sides hold codes; give it as codes too");
@@ -259,7 +249,7 @@ impl<'f> Aligner<'f> {
         let views =
             Views::fitting(&spec.criteria.setup, &spec.sides, spec.place, &self.fits).map_err(here)?;
         let whole = [spec.sides[EXPECTED].clone(), views.rearranged(&spec.sides[ACTUAL]).map_err(here)?];
-        let (sides, quantisation) = self.quantised(&whole, &views).map_err(here)?;
+        let (sides, quantisation) = self.sliced(&whole, &views).map_err(here)?;
         let mut pair = pair_of(sides)?.with_region(&spec.criteria).map_err(here)?;
         pair.quantisation = quantisation;
         self.add_companions(&mut pair, spec, &views).map_err(here)?;

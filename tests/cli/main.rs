@@ -61,7 +61,10 @@ impl Run {
 }
 
 fn command(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(CLOSEUP);
+    // A binary for another processor runs under an emulator.
+    let runner = std::env::var_os("CLOSEUP_TEST_RUNNER");
+    let mut command = Command::new(runner.as_deref().unwrap_or(CLOSEUP.as_ref()));
+    command.args(runner.map(|_| CLOSEUP));
     command
         .args(arguments.split_whitespace())
         .current_dir(folder)

@@ -18,6 +18,7 @@ use reading::Reading;
 use setup::SetupFlags;
 
 use super::capture::Capture;
+use super::console::{TROUBLE, say};
 use super::tune::TuneFlags;
 use crate::text::{joined, printable};
 
@@ -154,7 +155,7 @@ pub(super) fn parse() -> (Cli, ArgMatches) {
         }
         // The message quotes what was typed, which a glob may have filled with a file's name.
         let message = joined(error.to_string().lines().map(printable), "\n");
-        super::say(message.trim_start_matches("error: "));
-        std::process::exit(super::TROUBLE.into())
+        say(message.trim_start_matches("error: "));
+        std::process::exit(TROUBLE.into())
     })
 }

@@ -18,7 +18,7 @@ fn scale_and_zero(text: &str) -> Result<(f64, f64)> {
 
 #[derive(Args, Clone)]
 pub(in crate::cli) struct QuantisationFlags {
-    /// Scale of integer codes: a number, or a tensor input
+    /// Scale of codes: a number, or an input with one for each index of --quant-axis, each block or each element
     #[arg(long, value_name = "X|INPUT", allow_hyphen_values = true)]
     pub scale: Option<PathBuf>,
     /// Their zero point: a number, or a tensor input [default: 0]
