@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::format::{self, Stored};
+use crate::format::{self, Printed, Stored};
 use crate::load::Pair;
 use crate::progress::Progress;
 use crate::scan::first_scan;
@@ -35,7 +35,8 @@ fn scan(path: &Path) {
         format::open(path, &Default::default()).map(|contents| contents.members).unwrap_or_default();
     for member in members.into_iter().take(16) {
         // Strides of 0 let a small file hold a huge tensor, which is slow but sound.
-        if let Ok(Stored::Typed(tensor) | Stored::Untyped(tensor)) = member.tensor
+        if let Ok(Stored::Typed(tensor) | Stored::Untyped(tensor) | Stored::Text(Printed { tensor, .. })) =
+            member.tensor
             && tensor.len() < 1 << 20
         {
             let pair = Pair::new(tensor.clone(), tensor);

@@ -6,99 +6,206 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Contents, MAX_TENSORS, Member, Spill, ends_with, read_file, recognise, sharded};
+use super::contents::{Contents, MAX_TENSORS, Member};
+use super::definition::{GZIP_ENDING, RAW_ENDINGS, has_ending};
+use super::raw::DumpName;
+use super::registry::{self, Kind};
+use super::spill::Spill;
+use super::{sharded, stream, text};
 use crate::error::{Error, Result, bail};
 use crate::tensor::InputFile;
 use crate::text::{grouped, natural_order};
 
 const MAX_DEPTH: usize = 64;
+const MAX_FILES: usize = 2 * MAX_TENSORS;
+/// Text under these endings is read too, if it looks like numbers. Sources and logs only mention numbers.
+const DUMP_ENDINGS: &[&str] = &[".dat", ".data", ".out"];
+
+#[derive(Default)]
+struct Listing {
+    /// The real paths of the folders that are being listed, to notice a link that leads back to one.
+    parents: Vec<PathBuf>,
+    entries_seen: usize,
+    files: Vec<PathBuf>,
+}
+
+impl Listing {
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        let real = folder.canonicalize()?;
+        if self.parents.contains(&real) {
+            return Ok(());
+        }
+        self.parents.push(real);
+        for entry in folder.read_dir().map_err(|error| Error::io(folder, error))? {
+            let path = entry?.path();
+            self.entries_seen += 1;
+            if self.parents.len() > MAX_DEPTH || self.entries_seen > MAX_FILES {
+                bail!("past the limit of {MAX_DEPTH} nested folders or {} files", grouped(MAX_FILES));
+            }
+            if !path.is_dir() {
+                self.files.push(path);
+            } else if !path.ends_with(".git") {
+                self.add_folder(&path)?;
+            }
+        }
+        self.parents.pop();
+        Ok(())
+    }
+}
 
 /// Every file under `folder`, in natural order. Links are followed, but not in circles.
 pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    fn collect(
-        folder: &Path,
-        parents: &mut Vec<PathBuf>,
-        seen: &mut usize,
-        files: &mut Vec<PathBuf>,
-    ) -> Result<()> {
-        let real = folder.canonicalize()?;
-        if parents.contains(&real) {
-            return Ok(());
-        }
-        parents.push(real);
-        for entry in folder.read_dir().map_err(|error| Error::io(folder, error))? {
-            let path = entry?.path();
-            *seen += 1;
-            if parents.len() > MAX_DEPTH || *seen > 2 * MAX_TENSORS {
-                bail!("past the limit of {MAX_DEPTH} nested folders or {} files", grouped(2 * MAX_TENSORS));
-            }
-            match path.is_dir() {
-                true if path.ends_with(".git") => {}
-                true => collect(&path, parents, seen, files)?,
-                false => files.push(path),
-            }
-        }
-        parents.pop();
-        Ok(())
-    }
-    let mut files = Vec::new();
-    collect(folder, &mut Vec::new(), &mut 0, &mut files)?;
-    files.sort_by(|left, right| natural_order(&left.to_string_lossy(), &right.to_string_lossy()));
-    Ok(files)
+    let mut listing = Listing::default();
+    listing.add_folder(folder)?;
+    listing.files.sort_by(|left, right| natural_order(&left.to_string_lossy(), &right.to_string_lossy()));
+    Ok(listing.files)
 }
 
-/// A file's tensors, or `None` if it is unrelated.
-fn read_entry(path: &Path, spill: &Arc<Spill>) -> Result<Option<Contents>> {
+/// What one file of a folder holds.
+enum Found {
+    Tensors(Contents),
+    /// Text that may be a dump, and may as well be a setting or a note.
+    Text(Contents),
+    /// Numbers that cannot be read, and why.
+    LeftOut(String),
+    Unrelated,
+}
+
+fn may_be_text_dump(path: &Path) -> bool {
+    has_ending(path, text::ENDINGS) || has_ending(path, DUMP_ENDINGS) || path.extension().is_none()
+}
+
+fn read_file(path: &Path, spill: &Arc<Spill>) -> Result<Found> {
     // macOS leaves a `._name` beside each file that it copies to a foreign disk.
     let is_sidecar = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-    if is_sidecar || ends_with(path, ".onnx") || path.exists() && !path.is_file() {
-        return Ok(None);
+    if is_sidecar || path.exists() && !path.is_file() {
+        return Ok(Found::Unrelated);
     }
-    let file = InputFile::new(path)?;
-    let format = recognise(&file)?;
-    if format.is_none() && !ends_with(path, ".bin") && !ends_with(path, ".raw") {
-        return Ok(None);
+    let mut file = InputFile::new(path)?;
+    if registry::is_named_as_tensors(path) || has_ending(path, text::ENDINGS) {
+        file = stream::decompressed(file, spill)?;
     }
-    Ok(Some(read_file(&file, format, spill)?).filter(|contents| !contents.members.is_empty()))
+    let kind = registry::recognise(&file)?;
+    let read = || registry::read(&file, kind, spill);
+    Ok(match kind {
+        Kind::Binary(_) => Found::Tensors(read()?),
+        Kind::Raw if has_ending(path, RAW_ENDINGS) => Found::Tensors(read()?),
+        Kind::Raw if has_ending(path, DUMP_ENDINGS) && file.len() > 0 => {
+            Found::LeftOut("raw bytes are read only from .bin and .raw files".into())
+        }
+        Kind::Unreadable(_) if registry::is_named_as_tensors(path) => Found::Tensors(read()?),
+        Kind::Unreadable(known) if known.holds_numbers => Found::LeftOut(known.name.into()),
+        Kind::Text if may_be_text_dump(path) => match read() {
+            Ok(contents) => Found::Text(contents),
+            Err(_) if text::looks_like_numbers(&file)? => Found::LeftOut("text that is not an array".into()),
+            Err(_) => Found::Unrelated,
+        },
+        Kind::Raw | Kind::Unreadable(_) | Kind::Text => Found::Unrelated,
+    })
+}
+
+/// A file's path in the folder, without its extensions.
+fn stem(relative: &Path) -> String {
+    if let Some(dump) = DumpName::of(relative) {
+        return relative.with_file_name(dump.tensor).to_string_lossy().into_owned();
+    }
+    let own_extensions = if has_ending(relative, sharded::FORMAT.endings) { 3 } else { 1 };
+    let extensions = own_extensions + usize::from(has_ending(relative, &[GZIP_ENDING]));
+    let mut stem = relative.to_owned();
+    for _ in 0..extensions {
+        stem.set_extension("");
+    }
+    stem.to_string_lossy().into_owned()
+}
+
+/// A file of the folder that has been read.
+struct Entry<'a> {
+    path: &'a Path,
+    relative: &'a Path,
+    found: Found,
+}
+
+impl<'a> Entry<'a> {
+    fn read(folder: &Path, path: &'a Path, spill: &Arc<Spill>) -> Self {
+        let found = read_file(path, spill).unwrap_or_else(|error| {
+            let members = vec![Member::new("", Err(Error::io(path, error)))];
+            Found::Tensors(Contents { members, ..Contents::default() })
+        });
+        Self { path, relative: path.strip_prefix(folder).unwrap_or(path), found }
+    }
+
+    fn tensors(&self) -> Option<&Contents> {
+        match &self.found {
+            Found::Tensors(contents) if !contents.members.is_empty() => Some(contents),
+            _ => None,
+        }
+    }
+}
+
+/// The stems of the tensor files, of which no two may be the same.
+fn tensor_stems(entries: &[Entry]) -> Result<HashSet<String>> {
+    let mut owners = HashMap::new();
+    for entry in entries.iter().filter(|entry| entry.tensors().is_some()) {
+        let stem = stem(entry.relative);
+        if let Some(other) = owners.insert(stem.clone(), entry.relative) {
+            let names = format!("{} and {}", other.display(), entry.relative.display());
+            bail!("{names} are both named `{stem}`; remove or rename one");
+        }
+    }
+    Ok(owners.into_keys().collect())
+}
+
+/// Adds a file's members under `stem`. A folder is one run, so a file's runs become parts of their names.
+fn add_file(folder: &mut Contents, stem: &str, file: Contents, all_optional: bool) -> Result<()> {
+    folder.notes.extend(file.notes);
+    folder.left_out.extend(file.left_out);
+    let mut run_numbers = HashMap::new();
+    for mut member in file.members {
+        let mut name = stem.to_owned();
+        if let Some(run) = member.run.take() {
+            let next = run_numbers.len();
+            name += &format!("/{}", run_numbers.entry(run).or_insert(next));
+        }
+        if !member.name.is_empty() {
+            name += &format!("/{}", member.name);
+        }
+        folder.push(Member { name, optional: member.optional || all_optional, ..member })?;
+    }
+    Ok(())
 }
 
 pub(super) fn read(folder: &Path, spill: &Arc<Spill>) -> Result<Contents> {
-    let mut files = files_under(folder)?;
-    let indexes = files.iter().filter(|path| ends_with(path, sharded::ENDING));
-    let maps = indexes.filter_map(|path| sharded::weight_map(&InputFile::new(path).ok()?).ok());
-    let shards: HashSet<_> = maps.flat_map(|map| map.into_values()).collect();
-    files.retain(|path| !shards.contains(path));
+    let files = files_under(folder)?;
+    let mut entries: Vec<_> = files.par_iter().map(|path| Entry::read(folder, path, spill)).collect();
+    let companions: HashSet<_> =
+        entries.iter().filter_map(Entry::tensors).flat_map(|file| file.companions.clone()).collect();
+    let has_companions = |entry: &Entry| entry.tensors().is_some_and(|file| !file.companions.is_empty());
+    entries.retain(|entry| has_companions(entry) || !companions.contains(entry.path));
 
-    let opened: Vec<_> = files.par_iter().map(|path| read_entry(path, spill)).collect();
-    let (mut contents, mut unrelated, mut owners) = (Contents::default(), Vec::new(), HashMap::new());
-    for (path, opened) in files.iter().zip(opened) {
-        let relative = path.strip_prefix(folder).unwrap_or(path);
-        let extensions = if ends_with(path, sharded::ENDING) { 3 } else { 1 };
-        let stem = (0..extensions).fold(relative.to_owned(), |path, _| path.with_extension(""));
-        let stem = stem.to_string_lossy().into_owned();
-        let members = match opened {
-            Ok(None) => {
+    let mut taken = tensor_stems(&entries)?;
+    let mut contents = Contents::default();
+    let mut unrelated = Vec::new();
+    for Entry { path, relative, found } in entries {
+        match found {
+            Found::Tensors(file) | Found::Text(file)
+                if file.members.is_empty() && file.left_out.is_empty() =>
+            {
                 unrelated.push(relative.display().to_string());
-                continue;
             }
-            Ok(Some(inner)) => {
-                contents.notes.extend(inner.notes);
-                inner.members
+            Found::Tensors(file) => {
+                // trtexec dumps its inputs beside its outputs, and a reference seldom has them.
+                let is_input = DumpName::of(path).is_some_and(|dump| dump.is_input);
+                add_file(&mut contents, &stem(relative), file, is_input)?;
             }
-            Err(error) => vec![Member::new("", Err(Error::io(path, error)))],
-        };
-        if let Some(other) = owners.insert(stem.clone(), relative) {
-            bail!(
-                "{} and {} are both named `{stem}`; remove or rename one",
-                other.display(),
-                relative.display()
-            );
+            Found::Text(file) => {
+                // Text beside a tensor file of the same stem keeps its extension.
+                let stem = stem(relative);
+                let name = if taken.insert(stem.clone()) { stem } else { relative.display().to_string() };
+                add_file(&mut contents, &name, file, true)?;
+            }
+            Found::LeftOut(why) => contents.left_out.push(format!("{} ({why})", path.display())),
+            Found::Unrelated => unrelated.push(relative.display().to_string()),
         }
-        contents.members.extend(members.into_iter().map(|member| Member {
-            name: if member.name.is_empty() { stem.clone() } else { format!("{stem}/{}", member.name) },
-            ..member
-        }));
-        contents.check_count()?;
     }
     contents.note_skipped(folder, "unrelated files", &unrelated);
     Ok(contents)

@@ -1,56 +1,139 @@
-//! NumPy's `.npy`, versions 1 to 3, with the types that ml_dtypes adds.
+//! NumPy's `.npy`, versions 1 to 3, with the types that ml_dtypes adds. A file may hold several arrays,
+//! one after another.
 
-use std::io::{Read, Write};
+use std::io::{Read, SeekFrom, Write};
 use std::sync::Arc;
 
 use ndarray_npy::npy::header::{Header, Layout};
 
-use super::{Contents, Format, Stored};
+use super::contents::{Contents, Member, Stored};
+use super::definition::Format;
 use crate::error::{Result, bail, error};
-use crate::tensor::{DType, Storage, Tensor, Tile, checked_len};
+use crate::tensor::{DType, InputFile, Storage, Tensor, Tile, checked_len, decode};
 use crate::text::{bracketed, grouped};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+/// The magic, the version and the longer kind of length.
+const PREFIX_BYTES: usize = 12;
 /// A header for 64 axes takes under 2 KiB; the rest is room for padding to a page.
 const MAX_HEADER_BYTES: usize = 1 << 16;
 const MAX_HEADER_TEXT: usize = 2048;
+const ELEMENTS_PER_WRITE: usize = 1 << 20;
 
 pub(super) const FORMAT: Format = Format {
     name: "a .npy file",
     endings: &[".npy"],
     marked: Some(|head| head.starts_with(MAGIC)),
-    read: |file, _| {
-        let tensor = file.with(|reader| read(reader, file.len(), Arc::new(file.clone()), 0))?;
-        Ok(Contents::lone(tensor))
-    },
+    read: |file, _| read(file),
 };
 
-/// NumPy's code for each type, without the byte order.
-fn type_code(dtype: DType) -> String {
-    match dtype {
-        DType::Bf16 => "V2".into(),
-        DType::F8E4M3 => "V1".into(),
-        DType::Bool => "b1".into(),
-        _ if dtype.is_float() => format!("f{}", dtype.size()),
-        _ => format!("{:.1}{}", dtype, dtype.size()),
+/// Each type with the code that NumPy writes for it, then the others that NumPy reads.
+const CODES: &[(DType, &[&str])] = &[
+    (DType::F64, &["f8", "d", "float"]),
+    (DType::F32, &["f4", "f", "single"]),
+    (DType::F16, &["f2", "e"]),
+    (DType::Bf16, &["V2"]),
+    (DType::F8E5M2, &["f1"]),
+    (DType::C64, &["c8", "F"]),
+    (DType::C128, &["c16", "D", "complex"]),
+    (DType::I8, &["i1", "b"]),
+    (DType::I16, &["i2", "h"]),
+    (DType::I32, &["i4", "i"]),
+    (DType::I64, &["i8", "q", "l", "int"]),
+    (DType::U8, &["u1", "B"]),
+    (DType::U16, &["u2", "H"]),
+    (DType::U32, &["u4", "I"]),
+    (DType::U64, &["u8", "Q", "L"]),
+    (DType::Bool, &["b1", "?"]),
+];
+/// ml_dtypes gives this code to all its other types of 8 bits or fewer.
+const UNTYPED_BYTE: &str = "V1";
+
+/// What NumPy says about an array, in a header or in a pickle.
+pub(super) struct Description {
+    /// The byte order, if any, and the type's code or name.
+    pub descriptor: String,
+    pub shape: Vec<usize>,
+    pub is_fortran: bool,
+}
+
+impl Description {
+    fn code(&self) -> &str {
+        self.descriptor.strip_prefix(['<', '>', '|', '=']).unwrap_or(&self.descriptor)
+    }
+
+    pub fn holds_strings(&self) -> bool {
+        self.code().starts_with(['U', 'S'])
+    }
+
+    pub fn holds_objects(&self) -> bool {
+        self.code().starts_with('O')
+    }
+
+    fn dtype(&self) -> Result<DType> {
+        let code = self.code();
+        if code == UNTYPED_BYTE {
+            return Ok(DType::U8);
+        }
+        if let Some(&(dtype, _)) = CODES.iter().find(|(_, codes)| codes.contains(&code)) {
+            return Ok(dtype);
+        }
+        // Only whole words are names: closeup's `f16` is NumPy's code for a long double.
+        let is_name = code.bytes().take_while(u8::is_ascii_alphabetic).count() > 2;
+        if is_name && let Ok(dtype) = code.parse() {
+            return Ok(dtype);
+        }
+        let advice = match code {
+            "f12" | "f16" | "g" => "it is a long double, not a half; save it as float64",
+            "c24" | "c32" | "G" => "save it as complex128",
+            _ if self.holds_objects() => "it holds pickled objects; save the arrays with np.savez instead",
+            _ => "save floats, integers or booleans",
+        };
+        bail!("the dtype `{:.40}` is not supported: {advice}", self.descriptor)
+    }
+
+    pub fn data_len(&self) -> Result<u64> {
+        Ok((checked_len(&self.shape)? * self.dtype()?.size()) as u64)
+    }
+
+    /// The array, whose data are the `len` bytes of `storage` from `start`.
+    pub fn tensor(&self, storage: Arc<dyn Storage>, start: u64, len: u64) -> Result<Stored> {
+        let dtype = self.dtype()?;
+        let needed = self.data_len()?;
+        if needed != len {
+            let cause = if needed > len { "the file is truncated" } else { "the file is damaged" };
+            let array = format!("{dtype} {}", bracketed(&self.shape));
+            bail!("{array} takes {} bytes, but {} follow the header: {cause}", grouped(needed), grouped(len));
+        }
+        let mut axes: Vec<_> = (0..self.shape.len()).collect();
+        if self.is_fortran {
+            axes.reverse();
+        }
+        let stored_shape: Vec<_> = axes.iter().map(|&axis| self.shape[axis]).collect();
+        let mut tensor = Tensor::stored(dtype, &stored_shape, storage, start).permuted(&axes)?;
+        if self.descriptor.starts_with('>') {
+            tensor = tensor.byte_swapped();
+        }
+        Ok(if self.code() == UNTYPED_BYTE { Stored::Untyped(tensor) } else { Stored::Typed(tensor) })
     }
 }
 
-/// Reads the header, but only after checking what its parser would trust: its length and nesting.
-fn read_header(mut reader: impl Read) -> Result<(Header, u64)> {
-    let mut bytes = vec![0; 12];
+/// Reads a header and gives its size, but only after checking what its parser would trust: its length
+/// and its nesting.
+pub(super) fn read_header(mut reader: impl Read) -> Result<(Description, u64)> {
+    let mut bytes = vec![0; PREFIX_BYTES];
     reader.read_exact(&mut bytes)?;
     let (text_start, text_len) = match bytes[..] {
         _ if !bytes.starts_with(MAGIC) => bail!("not in the .npy format"),
         [.., 1, _, a, b, _, _] => (10, u16::from_le_bytes([a, b]).into()),
         [.., 2 | 3, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        _ => bail!(".npy version {} is not supported; versions 1 to 3 are", bytes[6]),
+        _ => bail!(".npy version {} is not supported; versions 1 to 3 are", bytes[MAGIC.len()]),
     };
     if !(2..=MAX_HEADER_BYTES).contains(&text_len) {
         bail!("the header claims {} bytes, and the limit is 65,536; the file is damaged", grouped(text_len));
     }
     bytes.resize(text_start + text_len, 0);
-    reader.read_exact(&mut bytes[12..])?;
+    reader.read_exact(&mut bytes[PREFIX_BYTES..])?;
     let text = bytes[text_start..].trim_ascii();
     if text.contains(&b'[') {
         bail!("the dtype is a record with fields; save one numeric field on its own");
@@ -58,62 +141,102 @@ fn read_header(mut reader: impl Read) -> Result<(Header, u64)> {
     if text.len() > MAX_HEADER_TEXT || text.iter().filter(|byte| b"({".contains(byte)).count() > 2 {
         bail!("the header is too long or too deeply nested to describe a plain array; the file is damaged");
     }
+    // Python 2 wrote long integers as `4L`.
+    for at in text_start + 1..bytes.len() {
+        if bytes[at] == b'L' && bytes[at - 1].is_ascii_digit() {
+            bytes[at] = b' ';
+        }
+    }
     let header = Header::from_reader(&mut &bytes[..])
         .map_err(|_| error!("the .npy header is damaged; save it again"))?;
-    Ok((header, bytes.len() as u64))
+    let descriptor = header.type_descriptor.as_string().cloned().unwrap_or_default();
+    let description = Description { descriptor, shape: header.shape, is_fortran: header.layout.is_fortran() };
+    Ok((description, bytes.len() as u64))
 }
 
-/// Reads a `.npy` of `len` bytes, which `reader` yields and `storage` holds from `start`.
-pub(super) fn read(reader: impl Read, len: u64, storage: Arc<dyn Storage>, start: u64) -> Result<Stored> {
-    let (header, header_len) = read_header(reader)?;
-    let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
-    let code = descriptor.strip_prefix(['<', '>', '|', '=']).unwrap_or(descriptor);
-    let Some(dtype) = DType::all().find(|&dtype| type_code(dtype) == code) else {
-        let advice = match code.as_bytes() {
-            [b'c', ..] => "save the real and imaginary parts as floats",
-            [b'f', ..] => "it is a long double, not a half; save it as float64",
-            [b'O', ..] => "it holds pickled objects; save the arrays with np.savez instead",
-            _ => "save floats, integers or booleans",
-        };
-        bail!("the dtype `{descriptor}` is not supported: {advice}");
-    };
-
-    let (needed, present) =
-        ((checked_len(&header.shape)? * dtype.size()) as u64, len.saturating_sub(header_len));
-    if needed != present {
-        let cause =
-            if needed > present { "the file is truncated" } else { "were several arrays saved to it?" };
-        let (shape, needed, present) = (bracketed(&header.shape), grouped(needed), grouped(present));
-        bail!("{dtype} {shape} takes {needed} bytes, but {present} follow the header: {cause}");
+/// Reads the array that starts at `position`, and gives where it ends.
+fn read_array(file: &InputFile, position: u64) -> Result<(Stored, u64)> {
+    let (description, header_len) = file.with(|reader| {
+        reader.seek(SeekFrom::Start(position))?;
+        read_header(reader)
+    })?;
+    let start = position + header_len;
+    let mut end = start + description.data_len()?;
+    let next_array_follows = end < file.len() && file.bytes(end, MAGIC.len()).is_ok_and(|next| next == MAGIC);
+    if !next_array_follows {
+        end = file.len();
     }
-
-    let mut axes: Vec<_> = (0..header.shape.len()).collect();
-    if header.layout.is_fortran() {
-        axes.reverse();
-    }
-    let stored_shape: Vec<_> = axes.iter().map(|&axis| header.shape[axis]).collect();
-    let tensor = Tensor::stored(dtype, &stored_shape, storage, start + header_len).permuted(&axes)?;
-    let tensor = if descriptor.starts_with('>') { tensor.byte_swapped() } else { tensor };
-    // Several 8-bit types share `V1`.
-    Ok(if dtype == DType::F8E4M3 { Stored::Untyped(tensor) } else { Stored::Typed(tensor) })
+    Ok((description.tensor(Arc::new(file.clone()), start, end - start)?, end))
 }
 
-/// Writes `tensor` as a `.npy`. e4m3 has no code of its own, so it is written as the f32 that equals it.
+fn read(file: &InputFile) -> Result<Contents> {
+    let (first, mut position) = read_array(file, 0)?;
+    if position == file.len() {
+        return Ok(Contents::lone(first));
+    }
+    let mut contents = Contents::in_order();
+    contents.push(Member::new("0", Ok(first)))?;
+    while position < file.len() {
+        let name = contents.members.len().to_string();
+        let (array, end) =
+            read_array(file, position).map_err(|error| error.about(format_args!("array {name}")))?;
+        contents.push(Member::new(name, Ok(array)))?;
+        position = end;
+    }
+    Ok(contents)
+}
+
+/// Writes `tensor` as a `.npy`. A type without a code of its own is widened to one that holds its values.
 pub(crate) fn write(tensor: &Tensor, out: &mut dyn Write) -> Result<()> {
-    if tensor.dtype() == DType::F8E4M3 {
+    let dtype = tensor.dtype();
+    let written = match dtype {
+        DType::I4 => DType::I8,
+        DType::U4 => DType::U8,
+        _ => dtype,
+    };
+    let Some((_, codes)) = CODES.iter().find(|(known, _)| *known == written) else {
         return write(&Tensor::combined([tensor.clone()], DType::F32, |[value]| value), out);
-    }
+    };
     let order = if cfg!(target_endian = "big") { '>' } else { '<' };
-    let descriptor = format!("'{order}{}'", type_code(tensor.dtype()));
-    let type_descriptor = descriptor.parse().map_err(|error| error!("{error}"))?;
+    let type_descriptor = format!("'{order}{}'", codes[0]).parse().map_err(|error| error!("{error}"))?;
     let header = Header { type_descriptor, layout: Layout::Standard, shape: tensor.shape().to_vec() };
     out.write_all(&header.to_bytes().map_err(|error| error!("{error}"))?)?;
-    let (whole, batch) = (Tile::whole(tensor.shape()), 1 << 20);
-    for start in (0..tensor.len()).step_by(batch) {
-        let positions = start..tensor.len().min(start + batch);
-        let mut bytes = vec![0; positions.len() * tensor.dtype().size()];
+    let whole = Tile::whole(tensor.shape());
+    for start in (0..tensor.len()).step_by(ELEMENTS_PER_WRITE) {
+        let positions = start..tensor.len().min(start + ELEMENTS_PER_WRITE);
+        let mut bytes = vec![0; positions.len() * dtype.size()];
         tensor.read(&whole, positions, &mut bytes)?;
+        if dtype == DType::I4 {
+            for byte in &mut bytes {
+                *byte = decode::signed_nibble(*byte) as u8;
+            }
+        }
         out.write_all(&bytes)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    #[test]
+    fn every_dtype_is_written_with_its_values() {
+        for dtype in DType::all() {
+            let bytes = (0..6 * dtype.size() as u8).map(|at| (at * 2 + 3) % 16).collect::<Vec<_>>();
+            let tensor = Tensor::stored(dtype, &[2, 3], Arc::new(bytes), 0);
+            let mut written = Vec::new();
+            write(&tensor, &mut written).unwrap();
+            let len = written.len() as u64;
+            let contents = read(&InputFile::copied(Path::new("x"), Arc::new(written), len)).unwrap();
+            let Ok(Stored::Typed(again)) = &contents.members[0].tensor else {
+                panic!("{dtype} lost its type")
+            };
+            for index in [[0, 0], [0, 2], [1, 1], [1, 2]] {
+                assert_eq!(again.get(&index).unwrap().0, tensor.get(&index).unwrap().0, "{dtype}");
+            }
+        }
+    }
 }

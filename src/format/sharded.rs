@@ -1,18 +1,20 @@
 //! A model split over several files, through its `*.index.json`.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::contents::{Contents, Member};
+use super::definition::{Format, HEAD_BYTES};
 use super::safetensors::MAX_HEADER_BYTES;
-use super::{Contents, Format, Member, Spill, recognise};
+use super::spill::Spill;
+use super::{archive, safetensors};
 use crate::error::{Error, Result, bail, error};
 use crate::tensor::InputFile;
 use crate::text::natural_order;
 
-pub(super) const ENDING: &str = ".index.json";
-
-pub(super) const FORMAT: Format = Format { name: "a shard index", endings: &[ENDING], marked: None, read };
+pub(super) const FORMAT: Format =
+    Format { name: "a shard index", endings: &[".index.json"], marked: None, read };
 
 #[derive(serde::Deserialize)]
 struct Index {
@@ -31,27 +33,47 @@ pub(super) fn weight_map(file: &InputFile) -> Result<BTreeMap<String, PathBuf>> 
     Ok(index.weight_map.into_iter().map(|(name, shard)| (name, folder.join(shard))).collect())
 }
 
-fn read_shard(path: &Path, spill: &Arc<Spill>) -> Result<HashMap<String, Member>> {
+fn read_shard(path: &Path, spill: &Arc<Spill>) -> Result<Contents> {
     let file = InputFile::new(path)?;
-    let Some(format) = recognise(&file)?.filter(|format| format.marked.is_some()) else {
-        bail!("the shard is neither safetensors nor a PyTorch file");
-    };
-    Ok((format.read)(&file, spill)?.members.into_iter().map(|member| (member.name.clone(), member)).collect())
+    let head = file.head(HEAD_BYTES)?;
+    match [safetensors::FORMAT, archive::FORMAT].iter().find(|format| format.marks(&head)) {
+        Some(format) => (format.read)(&file, spill),
+        None if head.starts_with(b"version https://git-lfs") => {
+            bail!("a Git LFS pointer; run `git lfs pull`")
+        }
+        None => bail!("the shard is neither safetensors nor a PyTorch file"),
+    }
 }
 
 fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
     let map = weight_map(file)?;
-    let paths: BTreeSet<_> = map.values().collect();
-    let shards: HashMap<_, _> = paths.into_iter().map(|path| (path, read_shard(path, spill))).collect();
     let mut contents = Contents::default();
-    for (name, path) in &map {
-        let tensor = match shards[path].as_ref().map(|members| members.get(name)) {
-            Ok(Some(member)) => member.tensor.clone(),
-            Ok(None) => Err(error!("{}: lacks `{name}`, which the index places there", path.display())),
-            Err(error) => Err(Error::io(path, error.clone())),
+    let mut failures = BTreeMap::new();
+    let mut found = HashSet::new();
+    for path in map.values().collect::<BTreeSet<_>>() {
+        contents.companions.push(path.clone());
+        let shard = match read_shard(path, spill) {
+            Ok(shard) => shard,
+            Err(error) => {
+                failures.insert(path, Error::io(path, error));
+                continue;
+            }
         };
-        contents.members.push(Member::new(name, tensor));
-        contents.check_count()?;
+        contents.left_out.extend(shard.left_out);
+        // A tensor that the index does not list is compared like any other.
+        for member in shard.members {
+            let belongs_here = map.get(&member.name).is_none_or(|listed| listed == path);
+            if belongs_here && found.insert(member.name.clone()) {
+                contents.push(member)?;
+            } else {
+                let place = format!("{}:{}", path.display(), member.name);
+                contents.left_out.push(format!("{place} (another shard holds that name)"));
+            }
+        }
+    }
+    for (name, path) in map.iter().filter(|(name, _)| !found.contains(*name)) {
+        let lacking = || error!("{}: lacks `{name}`, which the index places there", path.display());
+        contents.push(Member::new(name, Err(failures.get(path).cloned().unwrap_or_else(lacking))))?;
     }
     contents.members.sort_by(|left, right| natural_order(&left.name, &right.name));
     Ok(contents)

@@ -3,8 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::error::{Result, bail};
-use crate::format::{Stored, raw};
+use crate::format::{Packing, Printed, Stored, raw};
 use crate::tensor::{DType, Tensor};
+use crate::text::bracketed;
+
+const SIDE_DTYPE_FLAGS: [&str; 2] = ["--expected-dtype", "--actual-dtype"];
 
 /// How to read the inputs.
 #[derive(Clone, Default)]
@@ -13,92 +16,152 @@ pub(crate) struct Decoding {
     /// For expected and for actual.
     pub side_dtypes: [Option<DType>; 2],
     pub shape: Option<Vec<usize>>,
+    pub packed: Option<PackedMatrix>,
 }
 
-/// The flags that apply only to some tensors, each of which must apply to one at least.
-#[derive(Clone, Copy)]
-enum Optional {
-    ExpectedDtype,
-    ActualDtype,
-    Dtype,
-    Shape,
+/// What every raw file holds, under `--packed`.
+#[derive(Clone)]
+pub(crate) struct PackedMatrix {
+    pub packing: Packing,
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+}
+
+/// The flags apply only to some tensors, but each must apply to one at least.
+#[derive(Default)]
+struct Used {
+    dtype: AtomicBool,
+    side_dtypes: [AtomicBool; 2],
+    shape: AtomicBool,
 }
 
 pub(super) struct Decoder<'a> {
     flags: &'a Decoding,
     /// Whether the inputs hold one tensor each. In a container, a dtype flag spares the floats.
     lone: bool,
-    used: [AtomicBool; 4],
+    used: Used,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(flags: &'a Decoding, lone: bool) -> Self {
-        Self { flags, lone, used: Default::default() }
+        Self { flags, lone, used: Used::default() }
     }
 
-    fn mark(&self, flag: Optional) {
-        self.used[flag as usize].store(true, Relaxed);
+    fn dtype_for(&self, side: usize) -> Option<DType> {
+        self.flags.side_dtypes[side].or(self.flags.dtype)
+    }
+
+    fn mark_dtype_used(&self, side: usize) {
+        match self.flags.side_dtypes[side] {
+            Some(_) => self.used.side_dtypes[side].store(true, Relaxed),
+            None => self.used.dtype.store(true, Relaxed),
+        }
     }
 
     /// Refuses a flag that made no difference to any tensor.
     pub fn finish(&self) -> Result<()> {
-        let (flags, dtype) =
-            (self.flags, "applies to raw files and to integers of the same size, and there are none");
-        let advice = [
-            (flags.side_dtypes[0].is_some(), "--expected-dtype", dtype),
-            (flags.side_dtypes[1].is_some(), "--actual-dtype", dtype),
-            (flags.dtype.is_some(), "--dtype", dtype),
-            (
-                flags.shape.is_some(),
-                "--shape",
-                "applies to raw files, and there are none; did you mean --reshape?",
-            ),
+        let dtype_flags = [
+            (SIDE_DTYPE_FLAGS[0], self.flags.side_dtypes[0], &self.used.side_dtypes[0]),
+            (SIDE_DTYPE_FLAGS[1], self.flags.side_dtypes[1], &self.used.side_dtypes[1]),
+            ("--dtype", self.flags.dtype, &self.used.dtype),
         ];
-        match advice.iter().zip(&self.used).find(|((given, ..), used)| *given && !used.load(Relaxed)) {
-            Some(((_, flag, advice), _)) => bail!("{flag} {advice}"),
-            None => Ok(()),
+        for (flag, dtype, used) in dtype_flags {
+            if dtype.is_some() && !used.load(Relaxed) {
+                bail!(
+                    "{flag} applies to raw files, to text and to integers of the same size, and there are none"
+                );
+            }
         }
+        if self.flags.shape.is_some() && !self.used.shape.load(Relaxed) {
+            bail!("--shape applies to raw files and to text, and there are none; did you mean --reshape?");
+        }
+        Ok(())
     }
 
-    /// A side's tensor, unless it is raw and has to wait for the other side.
-    fn typed(
+    /// A tensor with a dtype of its own. `--dtype` reinterprets its integers only if no side needs the flag more.
+    fn typed(&self, side: usize, tensor: &Tensor<'static>, are_both_typed: bool) -> Result<Tensor<'static>> {
+        let Some(wanted) = self.dtype_for(side) else { return Ok(tensor.clone()) };
+        let holds_bits = tensor.dtype().is_integer() && tensor.dtype().size() == wanted.size();
+        let applies = match self.flags.side_dtypes[side] {
+            Some(_) => self.lone || holds_bits,
+            None => are_both_typed && holds_bits,
+        };
+        if !applies && tensor.dtype() != wanted {
+            return Ok(tensor.clone());
+        }
+        self.mark_dtype_used(side);
+        tensor.reinterpreted(wanted)
+    }
+
+    fn untyped(&self, side: usize, tensor: &Tensor<'static>) -> Result<Tensor<'static>> {
+        let Some(wanted) = self.dtype_for(side) else {
+            let flag = SIDE_DTYPE_FLAGS[side];
+            bail!(
+                "the dtype `V1` stands for several types of 8 bits or fewer; say which, as in {flag} f8e4m3"
+            );
+        };
+        self.mark_dtype_used(side);
+        tensor.reinterpreted(wanted)
+    }
+
+    /// Among many tensors, the flags may be meant for others, so text that they do not fit is kept as it is.
+    fn text(
         &self,
         side: usize,
-        stored: &Stored,
-        all_typed: bool,
+        printed: &Printed,
         place: &str,
-    ) -> Result<Option<Tensor<'static>>> {
-        let own = self.flags.side_dtypes[side];
-        let flag = if own.is_none() {
-            Optional::Dtype
-        } else {
-            [Optional::ExpectedDtype, Optional::ActualDtype][side]
-        };
-        let wanted = own.or(self.flags.dtype);
-        let tensor = match (stored, wanted) {
-            (Stored::Raw(_), wanted) => {
-                wanted.into_iter().for_each(|_| self.mark(flag));
-                return Ok(None);
-            }
-            (Stored::Untyped(_), None) => {
-                let flag = ["--expected-dtype", "--actual-dtype"][side];
-                bail!(
-                    "{place}: the dtype `V1` stands for several 8-bit types; say which, as in {flag} f8e4m3"
-                )
-            }
-            (Stored::Typed(tensor), None) => return Ok(Some(tensor.clone())),
-            (Stored::Untyped(tensor), _) => tensor,
-            (Stored::Typed(tensor), Some(wanted)) => {
-                let holds_bits = tensor.dtype().is_integer() && tensor.dtype().size() == wanted.size();
-                let applies = if own.is_some() { self.lone || holds_bits } else { all_typed && holds_bits };
-                if !applies && tensor.dtype() != wanted {
-                    return Ok(Some(tensor.clone()));
+        notes: &mut Vec<String>,
+    ) -> Result<Tensor<'static>> {
+        let mut tensor = printed.tensor.clone();
+        if let Some(dtype) = self.dtype_for(side) {
+            match printed.converted(dtype) {
+                Ok(converted) => {
+                    tensor = converted;
+                    self.mark_dtype_used(side);
+                    if printed.is_hexadecimal && dtype.is_float() {
+                        notes.push(format!("{place} is hexadecimal, and was read as the bits of {dtype}"));
+                    }
                 }
-                tensor
+                Err(error) if self.lone => return Err(error),
+                Err(_) => {
+                    notes.push(format!("{place} does not fit {dtype}, and was read as {}", tensor.dtype()))
+                }
             }
-        };
-        self.mark(flag);
-        wanted.map(|dtype| tensor.reinterpreted(dtype).map_err(|error| error.about(place))).transpose()
+        }
+        if let Some(shape) = &self.flags.shape {
+            match tensor.reshaped(shape) {
+                Ok(reshaped) => {
+                    tensor = reshaped;
+                    self.used.shape.store(true, Relaxed);
+                }
+                Err(error) if self.lone => return Err(error.about("--shape")),
+                Err(_) => {}
+            }
+        }
+        Ok(tensor)
+    }
+
+    /// Gives flat text the other side's shape, if it has as many elements.
+    fn lend_shapes(
+        &self,
+        sides: &mut [Tensor<'static>; 2],
+        stored: [&Stored; 2],
+        places: [&str; 2],
+        notes: &mut Vec<String>,
+    ) -> Result<()> {
+        for side in [1, 0] {
+            let is_flat_text = matches!(stored[side], Stored::Text(_)) && sides[side].shape().len() <= 1;
+            let shape = sides[1 - side].shape().to_vec();
+            if is_flat_text && sides[0].len() == sides[1].len() && sides[side].shape() != shape {
+                sides[side] = sides[side].reshaped(&shape)?;
+                notes.push(format!(
+                    "{} was read as {}, borrowing the other side's shape",
+                    places[side],
+                    bracketed(&shape)
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// `places` say where each side came from.
@@ -108,22 +171,33 @@ impl<'a> Decoder<'a> {
         places: [&str; 2],
         notes: &mut Vec<String>,
     ) -> Result<[Tensor<'static>; 2]> {
-        let all_typed = stored.iter().all(|stored| matches!(stored, Stored::Typed(_)));
-        let mut sides = [
-            self.typed(0, stored[0], all_typed, places[0])?,
-            self.typed(1, stored[1], all_typed, places[1])?,
-        ];
-        let dtypes = self.flags.side_dtypes.map(|dtype| dtype.or(self.flags.dtype));
-        for side in if dtypes[0].is_some() { [0, 1] } else { [1, 0] } {
+        let are_both_typed = stored.iter().all(|stored| matches!(stored, Stored::Typed(_)));
+        let mut sides = [None, None];
+        for side in [0, 1] {
+            let tensor = match stored[side] {
+                Stored::Typed(tensor) => self.typed(side, tensor, are_both_typed),
+                Stored::Untyped(tensor) => self.untyped(side, tensor),
+                Stored::Text(printed) => self.text(side, printed, places[side], notes),
+                Stored::Raw(_) => continue,
+            };
+            sides[side] = Some(tensor.map_err(|error| error.about(places[side]))?);
+        }
+        // Raw bytes may borrow from the other side, so a raw side that knows its dtype goes first.
+        let is_named = matches!(stored[0], Stored::Raw(file) if raw::named_dtype(file).is_some());
+        for side in if self.dtype_for(0).is_some() || is_named { [0, 1] } else { [1, 0] } {
             if let Stored::Raw(file) = stored[side] {
-                self.mark(Optional::Shape);
+                self.mark_dtype_used(side);
+                self.used.shape.store(true, Relaxed);
+                let other = sides[1 - side].as_ref();
                 let (tensor, note) =
-                    raw::read(file, dtypes[side], self.flags.shape.as_deref(), sides[1 - side].as_ref())?;
+                    raw::read(file, self.dtype_for(side), self.flags.shape.as_deref(), other)?;
                 sides[side] = Some(tensor);
                 notes.extend(note);
             }
         }
-        Ok(sides.map(|side| side.expect("each side is typed or raw")))
+        let mut sides = sides.map(|side| side.expect("each side is raw or not"));
+        self.lend_shapes(&mut sides, stored, places, notes)?;
+        Ok(sides)
     }
 
     /// One side's tensor without its counterpart, if it can be read so. Raw bytes come out flat.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::decode::Decoding;
+use super::decode::{Decoding, PackedMatrix};
 use crate::error::Result;
-use crate::format::{self, Contents, Member, Spill};
+use crate::format::{self, Contents, Member, Role, Run, Spill, Stored};
 use crate::spec::Criteria;
 
 pub(super) struct Input {
@@ -17,10 +17,63 @@ pub(super) struct Input {
     has_tensors: bool,
 }
 
+/// Replaces each raw member with the parts of its packed buffer.
+fn unpacked(mut contents: Contents, matrix: &PackedMatrix) -> Result<Contents> {
+    for member in std::mem::take(&mut contents.members) {
+        let Ok(Stored::Raw(file)) = &member.tensor else {
+            contents.members.push(member);
+            continue;
+        };
+        let parts = matrix.packing.unpack(file, matrix.dtype, &matrix.shape)?;
+        contents.ordered |= member.name.is_empty();
+        contents.left_out.extend(parts.left_out);
+        for mut part in parts.members {
+            if !member.name.is_empty() {
+                part.name = format!("{}/{}", member.name, part.name);
+            }
+            contents.members.push(part);
+        }
+    }
+    Ok(contents)
+}
+
+/// Each run of a file, with its label. The members of a run are adjacent.
+fn split_runs(label: &str, mut contents: Contents) -> impl Iterator<Item = (String, Contents)> {
+    let mut runs: Vec<Vec<Member>> = Vec::new();
+    for member in std::mem::take(&mut contents.members) {
+        match runs.last_mut() {
+            Some(run) if run[0].run == member.run => run.push(member),
+            _ => runs.push(vec![member]),
+        }
+    }
+    let runner = |run: &[Member]| run[0].run.as_ref().map(|run| run.runner.clone());
+    let has_one_runner = runs.iter().all(|run| runner(run) == runner(&runs[0]));
+    runs.into_iter().map(move |members| {
+        let label = match &members[0].run {
+            None => label.to_owned(),
+            Some(Run { iteration, .. }) if has_one_runner => format!("{label} (iteration {iteration})"),
+            Some(Run { runner, iteration }) => format!("{label} ({runner}, iteration {iteration})"),
+        };
+        // What was noted of the whole file goes with its first run.
+        let rest = Contents { ordered: contents.ordered, ..Contents::default() };
+        (label, Contents { members, ..std::mem::replace(&mut contents, rest) })
+    })
+}
+
 impl Input {
     /// The runs that `path` holds. There is one at least, and most formats hold no more.
-    pub fn open(path: &Path, _decoding: &Decoding, spill: &Arc<Spill>) -> Vec<Self> {
-        vec![Self::new(path.display().to_string(), format::open(path, spill))]
+    pub fn open(path: &Path, decoding: &Decoding, spill: &Arc<Spill>) -> Vec<Self> {
+        let label = path.display().to_string();
+        let contents = format::open(path, spill).and_then(|contents| match &decoding.packed {
+            Some(matrix) => unpacked(contents, matrix),
+            None => Ok(contents),
+        });
+        match contents {
+            Ok(contents) => {
+                split_runs(&label, contents).map(|(label, run)| Self::new(label, Ok(run))).collect()
+            }
+            Err(error) => vec![Self::new(label, Err(error))],
+        }
     }
 
     fn new(label: String, contents: Result<Contents>) -> Self {
@@ -54,8 +107,11 @@ impl Input {
     }
 
     /// What the format itself demands of a tensor. The user's criteria beat it.
-    pub fn criteria_for(&self, _name: &str) -> Criteria {
-        Criteria::new()
+    pub fn criteria_for(&self, name: &str) -> Criteria {
+        match self.member(name).map(|member| member.role) {
+            Some(Role::PerRow) => Criteria::new().exact(true),
+            _ => Criteria::new(),
+        }
     }
 
     /// Whether the members are in an order that their writer chose.

@@ -10,7 +10,7 @@ use super::input::Input;
 use super::pairing::{self, Counterpart};
 use super::{Alignment, Collection, Comparison, Entry, Obstacle, Selection, Status, review};
 use crate::error::{Result, bail};
-use crate::format::{Member, Spill, Stored, some_of};
+use crate::format::{Member, Role, Spill, some_of};
 use crate::spec::{Criteria, PairBy, Policy};
 use crate::tensor::Tensor;
 use crate::text::counted;
@@ -54,10 +54,7 @@ fn missing(request: &Request, wanted: Option<&str>) -> Box<Obstacle<'static>> {
     if let Some(wanted) = wanted {
         reason += &format!(", which has no `{wanted}`");
     }
-    let sides = request.members.map(|member| match &member?.tensor {
-        Ok(Stored::Typed(tensor)) => Some(tensor.clone()),
-        _ => None,
-    });
+    let sides = request.members.map(|member| member?.tensor.as_ref().ok()?.tensor().cloned());
     Box::new(Obstacle { status: Status::Missing, reason, sides })
 }
 
@@ -68,6 +65,20 @@ impl<'a> Entry<'a> {
             Err(obstacle) => Self::new(name, run, Err(obstacle)),
         }
     }
+}
+
+/// Pairs a packed buffer's values for each row. Of the matrix's region, the rows apply to them.
+fn per_row(
+    sides: [Tensor<'static>; 2],
+    criteria: &Criteria,
+    matrix: &[usize],
+) -> Result<Aligned<'static>, Box<Obstacle<'static>>> {
+    let mut pair = pair_of(sides)?;
+    if let Some(slices) = criteria.slices()? {
+        let picks = slices.resolve(matrix).map_err(|error| error.about("--region"))?;
+        pair.region = Some(picks[..1].to_vec());
+    }
+    Ok(Aligned { pair, decision: None })
 }
 
 /// Whether each input holds one tensor at most. One that is unnamed cannot stand beside several.
@@ -119,12 +130,19 @@ impl Loader<'_> {
             )?;
             return Ok(Aligned { pair: pair_of(sides)?, decision: None });
         }
-        aligner.align(&PairSpec {
+        let sides = aligner.decoder.read(stored, [&places[0], &places[1]], notes)?;
+        let has_role = |role| expected.role == role || actual.role == role;
+        if let Some(matrix) = self.alignment.decoding.packed.as_ref().filter(|_| has_role(Role::PerRow)) {
+            return per_row(sides, &criteria, &matrix.shape);
+        }
+        let mut aligned = aligner.align(&PairSpec {
             names: [&expected.name, &actual.name],
             place: if request.is_lone { &places[1] } else { request.name },
-            sides: aligner.decoder.read(stored, [&places[0], &places[1]], notes)?,
+            sides,
             criteria,
-        })
+        })?;
+        aligned.pair.ratio_of_region = has_role(Role::BesidePerRow);
+        Ok(aligned)
     }
 
     fn entry(&self, aligner: &Aligner, request: Request, notes: &mut Vec<String>) -> Entry<'static> {
@@ -245,6 +263,10 @@ impl Loader<'_> {
         for input in &inputs[..references.len() + usize::from(!has_good_run)] {
             input.contents.as_ref().map_err(Clone::clone)?;
         }
+        let mut members = inputs.iter().flat_map(|input| input.members());
+        if self.alignment.decoding.packed.is_some() && members.all(|member| member.role == Role::Ordinary) {
+            bail!("--packed applies to raw files, and there are none");
+        }
         let is_lone = are_lone(&inputs)?;
         let aligner = Aligner::new(self.alignment, self.policy, is_lone, &self.spill)?;
         let mut runs = Vec::new();
@@ -252,7 +274,7 @@ impl Loader<'_> {
             if references.len() > 1 && file.len() != references.len() && file[0].contents.is_ok() {
                 let counts = [references.len(), file.len()].map(|count| counted(count, "run"));
                 bail!(
-                    "{} holds {}, and {} holds {}; save as many of each",
+                    "{} holds {}, and {} holds {}; save as many of each, or pick a runner with FILE:RUNNER",
                     expected.display(),
                     counts[0],
                     path.display(),

@@ -22,7 +22,7 @@ mod views;
 pub(crate) use align::{Alignment, pair_of};
 pub(crate) use comparison::{Collection, Comparison};
 pub(crate) use decision::{Decision, Derivation, Operands, Operator};
-pub(crate) use decode::Decoding;
+pub(crate) use decode::{Decoding, PackedMatrix};
 pub(crate) use entry::Entry;
 pub(crate) use loader::{Loader, Recorded};
 pub(crate) use obstacle::Obstacle;

@@ -33,7 +33,7 @@ pub(crate) use limits::{MAX_RANK, checked_len};
 pub(crate) use parts::Part;
 pub(crate) use slices::{Pick, Slices, parse_list};
 pub(crate) use source::Source;
-pub(crate) use storage::{InputFile, Stamp, Storage, record_reads, was_read};
+pub(crate) use storage::{InputFile, Stamp, Storage, is_recording_reads, record_reads, was_read};
 use strided::Strided;
 pub(crate) use tile::{Tile, advance, c_strides, ravel, unravel};
 pub use value::Value;

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::fs::{File, Metadata};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::error::{Error, Result, bail, error};
+use crate::error::{Error, Result, bail};
 
 /// Bytes that can be read at any offset, from any thread.
 pub(crate) trait Storage: Send + Sync {
@@ -66,18 +67,37 @@ pub(crate) fn record_reads() {
     FILES_READ.get_or_init(Mutex::default);
 }
 
+/// Whether [`record_reads`] was called: the process is one comparison, which may load its inputs again.
+pub(crate) fn is_recording_reads() -> bool {
+    FILES_READ.get().is_some()
+}
+
 /// Whether the file at `path` was read, under any name, since [`record_reads`].
 pub(crate) fn was_read(path: &Path) -> bool {
     let Ok(file) = std::fs::metadata(path) else { return false };
     files_read().is_some_and(|files| files.contains(&(file.dev(), file.ino())))
 }
 
-/// One version of a file. It is opened for each read, since a folder can hold more files than a process
-/// has descriptors, and never mapped, since a rerun that truncates a mapped file would kill the process.
-#[derive(Clone, Debug)]
+/// A cursor in an [`InputFile`].
+pub(crate) trait ReadSeek: Read + Seek {}
+
+impl<T: Read + Seek> ReadSeek for T {}
+
+#[derive(Clone)]
+enum Place {
+    /// It is opened for each read, since a folder can hold more files than a process has descriptors, and
+    /// never mapped, since a rerun that truncates a mapped file would kill the process.
+    Disk(Stamp),
+    /// A copy of what came through a pipe or a decompressor.
+    Copy(Arc<dyn Storage>),
+}
+
+/// One version of a file.
+#[derive(Clone)]
 pub(crate) struct InputFile {
     path: PathBuf,
-    stamp: Stamp,
+    len: u64,
+    place: Place,
 }
 
 impl InputFile {
@@ -89,7 +109,12 @@ impl InputFile {
         if let Some(mut files) = files_read() {
             files.insert((metadata.dev(), metadata.ino()));
         }
-        Ok(Self { path: path.into(), stamp: Stamp::of(&metadata) })
+        Ok(Self { path: path.into(), len: metadata.len(), place: Place::Disk(Stamp::of(&metadata)) })
+    }
+
+    /// The first `len` bytes of `copy`, under the name `path`.
+    pub fn copied(path: &Path, copy: Arc<dyn Storage>, len: u64) -> Self {
+        Self { path: path.into(), len, place: Place::Copy(copy) }
     }
 
     pub fn path(&self) -> &Path {
@@ -97,35 +122,83 @@ impl InputFile {
     }
 
     pub fn len(&self) -> u64 {
-        self.stamp.len
+        self.len
     }
 
     /// Runs `read` on the file, and disowns its result if the file is no longer this version.
-    pub fn with<T>(&self, read: impl FnOnce(&File) -> Result<T>) -> Result<T> {
+    fn on_disk<T>(&self, stamp: Stamp, read: impl FnOnce(&File) -> Result<T>) -> Result<T> {
         let file = File::open(&self.path)?;
         let result = read(&file);
-        if Stamp::of(&file.metadata()?) != self.stamp {
-            return Err(error!("the file changed while it was being read; try again once it is written"));
+        if Stamp::of(&file.metadata()?) != stamp {
+            bail!("the file changed while it was being read; try again once it is written");
         }
         result
     }
 
-    /// Fills `out` from `offset`. Unlike [`Storage::read`], it leaves naming the file to the caller.
+    /// Runs `read` with an unbuffered cursor at the start of the file.
+    pub fn with<T>(&self, read: impl FnOnce(&mut dyn ReadSeek) -> Result<T>) -> Result<T> {
+        match &self.place {
+            Place::Disk(stamp) => self.on_disk(*stamp, |mut file| read(&mut file)),
+            Place::Copy(copy) => read(&mut CopyCursor { copy: copy.as_ref(), len: self.len, position: 0 }),
+        }
+    }
+
+    /// `len` bytes from `offset`. Unlike [`Storage::read`], it leaves naming the file to the caller.
     pub fn bytes(&self, offset: u64, len: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; len];
-        self.with(|file| Ok(file.read_exact_at(&mut bytes, offset)?))?;
+        self.with(|cursor| {
+            cursor.seek(SeekFrom::Start(offset))?;
+            Ok(cursor.read_exact(&mut bytes)?)
+        })?;
         Ok(bytes)
+    }
+
+    /// The first `len` bytes, or all of a shorter file.
+    pub fn head(&self, len: usize) -> Result<Vec<u8>> {
+        self.bytes(0, self.len.min(len as u64) as usize)
     }
 }
 
 impl Storage for InputFile {
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
-        let read = |file: &File| {
-            for (offset, out) in runs {
-                file.read_exact_at(out, offset)?;
-            }
-            Ok(())
+        let result = match &self.place {
+            Place::Copy(copy) => copy.read(runs),
+            Place::Disk(stamp) => self.on_disk(*stamp, |file| {
+                for (offset, out) in runs {
+                    file.read_exact_at(out, offset)?;
+                }
+                Ok(())
+            }),
         };
-        self.with(read).map_err(|error| Error::io(&self.path, error))
+        result.map_err(|error| Error::io(&self.path, error))
+    }
+}
+
+struct CopyCursor<'a> {
+    copy: &'a dyn Storage,
+    len: u64,
+    position: u64,
+}
+
+impl Read for CopyCursor<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.len.saturating_sub(self.position).min(out.len() as u64) as usize;
+        if count > 0 {
+            self.copy.read_at(self.position, &mut out[..count]).map_err(io::Error::other)?;
+        }
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for CopyCursor<'_> {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let position = match target {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::Current(step) => self.position.checked_add_signed(step),
+            SeekFrom::End(step) => self.len.checked_add_signed(step),
+        };
+        self.position = position.ok_or(ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }

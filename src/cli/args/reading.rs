@@ -3,13 +3,14 @@
 use clap::Args;
 
 use super::list::List;
-use crate::load::Decoding;
+use crate::format::Packing;
+use crate::load::{Decoding, PackedMatrix};
 use crate::tensor::DType;
 use crate::text::joined;
 
 #[derive(Args, Clone)]
 pub(in crate::cli) struct Reading {
-    #[arg(long, hide_short_help = true, help = format!("Element type of raw files: {}", joined(DType::all(), " ")))]
+    #[arg(long, hide_short_help = true, help = format!("Element type of raw files and of text: {}", joined(DType::all(), " ")))]
     pub dtype: Option<DType>,
     /// Element type of expected alone. It reinterprets bits, such as bf16 saved as u16
     #[arg(long, hide_short_help = true, value_name = "DTYPE")]
@@ -17,17 +18,27 @@ pub(in crate::cli) struct Reading {
     /// Element type of actual alone
     #[arg(long, hide_short_help = true, value_name = "DTYPE")]
     pub actual_dtype: Option<DType>,
-    /// Shape of raw files, as 2,3 or 2x3 [default: the other side's]
+    /// Shape of raw files and of text, as 2,3 or 2x3 [default: the other side's]
     #[arg(long, hide_short_help = true)]
     pub shape: Option<List>,
+    /// Raw files are KleidiAI's packed buffers, as in block=4x8,sub-block=2x2,zero-point=i32,scale=f32, or
+    /// with bias=f32
+    #[arg(long, hide_short_help = true, value_name = "LAYOUT", requires_all = ["dtype", "shape"])]
+    #[arg(conflicts_with_all = ["expected_dtype", "actual_dtype"])]
+    pub packed: Option<Packing>,
 }
 
 impl Reading {
     pub fn decoding(&self) -> Decoding {
-        Decoding {
-            dtype: self.dtype,
-            side_dtypes: [self.expected_dtype, self.actual_dtype],
-            shape: self.shape.clone().map(|list| list.0),
+        let shape = self.shape.clone().map(|list| list.0);
+        match (self.packed, self.dtype, shape) {
+            // The dtype and the shape are the matrix's, and must not touch the values around it.
+            (Some(packing), Some(dtype), Some(shape)) => {
+                Decoding { packed: Some(PackedMatrix { packing, dtype, shape }), ..Decoding::default() }
+            }
+            (_, dtype, shape) => {
+                Decoding { dtype, side_dtypes: [self.expected_dtype, self.actual_dtype], shape, packed: None }
+            }
         }
     }
 }

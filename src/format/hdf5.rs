@@ -1,0 +1,253 @@
+//! HDF5. A dataset's name is its path. Contiguous data is read in place, and chunked data is copied once.
+
+use std::sync::Arc;
+
+use hdf5_pure::{
+    ChunkCacheConfig, Dataset, Datatype, DatatypeByteOrder, FileAccessProperties, FloatingPointLayout,
+    FormatError, Group, Layout,
+};
+
+use super::contents::{Contents, MAX_TENSORS, Member, Stored, place};
+use super::definition::Format;
+use super::spill::{Deferred, MAX_COPY_BYTES, Spill, Spool};
+use crate::error::{Error, Result, bail, error};
+use crate::tensor::{DType, InputFile, Storage, Tensor, checked_len};
+use crate::text::natural_order;
+
+/// Links can make groups contain themselves.
+const MAX_NESTING: usize = 64;
+/// Chunked data is copied about this much at a time.
+const WINDOW_BYTES: u64 = 4 << 20;
+/// The library reads whole rows of the first axis, and whole chunks, into memory.
+const MAX_WINDOW_BYTES: u64 = 256 << 20;
+
+pub(super) const FORMAT: Format = Format {
+    name: "an HDF5 file",
+    endings: &[".h5", ".hdf5"],
+    marked: Some(|head| head.starts_with(b"\x89HDF\r\n\x1a\n")),
+    read,
+};
+
+struct Source(InputFile);
+
+impl hdf5_pure::Source for Source {
+    fn len(&self) -> u64 {
+        self.0.len()
+    }
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<(), FormatError> {
+        if offset.saturating_add(out.len() as u64) > self.0.len() {
+            return Err(FormatError::Source("the file is truncated".into()));
+        }
+        self.0.read_at(offset, out).map_err(|error| FormatError::Source(error.to_string()))
+    }
+}
+
+fn unreadable(cause: hdf5_pure::Error) -> Error {
+    error!("the HDF5 data is damaged, or stored in a way that closeup cannot read ({cause}); save it as .npz")
+}
+
+/// A dtype, and how the file orders its bytes.
+#[derive(Clone, Copy, PartialEq)]
+struct Element {
+    dtype: DType,
+    is_big_endian: bool,
+}
+
+fn float_dtype(size: u32, layout: &FloatingPointLayout) -> Option<DType> {
+    let is_usual = layout.bit_offset == 0
+        && layout.mantissa_location == 0
+        && layout.exponent_location == layout.mantissa_size;
+    let dtype = match (size, layout.exponent_size, layout.mantissa_size, layout.exponent_bias) {
+        (8, 11, 52, 1023) => DType::F64,
+        (4, 8, 23, 127) => DType::F32,
+        (2, 5, 10, 15) => DType::F16,
+        (2, 8, 7, 127) => DType::Bf16,
+        (1, 5, 2, 15) => DType::F8E5M2,
+        _ => return None,
+    };
+    is_usual.then_some(dtype)
+}
+
+fn element(datatype: &Datatype) -> Option<Element> {
+    let (dtype, byte_order) = match datatype {
+        Datatype::FloatingPoint { size, byte_order, layout } => (float_dtype(*size, layout)?, byte_order),
+        Datatype::FixedPoint { size, byte_order, layout } => {
+            let fits = |dtype: &DType| {
+                dtype.is_integer()
+                    && dtype.is_signed_integer() == layout.signed
+                    && dtype.bits() == u32::from(layout.bit_precision)
+                    && u64::from(dtype.bits()) == 8 * u64::from(*size)
+            };
+            (DType::all().find(fits)?, byte_order)
+        }
+        // h5py writes booleans as an enumeration, and complex numbers as a record.
+        Datatype::Enumeration { base_type, members, .. } => {
+            let base = element(base_type)?;
+            let is_boolean =
+                base.dtype.size() == 1 && members.iter().map(|member| &member.name).eq(["FALSE", "TRUE"]);
+            return Some(if is_boolean { Element { dtype: DType::Bool, ..base } } else { base });
+        }
+        Datatype::Compound { size, members } => {
+            let [re, im] = &members[..] else { return None };
+            let part = element(&re.datatype).filter(|&part| Some(part) == element(&im.datatype))?;
+            let dtype = [DType::C64, DType::C128].into_iter().find(|dtype| dtype.part() == part.dtype)?;
+            let is_complex = matches!((re.name.as_str(), im.name.as_str()), ("r", "i") | ("real", "imag"))
+                && [re.byte_offset, im.byte_offset] == [0, part.dtype.size() as u64]
+                && *size as usize == dtype.size();
+            return is_complex.then_some(Element { dtype, ..part });
+        }
+        _ => return None,
+    };
+    let is_big_endian = *byte_order == DatatypeByteOrder::BigEndian;
+    (is_big_endian || *byte_order == DatatypeByteOrder::LittleEndian)
+        .then_some(Element { dtype, is_big_endian })
+}
+
+fn is_string(datatype: &Datatype) -> bool {
+    matches!(datatype, Datatype::String { .. } | Datatype::VariableLength { is_string: true, .. })
+}
+
+/// Copies a dataset of `rows` rows, each of `row_bytes`, `window` rows at a time.
+fn copy(
+    dataset: &Dataset,
+    rows: u64,
+    row_bytes: u64,
+    window: u64,
+    spill: &Arc<Spill>,
+) -> Result<Arc<dyn Storage>> {
+    let mut spool = Spool::new(spill);
+    for first in (0..rows).step_by(window as usize) {
+        spool.push(&dataset.read_raw_rows(first, window).map_err(unreadable)?)?;
+    }
+    if spool.len() != rows * row_bytes {
+        bail!("the dataset holds less or more than its shape; the file is damaged");
+    }
+    spool.finish()
+}
+
+struct Walker<'a> {
+    file: &'a InputFile,
+    spill: &'a Arc<Spill>,
+    contents: Contents,
+    strings: Vec<String>,
+    visits: usize,
+}
+
+impl Walker<'_> {
+    fn add_group(&mut self, group: &Group, path: &str, depth: usize) -> Result<()> {
+        let child = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}/{name}") };
+        self.leave_out_attributes(path, group.attr_datatypes());
+        let datasets = group.iter_datasets().map_err(unreadable)?;
+        let groups = group.iter_groups().map_err(unreadable)?;
+        self.visits += datasets.len() + groups.len();
+        if depth > MAX_NESTING || self.visits > MAX_TENSORS {
+            bail!("past the limit of {MAX_NESTING} nested groups, or of 200,000 groups and datasets");
+        }
+        for (name, dataset) in datasets {
+            self.add_dataset(&child(&name), dataset)?;
+        }
+        for (name, group) in groups {
+            self.add_group(&group, &child(&name), depth + 1)?;
+        }
+        Ok(())
+    }
+
+    fn leave_out_attributes(
+        &mut self,
+        path: &str,
+        attributes: Result<impl IntoIterator<Item = (String, Datatype)>, hdf5_pure::Error>,
+    ) {
+        let Ok(attributes) = attributes else {
+            return self.contents.leave_out(self.file, path, "attributes that cannot be read");
+        };
+        let numeric = attributes.into_iter().filter(|(_, datatype)| !is_string(datatype));
+        let mut names: Vec<_> = numeric.map(|(name, _)| name).collect();
+        names.sort();
+        for name in names {
+            self.contents.leave_out(self.file, path, format_args!("the attribute `{name}`"));
+        }
+    }
+
+    fn add_dataset(&mut self, name: &str, dataset: Dataset) -> Result<()> {
+        self.leave_out_attributes(name, dataset.attr_datatypes());
+        let tensor = match dataset.datatype() {
+            Ok(datatype) if is_string(&datatype) => {
+                self.strings.push(name.into());
+                return Ok(());
+            }
+            Ok(datatype) => match element(&datatype) {
+                Some(element) => self.tensor(name, dataset, element),
+                None => {
+                    self.contents.leave_out(
+                        self.file,
+                        name,
+                        "records, or another dtype that is not supported",
+                    );
+                    return Ok(());
+                }
+            },
+            Err(cause) => Err(unreadable(cause)),
+        };
+        self.contents.push(Member::of(self.file, name, tensor.map(Stored::Typed)))
+    }
+
+    fn tensor(&self, name: &str, dataset: Dataset, element: Element) -> Result<Tensor<'static>> {
+        let shape: Vec<_> =
+            dataset.shape().map_err(unreadable)?.into_iter().map(|len| len as usize).collect();
+        let needed = (checked_len(&shape)? * element.dtype.size()) as u64;
+        let tensor = match dataset.layout().map_err(unreadable)? {
+            _ if needed == 0 => Tensor::stored(element.dtype, &shape, Arc::new(Vec::new()), 0),
+            Layout::Contiguous { address: Some(start), size, .. } => {
+                if size != needed || start.saturating_add(size) > self.file.len() {
+                    bail!("the dataset reaches past its storage; the file is truncated or damaged");
+                }
+                Tensor::stored(element.dtype, &shape, Arc::new(self.file.clone()), start)
+            }
+            _ => {
+                Tensor::stored(element.dtype, &shape, self.deferred(name, dataset, &shape, element.dtype)?, 0)
+            }
+        };
+        Ok(if element.is_big_endian { tensor.byte_swapped() } else { tensor })
+    }
+
+    fn deferred(
+        &self,
+        name: &str,
+        dataset: Dataset,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Arc<dyn Storage>> {
+        let rows = shape.first().map_or(1, |&rows| rows as u64);
+        let row_bytes = (shape.iter().skip(1).product::<usize>() * dtype.size()) as u64;
+        let chunk = dataset.chunk_shape().map_err(unreadable)?.unwrap_or_default();
+        let chunk_bytes = chunk.iter().fold(dtype.size() as u64, |bytes, &len| bytes.saturating_mul(len));
+        if row_bytes.max(chunk_bytes) > MAX_WINDOW_BYTES || rows * row_bytes > MAX_COPY_BYTES {
+            bail!(
+                "a chunked dataset is limited to 64 GiB, and a row or a chunk of it to 256 MiB; save it contiguous"
+            );
+        }
+        // A window that ends inside a chunk would have that chunk inflated twice.
+        let chunk_rows = chunk.first().map_or(1, |&rows| rows.max(1));
+        let window =
+            (WINDOW_BYTES / row_bytes).max(1).next_multiple_of(chunk_rows).min(MAX_WINDOW_BYTES / row_bytes);
+        let place = place(self.file, name);
+        let spill = self.spill.clone();
+        let make =
+            move || copy(&dataset, rows, row_bytes, window, &spill).map_err(|error| error.about(&place));
+        Ok(Arc::new(Deferred::new(make)))
+    }
+}
+
+fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
+    // Each chunk is read once, and a cache for each dataset would outlive its use.
+    let options = FileAccessProperties::new().with_chunk_cache(ChunkCacheConfig::disabled());
+    let opened =
+        hdf5_pure::File::from_source_with_options(Source(file.clone()), options).map_err(unreadable)?;
+    let mut walker = Walker { file, spill, contents: Contents::default(), strings: Vec::new(), visits: 0 };
+    walker.add_group(&opened.root(), "", 0)?;
+    let Walker { mut contents, strings, .. } = walker;
+    contents.members.sort_by(|left, right| natural_order(&left.name, &right.name));
+    contents.note_skipped(file.path(), "datasets of strings", &strings);
+    Ok(contents)
+}

@@ -1,0 +1,139 @@
+//! Cuts the lines of a table into cells.
+
+use super::number;
+use super::scanner::{LOOKAHEAD, is_line_end};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Separator {
+    Comma,
+    Semicolon,
+    Tab,
+    Bar,
+    /// Any run of spaces and tabs.
+    Blanks,
+}
+
+/// The first cell of some text.
+pub(super) struct Cell<'a> {
+    /// Without its quotes and the blanks around it.
+    pub text: &'a [u8],
+    /// The bytes that it takes, with its separator.
+    pub len: usize,
+    /// Whether a separator follows it, rather than the end of the line.
+    pub is_separated: bool,
+}
+
+impl Separator {
+    /// Where several fit a line equally well, the first wins.
+    pub const ALL: [Self; 5] = [Self::Comma, Self::Semicolon, Self::Tab, Self::Bar, Self::Blanks];
+
+    #[inline]
+    fn is(self, byte: u8) -> bool {
+        match self {
+            Self::Comma => byte == b',',
+            Self::Semicolon => byte == b';',
+            Self::Tab => byte == b'\t',
+            Self::Bar => byte == b'|',
+            Self::Blanks => matches!(byte, b' ' | b'\t'),
+        }
+    }
+
+    /// Whether `byte` may pad a cell without ending it.
+    #[inline]
+    pub fn is_padding(self, byte: u8) -> bool {
+        byte == b' ' || byte == b'\t' && self != Self::Tab
+    }
+
+    /// The cell that `text` starts with, after its padding.
+    #[inline]
+    pub fn first_cell(self, text: &[u8]) -> Cell<'_> {
+        let text = &text[..text.len().min(LOOKAHEAD)];
+        let quoted_len = match text {
+            [b'"', rest @ ..] => {
+                rest.iter().position(|&byte| byte == b'"' || is_line_end(byte)).map_or(0, |at| at + 1)
+            }
+            _ => 0,
+        };
+        let mut end = quoted_len;
+        // After a blank, `#` starts a comment. Without one it is part of a word, such as `1.#INF`.
+        let is_comment = |at: usize| text[at] == b'#' && at > 0 && text[at - 1] == b' ';
+        while end < text.len() && !self.is(text[end]) && !is_line_end(text[end]) && !is_comment(end) {
+            end += 1;
+        }
+        let is_separated = text.get(end).is_some_and(|&byte| self.is(byte));
+        let inner = match text[..end].trim_ascii() {
+            [b'"', inner @ .., b'"'] => inner.trim_ascii(),
+            bare => bare,
+        };
+        Cell { text: inner, len: end + usize::from(is_separated), is_separated }
+    }
+
+    /// The cells of `line`. A separator at its end starts none.
+    pub fn cells(self, mut line: &[u8]) -> Vec<&[u8]> {
+        let mut cells = Vec::new();
+        loop {
+            line = &line[line.iter().take_while(|&&byte| self.is_padding(byte)).count()..];
+            if line.is_empty() || line.starts_with(b"# ") {
+                return cells;
+            }
+            let cell = self.first_cell(line);
+            cells.push(cell.text);
+            if !cell.is_separated {
+                return cells;
+            }
+            line = &line[cell.len..];
+        }
+    }
+
+    /// `text` with a point for its decimal comma, if it has one.
+    pub fn with_decimal_point(self, text: &[u8]) -> Option<Vec<u8>> {
+        let commas = text.iter().filter(|&&byte| byte == b',').count();
+        let is_decimal =
+            self != Self::Blanks && commas == 1 && !text.contains(&b'.') && !text.ends_with(b",");
+        is_decimal.then(|| text.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect())
+    }
+
+    pub fn is_number(self, cell: &[u8]) -> bool {
+        number::parse(self.with_decimal_point(cell).as_deref().unwrap_or(cell)).is_some()
+    }
+
+    /// The separator under which `line` reads best as numbers, if most of its cells are numbers then.
+    pub fn of_numbers(line: &[u8]) -> Option<Self> {
+        let mut best = None;
+        let mut most_numbers = 0;
+        for separator in Self::ALL {
+            let mut cells = separator.cells(line);
+            if line.len() == LOOKAHEAD {
+                // The lookahead has cut it short.
+                cells.pop();
+            }
+            cells.retain(|cell| !cell.is_empty());
+            let numbers = cells.iter().filter(|cell| separator.is_number(cell)).count();
+            if numbers == cells.len() && numbers > 0 {
+                return Some(separator);
+            }
+            if 2 * numbers > cells.len() && numbers > most_numbers {
+                best = Some(separator);
+                most_numbers = numbers;
+            }
+        }
+        best
+    }
+}
+
+/// Whether `line` is the header that pandas writes over an index and unnamed columns: `,0,1,2`.
+pub(super) fn is_numbered_header(line: &[u8]) -> bool {
+    Separator::ALL.into_iter().any(|separator| {
+        let mut cells = separator.cells(line);
+        if line.len() == LOOKAHEAD {
+            cells.pop();
+        }
+        let is_its_place = |(place, cell): (usize, &&[u8])| *cell == place.to_string().as_bytes();
+        matches!(cells.split_first(), Some((&[], names @ [_, ..])) if names.iter().enumerate().all(is_its_place))
+    })
+}
+
+/// Whether `line` has only empty cells, as a spreadsheet saves an empty row.
+pub(super) fn is_empty_line(line: &[u8]) -> bool {
+    line.iter().all(|byte| b",;|\" \t".contains(byte))
+}

@@ -1,0 +1,87 @@
+//! Turns plain JSON, or any other parsed text, into members whose names are paths joined by dots.
+
+use std::sync::Arc;
+
+use super::number;
+use super::tree::{Array, ArrayBuilder, Node};
+use crate::error::Result;
+use crate::format::contents::{Contents, MAX_BARE_NUMBERS, Member, Stored};
+use crate::format::numbers::LOST_DIGITS;
+use crate::format::spill::Spill;
+use crate::tensor::InputFile;
+use crate::text::counted;
+
+struct Gatherer<'a> {
+    file: &'a InputFile,
+    spill: &'a Arc<Spill>,
+    contents: Contents,
+    path: Vec<String>,
+    bare_numbers: usize,
+    quoted_numbers: usize,
+}
+
+impl Gatherer<'_> {
+    fn add_array(&mut self, array: Array, optional: bool) -> Result<()> {
+        let name = self.path.join(".");
+        if array.lost_digits {
+            self.contents.leave_out(self.file, &name, LOST_DIGITS);
+        }
+        self.contents.push(Member { optional, ..Member::new(name, Ok(Stored::Text(array.printed))) })
+    }
+
+    fn add_as(&mut self, part: String, node: Node) -> Result<()> {
+        self.path.push(part);
+        self.add(node)?;
+        self.path.pop();
+        Ok(())
+    }
+
+    fn add(&mut self, node: Node) -> Result<()> {
+        match node {
+            Node::Array(array) => {
+                let is_empty = array.printed.tensor.len() == 0;
+                self.add_array(*array, is_empty)?;
+            }
+            Node::Number(number) => {
+                self.bare_numbers += 1;
+                if self.bare_numbers <= MAX_BARE_NUMBERS {
+                    let mut scalar = ArrayBuilder::new(self.spill);
+                    scalar.push(number)?;
+                    self.add_array(scalar.finish(&[])?, true)?;
+                }
+            }
+            Node::String(text) => {
+                self.quoted_numbers += usize::from(number::parse(text.as_bytes()).is_some())
+            }
+            Node::LongString(_) => self.contents.leave_out(self.file, &self.path.join("."), "a long string"),
+            Node::Null => {}
+            Node::List(nodes) => {
+                for (place, node) in nodes.into_iter().enumerate() {
+                    self.add_as(place.to_string(), node)?;
+                }
+            }
+            Node::Object(entries) => {
+                for (key, node) in entries {
+                    self.add_as(key, node)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn gather(file: &InputFile, root: Node, spill: &Arc<Spill>) -> Result<Contents> {
+    let contents = Contents::in_order();
+    let mut gatherer =
+        Gatherer { file, spill, contents, path: Vec::new(), bare_numbers: 0, quoted_numbers: 0 };
+    gatherer.add(root)?;
+    let Gatherer { mut contents, bare_numbers, quoted_numbers, .. } = gatherer;
+    if bare_numbers > MAX_BARE_NUMBERS {
+        let rest = counted(bare_numbers - MAX_BARE_NUMBERS, "single number");
+        contents.leave_out(file, "", format_args!("{rest} past the first 10,000"));
+    }
+    if quoted_numbers > 0 {
+        contents.leave_out(file, "", format_args!("{} in quotes", counted(quoted_numbers, "number")));
+    }
+    Ok(contents)
+}

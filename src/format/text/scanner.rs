@@ -1,0 +1,168 @@
+//! Reads text of any size through a window, so that parsers can look ahead without holding a whole line.
+
+use std::fmt::Display;
+use std::io::Read;
+
+use crate::error::{Error, Result, error};
+use crate::text::grouped;
+
+/// Parsers can always see this far ahead, unless the text ends sooner. It is the limit for a word or a cell.
+pub(super) const LOOKAHEAD: usize = 64 << 10;
+/// Several lookaheads, so that what is left of the window is seldom moved.
+const WINDOW: usize = 4 * LOOKAHEAD;
+/// The most characters of the text that a message quotes.
+const QUOTED_CHARS: usize = 40;
+
+pub(super) struct Scanner<'a> {
+    reader: &'a mut dyn Read,
+    window: Vec<u8>,
+    at: usize,
+    /// The bytes before the window.
+    passed: u64,
+    is_exhausted: bool,
+    line: u64,
+}
+
+pub(super) fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+/// The start of `text`, between backticks, for a message.
+pub(super) fn quoted(text: &[u8]) -> String {
+    let start = String::from_utf8_lossy(&text[..text.len().min(4 * QUOTED_CHARS)]);
+    let more = if start.chars().count() > QUOTED_CHARS { "…" } else { "" };
+    format!("`{start:.QUOTED_CHARS$}{more}`")
+}
+
+pub(super) fn error_at(line: u64, problem: impl Display) -> Error {
+    error!("line {}: {problem}", grouped(line))
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(reader: &'a mut dyn Read) -> Result<Self> {
+        let mut scanner = Self { reader, window: Vec::new(), at: 0, passed: 0, is_exhausted: false, line: 1 };
+        scanner.refill()?;
+        Ok(scanner)
+    }
+
+    #[inline]
+    pub fn ahead(&self) -> &[u8] {
+        &self.window[self.at..]
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Option<u8> {
+        self.window.get(self.at).copied()
+    }
+
+    /// The rest of this line, as far as the lookahead goes.
+    pub fn rest_of_line(&self) -> &[u8] {
+        let ahead = &self.ahead()[..self.ahead().len().min(LOOKAHEAD)];
+        ahead.split(|&byte| is_line_end(byte)).next().unwrap_or_default()
+    }
+
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.passed + self.at as u64
+    }
+
+    pub fn error(&self, problem: impl Display) -> Error {
+        error_at(self.line, problem)
+    }
+
+    #[cold]
+    fn refill(&mut self) -> Result<()> {
+        self.window.drain(..self.at);
+        self.passed += self.at as u64;
+        self.at = 0;
+        let room = WINDOW - self.window.len();
+        self.is_exhausted = self.reader.take(room as u64).read_to_end(&mut self.window)? < room;
+        Ok(())
+    }
+
+    /// Moves past `count` bytes, none of which ends a line.
+    #[inline]
+    pub fn advance(&mut self, count: usize) -> Result<()> {
+        self.at += count;
+        if self.window.len() - self.at < LOOKAHEAD && !self.is_exhausted { self.refill() } else { Ok(()) }
+    }
+
+    /// Moves past one byte of any kind. A line ends with LF, CR LF or CR.
+    #[inline]
+    pub fn step(&mut self) -> Result<()> {
+        match self.ahead() {
+            [] => return Ok(()),
+            [b'\r', b'\n', ..] => {}
+            [b'\r' | b'\n', ..] => self.line += 1,
+            _ => {}
+        }
+        self.advance(1)
+    }
+
+    /// Moves past `byte`, if it comes next.
+    #[inline]
+    pub fn take(&mut self, byte: u8) -> Result<bool> {
+        let is_next = self.peek() == Some(byte);
+        if is_next {
+            self.step()?;
+        }
+        Ok(is_next)
+    }
+
+    #[inline]
+    pub fn skip_while(&mut self, mut is_skipped: impl FnMut(u8) -> bool) -> Result<()> {
+        while self.peek().is_some_and(&mut is_skipped) {
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    /// Moves to the start of the next line.
+    pub fn skip_line(&mut self) -> Result<()> {
+        self.skip_while(|byte| !is_line_end(byte))?;
+        self.take(b'\r')?;
+        self.take(b'\n')?;
+        Ok(())
+    }
+
+    /// Whether a comment runs from here to the end of the line. A spreadsheet's `#N/A` or `#DIV/0!` is none.
+    pub fn is_at_comment(&self) -> bool {
+        const SPREADSHEET_ERRORS: [&str; 7] =
+            ["#N/A", "#NUM!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NULL!"];
+        match self.ahead() {
+            [b'/', b'/', ..] => true,
+            ahead @ [b'#', ..] => !SPREADSHEET_ERRORS.iter().any(|word| ahead.starts_with(word.as_bytes())),
+            _ => false,
+        }
+    }
+
+    /// Moves past whitespace and comments.
+    #[inline]
+    pub fn skip_blanks(&mut self) -> Result<()> {
+        loop {
+            self.skip_while(|byte| byte.is_ascii_whitespace())?;
+            if self.is_at_comment() {
+                self.skip_line()?;
+            } else if self.ahead().starts_with(b"/*") {
+                self.skip_block_comment()?;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn skip_block_comment(&mut self) -> Result<()> {
+        let first_line = self.line;
+        self.advance(2)?;
+        while !self.ahead().starts_with(b"*/") {
+            if self.peek().is_none() {
+                return Err(error_at(first_line, "the comment is never closed"));
+            }
+            self.step()?;
+        }
+        self.advance(2)
+    }
+}

@@ -1,0 +1,91 @@
+//! What parsing text gives: arrays of numbers, and the lists and objects around them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::number::Number;
+use crate::error::Result;
+use crate::format::numbers::NumberList;
+use crate::format::printed::Printed;
+use crate::format::spill::Spill;
+use crate::tensor::checked_len;
+
+/// With this many digits, every f64 reads back exactly.
+const ROUND_TRIP_DIGITS: u32 = 17;
+
+pub(super) enum Node {
+    Array(Box<Array>),
+    /// A number that stands in no array.
+    Number(Number),
+    String(String),
+    /// A string that is too long to keep, by where it lies in the file.
+    LongString(Range<u64>),
+    Null,
+    List(Vec<Node>),
+    Object(Vec<(String, Node)>),
+}
+
+impl Node {
+    /// An object's value for `key`.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let Self::Object(entries) = self else { return None };
+        entries.iter().find(|(own, _)| own == key).map(|(_, node)| node)
+    }
+
+    pub fn string(&self) -> Option<&str> {
+        match self {
+            Self::String(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+pub(super) struct Array {
+    pub printed: Printed,
+    /// Whether an integer had to become an f64 that does not equal it.
+    pub lost_digits: bool,
+}
+
+/// An array's numbers so far.
+pub(super) struct ArrayBuilder {
+    spill: Arc<Spill>,
+    numbers: NumberList,
+    most_digits: u32,
+    is_hexadecimal: bool,
+}
+
+impl ArrayBuilder {
+    pub fn new(spill: &Arc<Spill>) -> Self {
+        Self { spill: spill.clone(), numbers: NumberList::new(spill), most_digits: 0, is_hexadecimal: true }
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn holds_integers(&self) -> bool {
+        self.numbers.dtype().is_integer()
+    }
+
+    #[inline]
+    pub fn push(&mut self, number: Number) -> Result<()> {
+        self.most_digits = self.most_digits.max(number.digits);
+        self.is_hexadecimal &= number.is_hexadecimal_integer;
+        self.numbers.push(number.value)
+    }
+
+    /// The caller has checked that `shape` has as many elements as were pushed.
+    pub fn finish(self, shape: &[usize]) -> Result<Array> {
+        checked_len(shape)?;
+        let may_be_rounded =
+            self.numbers.dtype().is_float() && (1..ROUND_TRIP_DIGITS).contains(&self.most_digits);
+        let lost_digits = self.numbers.lost_digits;
+        let printed = Printed {
+            digits: may_be_rounded.then_some(self.most_digits),
+            is_hexadecimal: self.is_hexadecimal && self.numbers.len() > 0,
+            tensor: self.numbers.finish(shape)?,
+            spill: self.spill,
+        };
+        Ok(Array { printed, lost_digits })
+    }
+}
