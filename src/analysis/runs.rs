@@ -201,9 +201,12 @@ impl Recurrence {
         }
         // On the same inputs, the quietest run shows what rounding leaves, even if another is wrong all over.
         let quietest = backgrounds.iter().map(|background| background.median).fold(f64::INFINITY, f64::min);
+        let peak = runs.iter().map(|run| run.stats.max_error()).fold(0.0, f64::max);
         let mut affected = Vec::new();
         for (run, background) in runs.iter().zip(&backgrounds) {
-            let level = STANDS_OUT * if same_inputs { quietest } else { background.median };
+            let least = STANDS_OUT * if same_inputs { quietest } else { background.median };
+            // Beside a far larger error, one that only just stands out is no part of the same fault.
+            let level = (peak / STANDS_OUT).max(least).min(STANDS_OUT * least);
             affected.push(Places::of(run, background.typical_size, level, progress)?);
         }
         let stand_out = affected.iter().any(|places| !places.offsets.is_empty());

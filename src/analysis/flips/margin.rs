@@ -34,7 +34,7 @@ impl Margin {
     /// Whether the error that `criteria` allow could have flipped the decision.
     pub fn is_near_tie(self, criteria: &ResolvedCriteria) -> bool {
         let allowed = if criteria.types.are_boolean() {
-            criteria.atol() + criteria.rtol() * self.size
+            criteria.form().bound(criteria.atol(), criteria.rtol(), self.size)
         } else if criteria.rule == Rule::None {
             // It has no tolerance for elements, so only an exact tie explains a flip.
             0.0

@@ -5,6 +5,8 @@
 mod changes;
 mod flip;
 mod margin;
+#[cfg(test)]
+mod tests;
 mod widest;
 
 pub(crate) use changes::Changes;

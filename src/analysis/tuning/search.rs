@@ -7,23 +7,20 @@ use crate::analysis::sample::{Sample, SampledPoint, quantile};
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::rule::{Form, ResolvedCriteria, Threshold};
+use crate::rule::{ResolvedCriteria, Threshold};
 use crate::scan::{Bounds, within_budget};
 
 /// Roughly the value of `threshold` that one element needs, with the other thresholds as they are.
 pub(super) fn need(criteria: &ResolvedCriteria, threshold: Threshold, point: &SampledPoint) -> f64 {
     let form = criteria.form();
     let error = point.error();
-    let size = if form == Form::Symmetric { point.e.abs().max(point.a.abs()) } else { point.e.abs() };
-    let (excused, unit) = match threshold {
-        Threshold::Atol => (criteria.rtol() * size, 1.0),
-        Threshold::Rtol => (criteria.atol(), size),
-        _ => (0.0, criteria.types.narrower().step_at(point.e)),
-    };
-    match form {
-        _ if error <= excused => 0.0,
-        Form::Sum => (error - excused) / unit,
-        _ => error / unit,
+    let size = form.size(point.e, point.a);
+    match threshold {
+        Threshold::Atol => form.required_atol(error, criteria.rtol(), size),
+        Threshold::Rtol if error <= criteria.atol() => 0.0,
+        // The bound treats its two terms alike, so they can swap places.
+        Threshold::Rtol => form.required_atol(error, criteria.atol(), 1.0) / size,
+        _ => error / criteria.types.narrower().step_at(point.e),
     }
 }
 

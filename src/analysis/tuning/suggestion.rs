@@ -141,7 +141,7 @@ impl<'a> Draft<'a> {
         if shared.is_none() {
             let lowest = shortfalls.iter().copied().fold(f64::INFINITY, f64::min);
             let needed = self.describe_needs(limit, limit_for(limit, lowest), limit_for(limit, highest));
-            let scope = if limit.limit() == Limit::AtLeast { "on the error, " } else { "" };
+            let scope = if limit.limit() == Limit::AtLeast { "on its gap to a perfect match, " } else { "" };
             self.reasons.push(format!("{needed}; {scope}{}.", self.describe_headroom(headroom.factor)));
         }
         self.headroom = self.headroom.or(Some(headroom));

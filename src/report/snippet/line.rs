@@ -18,6 +18,7 @@ pub(super) fn python_float(value: f64) -> String {
 pub(super) struct Line<'a> {
     pub criteria: &'a ResolvedCriteria,
     pub pair: &'a Pair<'a>,
+    pub is_all_finite: bool,
     captured: &'a Criteria,
     /// The test's own expressions for the two sides, or those words.
     pub actual: String,
@@ -27,12 +28,18 @@ pub(super) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(criteria: &'a ResolvedCriteria, pair: &'a Pair<'a>, captured: &'a Criteria) -> Self {
+    pub fn new(
+        criteria: &'a ResolvedCriteria,
+        pair: &'a Pair<'a>,
+        is_all_finite: bool,
+        captured: &'a Criteria,
+    ) -> Self {
         let call = captured.call.as_ref();
         let name = |source: Option<&String>, word| printable(source.map_or(word, String::as_str));
         Self {
             criteria,
             pair,
+            is_all_finite,
             captured,
             actual: name(call.and_then(|call| call.actual.as_ref()), "actual"),
             expected: name(call.and_then(|call| call.expected.as_ref()), "expected"),

@@ -6,18 +6,25 @@ mod cpp;
 mod line;
 mod own;
 mod python;
+#[cfg(test)]
+mod tests;
 
 use line::Line;
 use python::Library;
 
+use crate::check::JudgedPair;
 use crate::load::Pair;
 use crate::rule::{ResolvedCriteria, Rule};
 use crate::spec::Criteria;
 
-/// The line that holds `pair` to `criteria`. `captured` are the criteria that a captured test had, with its
+/// The line that holds a pair to `criteria`. `captured` are the criteria that a captured test had, with its
 /// own spelling of the assertion.
-pub(crate) fn line_to_paste(criteria: &ResolvedCriteria, pair: &Pair, captured: &Criteria) -> String {
-    let line = Line::new(criteria, pair, captured);
+pub(crate) fn line_to_paste(criteria: &ResolvedCriteria, judged: &JudgedPair, captured: &Criteria) -> String {
+    written(Line::new(criteria, &judged.pair, judged.is_all_finite(), captured))
+}
+
+fn written(line: Line) -> String {
+    let criteria = line.criteria;
     let native = match criteria.rule {
         Rule::Standard | Rule::None => None,
         Rule::Numpy => Some(python::line(&line, Library::NumPy)),
@@ -36,5 +43,5 @@ pub(crate) fn line_to_paste(criteria: &ResolvedCriteria, pair: &Pair, captured: 
 /// The line for a tensor of `elements`, with no mask and no capture.
 pub(crate) fn snippet(criteria: &ResolvedCriteria, elements: usize) -> String {
     let tensor = crate::tensor::Tensor::generated(&[elements], |tile| Ok(vec![0.0; tile.len()]));
-    line_to_paste(criteria, &Pair::new(tensor.clone(), tensor), &Criteria::new())
+    written(Line::new(criteria, &Pair::new(tensor.clone(), tensor), true, &Criteria::new()))
 }

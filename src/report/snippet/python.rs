@@ -150,7 +150,8 @@ impl<'a> Writer<'a> {
         if limit == Threshold::MaxError {
             return Some(self.max_error(value));
         }
-        if self.line.criteria.types.are_complex() {
+        // The formulas are for real numbers, and would need to leave out NaN and Inf.
+        if self.line.criteria.types.are_complex() || !self.line.is_all_finite {
             return None;
         }
         let a = self.wide(&self.actual);

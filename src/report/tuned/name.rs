@@ -24,7 +24,7 @@ pub(crate) struct TunedReport {
 
 impl TunedName {
     pub(super) fn line_for(&self, suggestion: &Suggestion) -> String {
-        line_to_paste(&suggestion.judged.criteria, &suggestion.judged.pair, &self.captured)
+        line_to_paste(&suggestion.judged.criteria, &suggestion.judged, &self.captured)
     }
 
     /// `fails 4 of 20 runs under numpy, atol 0.02, rtol 1e-3`
