@@ -1,54 +1,21 @@
 //! `closeup tune`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::args::Output;
+use super::args::{Output, TuneFlags};
 use super::check::{report_unreadable, save_png};
+use super::console::{TROUBLE, print, say};
 use super::options::Options;
 use super::progress::with_progress;
-use super::{TROUBLE, print, say};
-use crate::analysis::tuning::{Basis, Force, Placement, TuneOptions, advised_policy};
-use crate::choice::finite;
+use crate::analysis::tuning::{Basis, Placement, TuneOptions, advised_policy};
 use crate::engine;
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::report::text::Ink;
 use crate::report::tuned::TunedReport;
 use crate::rule::Threshold;
 use crate::spec::Policy;
 use crate::store::tolerances;
 use crate::text::{counted, printable};
-
-fn margin(text: &str) -> Result<f64> {
-    let factor = match text.trim().strip_suffix('%') {
-        Some(percentage) => 1.0 + finite(percentage)? / 100.0,
-        None => finite(text.trim().trim_end_matches(['x', 'X', '×']))?,
-    };
-    if (1.0..=1e6).contains(&factor) {
-        Ok(factor)
-    } else {
-        bail!("give a factor of 1 or more, such as 1.5, or a percentage such as 50%")
-    }
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Tuning")]
-pub(super) struct TuneFlags {
-    /// Headroom above what the runs need, as 1.5 or 50% [default: from the tail of their needs]
-    #[arg(long, value_name = "FACTOR", value_parser = margin, allow_hyphen_values = true)]
-    pub margin: Option<f64>,
-    /// Save the suggestions as a tolerance file, for --config
-    #[arg(long, value_name = "FILE")]
-    pub write: Option<PathBuf>,
-    /// Offer a tolerance, and --write it, even where it would cover a bug
-    #[arg(long)]
-    pub force: bool,
-}
-
-impl TuneFlags {
-    fn force(&self) -> Force {
-        if self.force { Force::Yes } else { Force::No }
-    }
-}
 
 /// Writes the tolerance file, and returns whether `check` will pass under it.
 fn write(path: &Path, tuned: &TunedReport, policy: &Policy) -> Result<bool> {

@@ -43,10 +43,6 @@ fn noise_and_bug() -> Scratch {
     scratch
 }
 
-fn read(scratch: &Scratch, name: &str) -> String {
-    std::fs::read_to_string(scratch.path().join(name)).unwrap()
-}
-
 #[test]
 fn printed_suggestions_pass_as_printed_under_every_rule() {
     for rule in ["standard", "numpy", "torch", "nnapi", "kleidiai", "polygraphy", "nnfw", "ulp", "none"] {
@@ -151,7 +147,7 @@ fn the_file_leaves_a_bug_failing_and_says_why() {
     scratch
         .run("tune e a --config old.toml --write new.toml")
         .gives(1, &["1 to loosen, 0 doubtful, 1 to fix"]);
-    let file = read(&scratch, "new.toml");
+    let file = scratch.read("new.toml");
     assert!(
         file.contains("# not tuned: a tolerance would cover a bug") && file.contains("atol = 0.125"),
         "{file}"
@@ -159,7 +155,7 @@ fn the_file_leaves_a_bug_failing_and_says_why() {
     scratch.run("check e a --config new.toml").gives(1, &["1 of 2 tensors fail"]);
 
     scratch.run("tune e a --write forced.toml --force").gives(0, &[]);
-    assert!(read(&scratch, "forced.toml").contains("# warning: this tolerance would cover"));
+    assert!(scratch.read("forced.toml").contains("# warning: this tolerance would cover"));
     scratch.run("check e a --config forced.toml").gives(0, &[]);
 
     scratch.run("tune e.npy bug.npy --write lone.toml").gives(1, &[]);
@@ -172,7 +168,7 @@ fn operands_turn_doubt_into_advice_to_loosen() {
     let file = scratch.path().join("tuned.toml").display().to_string();
     let text = closeup(root(), &format!("tune {GREATER} --write {file}")).gives(0, &["doubtful"]).stdout;
     assert!(text.find("warning").unwrap() < text.find("paste").unwrap());
-    assert!(read(&scratch, "tuned.toml").contains("# warning: these errors may not be noise"));
+    assert!(scratch.read("tuned.toml").contains("# warning: these errors may not be noise"));
 
     let operands = "--operands assets/greater/lhs.npy assets/greater/rhs.npy --op greater --atol 0.02";
     assert_eq!(
@@ -254,7 +250,7 @@ fn the_file_keeps_a_pairing_by_order() {
     scratch.floats("renamed/first.npy", &[64, 41], &random_values(0, 64 * 41));
     scratch.floats("renamed/second.npy", &[64, 41], &with_noise(&random_values(0, 64 * 41), 1));
     scratch.run("tune e renamed --pair order --atol 0 --rtol 0 --write t.toml").gives(0, &[]);
-    assert!(read(&scratch, "t.toml").contains("actual = \"second\""));
+    assert!(scratch.read("t.toml").contains("actual = \"second\""));
     scratch.run("check e renamed --config t.toml").gives(0, &[]);
 }
 

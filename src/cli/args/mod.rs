@@ -6,6 +6,7 @@ mod numbers;
 mod output;
 mod reading;
 mod setup;
+mod tuning;
 
 use std::path::PathBuf;
 
@@ -16,10 +17,10 @@ use numbers::{DecisionFlags, QuantisationFlags};
 pub(super) use output::Output;
 use reading::Reading;
 use setup::SetupFlags;
+pub(super) use tuning::TuneFlags;
 
 use super::capture::Capture;
 use super::console::{TROUBLE, say};
-use super::tune::TuneFlags;
 use crate::text::{joined, printable};
 
 const ABOUT: &str = "See where two tensors differ, whether it is noise or a bug, and which tolerance to use.
