@@ -1,7 +1,8 @@
-"""Runs `closeup capture` on real pytest projects. `CLOSEUP` names the binary."""
+"""Runs `closeup capture` on real projects. `CLOSEUP` names the binary."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -13,12 +14,27 @@ BINARY = Path(os.environ.get("CLOSEUP", Path(__file__).parents[2] / "target/debu
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
 
 
+def short_name(name):
+    """`test_a/x` for `001-test_a-L12/x`."""
+    return re.sub(r"^\d+-|-L\d+", "", name)
+
+
+def steady(output):
+    """Without what differs between any two runs."""
+    return re.sub(r"0x[0-9a-f]+|[\d.]+s\b( \([\d:]+\))?", "", output)
+
+
 class Project:
+    binary = BINARY
+    pytest_command = PYTEST
+
     def __init__(self, folder):
         self.folder = folder
 
     def write(self, source, name="test_it.py"):
-        (self.folder / name).write_text(textwrap.dedent(source))
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(textwrap.dedent(source))
 
     def run(self, *command, **env):
         return subprocess.run(
@@ -34,15 +50,55 @@ class Project:
     def capture(self, *flags, arguments=(), **env):
         return self.closeup("capture", *flags, "--", *PYTEST, *arguments, **env)
 
-    def tensors(self, subcommand="check"):
-        """The entries of every capture, by name without its batch number and line."""
-        found = {}
-        for tensor in json.loads(self.closeup(subcommand, ".closeup", "--json").stdout)["tensors"]:
-            parts = [part for part in tensor["name"].split("-")[1:] if not part.startswith("L")]
-            found["-".join(parts)] = tensor
-        return found
+    def capture_python(self, *arguments, flags=(), **env):
+        return self.closeup("capture", *flags, "--", sys.executable, *arguments, **env)
+
+    def capture_unchanged(self, *arguments):
+        """Captures, and asserts that pytest prints just what it does on its own."""
+        plain, captured = self.pytest(*arguments), self.capture(arguments=arguments)
+        assert steady(captured.stdout) == steady(plain.stdout)
+        assert "closeup: warning" not in captured.stderr
+        return captured
+
+    def entries(self, subcommand="check", *flags):
+        run = self.closeup(subcommand, ".closeup", "--json", *flags)
+        assert run.stdout, run.stderr
+        return json.loads(run.stdout)["tensors"]
+
+    def tensors(self, subcommand="check", *flags):
+        return {short_name(entry["name"]): entry for entry in self.entries(subcommand, *flags)}
+
+    def mismatches(self):
+        """The count of each capture that fails, and "PASS" for any other."""
+        return {
+            name: "PASS" if each["passed"] else each["mismatches"] for name, each in self.tensors().items()
+        }
+
+    def criteria(self):
+        return {name: (each["criteria"] or {}).get("text") for name, each in self.tensors().items()}
+
+    def folders(self):
+        out = self.folder / ".closeup"
+        return sorted(path.name for path in out.iterdir()) if out.exists() else []
+
+    def manifest(self, name):
+        """The keys of a `capture.toml`, whose values here are all JSON too."""
+        out = self.folder / ".closeup"
+        (path,) = (p for p in out.rglob("capture.toml") if short_name(str(p.parent.relative_to(out))) == name)
+        pairs = (line.split(" = ", 1) for line in path.read_text().splitlines() if " = " in line)
+        return {key: value.strip("'") if value[0] == "'" else json.loads(value) for key, value in pairs}
+
+    def source_of(self, name):
+        """The line that a capture says it came from."""
+        manifest = self.manifest(name)
+        return (self.folder / manifest["file"]).read_text().splitlines()[manifest["line"] - 1].strip()
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def shared_project(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("project"))

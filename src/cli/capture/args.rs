@@ -8,12 +8,15 @@ use clap::Args;
 use crate::choice::finite;
 use crate::error::{Result, bail};
 
+/// Each is 1,024 times the one before.
+const PREFIXES: [&str; 5] = ["", "k", "m", "g", "t"];
+
 fn size(text: &str) -> Result<u64> {
     let lower = text.trim().to_ascii_lowercase();
-    let (number, unit) = lower.split_at(lower.find(['k', 'm', 'g', 't', 'b']).unwrap_or(lower.len()));
-    let power = ["", "k", "m", "g", "t"]
-        .iter()
-        .position(|&prefix| prefix == unit.trim_end_matches("ib").trim_end_matches('b'));
+    let unit_start = lower.find(['k', 'm', 'g', 't', 'b']).unwrap_or(lower.len());
+    let (number, unit) = lower.split_at(unit_start);
+    let prefix = unit.trim_end_matches("ib").trim_end_matches('b');
+    let power = PREFIXES.iter().position(|&known| known == prefix);
     match (finite(number), power) {
         (Ok(number @ 0.0..), Some(power)) => Ok((number * 1024_f64.powi(power as i32)) as u64),
         _ => bail!("give a size such as 500M or 2G"),
@@ -31,7 +34,7 @@ pub(in crate::cli) struct Capture {
     /// The most that DIR may hold, earlier captures included [default: 2G]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub max_size: Option<u64>,
-    /// The command, such as: pytest tests/test_conv.py -k fp16
+    /// The command, such as: pytest tests/test_conv.py -k fp16, or: python script.py
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
 }

@@ -1,113 +1,111 @@
-//! From the plugin's records to capture folders: one for each assertion, with all its runs.
+//! The hook's records, and which of them are runs of one assertion.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::api::compare_files;
+use super::staging::{Shelf, Staging};
 use crate::error::{Error, Result};
-use crate::format::files_under;
-use crate::rule::Threshold;
-use crate::spec::Criteria;
-use crate::store::capture::{self, Manifest};
-use crate::text::counted;
+use crate::spec::{Call, Criteria};
+use crate::store::capture::Manifest;
+use crate::store::tolerances;
 
-/// One pair of tensors, from one call in one run.
+/// One pair of tensors in a record.
 #[derive(Deserialize)]
-struct Record {
+pub(super) struct Member {
+    /// Its place in a sequence or a mapping.
+    pub member: Option<String>,
+    /// `None` where only the whole assertion's verdict is known.
+    pub failed: Option<bool>,
+    pub objection: Option<String>,
+    /// The keys of a tolerance file.
+    criteria: toml::Table,
+    pub call: Call,
+}
+
+impl Member {
+    pub fn criteria(&self) -> Result<Criteria> {
+        let policy = tolerances::parse(&format!("version = 1\n{}", self.criteria))?;
+        Ok(policy.criteria("", &Criteria::new()))
+    }
+}
+
+/// One call in one run.
+#[derive(Deserialize)]
+pub(super) struct Record {
     #[serde(flatten)]
-    manifest: Manifest,
-    /// How many times the test had reached this line before.
+    pub origin: Manifest,
+    /// How many comparisons the test had made at this line before.
     occurrence: u32,
     run: u32,
-    failed: bool,
-    rule: String,
-    /// As text, which can hold `inf`. `None` leaves the rule's default.
-    atol: Option<String>,
-    rtol: Option<String>,
-    equal_nan: bool,
-    /// Expected and actual.
-    files: [PathBuf; 2],
+    pub failed: bool,
+    pub members: Vec<Member>,
+    /// Why its tensors were not written.
+    pub problem: Option<String>,
+    #[serde(skip)]
+    folder: PathBuf,
 }
 
 impl Record {
-    fn criteria(&self) -> Result<Criteria> {
-        let mut criteria = Criteria::new().rule(self.rule.parse()?).equal_nan(self.equal_nan);
-        for (threshold, text) in [(Threshold::Atol, &self.atol), (Threshold::Rtol, &self.rtol)] {
-            criteria.thresholds[threshold] = text.as_deref().map(|text| threshold.parse(text)).transpose()?;
+    fn read(folder: &Path) -> Result<Self> {
+        let record =
+            serde_json::from_slice(&std::fs::read(folder.join("record.json"))?).map_err(Error::new)?;
+        Ok(Self { folder: folder.into(), ..record })
+    }
+
+    /// Expected and actual of a member.
+    pub fn files(&self, member: usize) -> [PathBuf; 2] {
+        ["expected", "actual"].map(|side| self.folder.join(format!("{member}-{side}.npy")))
+    }
+
+    pub fn has_tensors(&self) -> bool {
+        self.files(0)[0].exists()
+    }
+
+    fn identity(&self) -> Identity {
+        let members = self.members.iter().map(|each| (each.member.clone(), each.criteria.to_string()));
+        Identity {
+            file: self.origin.file.clone(),
+            line: self.origin.line,
+            test: self.origin.test.clone(),
+            occurrence: self.occurrence,
+            members: members.collect(),
         }
-        Ok(criteria)
     }
 }
 
-pub(super) struct Finished {
-    pub folders: Vec<PathBuf>,
-    pub warnings: Vec<String>,
+/// What the runs of one assertion have in common. Runs under other criteria are another assertion's.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Identity {
+    file: String,
+    line: u32,
+    test: String,
+    occurrence: u32,
+    members: Vec<(Option<String>, String)>,
 }
 
-fn save(target: (&Path, u64), runs: &[Record]) -> Result<PathBuf> {
-    let lead = runs.iter().find(|run| run.failed).unwrap_or(&runs[0]);
-    let criteria = lead.criteria()?;
-    // A failed test must never open as PASS. The members of a sequence are spared, since one fails for all.
-    let is_disputed = |Record { failed, manifest, files, .. }: &Record| {
-        *failed
-            && manifest.member.is_none()
-            && manifest.objection.is_none()
-            && compare_files(&files[0], &files[1], &criteria).is_ok_and(|report| report.passed)
-    };
-    let disputed = (1..).zip(runs).filter(|(_, run)| is_disputed(run)).map(|(number, _)| number).collect();
-    capture::save(
-        target,
-        &Manifest { disputed, ..lead.manifest.clone() },
-        &criteria,
-        runs.len(),
-        |run, files| {
-            Ok(runs[run].files.iter().zip(files).try_for_each(|(from, to)| std::fs::rename(from, to))?)
-        },
-    )
-}
-
-/// `None` means that the plugin never ran.
-pub(super) fn finish(staging: &Path, target: (&Path, u64)) -> Result<Option<Finished>> {
-    let Ok(log) = std::fs::read_to_string(staging.join("warnings")) else { return Ok(None) };
-    let mut warnings: Vec<String> = log.lines().map(Into::into).collect();
-    let mut assertions: BTreeMap<_, Vec<Record>> = BTreeMap::new();
-    for path in
-        files_under(staging)?.iter().filter(|path| path.extension().is_some_and(|ending| ending == "json"))
+/// The runs of each assertion, in order. A record that cannot be read becomes a warning.
+pub(super) fn assertions(staging: &Staging, warnings: &mut Vec<String>) -> Vec<Vec<Record>> {
+    let mut groups: BTreeMap<_, Vec<Record>> = BTreeMap::new();
+    // Workers count their calls apart, so one run may have several records with one identity.
+    let mut earlier: HashMap<_, usize> = HashMap::new();
+    for folder in
+        [Shelf::Failed, Shelf::Passed, Shelf::Lost].into_iter().flat_map(|shelf| staging.records(shelf))
     {
-        let record: Record = serde_json::from_slice(&std::fs::read(path)?).map_err(Error::new)?;
-        let Manifest { test, file, line, function, member, .. } = record.manifest.clone();
-        // Runs under other thresholds are not runs of the same assertion.
-        let thresholds = (record.atol.clone(), record.rtol.clone());
-        assertions
-            .entry((test, file, line, record.occurrence, function, member, thresholds))
-            .or_default()
-            .push(record);
-    }
-    let (total, failed) = (assertions.len(), |runs: &[Record]| runs.iter().any(|run| run.failed));
-    if assertions.values().any(|runs| failed(runs)) {
-        assertions.retain(|_, runs| failed(runs));
-    }
-    let mut folders = Vec::new();
-    for runs in assertions.values_mut() {
-        runs.sort_by_key(|record| record.run);
-        match save(target, runs) {
-            Ok(folder) => folders.push(folder),
-            Err(error) => warnings.push(format!("{} was not saved: {error}", runs[0].manifest.test)),
+        match Record::read(&folder) {
+            Ok(record) => {
+                let identity = record.identity();
+                let rank = earlier.entry((identity.clone(), record.run)).or_default();
+                groups.entry((identity, *rank)).or_default().push(record);
+                *rank += 1;
+            }
+            Err(error) => warnings.push(format!("a record could not be read: {error}")),
         }
     }
-    warnings.sort();
-    warnings.dedup();
-    if warnings.len() > 10 {
-        let more = warnings.split_off(10).len();
-        warnings.push(format!("and {more} more"));
+    let mut assertions: Vec<_> = groups.into_values().collect();
+    for runs in &mut assertions {
+        runs.sort_by_key(|record| record.run);
     }
-    if total > assertions.len() {
-        crate::cli::say(format_args!(
-            "left out {} that never failed",
-            counted(total - assertions.len(), "assertion")
-        ));
-    }
-    Ok(Some(Finished { folders, warnings }))
+    assertions
 }

@@ -1,0 +1,88 @@
+//! Runs the command, and passes on the signals that ask it to stop, so that its captures can still be saved.
+
+use std::io::Result;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::staging::Staging;
+
+/// How long a command may take to stop. CI services kill the whole job after about ten seconds.
+const GRACE: Duration = Duration::from_secs(5);
+const GRACE_STEP: Duration = Duration::from_millis(20);
+
+/// Whether hangups are ignored, as under `nohup`. A handler would undo that, for the command too.
+/// Without `unsafe`, only a child can tell.
+fn ignores_hangups() -> bool {
+    Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status().is_ok_and(|status| status.success())
+}
+
+fn code_of_signal(signal: i32) -> u8 {
+    (128 + signal) as u8
+}
+
+fn exit_code(status: ExitStatus) -> u8 {
+    status.signal().map(code_of_signal).or(status.code().map(|code| code as u8)).unwrap_or(1)
+}
+
+/// Signals the command, and the Pythons under it, since a shell or `make` would leave those running.
+fn signal_all(child: &Child, staging: &Staging, signal: Signal) {
+    let command = Pid::from_child(child);
+    let pythons = staging.process_ids().into_iter().filter_map(Pid::from_raw);
+    // An id may have passed to another program since, but hardly to one in this group.
+    let ours = pythons.filter(|&id| id != command && getpgid(Some(id)) == Ok(getpgrp()));
+    for id in ours.chain([command]) {
+        _ = kill_process(id, signal);
+    }
+}
+
+fn stop(child: &mut Child, staging: &Staging, signal: Signal) -> Result<()> {
+    signal_all(child, staging, signal);
+    let deadline = Instant::now() + GRACE;
+    while child.try_wait()?.is_none() {
+        if Instant::now() > deadline {
+            signal_all(child, staging, Signal::KILL);
+        }
+        std::thread::sleep(GRACE_STEP);
+    }
+    Ok(())
+}
+
+pub(super) struct Supervisor {
+    signals: Signals,
+    /// Whether a signal has asked for no more runs.
+    pub is_stopped: bool,
+}
+
+impl Supervisor {
+    pub fn new() -> Result<Self> {
+        let signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
+        if !ignores_hangups() {
+            signals.add_signal(SIGHUP)?;
+        }
+        Ok(Self { signals, is_stopped: false })
+    }
+
+    /// The command's exit code, as a shell would give it.
+    pub fn run(&mut self, command: &mut Command, staging: &Staging) -> Result<u8> {
+        let mut child = command.spawn()?;
+        loop {
+            let arrived: Vec<_> = self.signals.wait().collect();
+            // Ctrl-C has reached the command too, which decides for itself what that means.
+            self.is_stopped |= arrived.iter().any(|&signal| signal != SIGCHLD);
+            for (number, signal) in [(SIGTERM, Signal::TERM), (SIGHUP, Signal::HUP)] {
+                if arrived.contains(&number) {
+                    stop(&mut child, staging, signal)?;
+                    return Ok(code_of_signal(number));
+                }
+            }
+            if let Some(status) = child.try_wait()? {
+                return Ok(exit_code(status));
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+"""Finds the pair of arrays behind a failed assertion that no target saw. It never calls the user's code."""
+
+from __future__ import annotations
+
+import ast
+import numbers
+import re
+from typing import Any, NamedTuple
+
+from .._npy import is_array, is_torch
+from . import source
+from .comparison import Member, tolerances
+from .stack import Place
+
+EXPECTED_NAME = re.compile(r"ref|exp|desired|gold|want|true|truth|target|tgt|correct|baseline", re.IGNORECASE)
+# Methods and functions that give an array's values in another type or on another device.
+CONVERSIONS = ("float", "double", "cpu", "detach", "numpy", "to", "astype", "asarray", "array", "contiguous")
+VIEWS = ("T", "mT", "real", "imag", "grad", "data")
+COMPARING_FUNCTIONS = re.compile(r"close|equal|cos|corr|mse|sqnr|snr|dist|diff|err", re.IGNORECASE)
+# An assertion on these is not about values.
+ATTRIBUTES = ("shape", "dtype", "device", "ndim", "size", "len", "isinstance", "type")
+
+
+class Found(NamedTuple):
+    name: str
+    value: Any
+
+
+class Guess(NamedTuple):
+    member: Member
+    words: dict[str, str | None]
+
+
+def is_index(key: Any) -> bool:
+    parts = key if isinstance(key, tuple) else (key,)
+    return all(
+        part is None or part is ... or isinstance(part, (numbers.Integral, str, slice)) for part in parts
+    )
+
+
+def evaluate(node: Any, place: Place) -> Any:
+    """The value of a name, or of a part of one. Raises `LookupError` for all that could have an effect."""
+    if node is None or isinstance(node, ast.Constant):
+        return node and node.value
+    if isinstance(node, ast.Name):
+        variables = place.frame.f_locals
+        return variables[node.id] if node.id in variables else place.frame.f_globals[node.id]
+    if (
+        isinstance(node, ast.UnaryOp)
+        and isinstance(node.op, ast.USub)
+        and isinstance(node.operand, ast.Constant)
+    ):
+        return ast.literal_eval(node)
+    if isinstance(node, ast.Slice):
+        return slice(*(evaluate(part, place) for part in (node.lower, node.upper, node.step)))
+    if isinstance(node, ast.Tuple):
+        return tuple(evaluate(part, place) for part in node.elts)
+    # Python 3.8 wraps its subscripts.
+    if type(node).__name__ == "Index":
+        return evaluate(node.value, place)
+    if type(node).__name__ == "ExtSlice":
+        return tuple(evaluate(part, place) for part in node.dims)
+    if isinstance(node, ast.Attribute):
+        owner = evaluate(node.value, place)
+        if is_array(owner) and node.attr in VIEWS:
+            return getattr(owner, node.attr)
+        return {**vars(type(owner)), **getattr(owner, "__dict__", {})}[node.attr]
+    if isinstance(node, ast.Subscript):
+        owner, key = evaluate(node.value, place), evaluate(node.slice, place)
+        if (is_array(owner) or type(owner) in (list, tuple, dict)) and is_index(key):
+            return owner[key]
+    raise LookupError
+
+
+def converted(node: ast.expr) -> ast.expr:
+    """`out`, from `out.float().cpu()` or `np.asarray(out)`."""
+    while isinstance(node, ast.Call) and source.name_of(node.func) in CONVERSIONS:
+        is_method = isinstance(node.func, ast.Attribute) and source.name_of(node.func) not in (
+            "asarray",
+            "array",
+        )
+        if not is_method and not node.args:
+            break
+        node = node.func.value if is_method and isinstance(node.func, ast.Attribute) else node.args[0]
+    return node
+
+
+def array_at(node: ast.expr, place: Place) -> Found | None:
+    node = converted(node)
+    try:
+        value = evaluate(node, place)
+        return Found(source.text_of(place.file(), node), value) if is_array(value) else None
+    except (LookupError, TypeError, ValueError):
+        return None
+
+
+def compared_sides(node: ast.AST) -> list[ast.expr]:
+    """The two operands, if this node subtracts or compares them."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+        return [node.left, node.right]
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Eq, ast.NotEq)):
+        return [node.left, node.comparators[0]]
+    if isinstance(node, ast.Call) and (
+        COMPARING_FUNCTIONS.search(source.name_of(node.func))
+        or source.name_of(node.func).startswith("assert")
+    ):
+        return node.args[:2] if len(node.args) > 1 else []
+    return []
+
+
+def is_pair(arrays: list[Found]) -> bool:
+    if len(arrays) != 2 or arrays[0].value is arrays[1].value:
+        return False
+    return tuple(arrays[0].value.shape) == tuple(arrays[1].value.shape) != ()
+
+
+def evidence(place: Place) -> list[ast.AST]:
+    """The failing statement, and the condition that led to it."""
+    statements = source.statements_at(place.file(), place.line)[-1:]
+    nodes: list[ast.AST] = [s.test if isinstance(s, ast.Assert) else s for s in statements]
+    nodes += [
+        each for each in source.conditions_of(place.file(), place.line)[-1:] if isinstance(each, ast.expr)
+    ]
+    return nodes
+
+
+def pairs_in(nodes: list[ast.AST], place: Place) -> tuple[list[list[Found]], bool]:
+    """The pairs that these nodes compare, and whether they compare an array with something unknown."""
+    pairs = {}
+    has_half = False
+    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+        arrays = [found for found in (array_at(side, place) for side in compared_sides(node)) if found]
+        if is_pair(arrays):
+            pairs[frozenset(found.name for found in arrays)] = arrays
+        elif any(tuple(found.value.shape) for found in arrays):
+            has_half = True
+    return list(pairs.values()), has_half
+
+
+def pair_in(place: Place) -> list[Found] | None:
+    nodes = evidence(place)
+    if any(source.name_of(inner) in ATTRIBUTES for node in nodes[:1] for inner in compared_attributes(node)):
+        return None
+    seen: set[str] = set()
+    # From `assert worst < tol`, go back to `worst = error.max()`, and from there to `error = a - b`.
+    while nodes:
+        pairs, has_half = pairs_in(nodes, place)
+        if pairs or has_half:
+            return pairs[0] if len(pairs) == 1 else None
+        names = {name for node in nodes for name in source.names_in(node)} - seen
+        seen |= names
+        nodes = list(source.setters_of(place.file(), place.line, names))
+        # An array that the assertion names is a result, and its own inputs are not what is compared.
+        nodes = [node for node in nodes if not isinstance(node, ast.Assign) or is_reduction(node.value)]
+    variables = place.frame.f_locals
+    # pytest's own variables are no identifiers.
+    local = [
+        Found(name, value) for name, value in variables.items() if name.isidentifier() and is_array(value)
+    ]
+    local = [found for found in local if tuple(found.value.shape)]
+    return local if is_pair(local) and {found.name for found in local} <= seen else None
+
+
+def compared_attributes(node: ast.AST) -> list[ast.AST]:
+    """What an assertion asks about, as `shape` in `a.shape == b.shape` or `len` in `len(a) == 3`."""
+    if isinstance(node, ast.Expr):
+        node = node.value
+    sides: list[ast.AST] = [*compared_sides(node)] or [node]
+    return [side.func if isinstance(side, ast.Call) else side for side in sides]
+
+
+def is_reduction(value: ast.expr) -> bool:
+    """Whether an expression measures a difference, rather than computing one of the sides."""
+    measures = ("abs", "absolute", "max", "amax", "mean", "sum", "norm", "all", "any", "item", "sqrt")
+    if compared_sides(value) or isinstance(value, (ast.Compare, ast.Name)):
+        return True
+    return any(source.name_of(node) in measures or compared_sides(node) for node in ast.walk(value))
+
+
+def absolute_limit(place: Place) -> float:
+    """`tol`, where the assertion is `abs(a - b).max() < tol` in one of its spellings. Otherwise 0."""
+    for node in evidence(place)[:1]:
+        for comparison in (inner for inner in ast.walk(node) if isinstance(inner, ast.Compare)):
+            if not isinstance(comparison.ops[0], (ast.Lt, ast.LtE)):
+                continue
+            measure: ast.AST = comparison.left
+            if isinstance(measure, ast.Name):
+                setters = source.setters_of(place.file(), place.line, {measure.id})
+                measure = setters[0] if setters else measure
+            parts = list(ast.walk(measure))
+            calls = {source.name_of(part.func) for part in parts if isinstance(part, ast.Call)}
+            operators = [type(part.op) for part in parts if isinstance(part, ast.BinOp)]
+            if operators == [ast.Sub] and calls <= {
+                "abs",
+                "absolute",
+                "max",
+                "amax",
+                "item",
+                "float",
+                *CONVERSIONS,
+            }:
+                try:
+                    return max(0.0, float(evaluate(comparison.comparators[0], place)))
+                except (LookupError, TypeError, ValueError):
+                    break
+    return 0.0
+
+
+def guess(places: list[Place]) -> Guess | None:
+    """`places` are the user's frames in the traceback. The failing one comes last."""
+    if not places:
+        return None
+    place = places[-1]
+    pair = pair_in(place)
+    if pair is None:
+        return None
+    actual, expected = pair
+    if EXPECTED_NAME.search(actual.name) and not EXPECTED_NAME.search(expected.name):
+        actual, expected = expected, actual
+    rule = "torch" if is_torch(actual.value) else "numpy"
+    criteria = tolerances(rule, absolute_limit(place), 0, False)
+    return Guess(
+        Member(expected.value, actual.value, criteria), {"actual": actual.name, "expected": expected.name}
+    )

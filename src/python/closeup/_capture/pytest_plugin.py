@@ -1,0 +1,96 @@
+"""Tells the hook which test pytest is running, and how it ended."""
+
+from __future__ import annotations
+
+import inspect
+import threading
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from . import failures, hook, runners, staging
+from .scope import SESSION
+from .staging import harmless
+
+__all__ = [
+    "pytest_configure",
+    "pytest_exception_interact",
+    "pytest_runtest_call",
+    "pytest_runtest_logreport",
+    "pytest_runtest_makereport",
+    "pytest_runtest_protocol",
+]
+
+
+def is_outermost(config: Any) -> bool:
+    """A session that a test runs in its own process, as pytester does, is that test's own business."""
+    return bool(getattr(config, "_closeup_is_outermost", False))
+
+
+@harmless
+def configure(config: Any) -> None:
+    hook.install()
+    if not SESSION.is_running_test():
+        config._closeup_is_outermost = True
+        SESSION.root = str(config.rootpath)
+        SESSION.start_runner()
+
+
+def pytest_configure(config: Any) -> None:
+    configure(config)
+
+
+@harmless
+def function_name(item: Any) -> str | None:
+    code = getattr(inspect.unwrap(getattr(item, "function", object)), "__code__", None)
+    # A decorator that hides the function gives the name of its own wrapper.
+    return code.co_name if code and code.co_name.startswith("test") else getattr(item, "originalname", None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: Any) -> Generator[None, None, None]:
+    if not is_outermost(item.config):
+        yield
+        return
+    # Another finder may have imported a target unseen.
+    hook.watch_loaded()
+    SESSION.start_test(item.nodeid, function_name(item))
+    yield
+    SESSION.finish_test()
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_runtest_call() -> Generator[None, None, None]:
+    # pytest has replaced the hook that was watched.
+    own = threading.excepthook
+    runners.watch_threads()
+    watched = threading.excepthook
+    yield
+    if threading.excepthook is watched:
+        threading.excepthook = own
+
+
+@harmless
+def reported(item: Any, call: Any, outcome: Any) -> None:
+    if is_outermost(item.config) and outcome.get_result().failed:
+        failures.test_failed(call.excinfo.value if call.excinfo else None)
+
+
+# It comes first so as to wrap the others, which turn an expected failure into a pass. It also runs where
+# the test ran, which under `--forked` is not where the report is logged.
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
+    outcome = yield
+    reported(item, call, outcome)
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    # Of a test that took its process down, this is all that is heard.
+    if report.failed and report.when not in ("setup", "call", "teardown"):
+        staging.log("failure", test=report.nodeid, place=None, reason="its process crashed")
+
+
+def pytest_exception_interact(node: Any, call: Any, report: Any) -> None:
+    if report.when == "collect" and is_outermost(node.config):
+        failures.failed_between_tests(node.nodeid, call.excinfo.value if call.excinfo else None)

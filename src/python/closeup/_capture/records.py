@@ -1,0 +1,88 @@
+"""Makes a record of what an assertion compared."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any, Callable
+
+from .._npy import Array, as_array
+from . import spelling, stack, staging
+from .comparison import Member
+from .scope import SESSION, origin
+from .stack import Place
+from .staging import Shelf
+
+# Each member becomes a folder. Past this many, only failing ones are worth one.
+MOST_MEMBERS = 1000
+
+
+def as_json(value: Any) -> Any:
+    """JSON has no infinity, and a tolerance file takes numbers as text too."""
+    return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def describe(
+    members: list[Member], words: dict[str, str | None], failed: bool
+) -> tuple[list[dict[str, Any]], list[tuple[Array, Array]]]:
+    """The fields and the arrays of each member that holds numbers.
+
+    Raises `ValueError` if the failure lies in none of those, since the rest would open as a pass.
+    """
+    if len(members) > MOST_MEMBERS:
+        members = [member for member in members if not failed or member.failed is not False][:MOST_MEMBERS]
+    fields = []
+    pairs = []
+    problem = "none of its tensors failed"
+    for member in members:
+        try:
+            pairs.append((as_array(member.expected), as_array(member.actual)))
+        except ValueError as error:
+            if member.failed is not False:
+                problem = str(error)
+            continue
+        fields.append(
+            {
+                "member": ".".join(map(str, member.place)) if member.place else None,
+                "failed": member.failed,
+                "objection": member.objection if failed else None,
+                "criteria": {key: as_json(value) for key, value in member.criteria.items()},
+                "call": spelling.of_member(words, member.place),
+            }
+        )
+    if not fields or (failed and all(each["failed"] is False for each in fields)):
+        raise ValueError(problem)
+    return fields, pairs
+
+
+def stage(
+    shelf: Shelf,
+    places: list[Place],
+    read: Callable[[], list[Member]],
+    words: dict[str, str | None],
+    **fields: Any,
+) -> Path:
+    """Stages the members that `read` gives, or else the reason why it could not."""
+    scope = SESSION.scope
+    site = stack.line_in_test(places, scope.function)
+    innermost = (stack.of_user(places) or [site])[-1]
+    is_in_helper = (innermost.file(), innermost.line) != (site.file(), site.line)
+    failed = shelf is not Shelf.PASSED
+    fields.update(
+        test=SESSION.test_name(),
+        file=SESSION.relative(site.file()),
+        line=site.line,
+        helper=f"{SESSION.relative(innermost.file())}:{innermost.line}" if is_in_helper else None,
+        occurrence=scope.visits[site.file(), site.line],
+        run=staging.RUN,
+        failed=failed,
+    )
+    # A library's false `allclose` is followed by the assertion that takes its place in the count.
+    if shelf is not Shelf.HELD or not places[-1].is_library():
+        scope.visits[site.file(), site.line] += 1
+    try:
+        fields["members"], pairs = describe(read(), words, failed)
+    except Exception as error:  # noqa: BLE001 - the arguments can be anything.
+        fields.update(members=[], problem=str(error) or type(error).__name__)
+        pairs = []
+    return staging.put(f"{scope.key}-{origin()}", shelf, fields, pairs)

@@ -1,0 +1,119 @@
+"""Learns of failures from unittest, scripts, threads and worker processes. pytest has a plugin instead."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import threading
+from typing import Any, Callable
+
+from . import failures
+from .scope import SESSION
+from .staging import harmless
+
+
+def before(owner: Any, name: str, listener: Callable[..., None]) -> None:
+    """Has `listener` see the arguments of each call of a method."""
+    original = getattr(owner, name)
+    guarded = harmless(listener)
+
+    @functools.wraps(original)
+    def listened(*args: Any, **kwargs: Any) -> Any:
+        guarded(*args, **kwargs)
+        return original(*args, **kwargs)
+
+    setattr(owner, name, listened)
+
+
+class Unittest:
+    """Follows the outermost test. One that runs within another is that test's own business."""
+
+    def __init__(self) -> None:
+        self.running: Any = None
+
+    def start(self, _result: Any, test: Any) -> None:
+        if not SESSION.is_running_test():
+            self.running = test
+            SESSION.start_runner()
+            SESSION.start_test(test.id().replace("__main__.", "", 1), getattr(test, "_testMethodName", None))
+
+    def stop(self, _result: Any, test: Any) -> None:
+        if test is self.running:
+            self.running = None
+            SESSION.finish_test()
+
+    def failed(self, result: Any, test: Any, err: Any) -> None:
+        if test is self.running:
+            failures.test_failed(err[1], err[2])
+        elif not SESSION.is_running_test():
+            # `setUpClass` and the like run between tests.
+            failures.failed_between_tests(test.id(), err[1])
+
+    def subtest_ended(self, result: Any, test: Any, subtest: Any, err: Any) -> None:
+        if err is not None:
+            self.failed(result, test, err)
+
+
+def watch_unittest(module: Any) -> None:
+    listener = Unittest()
+    before(module.TestResult, "startTest", listener.start)
+    before(module.TestResult, "stopTest", listener.stop)
+    before(module.TestResult, "addFailure", listener.failed)
+    before(module.TestResult, "addError", listener.failed)
+    before(module.TestResult, "addSubTest", listener.subtest_ended)
+
+
+def watch_processes(module: Any) -> None:
+    original = module.BaseProcess.run
+
+    @functools.wraps(original)
+    def run(self: Any) -> None:
+        try:
+            original(self)
+        except Exception as error:
+            failures.worker_failed(error, is_final=SESSION.scope.test is None)
+            raise
+
+    module.BaseProcess.run = run
+
+
+def task_failed(_self: Any, exc: BaseException, tb: Any) -> None:
+    failures.worker_failed(exc, is_final=False)
+
+
+def watch_pools(module: Any) -> None:
+    """A pool's worker wraps an error in one of these just before it sends it to the parent."""
+    for name in ("ExceptionWithTraceback", "_ExceptionWithTraceback"):
+        if hasattr(module, name):
+            before(getattr(module, name), "__init__", task_failed)
+
+
+def thread_failed(failure: Any) -> None:
+    if isinstance(failure.exc_value, Exception):
+        failures.worker_failed(failure.exc_value, is_final=True)
+
+
+def watch_threads() -> None:
+    before(threading, "excepthook", thread_failed)
+
+
+@harmless
+def script_ended() -> None:
+    """Python keeps the error that ended a script, whichever `sys.excepthook` the script installed."""
+    error = getattr(sys, "last_value", None)
+    # pytest leaves its last failure there too.
+    if not isinstance(error, Exception) or SESSION.has_runner:
+        return
+    if SESSION.scope.test is None:
+        failures.test_failed(error, getattr(sys, "last_traceback", None))
+    else:
+        failures.worker_failed(error, is_final=False)
+
+
+# What to do once each of these modules has been imported.
+WATCHERS: dict[str, Callable[[Any], None]] = {
+    "unittest.result": watch_unittest,
+    "multiprocessing.process": watch_processes,
+    "multiprocessing.pool": watch_pools,
+    "concurrent.futures.process": watch_pools,
+}

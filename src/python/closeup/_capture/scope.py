@@ -1,0 +1,89 @@
+"""Which test this process is running, and what has been seen in it."""
+
+from __future__ import annotations
+
+import collections
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from . import staging
+from .blame import Suspect
+from .staging import Shelf, harmless
+
+# Tells subprocesses which test they belong to.
+TEST_VARIABLE = "CLOSEUP_TEST"
+
+
+class Busy(threading.local):
+    """Set while a target or the hook runs, whose own comparisons are not the test's."""
+
+    active = False
+
+
+def origin() -> str:
+    return f"{os.getpid()}.{threading.get_ident()}"
+
+
+class Scope:
+    """One test, or all that a process does outside of tests."""
+
+    def __init__(self, key: str, test: str | None, function: str | None) -> None:
+        # Begins the name of each of its records.
+        self.key = key
+        self.test = test
+        self.function = function
+        # How many comparisons each line of the test has led to.
+        self.visits: collections.Counter[tuple[str, int]] = collections.Counter()
+        # How often each call has been false without being asserted.
+        self.falsehoods: collections.Counter[Any] = collections.Counter()
+        self.suspects: dict[Any, list[Suspect]] = {}
+
+    def staged(self, shelf: Shelf) -> list[Path]:
+        """Its records, from every process and thread."""
+        return [record for record in shelf.records() if record.name.startswith(f"{self.key}-")]
+
+
+class Session:
+    def __init__(self) -> None:
+        # File names are given from here.
+        self.root = ""
+        self.has_runner = False
+        key, _, test = os.environ.get(TEST_VARIABLE, f"run{staging.RUN}").partition(" ")
+        self.outside = Scope(key, test or None, None)
+        self.scope = self.outside
+
+    def relative(self, file: str) -> str:
+        prefix = self.root + os.sep
+        return file[len(prefix) :] if file.startswith(prefix) else file
+
+    def test_name(self) -> str:
+        """Outside of tests, the script is the test."""
+        script = getattr(sys.modules.get("__main__"), "__file__", None) or sys.argv[0]
+        return self.scope.test or self.relative("python" if script in ("", "-", "-c") else script)
+
+    def is_running_test(self) -> bool:
+        return self.scope is not self.outside
+
+    def start_runner(self) -> None:
+        if not self.has_runner:
+            self.has_runner = True
+            staging.log("runner")
+
+    @harmless
+    def start_test(self, name: str, function: str | None) -> None:
+        self.scope = Scope(os.urandom(8).hex(), name, function)
+        os.environ[TEST_VARIABLE] = f"{self.scope.key} {name}".replace("\0", "")
+
+    @harmless
+    def finish_test(self) -> None:
+        finished, self.scope = self.scope, self.outside
+        os.environ.pop(TEST_VARIABLE, None)
+        for record in finished.staged(Shelf.HELD) + finished.staged(Shelf.RAISED):
+            staging.discard(record)
+
+
+BUSY = Busy()
+SESSION = Session()

@@ -1,0 +1,203 @@
+"""Reads the source around a call, to learn what the test does with its result."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import functools
+import linecache
+import warnings
+from collections.abc import Iterator
+
+# Calls that leave a verdict as it is, or reduce the verdicts of all elements to one.
+SAME_VERDICT = ("all", "alltrue", "bool", "item", "cpu", "numpy")
+ASSERTS_TRUE = ("assertTrue", "assert_", "assert_true")
+ASSERTS_FALSE = ("assertFalse", "assert_false")
+COMPREHENSIONS = (ast.GeneratorExp, ast.ListComp)
+
+
+class Usage(enum.Enum):
+    """What becomes of a comparison's result."""
+
+    ASSERTED = enum.auto()
+    # The test asserts that it is false.
+    DENIED = enum.auto()
+    RETURNED = enum.auto()
+    # It is stored, or it decides an `if`.
+    KEPT = enum.auto()
+    # Something else is computed from it, such as a count.
+    PROCESSED = enum.auto()
+
+
+@functools.lru_cache(maxsize=64)
+def parsed(file: str) -> ast.Module | None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse("".join(linecache.getlines(file)))
+        except (SyntaxError, ValueError):
+            return None
+
+
+def lines_of(node: ast.stmt | ast.expr) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def inner_statements(node: ast.AST) -> Iterator[ast.stmt]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.stmt):
+            yield child
+        elif not isinstance(child, ast.expr):
+            yield from inner_statements(child)
+
+
+@functools.lru_cache(maxsize=4096)
+def statements_at(file: str, line: int) -> tuple[ast.stmt, ...]:
+    """The statements that hold a line, from the outermost in."""
+    found = []
+    node: ast.AST | None = parsed(file)
+    while node is not None:
+        # Of several statements on one line, the assertion tends to come last.
+        holders = [inner for inner in inner_statements(node) if line in lines_of(inner)]
+        node = holders[-1] if holders else None
+        found += holders[-1:]
+    return tuple(found)
+
+
+def name_of(node: ast.AST) -> str:
+    """The last word of `np.testing.assert_allclose`."""
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def paths_to_calls(path: tuple[ast.AST, ...]) -> Iterator[tuple[ast.AST, ...]]:
+    for child in ast.iter_child_nodes(path[-1]):
+        if isinstance(child, ast.Call):
+            yield (*path, child)
+        if not isinstance(child, ast.stmt):
+            yield from paths_to_calls((*path, child))
+
+
+@functools.lru_cache(maxsize=4096)
+def calls_at(file: str, line: int) -> tuple[tuple[ast.AST, ...], ...]:
+    """Each call near a line, as the nodes from its statement down to it."""
+    statements = list(statements_at(file, line)[-2:])
+    # In `if not close(a, b): fail()`, the line belongs to two statements.
+    if len(statements) == 2 and statements[0].lineno != statements[1].lineno:
+        del statements[0]
+    return tuple(path for statement in statements for path in paths_to_calls((statement,)))
+
+
+def keeps_verdict(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return name_of(node.func) in SAME_VERDICT
+    if isinstance(node, ast.Compare):
+        # This is how approx is asked.
+        is_approx = any(
+            isinstance(side, ast.Call) and name_of(side.func) == "approx" for side in ast.walk(node)
+        )
+        return is_approx and isinstance(node.ops[0], ast.Eq)
+    if isinstance(node, ast.BoolOp):
+        return isinstance(node.op, ast.And)
+    return name_of(node) in SAME_VERDICT or isinstance(node, COMPREHENSIONS)
+
+
+def usage_of(path: tuple[ast.AST, ...]) -> Usage:
+    is_negated = False
+    for node in reversed(path[:-1]):
+        called = name_of(node.func) if isinstance(node, ast.Call) else ""
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            is_negated = not is_negated
+        elif isinstance(node, ast.Assert) or called in ASSERTS_TRUE:
+            return Usage.DENIED if is_negated else Usage.ASSERTED
+        elif called in ASSERTS_FALSE:
+            return Usage.ASSERTED if is_negated else Usage.DENIED
+        elif isinstance(node, (ast.Return, ast.Lambda)):
+            return Usage.RETURNED
+        elif isinstance(node, ast.stmt):
+            return Usage.KEPT
+        elif not keeps_verdict(node):
+            break
+    return Usage.PROCESSED
+
+
+def expects_failure(file: str, line: int) -> bool:
+    """Whether a line is under `with pytest.raises(AssertionError)`, or the like."""
+    for statement in statements_at(file, line):
+        for item in statement.items if isinstance(statement, ast.With) else ():
+            if any(name_of(node) == "AssertionError" for node in ast.walk(item)):
+                return True
+    return False
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)} - {"self"}
+
+
+def names_set_by(statement: ast.stmt) -> set[str]:
+    """The variables that a statement assigns, or adds to as in `errors.append(error)`."""
+    if isinstance(statement, ast.Assign):
+        return {name for target in statement.targets for name in names_in(target)}
+    if isinstance(statement, (ast.AugAssign, ast.AnnAssign)):
+        return names_in(statement.target)
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        method = statement.value.func
+        if isinstance(method, ast.Attribute) and method.attr in ("append", "add", "extend"):
+            return names_in(method.value)
+    return set()
+
+
+def own_statements(scope: ast.AST) -> Iterator[ast.stmt]:
+    for statement in inner_statements(scope):
+        if not isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            yield statement
+            yield from own_statements(statement)
+
+
+def conditions_of(file: str, line: int) -> list[ast.stmt | ast.expr]:
+    """What decided that a line ran: the tests of the `if`s around it, and the `try` that it handles."""
+    conditions: list[ast.stmt | ast.expr] = []
+    for statement in statements_at(file, line):
+        if isinstance(statement, ast.If):
+            conditions.append(statement.test)
+        elif isinstance(statement, ast.Try) and line > lines_of(statement.body[-1])[-1]:
+            conditions += statement.body
+    return conditions
+
+
+def setters_of(file: str, line: int, names: set[str]) -> list[ast.stmt]:
+    """The statements before a line, and in its function, that gave these variables their values."""
+    functions = [
+        s for s in statements_at(file, line) if isinstance(s, (ast.FunctionDef, ast.AsyncFunctionDef))
+    ]
+    scope = functions[-1] if functions else parsed(file)
+    earlier = [s for s in own_statements(scope) if s.lineno < line] if scope else []
+    open_names = set(names)
+    setters = []
+    for statement in reversed(earlier):
+        if names_set_by(statement) & open_names:
+            setters.append(statement)
+            # A plain assignment hides the ones before it.
+            if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
+                open_names -= names_set_by(statement) - names_in(statement.value)
+    return setters
+
+
+def feeding_lines(file: str, line: int) -> set[int]:
+    """The other lines whose results a failing line rests on."""
+    feeders = conditions_of(file, line)
+    tests = [node for node in feeders if isinstance(node, ast.expr)]
+    used = {name for node in (*tests, *statements_at(file, line)[-1:]) for name in names_in(node)}
+    for setter in setters_of(file, line, used):
+        feeders += [setter, *conditions_of(file, setter.lineno)]
+    return {number for node in feeders for number in lines_of(node)}
+
+
+def text_of(file: str, node: ast.stmt | ast.expr) -> str:
+    """A node on one line: as it was written, if it was written on one."""
+    if len(lines_of(node)) == 1:
+        return linecache.getline(file, node.lineno).encode()[node.col_offset : node.end_col_offset].decode()
+    if not hasattr(ast, "unparse"):
+        raise ValueError("Python 3.8 cannot put source on one line")
+    return ast.unparse(node)

@@ -1,0 +1,77 @@
+//! `capture.toml`: where an assertion came from, and what its arrays cannot show.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, bail, error};
+use crate::spec::Call;
+
+/// Version 2 added `helper`, `guess`, `objected`, the lost runs and `call`.
+const VERSION: u32 = 2;
+const MAX_RUNS: usize = 100_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub test: String,
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+    /// `FILE:LINE` of the assertion itself, where the test reached it through a helper.
+    pub helper: Option<String>,
+    /// The tensor's place in a sequence or a mapping.
+    pub member: Option<String>,
+    /// Whether the arrays and the tolerance were inferred from the failing line.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub guess: bool,
+    /// Why the assertion failed, where the values do not show it.
+    pub objection: Option<String>,
+    /// The runs, from 1, that the objection applies to. Empty means all of them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub objected: Vec<usize>,
+    /// The runs, from 1, that failed in the test and pass under its rule here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disputed: Vec<usize>,
+    /// The runs that took place but are not in the folder.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lost_passing: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lost_failing: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub call: Call,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    runs: usize,
+    #[serde(flatten)]
+    rest: T,
+}
+
+impl Manifest {
+    pub(super) fn to_text(&self, runs: usize) -> Result<String> {
+        toml::to_string(&Versioned { version: VERSION, runs, rest: self }).map_err(Error::new)
+    }
+
+    pub(super) fn objection_to(&self, run: usize) -> Option<String> {
+        self.objection.clone().filter(|_| self.objected.is_empty() || self.objected.contains(&run))
+    }
+}
+
+/// The number of runs, and the rest.
+pub(crate) fn parse_manifest(text: &str) -> Result<(usize, Manifest)> {
+    let damaged = |cause: toml::de::Error| error!("damaged ({}); capture it again", cause.message());
+    let table: toml::Table = text.parse().map_err(damaged)?;
+    let version = table.get("version").and_then(toml::Value::as_integer);
+    if !version.is_some_and(|version| (1..=VERSION.into()).contains(&version)) {
+        bail!("this closeup reads versions 1 to {VERSION} only; upgrade it");
+    }
+    let Versioned { runs, rest, .. } = table.try_into().map_err(damaged)?;
+    if !(1..=MAX_RUNS).contains(&runs) {
+        bail!("it claims {runs} runs, and the limit is 1 to 100,000; capture it again");
+    }
+    Ok((runs, rest))
+}
