@@ -1,5 +1,6 @@
 //! Scales and zero points, and the real values that they give to codes.
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use crate::error::{Result, bail};
@@ -80,6 +81,16 @@ fn spread_blocks(values: &Tensor<'static>, shape: &[usize], only: Option<usize>)
     spread.broadcast(shape)
 }
 
+/// The least and the greatest of `values` as `total_cmp` orders positive ones, with any negative one below
+/// those. Unlike a minimum of floats, it vectorises.
+#[inline(always)]
+fn range_by_bits(values: &[f64]) -> (f64, f64) {
+    let bits = || values.iter().map(|value| value.to_bits() as i64);
+    let low = bits().fold(i64::MAX, i64::min);
+    let high = bits().fold(i64::MIN, i64::max);
+    (f64::from_bits(low as u64), f64::from_bits(high as u64))
+}
+
 /// Which side holds the codes: an integer one, or else a float of 8 bits or fewer against a wider float.
 fn coded_side(sides: &[Tensor; 2]) -> Option<usize> {
     let dtypes = sides.each_ref().map(Tensor::dtype);
@@ -122,13 +133,12 @@ impl Parameters {
         const NO_RANGE: (f64, f64) = (f64::INFINITY, 0.0);
         let whole = Tile::whole(self.scale.shape());
         let range_of_batch = |batch: usize| {
-            let (mut low, mut high) = NO_RANGE;
-            for scale in self.scale.read_f64(&whole, batch * BATCH..whole.len().min((batch + 1) * BATCH))? {
-                if !(scale > 0.0 && scale.is_finite()) {
-                    bail!("a scale must be above 0 and finite, not {}", exact(scale));
-                }
-                low = if scale < low { scale } else { low };
-                high = if scale > high { scale } else { high };
+            let scales = self.scale.read_f64(&whole, batch * BATCH..whole.len().min((batch + 1) * BATCH))?;
+            let (low, high) = dispatch!(Level::new(), _ => range_by_bits(&scales));
+            let is_valid = |scale: &f64| *scale > 0.0 && scale.is_finite();
+            if !is_valid(&low) || !is_valid(&high) {
+                let first = scales.into_iter().find(|scale| !is_valid(scale)).unwrap_or(low);
+                bail!("a scale must be above 0 and finite, not {}", exact(first));
             }
             Ok((low, high))
         };

@@ -10,6 +10,10 @@ use crate::tensor::{DType, FloatFormat, power_of_two};
 const STAND_IN_SLACK: f64 = 4.0 * f64::EPSILON;
 /// The share of atol that is set aside for that excess. Where it is not enough, the slope takes over.
 const STAND_IN_SHARE: f64 = power_of_two(-16);
+/// Large integers are judged through stand-ins whose `|e|` is multiplied by this. That leaves it under
+/// 2^24, where adding a whole error rounds by less than the slack below.
+pub(crate) const INTEGER_SHRINK: f64 = power_of_two(-40);
+const INTEGER_SLACK: f64 = power_of_two(-26);
 /// Thresholds above these could overflow in the lanes.
 const MAX_ATOL: f64 = power_of_two(110);
 const MAX_RTOL: f64 = power_of_two(40);
@@ -186,6 +190,29 @@ impl Band {
 }
 
 impl Envelope {
+    /// The same lines for the stand-ins of large 64-bit integers, under a rule that subtracts those exactly
+    /// or that has allowed for converting them.
+    pub fn for_large_integers(self) -> Option<Self> {
+        // The stand-ins keep neither `|a|` nor the count of steps.
+        if !matches!(self.form, Form::Sum | Form::Either) {
+            return None;
+        }
+        let shrunk = |line: Line| Line { slope: line.slope / INTEGER_SHRINK, ..line };
+        let Line { floor, base, slope } = self.outer;
+        let [floor, base, slope] = [floor, base, slope].map(|term| term * (1.0 + INTEGER_SLACK));
+        Some(Self {
+            form: self.form,
+            inner: shrunk(self.inner),
+            outer: shrunk(Line { floor, base, slope }),
+            reach: f64::MAX,
+            blind: self.blind.map(|zone| BlindZone {
+                from: zone.from * INTEGER_SHRINK,
+                to: zone.to * INTEGER_SHRINK,
+                ..zone
+            }),
+        })
+    }
+
     /// Up to this size, values are exact in the scan's lanes and their squares sum without overflow.
     pub fn lane_reach(types: Types) -> f64 {
         if types.either(|dtype| matches!(dtype, DType::I64 | DType::U64)) {

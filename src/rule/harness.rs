@@ -18,6 +18,11 @@ pub(crate) trait Harness: Sync {
         None
     }
 
+    /// Whether the envelope also holds for 64-bit integers beyond its reach.
+    fn envelope_covers_large_integers(&self) -> bool {
+        true
+    }
+
     fn form(&self) -> Form {
         Form::Sum
     }

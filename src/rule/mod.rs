@@ -27,7 +27,7 @@ mod ulp;
 
 pub(crate) use custom::Custom;
 pub use custom::{CustomRule, Judgement, Totals};
-pub(crate) use envelope::{Band, Envelope, Line};
+pub(crate) use envelope::{Band, Envelope, INTEGER_SHRINK, Line};
 pub(crate) use form::Form;
 pub(crate) use harness::Harness;
 pub(crate) use limits::with_limits;

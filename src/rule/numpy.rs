@@ -74,6 +74,11 @@ impl Harness for Numpy {
             .envelope(tolerances)
     }
 
+    /// NumPy rounds them to f64. Allowing for that would blur the envelope of small integers too.
+    fn envelope_covers_large_integers(&self) -> bool {
+        false
+    }
+
     fn accepts(&self, types: Types) -> bool {
         types.both(is_in_numpy)
     }

@@ -140,6 +140,13 @@ impl ResolvedCriteria {
         Some(Envelope { inner: strictest.inner, ..envelope })
     }
 
+    /// The envelope for the stand-ins of large 64-bit integers.
+    pub fn integer_envelope(&self) -> Option<Envelope> {
+        let is_covered =
+            self.types.are_long_integers() && self.rule.harness().envelope_covers_large_integers();
+        self.envelope().filter(|_| is_covered)?.for_large_integers()
+    }
+
     /// The error that an element may have, to within the rule's rounding. For display, never for a verdict.
     pub fn allowed_error(&self, expected: f64, actual: f64, step: Option<f64>) -> f64 {
         match self.form() {

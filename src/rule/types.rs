@@ -31,6 +31,11 @@ impl Types {
         !self.either(DType::is_float)
     }
 
+    /// Whether both sides are i64, or both u64.
+    pub fn are_long_integers(self) -> bool {
+        self.expected == self.actual && matches!(self.actual, DType::I64 | DType::U64)
+    }
+
     /// The format in which the scan holds both sides.
     pub fn lane_format(self) -> FloatFormat {
         if self.both(DType::fits_f32) && !self.are_complex() { FloatFormat::F32 } else { FloatFormat::F64 }

@@ -9,16 +9,26 @@ use fearless_simd::{Level, dispatch};
 use super::kernel::{GROUP, Lanes, StandIn};
 use super::{BlockBits, mask, region};
 use crate::load::{Pair, Point};
+use crate::rule::Envelope;
 use crate::tensor::{Buffer, Complex, DType, FloatFormat, Tile, Value, decode};
 
 /// Below this, f32 lanes are too coarse to settle an element, and their products are slow subnormals.
-const TINY: f32 = 1e-30;
-/// One value in this many is looked at to guess whether a block is tiny. A wrong guess only costs time.
-const TINY_SAMPLING: usize = 67;
+pub(super) const TINY: f32 = 1e-30;
+/// One value in this many is looked at to guess which lanes suit a block. A wrong guess only costs time.
+const SAMPLING: usize = 67;
+
+fn sample<T: Copy>(values: &[T]) -> impl Iterator<Item = T> {
+    values.iter().copied().step_by(SAMPLING)
+}
 
 fn looks_tiny(values: &[f32]) -> bool {
-    let sample = || values.iter().step_by(TINY_SAMPLING);
-    sample().all(|value| value.abs() < TINY) && sample().any(|&value| value != 0.0)
+    sample(values).all(|value| value.abs() < TINY) && sample(values).any(|value| value != 0.0)
+}
+
+#[derive(Clone, Copy)]
+struct StandIns<'a> {
+    sides: [&'a [f64]; 2],
+    distances: &'a [f64],
 }
 
 pub(crate) struct Block<'a> {
@@ -36,11 +46,13 @@ pub(crate) struct Block<'a> {
     pub level: Level,
     /// Each element's quantisation step, where those vary.
     pub steps: Option<&'a [f64]>,
+    /// The flat offset of the tile's first element, if the rest follow it without a gap.
+    tile_start: Option<usize>,
     bytes: [&'a [u8]; 2],
     lanes: Decoded<'a, Lanes<'a>>,
     wide: Decoded<'a, [&'a [f64]; 2]>,
     parts: Decoded<'a, [&'a [Complex]; 2]>,
-    distances: Cell<&'a [f64]>,
+    stand_ins: Decoded<'a, StandIns<'a>>,
 }
 
 /// One form of a block's values, decoded when it is first needed.
@@ -64,6 +76,7 @@ pub(super) struct RawBlock<'a> {
     pub tile: &'a Tile,
     pub positions: Range<usize>,
     pub span: usize,
+    pub tile_start: Option<usize>,
     pub bytes: [&'a mut [u8]; 2],
     pub mask: Option<&'a [u8]>,
     pub steps: Option<&'a [f64]>,
@@ -75,11 +88,12 @@ pub(super) struct Decoder {
     narrow: Buffer,
     wide: Buffer,
     parts: Buffer,
+    stand_ins: Buffer,
 }
 
 impl Decoder {
     pub fn block<'a>(&'a mut self, pair: &'a Pair<'a>, raw: RawBlock<'a>) -> Block<'a> {
-        let RawBlock { tile, positions, span, bytes: [expected, actual], mask, steps } = raw;
+        let RawBlock { tile, positions, span, tile_start, bytes: [expected, actual], mask, steps } = raw;
         let types = pair.types();
         let padded = positions.len().next_multiple_of(GROUP);
         let mut bytes =
@@ -97,11 +111,12 @@ impl Decoder {
             strays,
             level: pair.level,
             steps,
+            tile_start,
             bytes: bytes.map(|side| &*side),
             lanes: Decoded::new(&mut self.narrow),
             wide: Decoded::new(&mut self.wide),
             parts: Decoded::new(&mut self.parts),
-            distances: Cell::new(&[]),
+            stand_ins: Decoded::new(&mut self.stand_ins),
         }
     }
 }
@@ -150,7 +165,7 @@ impl<'a> Block<'a> {
 
     fn wide(&self) -> [&'a [f64]; 2] {
         if self.pair.types().are_complex() {
-            return self.wide.get(|room| self.stand_ins(room));
+            return self.stand_ins().sides;
         }
         let convert = |dtype, bytes: &[u8], out: &mut [f64]| dispatch!(self.level, _ => decode::to_f64(dtype, bytes, out));
         self.wide.get(|room| self.decode(room, DType::F64, convert))
@@ -161,15 +176,37 @@ impl<'a> Block<'a> {
         self.parts.get(|room| self.decode(room, DType::C128, convert))
     }
 
-    fn stand_ins(&self, room: &'a mut Buffer) -> [&'a [f64]; 2] {
-        let len = self.padded_len();
-        let (expected, rest) = room.slice_mut(3 * len).split_at_mut(len);
-        let (actual, distances) = rest.split_at_mut(len);
-        let mut stand_in = StandIn { expected, actual, distances };
-        let [expected, actual] = self.parts();
-        dispatch!(self.level, _ => stand_in.fill(expected, actual));
-        self.distances.set(stand_in.distances);
-        [stand_in.expected, stand_in.actual]
+    fn stand_ins(&self) -> StandIns<'a> {
+        self.stand_ins.get(|room| {
+            let mut stand_in = StandIn::new(room.slice_mut(3 * self.padded_len()));
+            let types = self.pair.types();
+            if types.are_complex() {
+                let [expected, actual] = self.parts();
+                dispatch!(self.level, _ => stand_in.fill_complex(expected, actual));
+            } else {
+                let [sizes, _] = self.wide();
+                let [e, a] = self.bytes;
+                dispatch!(self.level, _ => match types.expected {
+                    DType::I64 => stand_in.fill_integers::<i64>(sizes, cast_slice(e), cast_slice(a)),
+                    _ => stand_in.fill_integers::<u64>(sizes, cast_slice(e), cast_slice(a)),
+                });
+            }
+            StandIns { sides: [stand_in.expected, stand_in.actual], distances: stand_in.distances }
+        })
+    }
+
+    /// Stand-ins for a block of 64-bit integers that seem too large for its lanes.
+    pub(super) fn large_integers(&self) -> Option<Lanes<'a>> {
+        let types = self.pair.types();
+        if !types.are_long_integers() {
+            return None;
+        }
+        let [expected, _] = self.wide();
+        let is_large = sample(expected).any(|value| value.abs() > Envelope::lane_reach(types));
+        is_large.then(|| {
+            let [expected, actual] = self.stand_ins().sides;
+            Lanes::Wide(expected, actual)
+        })
     }
 
     /// Both sides for the kernels. Elements that are not [inside](Self::inside) are zero on both sides
@@ -190,10 +227,10 @@ impl<'a> Block<'a> {
         work(expected, actual)
     }
 
-    /// For a complex pair: each `|a − e|`, without the rounding that it has in the lanes.
+    /// For a complex pair each `|a − e|`, and for [long integers](crate::rule::Types::are_long_integers)
+    /// each `a − e`, without the rounding that it has in the lanes.
     pub fn distances(&self) -> &'a [f64] {
-        self.wide();
-        self.distances.get()
+        self.stand_ins().distances
     }
 
     /// The lanes without decoding, where both sides are one-byte integers of one type.
@@ -221,7 +258,11 @@ impl<'a> Block<'a> {
 
     /// The flat offset of element `at` in the pair.
     pub fn offset(&self, at: usize) -> usize {
-        self.tile.offset_of(self.positions.start + at, self.pair.shape())
+        let position = self.positions.start + at;
+        match self.tile_start {
+            Some(start) => start + position,
+            None => self.tile.offset_of(position, self.pair.shape()),
+        }
     }
 
     /// Calls `visit` with the place and the flat offset of each of `elements`.

@@ -3,13 +3,21 @@
 //! A wrong skip would be a false PASS. So a span is skipped only when all of it lies under the inner
 //! line of the rule's own envelope, and a rule without an envelope skips nothing.
 
-use super::kernel::{self, on_lanes};
+use super::block::TINY;
+use super::kernel::{self, Lanes, on_lanes};
 use super::{BLOCK, Block, Judge};
-use crate::rule::{Envelope, Form, ResolvedCriteria};
+use crate::rule::{Envelope, Form, INTEGER_SHRINK, ResolvedCriteria};
 use crate::tensor::{Buffer, power_of_two};
 
 /// The bounds of a whole comparison cover at most this many spans, at about 100 bytes each.
 const MAX_SPANS: usize = 1 << 18;
+
+/// The reach of a span that holds large 64-bit integers.
+const LARGE_INTEGERS: f32 = u64::MAX as f32;
+/// Other rtols are too small or too large to be slopes in f32 lanes.
+const USABLE_RTOLS: std::ops::Range<f64> = 1e-30..1e9;
+/// A plan's slopes are this share of its rtols, which is below any envelope's inner slope in f32.
+const SLOPE_SHARE: f64 = 1.0 - power_of_two(-16);
 
 /// Which bounds to record.
 #[derive(Clone, Debug)]
@@ -23,8 +31,8 @@ pub(crate) struct BoundsPlan {
 impl BoundsPlan {
     /// `total_elements` counts every pair whose bounds will be in memory together.
     pub fn new(form: Form, rtols: impl IntoIterator<Item = f64>, total_elements: usize) -> Self {
-        let usable = rtols.into_iter().filter(|rtol| (1e-30..1e9).contains(rtol) && form != Form::Steps);
-        let mut slopes: Vec<_> = usable.map(|rtol| rtol * (1.0 - power_of_two(-16))).chain([0.0]).collect();
+        let usable = rtols.into_iter().filter(|rtol| USABLE_RTOLS.contains(rtol) && form != Form::Steps);
+        let mut slopes: Vec<_> = usable.map(|rtol| rtol * SLOPE_SHARE).chain([0.0]).collect();
         slopes.sort_by(f64::total_cmp);
         slopes.dedup();
         Self { form, slopes, span_len: total_elements.div_ceil(MAX_SPANS).next_power_of_two().max(BLOCK) }
@@ -37,7 +45,7 @@ impl BoundsPlan {
         Self::new(criteria.form(), rtols, total_elements)
     }
 
-    /// A row holds the span's reach, then its need at each slope.
+    /// A row holds the span's reach, which is its largest `|e|` or `d`, and then its need at each slope.
     fn row_len(&self) -> usize {
         self.slopes.len() + 1
     }
@@ -58,26 +66,37 @@ impl Recorder {
         }
         let start = (block.span - self.first_span) * plan.row_len();
         self.rows.resize(start + plan.row_len(), kernel::NO_NEED);
-        let (row, types) = (&mut self.rows[start..], block.pair.types());
-        let reach = match judge.envelope.filter(|envelope| envelope.form == Form::Steps) {
-            Some(envelope) => {
-                let (screened, most) = on_lanes!(block, |simd, e, a| kernel::steps(
-                    simd,
-                    e,
-                    a,
-                    types.narrower().float(),
-                    &envelope
-                ));
-                row[1] = row[1].max(if most < 1 << 24 { most as f32 } else { (most as f32).next_up() });
-                if screened.unsure.is_empty() { 0.0 } else { f32::INFINITY }
-            }
-            None => on_lanes!(block, |simd, e, a| {
-                let (reach, scratch) = (Envelope::lane_reach(types), self.scratch.slice_mut(2 * BLOCK));
-                kernel::required_atol(simd, (e, a), plan.form, reach, &plan.slopes, &mut row[1..], scratch)
-            }),
+        let (reach, needs) = self.rows[start..].split_first_mut().expect("a row starts with its reach");
+        let block_reach = match judge.envelope.filter(|envelope| envelope.form == Form::Steps) {
+            Some(envelope) => record_steps(block, &envelope, &mut needs[0]),
+            None => record_atols(block, plan, needs, &mut self.scratch),
         };
-        row[0] = row[0].max(reach);
+        *reach = reach.max(block_reach);
     }
+}
+
+/// Raises `need` to the block's largest count of steps, and returns its reach.
+fn record_steps(block: &Block, envelope: &Envelope, need: &mut f32) -> f32 {
+    let format = block.pair.types().narrower().float();
+    let (prefiltered, most) = on_lanes!(block, |simd, e, a| kernel::steps(simd, e, a, format, envelope));
+    *need = need.max(kernel::ceiling(most as f64));
+    if prefiltered.unsure.is_empty() { TINY } else { f32::INFINITY }
+}
+
+/// Raises `needs` to the atols that the block needs, and returns its reach.
+fn record_atols(block: &Block, plan: &BoundsPlan, needs: &mut [f32], scratch: &mut Buffer) -> f32 {
+    let mut record = |lanes: Lanes, reach: f64, slopes: &[f64]| {
+        on_lanes!(block, lanes, |simd, e, a| {
+            kernel::required_atol(simd, (e, a), plan.form, reach, slopes, needs, scratch.slice_mut(2 * BLOCK))
+        })
+    };
+    if let Some(stand_ins) = block.large_integers().filter(|_| plan.form != Form::Symmetric) {
+        let slopes: Vec<_> = plan.slopes.iter().map(|slope| slope / INTEGER_SHRINK).collect();
+        record(stand_ins, f64::MAX, &slopes);
+        return LARGE_INTEGERS;
+    }
+    let reach = record(block.lanes(), Envelope::lane_reach(block.pair.types()), &plan.slopes);
+    if matches!(block.lanes(), Lanes::Narrow(..)) { reach.max(TINY) } else { reach }
 }
 
 #[derive(Debug)]
@@ -126,14 +145,22 @@ impl Bounds {
 
     /// For each span, whether it may hold anything but plain matches. `None` means that any may.
     pub fn suspects(&self, judge: &Judge) -> Option<Vec<bool>> {
-        let envelope = judge.envelope.filter(|envelope| envelope.form == self.plan.form)?;
-        let line = envelope.inner;
-        let enough = match envelope.form {
-            _ if line.slope < 0.0 => return None,
-            Form::Sum => line.base,
-            _ => line.floor,
+        let usual = judge.envelope.filter(|envelope| envelope.form == self.plan.form)?;
+        if usual.inner.slope < 0.0 {
+            return None;
+        }
+        let enough_under = |envelope: Envelope| match envelope.form {
+            Form::Sum => envelope.inner.base,
+            _ => envelope.inner.floor,
         };
-        let spans = self.needs(line.slope).zip(self.column(0));
-        Some(spans.map(|(need, &reach)| need > enough || f64::from(reach) > envelope.reach).collect())
+        let enough = enough_under(usual);
+        // Only spans that were measured in f64 lanes have a tiny reach. Those lanes' inner line is the higher.
+        let enough_if_tiny =
+            judge.wide_envelope.filter(|_| usual.form == Form::Sum).map_or(enough, enough_under);
+        let limit = if judge.integer_envelope.is_some() { LARGE_INTEGERS.into() } else { usual.reach };
+        let is_suspect = |(need, &reach): (f64, &f32)| {
+            need > if reach < TINY { enough_if_tiny } else { enough } || f64::from(reach) > limit
+        };
+        Some(self.needs(usual.inner.slope).zip(self.column(0)).map(is_suspect).collect())
     }
 }

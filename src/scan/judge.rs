@@ -59,7 +59,8 @@ pub(crate) struct Judge {
     /// It holds for any block of the pair.
     pub envelope: Option<Envelope>,
     /// The same for a block in f64 lanes. It is tighter where the pair's usual lanes are f32.
-    wide_envelope: Option<Envelope>,
+    pub(super) wide_envelope: Option<Envelope>,
+    pub(super) integer_envelope: Option<Envelope>,
     byte_limit: Option<u8>,
 }
 
@@ -70,15 +71,22 @@ impl Judge {
             criteria: criteria.clone(),
             envelope,
             wide_envelope: criteria.envelope_in(FloatFormat::F64),
+            integer_envelope: criteria.integer_envelope(),
             byte_limit: envelope.and_then(byte_limit),
         }
     }
 
-    fn envelope_for(&self, block: &Block) -> Option<&Envelope> {
+    /// The lanes in which to prefilter a block, with the envelope that holds for them.
+    fn lanes_for<'a>(&self, block: &Block<'a>) -> Option<(Lanes<'a>, &Envelope)> {
         let usual = self.envelope.as_ref()?;
+        if let Some(envelope) = &self.integer_envelope
+            && let Some(stand_ins) = block.large_integers()
+        {
+            return Some((stand_ins, envelope));
+        }
         match block.lanes() {
-            Lanes::Narrow(..) => Some(usual),
-            Lanes::Wide(..) => self.wide_envelope.as_ref(),
+            narrow @ Lanes::Narrow(..) => Some((narrow, usual)),
+            wide @ Lanes::Wide(..) => Some((wide, self.wide_envelope.as_ref()?)),
         }
     }
 
@@ -90,15 +98,23 @@ impl Judge {
     }
 
     /// Settles what the envelope can, and returns the rest.
-    fn prefilter(&self, block: &Block, envelope: &Envelope, judgements: &mut Judgements) -> BlockBits {
+    fn prefilter(
+        &self,
+        block: &Block,
+        lanes: Lanes,
+        envelope: &Envelope,
+        judgements: &mut Judgements,
+    ) -> BlockBits {
         let narrower = self.criteria.types.narrower().float();
         let Prefiltered { mut beyond, mut unsure } = match envelope.form {
-            Form::Steps => on_lanes!(block, |simd, e, a| kernel::steps(simd, e, a, narrower, envelope).0),
-            _ => on_lanes!(block, |simd, e, a| kernel::prefilter(simd, e, a, envelope)),
+            Form::Steps => {
+                on_lanes!(block, lanes, |simd, e, a| kernel::steps(simd, e, a, narrower, envelope).0)
+            }
+            _ => on_lanes!(block, lanes, |simd, e, a| kernel::prefilter(simd, e, a, envelope)),
         };
         if let Some(zone) = envelope.blind.filter(|_| !beyond.is_empty()) {
-            let overlooked =
-                beyond & on_lanes!(block, |simd, e, _a| kernel::sizes_between(simd, e, zone.from, zone.to));
+            let overlooked = beyond
+                & on_lanes!(block, lanes, |simd, e, _a| kernel::sizes_between(simd, e, zone.from, zone.to));
             judgements.add(Judgement::Unchecked(zone.reason), overlooked);
             beyond = beyond - overlooked;
         }
@@ -108,7 +124,7 @@ impl Judge {
         }
         unsure = unsure - self.within_own_step(block, envelope);
         // No built-in rule looks past the NaN, or at the sign of two equal infinities: one judgement serves all.
-        let specials = on_lanes!(block, |simd, e, a| kernel::specials(simd, e, a, envelope.reach));
+        let specials = on_lanes!(block, lanes, |simd, e, a| kernel::specials(simd, e, a, envelope.reach));
         let [one, nan, infinity] = [1.0, f64::NAN, f64::INFINITY].map(Value::Float);
         judgements.add(self.criteria.judge(nan, nan, None), specials.both_nan);
         judgements.add(self.criteria.judge(one, nan, None), specials.actual_nan);
@@ -134,8 +150,8 @@ impl Judge {
 
     fn rule_on(&self, block: &Block) -> Judgements {
         let mut judgements = Judgements::default();
-        let unsure = match self.envelope_for(block) {
-            Some(envelope) => self.prefilter(block, envelope, &mut judgements),
+        let unsure = match self.lanes_for(block) {
+            Some((lanes, envelope)) => self.prefilter(block, lanes, envelope, &mut judgements),
             None => block.inside(),
         };
         if unsure.is_empty() {
@@ -159,10 +175,12 @@ impl Judge {
     /// The number of mismatches, if the envelope settles every element.
     fn quick_count(&self, block: &Block) -> Option<u64> {
         if let (Some((dtype, bytes)), Some(limit)) = (block.plain_bytes(), self.byte_limit) {
-            return Some(dispatch!(block.level, _ => kernel::count_bytes_beyond(dtype, bytes, limit)));
+            return Some(
+                dispatch!(block.level, simd => kernel::count_bytes_beyond(simd, dtype, bytes, limit)),
+            );
         }
-        let envelope = self.envelope_for(block)?;
-        on_lanes!(block, |simd, e, a| kernel::count_beyond(simd, e, a, envelope))
+        let (lanes, envelope) = self.lanes_for(block)?;
+        on_lanes!(block, lanes, |simd, e, a| kernel::count_beyond(simd, e, a, envelope))
     }
 
     pub fn failure_count(&self, block: &Block) -> u64 {

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use fearless_simd::dispatch;
 
 use super::Block;
-use super::kernel::{self, Lanes};
+use super::kernel::{self, Lanes, on_lanes};
 use crate::load::Point;
 use crate::tensor::{Value, power_of_two};
 
@@ -64,7 +64,13 @@ impl Peak {
         if is_exact || best_error.is_infinite() {
             estimate > rounded || estimate == rounded && block.offset(0) < best.offset
         } else if self == Self::Absolute && is_narrow {
-            estimate >= rounded
+            // 16-bit floats tie in most blocks too, and it is quicker to confirm a tie than to search.
+            let is_later_tie = || {
+                estimate == best_error
+                    && block.offset(0) > best.offset
+                    && on_lanes!(block, |simd, e, a| kernel::is_error_exact(simd, e, a, estimate))
+            };
+            estimate >= rounded && !is_later_tie()
         } else {
             estimate >= rounded * RELATIVE_DOUBT
         }

@@ -75,6 +75,11 @@ impl Measured {
 
 /// The terms of `elements`, which are finite. A complex element has one for each part.
 fn terms(block: &Block, elements: BlockBits) -> Vec<Term> {
+    if block.pair.types().are_long_integers() {
+        let d = block.distances();
+        return block
+            .with_f64(|e, a| elements.iter().map(|at| Term { e: e[at], a: a[at], d: d[at] }).collect());
+    }
     let is_complex = block.pair.types().are_complex();
     let mut terms = Vec::with_capacity(elements.count() as usize);
     for at in elements.iter() {
@@ -113,7 +118,8 @@ impl Stats {
             error: best.abs().to_f64() as u16,
             size: best.expected.to_f64().abs() as u16,
         });
-        let (moments, maxima) = dispatch!(block.level, _ => kernel::measure_bytes(dtype, bytes, relative));
+        let (moments, maxima) =
+            dispatch!(block.level, simd => kernel::measure_bytes(simd, dtype, bytes, relative));
         let first = block.offset(0);
         let loses_ties = [&self.max_abs, &self.max_rel].into_iter().flatten().all(|best| best.offset < first);
         if !loses_ties || maxima.reaches_relative || maxima.error > self.max_error() {
@@ -204,6 +210,9 @@ impl Stats {
 
     /// Takes in the pairs that the kernels leave out.
     fn add_unusual(&mut self, block: &Block, unusual: BlockBits, reach: f64) {
+        if block.pair.types().are_whole() {
+            return self.add_huge(block, unusual);
+        }
         let specials = on_lanes!(block, |simd, e, a| kernel::specials(simd, e, a, reach));
         let agreeing = specials.both_nan | specials.same_infinity;
         let mut nan = specials.actual_nan;
@@ -229,13 +238,18 @@ impl Stats {
     /// Takes in finite pairs that are too large for the lanes.
     fn add_huge(&mut self, block: &Block, huge: BlockBits) {
         self.finite.add(Found::of(block, huge));
-        self.sums.add_terms(&terms(block, huge));
+        let terms = terms(block, huge);
+        self.sums.add_terms(&terms);
+        let is_complex = block.pair.types().are_complex();
         let best_error = self.max_error();
         let best_relative = self.max_rel.as_ref().map_or(0.0, Point::rel);
-        for at in huge.iter() {
-            let (expected, actual) = block.values(at);
-            let size = expected.to_f64().abs();
-            let error = actual.minus(expected).abs();
+        for (at, parts) in huge.iter().zip(terms.chunks(if is_complex { 2 } else { 1 })) {
+            let (size, error) = match parts {
+                [re, im] => {
+                    (Complex { re: re.e, im: im.e }.modulus(), Complex { re: re.d, im: im.d }.modulus())
+                }
+                real => (real[0].e.abs(), real[0].d.abs()),
+            };
             self.sums.max_expected = self.sums.max_expected.max(size);
             if error == 0.0 {
                 continue;

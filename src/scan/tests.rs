@@ -8,7 +8,7 @@ use fearless_simd::Level;
 
 use super::*;
 use crate::format::{npy, open_one};
-use crate::load::{Pair, Point};
+use crate::load::{Pair, Parameters, Point};
 use crate::progress::Progress;
 use crate::rule::{Judgement, ResolvedCriteria, Rule, Threshold, Types};
 use crate::spec::Criteria;
@@ -95,7 +95,7 @@ fn random_criteria(random: &mut Rng, rule: Rule) -> Criteria {
 fn random_pair(random: &mut Rng, criteria: &Criteria, len: usize, rare: f64) -> Pair<'static> {
     let dtypes: Vec<_> = DType::all()
         .chain([DType::F32; 6])
-        .chain([DType::F16, DType::Bf16, DType::F64, DType::C64, DType::C128])
+        .chain([DType::F16, DType::Bf16, DType::F64, DType::I64, DType::U64, DType::C64, DType::C128])
         .collect();
     let expected_type = pick(random, &dtypes);
     let actual_type = if random.bool() { expected_type } else { pick(random, &dtypes) };
@@ -371,5 +371,31 @@ fn a_file_that_changes_after_it_was_opened_gives_no_verdict() {
         change();
         let outcome = first_scan(&pair, &pair.resolve(&Criteria::new()), None, &Progress::default());
         assert!(outcome.is_err_and(|error| error.to_string().contains("a.npy")));
+    }
+}
+
+#[test]
+fn an_atol_of_each_elements_own_step_counts_as_its_scalar_version() {
+    const LEN: usize = 1500;
+    for (seed, &rule) in cases(90).zip(Rule::ALL.iter().cycle()) {
+        let mut random = Rng::with_seed(seed);
+        let size = pick(&mut random, &[1e-40, 1e-6, 1.0]);
+        let scales: Vec<_> = (0..LEN).map(|_| size * (0.01 + random.f64())).collect();
+        let codes: Vec<_> = (0..LEN).map(|_| f64::from(random.i8(-6..=6))).collect();
+        let steps_off = [0.3, 0.999_999_9, 1.0, 1.000_000_1, 1.001, 3.0];
+        let real: Vec<_> =
+            (0..LEN).map(|at| (codes[at] + pick(&mut random, &steps_off)) * scales[at]).collect();
+        let sides = [
+            tensor_of(pick(&mut random, &[DType::F64, DType::F32, DType::F16]), &[LEN], &real),
+            tensor_of(pick(&mut random, &[DType::I8, DType::I4, DType::F4E2M1]), &[LEN], &codes),
+        ];
+        let scale = tensor_of(DType::F64, &[LEN], &scales);
+        let parameters = Parameters { scale, zero_point: Tensor::scalar(0.0), axis: None };
+        let ([expected, actual], quantisation) =
+            parameters.apply(&sides, |side| Ok(side.clone())).unwrap().unwrap();
+        let pair = Pair { quantisation: Some(quantisation), ..Pair::new(expected, actual) };
+        let criteria = pair.resolve(&Criteria::new().rule(rule));
+        let tally = first_scan(&pair, &criteria, None, &Progress::default()).unwrap().tally;
+        assert_eq!(tally, scalar_tally(&points(&pair), &criteria), "seed {seed}");
     }
 }

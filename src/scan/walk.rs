@@ -167,12 +167,15 @@ impl<'a> Scan<'a> {
             None => None,
         };
         let types = pair.types();
+        let [first, last] = [0, tile.len() - 1].map(|position| tile.offset_of(position, pair.shape()));
+        let tile_start = (last - first == tile.len() - 1).then_some(first);
         for start in ranges.iter().flat_map(|range| range.clone().step_by(BLOCK)) {
             let skip = start - read.start;
             let raw = RawBlock {
                 tile,
                 positions: start..read.end.min(start + BLOCK),
                 span: first_span + start / self.span_len,
+                tile_start,
                 bytes: [
                     &mut expected[skip * types.expected.size()..],
                     &mut actual[skip * types.actual.size()..],

@@ -8,6 +8,7 @@ use half::slice::HalfFloatSliceExt;
 use super::{Complex, DType, FloatFormat, power_of_two};
 
 /// The bit pattern of element `at`, of a real type.
+#[inline]
 pub(crate) fn bits(dtype: DType, bytes: &[u8], at: usize) -> u64 {
     match dtype.size() {
         1 => bytes[at].into(),

@@ -43,6 +43,7 @@ fn wide_to_f64(value: i128) -> f64 {
 
 impl Value {
     /// The nearest f64. Booleans are 0 and 1, and a complex number gives its modulus.
+    #[inline]
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Float(value) => value,
@@ -72,6 +73,7 @@ impl Value {
     }
 
     /// Reads element `at` of native-endian `bytes`.
+    #[inline]
     pub(crate) fn read(dtype: DType, bytes: &[u8], at: usize) -> Self {
         let bits = decode::bits(dtype, bytes, at);
         match dtype {
@@ -86,7 +88,10 @@ impl Value {
             | DType::E8M0
             | DType::F4E2M1 => Self::Float(decode::small_float_values(dtype)[bits as usize].into()),
             DType::C64 | DType::C128 => {
-                let part = |nth| Self::read(dtype.part(), bytes, 2 * at + nth).to_f64();
+                let part = |nth| match decode::bits(dtype.part(), bytes, 2 * at + nth) {
+                    bits if dtype == DType::C64 => f32::from_bits(bits as u32).into(),
+                    bits => f64::from_bits(bits),
+                };
                 Self::Complex { re: part(0), im: part(1) }
             }
             DType::I4 => Self::Int(decode::signed_nibble(bits as u8).into()),

@@ -2,6 +2,7 @@
 
 mod cases;
 mod check;
+mod dtypes;
 mod explain;
 mod inputs;
 mod library;

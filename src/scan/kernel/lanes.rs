@@ -20,6 +20,8 @@ pub(crate) trait Lane: SimdFloatElement + Into<f64> + bytemuck::Pod + Send + Syn
     fn word(value: u64) -> Self::Bits;
 
     fn word_value(word: Self::Bits) -> u64;
+
+    fn count_value(count: Self::Mask) -> u64;
 }
 
 macro_rules! lane {
@@ -42,6 +44,11 @@ macro_rules! lane {
             fn word_value(word: $word) -> u64 {
                 word.into()
             }
+
+            #[inline(always)]
+            fn count_value(count: Self::Mask) -> u64 {
+                count as u64
+            }
         }
     };
 }
@@ -57,10 +64,13 @@ pub(crate) enum Lanes<'a> {
     Wide(&'a [f64], &'a [f64]),
 }
 
-/// Runs `$body` on a block's lanes, compiled for each lane type and instruction set.
+/// Runs `$body` on a block's lanes, or on the given ones, compiled for each lane type and instruction set.
 macro_rules! on_lanes {
     ($block:expr, |$simd:pat_param, $expected:ident, $actual:ident| $body:expr) => {
-        match $block.lanes() {
+        on_lanes!($block, $block.lanes(), |$simd, $expected, $actual| $body)
+    };
+    ($block:expr, $lanes:expr, |$simd:pat_param, $expected:ident, $actual:ident| $body:expr) => {
+        match $lanes {
             $crate::scan::kernel::Lanes::Narrow($expected, $actual) => {
                 fearless_simd::dispatch!($block.level, $simd => $body)
             }
@@ -92,7 +102,7 @@ pub(crate) fn vectors<'a, S: Simd, L: Lane>(
     )
 }
 
-pub(crate) type Test<S, L> = <<L as Lane>::Vector<S> as SimdBase<S>>::Mask;
+type Test<S, L> = <<L as Lane>::Vector<S> as SimdBase<S>>::Mask;
 
 pub(super) type Words<S, L> = <<L as Lane>::Vector<S> as SimdFloat<S>>::Bits;
 
@@ -102,27 +112,23 @@ pub(super) fn choose<S: Simd, V: SimdBase<S>>(test: V::Mask, if_true: V, if_fals
 }
 
 /// Counts the lanes that pass a test, without the cost of gathering which they are.
-pub(super) struct Counter<S: Simd, L: Lane> {
-    simd: S,
-    counts: Words<S, L>,
-}
+pub(super) struct Counter<S: Simd, L: Lane>(<Test<S, L> as SimdMask<S>>::Ints);
 
 impl<S: Simd, L: Lane> Counter<S, L> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        Self { simd, counts: Words::<S, L>::splat(simd, L::word(0)) }
+        Self(Test::<S, L>::splat(simd, false).to_vector())
     }
 
     #[inline(always)]
     pub fn add(&mut self, test: Test<S, L>) {
-        let (one, zero) =
-            (Words::<S, L>::splat(self.simd, L::word(1)), Words::<S, L>::splat(self.simd, L::word(0)));
-        self.counts += choose::<S, Words<S, L>>(test, one, zero);
+        // A lane that passes is −1.
+        self.0 -= test.to_vector();
     }
 
     #[inline(always)]
     pub fn total(&self) -> u64 {
-        L::word_value(self.counts.reduce_sum())
+        L::count_value(self.0.reduce_sum())
     }
 }
 

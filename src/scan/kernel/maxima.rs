@@ -33,20 +33,21 @@ pub(crate) fn maxima<S: Simd, L: Lane, const GUARDED: bool>(
     let mut max_error = zero;
     let mut max_expected = zero;
     let mut equal = Counter::<S, L>::new(simd);
-    let mut max_reaching = zero;
+    let mut reaching = zero.simd_gt(zero);
     for (e, a) in guarded_vectors::<S, L, GUARDED>(simd, expected, actual, reach) {
         let error = (a - e).abs();
         let size = e.abs();
-        equal.add(error.simd_eq(zero));
+        let is_equal = error.simd_eq(zero);
+        equal.add(is_equal);
         max_error = max_error.max(error);
         max_expected = max_expected.max(size);
-        max_reaching = error.simd_ge(size * relative).select(max_reaching.max(error), max_reaching);
+        reaching |= error.simd_ge(size * relative) & !is_equal;
     }
     Maxima {
         differing: expected.len() as u64 - equal.total(),
         error: max_error.reduce_max().into(),
         expected: max_expected.reduce_max().into(),
-        reaches_relative: max_reaching.reduce_max().into() > 0.0,
+        reaches_relative: reaching.any_true(),
     }
 }
 
@@ -60,6 +61,20 @@ pub(crate) fn max_relative<S: Simd, L: Lane>(simd: S, expected: &[L], actual: &[
         largest = relative.simd_gt(largest).select(relative, largest);
     }
     largest.reduce_max().into()
+}
+
+/// Whether every error that the lanes give as `error` is exactly that, and was not rounded to it.
+#[inline(always)]
+pub(crate) fn is_error_exact<S: Simd, L: Lane>(simd: S, expected: &[L], actual: &[L], error: f64) -> bool {
+    let error = splat::<S, L>(simd, error);
+    let mut rounded = error.simd_gt(error);
+    for (e, a) in vectors(simd, expected, actual) {
+        let d = a - e;
+        // Undoing the subtraction from the larger value is exact, so one of the two shows any rounding.
+        let is_exact = (a - d).simd_eq(e) & (e + d).simd_eq(a);
+        rounded |= d.abs().simd_eq(error) & !is_exact;
+    }
+    !rounded.any_true()
 }
 
 /// The place of the first largest absolute or relative error among the [`ordinary`] pairs.

@@ -5,7 +5,6 @@
 //! figures do not depend on the machine.
 
 mod bytes;
-mod complex;
 mod lanes;
 mod maxima;
 mod moments;
@@ -13,16 +12,17 @@ mod prefilter;
 mod quantised;
 mod required_atol;
 mod residuals;
+mod stand_in;
 mod steps;
 
 pub(crate) use bytes::{Fraction, count_bytes_beyond, measure_bytes};
-pub(crate) use complex::StandIn;
 use lanes::{Counter, Words, choose, guarded_vectors, total};
-pub(crate) use lanes::{GROUP, Lane, Lanes, Test, masks, on_lanes, ordinary, splat, vectors};
-pub(crate) use maxima::{Maxima, max_relative, maxima, peak};
+pub(crate) use lanes::{GROUP, Lane, Lanes, masks, on_lanes, ordinary, splat, vectors};
+pub(crate) use maxima::{Maxima, is_error_exact, max_relative, maxima, peak};
 pub(crate) use moments::{Moments, moments, shifted_moments};
 pub(crate) use prefilter::{Prefiltered, count_beyond, prefilter, sizes_between, specials, unusual};
 pub(crate) use quantised::{max_in_steps, within_steps};
-pub(crate) use required_atol::{NO_NEED, required_atol};
+pub(crate) use required_atol::{NO_NEED, ceiling, required_atol};
 pub(crate) use residuals::{Residuals, complex_residuals, residuals};
+pub(crate) use stand_in::StandIn;
 pub(crate) use steps::steps;

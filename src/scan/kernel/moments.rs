@@ -76,8 +76,18 @@ pub(crate) fn moments<S: Simd, L: Lane, const GUARDED: bool>(
 ) -> Moments {
     let zero = splat::<S, L>(simd, 0.0);
     let mut sums = Moments::of(zero, zero, zero);
+    // Two loops, because AVX2 has too few registers for all seven sums.
     for (e, a) in guarded_vectors::<S, L, GUARDED>(simd, expected, actual, reach) {
-        sums = sums + Moments::of(e, a, a - e);
+        let d = a - e;
+        sums.d += d;
+        sums.dd += d * d;
+        sums.ea += e * a;
+    }
+    for (e, a) in guarded_vectors::<S, L, GUARDED>(simd, expected, actual, reach) {
+        sums.e += e;
+        sums.a += a;
+        sums.ee += e * e;
+        sums.aa += a * a;
     }
     totals::<S, L>(sums)
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Counter, Lane, Test, masks, ordinary, splat, vectors};
+use super::{Counter, Lane, masks, ordinary, splat, vectors};
 use crate::rule::{Envelope, Form, Line};
 use crate::scan::BlockBits;
 
@@ -14,27 +14,23 @@ pub(crate) struct Prefiltered {
     pub unsure: BlockBits,
 }
 
-/// An envelope's lines in lane precision.
-struct Lines<L> {
-    inner: [L; 3],
-    outer: [L; 3],
+/// One of an envelope's lines, in lane precision.
+struct LaneLine<L> {
+    floor: L,
+    base: L,
+    slope: L,
 }
 
-impl<L: Lane> Lines<L> {
+impl<L: Lane> LaneLine<L> {
     #[inline(always)]
-    fn of(envelope: &Envelope) -> Self {
-        let lanes = |line: Line| [line.floor, line.base, line.slope].map(L::nearest);
-        Self { inner: lanes(envelope.inner), outer: lanes(envelope.outer) }
+    fn of(line: Line) -> Self {
+        Self { floor: L::nearest(line.floor), base: L::nearest(line.base), slope: L::nearest(line.slope) }
     }
 
-    /// Whether each error is under the inner line, and whether it is over the outer one.
+    /// Whether the multiply-add is fused moves only the edge of the unsure band, and so no count.
     #[inline(always)]
-    fn place<S: Simd>(&self, d: L::Vector<S>, size: L::Vector<S>) -> [Test<S, L>; 2] {
-        let Self { inner, outer } = self;
-        [
-            d.simd_le((size * inner[2] + inner[1]).max(inner[0])),
-            d.simd_gt((size * outer[2] + outer[1]).max(outer[0])),
-        ]
+    fn at<S: Simd>(&self, size: L::Vector<S>) -> L::Vector<S> {
+        size.mul_add(self.slope, self.base).max(self.floor)
     }
 }
 
@@ -45,7 +41,8 @@ pub(crate) fn prefilter<S: Simd, L: Lane>(
     actual: &[L],
     envelope: &Envelope,
 ) -> Prefiltered {
-    let (lines, reach) = (Lines::<L>::of(envelope), splat::<S, L>(simd, envelope.reach));
+    let (inner, outer) = (LaneLine::<L>::of(envelope.inner), LaneLine::<L>::of(envelope.outer));
+    let reach = splat::<S, L>(simd, envelope.reach);
     let of_actual = L::nearest(f64::from(envelope.form == Form::Symmetric));
     let [beyond, unsure] = masks(
         simd,
@@ -55,7 +52,9 @@ pub(crate) fn prefilter<S: Simd, L: Lane>(
         |e, a| {
             let d = (a - e).abs();
             let reached = d.simd_le(reach) & e.abs().simd_le(reach);
-            let [inside, beyond] = lines.place::<S>(d, e.abs().max(a.abs() * of_actual));
+            let size = e.abs().max(a.abs() * of_actual);
+            let inside = d.simd_le(inner.at::<S>(size));
+            let beyond = d.simd_gt(outer.at::<S>(size));
             [reached & beyond, !(reached & (inside | beyond))]
         },
     );
@@ -69,20 +68,23 @@ fn count_with<S: Simd, L: Lane, const SYMMETRIC: bool>(
     actual: &[L],
     envelope: &Envelope,
 ) -> Option<u64> {
-    let (lines, mut largest) = (Lines::<L>::of(envelope), splat::<S, L>(simd, 0.0));
-    let (mut inside, mut beyond) = (Counter::<S, L>::new(simd), Counter::<S, L>::new(simd));
+    let (inner, outer) = (LaneLine::<L>::of(envelope.inner), LaneLine::<L>::of(envelope.outer));
+    let mut largest = splat::<S, L>(simd, 0.0);
+    let mut inside = Counter::<S, L>::new(simd);
+    let mut beyond = Counter::<S, L>::new(simd);
     for (e, a) in vectors(simd, expected, actual) {
-        let (d, size) = ((a - e).abs(), if SYMMETRIC { e.abs().max(a.abs()) } else { e.abs() });
-        let [under, over] = lines.place::<S>(d, size);
-        inside.add(under);
-        beyond.add(over);
+        let d = (a - e).abs();
+        let size = if SYMMETRIC { e.abs().max(a.abs()) } else { e.abs() };
+        inside.add(d.simd_le(inner.at::<S>(size)));
+        beyond.add(d.simd_gt(outer.at::<S>(size)));
         largest = largest.max(d.max(size));
     }
     // A NaN is neither inside nor beyond, so it does not matter what it did to `largest`.
-    let (beyond, largest) = (beyond.total(), largest.reduce_max().into());
+    let largest: f64 = largest.reduce_max().into();
+    let beyond = beyond.total();
+    let is_settled = inside.total() + beyond == expected.len() as u64 && largest <= envelope.reach;
     let may_be_blind = beyond > 0 && envelope.blind.is_some_and(|zone| zone.from <= largest);
-    (inside.total() + beyond == expected.len() as u64 && largest <= envelope.reach && !may_be_blind)
-        .then_some(beyond)
+    (is_settled && !may_be_blind).then_some(beyond)
 }
 
 /// How many elements are past the bound, if the envelope settles every one. It is the usual case, and

@@ -12,7 +12,7 @@ const UNDERFLOW: f64 = 1e-36;
 
 /// Rounds up, since a need that is too low would pass a mismatch.
 #[inline(always)]
-fn ceiling(value: f64) -> f32 {
+pub(crate) fn ceiling(value: f64) -> f32 {
     let nearest = value as f32;
     if f64::from(nearest) < value { nearest.next_up() } else { nearest }
 }

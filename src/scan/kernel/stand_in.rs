@@ -1,16 +1,16 @@
-//! Real stand-ins for complex pairs, so that the other kernels need no complex versions.
+//! Stand-ins for pairs that the lanes cannot hold, so that the other kernels need no further versions.
 //!
-//! A rule sees only `|e|` and `d = |a − e|`. The real pair `(|e|, |e| ± d)` has the same two, with the
-//! minus where actual is the smaller. Rounding never shrinks the stand-in's error, and grows it by no more
-//! than a few steps of `|e|`, which the envelopes allow for.
+//! A rule sees only `|e|` and `d = |a − e|`, and the real pair `(|e|, |e| ± d)` has the same two. Rounding
+//! never shrinks a stand-in's error, and the envelopes allow for the little that it can add.
 
-use crate::tensor::{Complex, SAFE_SQUARES};
+use crate::rule::INTEGER_SHRINK;
+use crate::tensor::{Complex, SAFE_SQUARES, Value};
 
 /// Where a block's stand-ins go.
 pub(crate) struct StandIn<'a> {
     pub expected: &'a mut [f64],
     pub actual: &'a mut [f64],
-    /// Each `d`, before it was added to `|e|`.
+    /// Each `d`, before it was added to `|e|`. For integers it has the sign of `a − e`.
     pub distances: &'a mut [f64],
 }
 
@@ -45,9 +45,32 @@ fn careful_actual(e: Complex, a: Complex, size: f64, distance: f64) -> f64 {
     }
 }
 
-impl StandIn<'_> {
+impl<'a> StandIn<'a> {
+    /// `room` has space for three times the block's lanes.
+    pub fn new(room: &'a mut [f64]) -> Self {
+        let len = room.len() / 3;
+        let (expected, rest) = room.split_at_mut(len);
+        let (actual, distances) = rest.split_at_mut(len);
+        Self { expected, actual, distances }
+    }
+
+    /// For 64-bit integers, where `d` would be lost beside `|e|`. So `|e|` is shrunk first.
+    /// `sizes` is expected as f64.
     #[inline(always)]
-    pub fn fill(&mut self, expected: &[Complex], actual: &[Complex]) {
+    pub fn fill_integers<T: Copy + Into<i128>>(&mut self, sizes: &[f64], expected: &[T], actual: &[T]) {
+        for ((distance, &e), &a) in self.distances.iter_mut().zip(expected).zip(actual) {
+            *distance = Value::Int(a.into() - e.into()).to_f64();
+        }
+        let stand_ins = self.expected.iter_mut().zip(&mut *self.actual);
+        for (((e, a), size), distance) in stand_ins.zip(sizes).zip(&*self.distances) {
+            *e = size.abs() * INTEGER_SHRINK;
+            *a = stepped(*e, distance.abs());
+        }
+    }
+
+    /// For complex numbers. The error is subtracted where actual is the smaller.
+    #[inline(always)]
+    pub fn fill_complex(&mut self, expected: &[Complex], actual: &[Complex]) {
         let len = expected.len();
         let actual = &actual[..len];
         let sizes = &mut self.expected[..len];
