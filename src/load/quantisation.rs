@@ -46,17 +46,21 @@ pub(crate) fn resolve_axis(axis: isize, shape: &[usize]) -> Result<usize> {
     Ok(place as usize)
 }
 
-/// The length of each of `count` blocks along an axis of `len`. Where they do not divide it, the blocks
-/// are a power of two long and the last is short, as in ONNX and the MX formats.
-fn block_len(len: usize, count: usize) -> Option<usize> {
+/// The lengths that `count` blocks along an axis of `len` can have. Either they divide it, or they are a
+/// power of two long and the last is short, as in ONNX and the MX formats.
+fn block_lens(len: usize, count: usize) -> Vec<usize> {
+    let mut lens = Vec::new();
     if count == 0 || count > len {
-        return None;
+        return lens;
     }
     if len.is_multiple_of(count) {
-        return Some(len / count);
+        lens.push(len / count);
     }
-    let block = len.div_ceil(count).next_power_of_two();
-    (block >= MIN_UNEVEN_BLOCK && len.div_ceil(block) == count).then_some(block)
+    let power = len.div_ceil(count).next_power_of_two();
+    if power >= MIN_UNEVEN_BLOCK && !len.is_multiple_of(power) && len.div_ceil(power) == count {
+        lens.push(power);
+    }
+    lens
 }
 
 /// Spreads `values`, of the same rank as `shape`, over their blocks. With an `only` axis, no other has blocks.
@@ -66,12 +70,18 @@ fn spread_blocks(values: &Tensor<'static>, shape: &[usize], only: Option<usize>)
         if count == len || count == 1 {
             continue;
         }
-        let Some(block) = block_len(len, count).filter(|_| only.is_none_or(|only| only == axis)) else {
-            bail!(
+        let may_have_blocks = only.is_none_or(|only| only == axis);
+        let block = match block_lens(len, count)[..] {
+            [block] if may_have_blocks => block,
+            [even, power] if may_have_blocks => bail!(
+                "{count} values along axis {axis} of {} could be for blocks of {even}, or of {power} with a short last one; repeat them so that each element has its own",
+                bracketed(shape)
+            ),
+            _ => bail!(
                 "the shape {} does not fit {}: along axis {axis}, give 1 value, {len}, or one for each block of the quantised axis",
                 bracketed(values.shape()),
                 bracketed(shape)
-            );
+            ),
         };
         spread = spread.repeated(axis, block)?;
         let mut without_overhang = Tile::whole(spread.shape());
@@ -152,7 +162,7 @@ impl Parameters {
     }
 
     /// The parameters for integer codes of `shape`.
-    pub fn for_shape(&self, shape: &[usize]) -> Result<Quantisation<'static>> {
+    fn for_shape(&self, shape: &[usize]) -> Result<Quantisation<'static>> {
         self.zero_point.verify()?;
         Ok(Quantisation {
             scale: self.spread(&self.scale, shape).map_err(|error| error.about("--scale"))?,

@@ -21,9 +21,9 @@ fn product_format(common: FloatFormat) -> FloatFormat {
     if common == FloatFormat::F64 { common } else { FloatFormat::F32 }
 }
 
-/// `torch.abs` of a value of `format`.
+/// `torch.abs` of a value of `format`, as its vectorised kernels round it.
 fn absolute(value: Complex, format: FloatFormat) -> f64 {
-    if value.im == 0.0 { value.re.abs() } else { format.round(value.re.hypot(value.im)) }
+    if value.im == 0.0 { value.re.abs() } else { format.round(value.nearest_modulus()) }
 }
 
 /// The test for values that are not equal, and are already in the common type `t`.

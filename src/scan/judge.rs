@@ -140,8 +140,9 @@ impl Judge {
         if envelope.inner.slope < 0.0 {
             return BlockBits::EMPTY;
         }
-        // The inner line is that of the smallest step. Rounding takes no greater share of a larger one.
-        let safe_share = envelope.inner.at(0.0) / smallest;
+        // The inner line is that of the smallest step, and rounding takes no greater share of a larger one.
+        // But a rule that stores its atol as f32 may have rounded that step up, and another down.
+        let safe_share = (envelope.inner.at(0.0) - 2.0 * FloatFormat::F32.step_at(smallest)) / smallest;
         let steps = &steps[..block.len()];
         block.with_f64(
             |e, a| dispatch!(block.level, _ => kernel::within_steps(e, a, steps, safe_share, envelope.reach)),

@@ -31,5 +31,5 @@ pub(crate) use judge::Judge;
 pub(crate) use locate::{Search, locate};
 pub(crate) use stats::Stats;
 pub(crate) use tally::{Found, Tally};
-use tiling::Tiling;
+pub(crate) use tiling::Tiling;
 pub(crate) use walk::Scan;

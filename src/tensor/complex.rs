@@ -6,7 +6,7 @@ use std::ops::{RangeInclusive, Sub};
 use super::{FloatFormat, power_of_two};
 
 /// A sum of squares in this range has neither overflowed nor lost digits to underflow.
-pub(crate) const SAFE_SQUARES: RangeInclusive<f64> = power_of_two(-960)..=f64::MAX;
+pub(crate) const SAFE_SQUARES: RangeInclusive<f64> = power_of_two(-960)..=power_of_two(1020);
 /// Dividing or multiplying by this brings the squares of any other finite parts into that range.
 const RESCALING: f64 = power_of_two(600);
 
@@ -51,12 +51,35 @@ impl Complex {
         if self.im == 0.0 {
             return self.re.abs();
         }
+        self.in_safe_range(|value| value.squares().sqrt())
+    }
+
+    /// The modulus rounded once, where [`Self::modulus`] can be a step off. It is far slower.
+    pub fn nearest_modulus(self) -> f64 {
+        if self.im == 0.0 || !self.is_finite() {
+            return self.modulus();
+        }
+        self.in_safe_range(|value| {
+            let larger = value.re.abs().max(value.im.abs());
+            let smaller = value.re.abs().min(value.im.abs());
+            let root = value.squares().sqrt();
+            // One step of Newton's method, on the excess of root², which fused products give exactly.
+            let lost_from_square = |x: f64| x.mul_add(x, -x * x);
+            let excess = smaller.mul_add(-smaller, root * root - larger * larger) + lost_from_square(root)
+                - lost_from_square(larger);
+            root - excess / (2.0 * root)
+        })
+    }
+
+    /// Runs `modulus` at a scale where the squares of the parts are safe.
+    #[inline(always)]
+    fn in_safe_range(self, modulus: impl Fn(Self) -> f64) -> f64 {
         let squares = self.squares();
         if SAFE_SQUARES.contains(&squares) {
-            return squares.sqrt();
+            return modulus(self);
         }
         let scale = if squares < 1.0 { RESCALING } else { 1.0 / RESCALING };
-        self.map(|part| part * scale).squares().sqrt() / scale
+        modulus(self.map(|part| part * scale)) / scale
     }
 
     /// In radians, from −π to π.
@@ -98,7 +121,8 @@ mod tests {
     fn a_modulus_survives_any_scale_and_keeps_a_nan() {
         for exponent in [-1070, -600, 0, 600, 1020] {
             let unit = power_of_two(exponent);
-            assert_eq!(Complex { re: -3.0 * unit, im: 4.0 * unit }.modulus(), 5.0 * unit);
+            let value = Complex { re: -3.0 * unit, im: 4.0 * unit };
+            assert_eq!([value.modulus(), value.nearest_modulus()], [5.0 * unit; 2]);
         }
         assert!(Complex { re: f64::INFINITY, im: f64::NAN }.modulus().is_nan());
         assert_eq!(Complex { re: 1.0, im: f64::NEG_INFINITY }.modulus(), f64::INFINITY);

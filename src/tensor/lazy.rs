@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{Buffer, DType, Source, Storage, Strided, Tile, Value, decode};
+use super::strided::Strided;
+use super::{Buffer, DType, Source, Storage, Tile, Value, decode};
 use crate::error::Result;
 
 #[derive(Clone)]

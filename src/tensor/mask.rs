@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Body, Tensor, Tile};
+use super::lazy::Body;
+use super::{Tensor, Tile};
 use crate::error::Result;
 
 /// Booleans are counted this many at a time, so that they stay in the cache.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Body, DType, Pick, Storage, Strided, Tensor, Tile, c_strides, checked_len};
+use super::lazy::Body;
+use super::strided::Strided;
+use super::{DType, Pick, Storage, Tensor, Tile, c_strides, checked_len};
 use crate::error::{Result, bail};
 use crate::text::{bracketed, grouped, joined};
 

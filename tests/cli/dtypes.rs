@@ -59,7 +59,7 @@ fn masked_elements_leave_the_budget_the_figures_and_the_region() {
 
 #[test]
 fn group_quantised_codes_take_a_scale_and_a_zero_point_for_each_block() {
-    const COLUMNS: usize = 21;
+    const COLUMNS: usize = 22;
     let scratch = Scratch::new();
     let code = |at: usize| (at * 7 % 16) as u8;
     // Blocks of 8, of which the last is short.
@@ -81,6 +81,15 @@ fn group_quantised_codes_take_a_scale_and_a_zero_point_for_each_block() {
     check(&values, "--atol 0").gives(0, &[]);
     check(&values, "--atol 0 --quant-axis 1 --slice 1:,5:").gives(0, &[]);
     check(&values, "--quant-axis 0").gives(2, &["--scale", "[2, 3]", "axis 1"]);
+
+    scratch.floats("wide.npy", &[1, 21], &[0.0; 21]).write("wide.bin", [0; 21]).floats(
+        "three.npy",
+        &[1, 3],
+        &[1.0; 3],
+    );
+    scratch
+        .run("check wide.npy wide.bin --actual-dtype i8 --scale three.npy")
+        .gives(2, &["blocks of 7, or of 8"]);
 
     // The default atol is each element's own step: 3 is within a step of 8, and not of 2.
     values[20] += 3.0;

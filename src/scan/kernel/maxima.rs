@@ -3,7 +3,7 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::{Counter, Lane, guarded_vectors, ordinary, splat, vectors};
+use super::lanes::{Counter, Lane, guarded_vectors, ordinary, splat, vectors};
 
 /// As precise as the lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -16,8 +16,7 @@ mod stand_in;
 mod steps;
 
 pub(crate) use bytes::{Fraction, count_bytes_beyond, measure_bytes};
-use lanes::{Counter, Words, choose, guarded_vectors, total};
-pub(crate) use lanes::{GROUP, Lane, Lanes, masks, on_lanes, ordinary, splat, vectors};
+pub(crate) use lanes::{GROUP, Lane, Lanes, on_lanes};
 pub(crate) use maxima::{Maxima, is_error_exact, max_relative, maxima, peak};
 pub(crate) use moments::{Moments, moments, shifted_moments};
 pub(crate) use prefilter::{Prefiltered, count_beyond, prefilter, sizes_between, specials, unusual};

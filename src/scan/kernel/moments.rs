@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use fearless_simd::prelude::*;
 
-use super::{Counter, Lane, guarded_vectors, splat, total};
+use super::lanes::{Counter, Lane, guarded_vectors, splat, total};
 
 /// The sums of `e`, `a` and `d = a − e`, and of their products.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

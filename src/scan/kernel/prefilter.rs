@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Counter, Lane, masks, ordinary, splat, vectors};
+use super::lanes::{Counter, Lane, masks, ordinary, splat, vectors};
 use crate::rule::{Envelope, Form, Line};
 use crate::scan::BlockBits;
 

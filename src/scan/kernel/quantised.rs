@@ -1,6 +1,6 @@
 //! Errors against quantisation steps that differ from one element to the next.
 
-use super::GROUP;
+use super::lanes::GROUP;
 use crate::scan::BlockBits;
 
 /// The largest finite error, each in units of its own step.

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Counter, Lane, masks, ordinary, splat, vectors};
+use super::lanes::{Counter, Lane, masks, ordinary, splat, vectors};
 use crate::rule::Form;
 
 /// The need of equal values. It is below 0 because a rule's inner line starts there when atol is 0.

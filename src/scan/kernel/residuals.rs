@@ -3,7 +3,7 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::{total, vectors};
+use super::lanes::{total, vectors};
 use crate::rule::SKIP_ABOVE;
 use crate::tensor::Complex;
 

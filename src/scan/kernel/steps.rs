@@ -2,7 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Lane, Prefiltered, Words, choose, masks, ordinary, splat};
+use super::Prefiltered;
+use super::lanes::{Lane, Words, choose, masks, ordinary, splat};
 use crate::rule::Envelope;
 use crate::tensor::{FloatFormat, power_of_two};
 
