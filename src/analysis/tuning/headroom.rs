@@ -1,7 +1,7 @@
 //! How much room to leave above what the runs need, so that the next run passes too.
 //!
-//! The largest needs are fitted with a power law (Hill's estimator), which is extended to the need of one
-//! run in a thousand. That errs on the loose side for light tails, such as those of sums and products.
+//! The tail of the needs is extended to the need of one run in a thousand: as an exponential if it is light,
+//! as those of sums and products are, and otherwise as a power law.
 
 use crate::analysis::quantile;
 use crate::analysis::round_values::RoundValues;
@@ -23,12 +23,14 @@ const HEAVY_INDEX: f64 = 0.5;
 /// Gaussian error reaches in about one set of 20 runs in ten.
 const HEAVY_SPREAD: f64 = 5.0;
 
-/// A power law through the largest values: `share` of all values exceed `base`, and a value that is `n`
-/// times rarer is `n^index` times larger.
+/// The largest values: `share` of all values exceed `base`.
 #[derive(Clone, Copy, Debug)]
 struct Tail {
     base: f64,
     share: f64,
+    /// By how much they exceed it, on average.
+    mean_excess: f64,
+    /// Hill's estimate: as a power law, a value that is `n` times rarer is `n^index` times larger.
     index: f64,
 }
 
@@ -40,12 +42,26 @@ impl Tail {
         // More values steady the fit, and fewer keep it to the tail.
         let fitted = ((1.5 * (values.len() as f64).sqrt()).round() as usize).min(values.len() / 2);
         let base = *values.get(fitted).filter(|&&base| base > 0.0 && fitted > 0)?;
-        let index = values[..fitted].iter().map(|value| (value / base).ln()).sum::<f64>() / fitted as f64;
-        Some(Self { base, share: fitted as f64 / values.len() as f64, index })
+        let top = &values[..fitted];
+        Some(Self {
+            base,
+            share: fitted as f64 / values.len() as f64,
+            mean_excess: top.iter().map(|value| value - base).sum::<f64>() / fitted as f64,
+            index: top.iter().map(|value| (value / base).ln()).sum::<f64>() / fitted as f64,
+        })
+    }
+
+    fn is_heavy(self) -> bool {
+        self.index > HEAVY_INDEX
     }
 
     fn value_exceeded_by(self, share: f64) -> f64 {
-        self.base * (self.share / share).powf(self.index)
+        let rarity = self.share / share;
+        if self.is_heavy() {
+            self.base * rarity.powf(self.index)
+        } else {
+            self.base + self.mean_excess * rarity.ln()
+        }
     }
 }
 
@@ -67,6 +83,16 @@ pub(super) fn largest(values: &[f64]) -> f64 {
     values.iter().copied().fold(0.0, f64::max)
 }
 
+/// A short sample often shows too light a tail, so runs that disagree get more headroom whatever it shows.
+fn least_headroom(needs: &[f64]) -> f64 {
+    if needs.len() >= MANY_RUNS {
+        return LEAST_FOR_MANY;
+    }
+    let smallest = needs.iter().copied().fold(f64::INFINITY, f64::min);
+    let spread = if largest(needs) == 0.0 { 1.0 } else { largest(needs) / smallest };
+    RoundValues::REAL.ceiling((LEAST_FOR_MANY * spread.sqrt()).clamp(LEAST, MOST_FOR_FEW))
+}
+
 impl Headroom {
     pub const NONE: Self = Self { factor: 1.0, heavy_tail: None };
 
@@ -74,7 +100,7 @@ impl Headroom {
     /// rtol leaves over, so they can vary wildly while the errors themselves do not.
     pub fn of(needs: &[f64], ceilings: &[f64]) -> Self {
         let runs = needs.len();
-        let least = if runs < MANY_RUNS { LEAST } else { LEAST_FOR_MANY };
+        let least = least_headroom(needs);
         let most = if runs < RUNS_FOR_A_TAIL { MOST_FOR_FEW } else { MOST };
         let tails: Vec<_> = [needs, ceilings].into_iter().filter_map(Tail::of).collect();
         if tails.is_empty() || largest(needs) == 0.0 {
@@ -85,7 +111,7 @@ impl Headroom {
 
         let spread = largest(ceilings) / quantile(ceilings.iter().copied(), 0.5);
         let is_heavy = runs >= RUNS_FOR_A_TAIL
-            && tails.iter().all(|tail| tail.index > HEAVY_INDEX)
+            && tails.iter().all(|tail| tail.is_heavy())
             && spread.is_finite()
             && spread > HEAVY_SPREAD;
         Self {

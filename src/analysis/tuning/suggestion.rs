@@ -84,7 +84,7 @@ impl<'a> Draft<'a> {
             Some(_) => format!("the headroom is {}×, as you asked", rounded(factor, 3)),
             None if factor == 1.0 => "whole steps get no headroom unless you give --margin".into(),
             None if self.runs.len() == 1 => format!("the headroom is {factor}× (--margin sets it)"),
-            None => format!("the tail of those needs gives a headroom of {factor}× (--margin sets it)"),
+            None => format!("their spread and tail give a headroom of {factor}× (--margin sets it)"),
         }
     }
 

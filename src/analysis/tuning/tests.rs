@@ -80,12 +80,12 @@ fn any_ten_flaky_runs_cover_the_other_ten_without_being_loose() {
     let mut needs: Vec<_> =
         Edge::of(&runs, &Progress::default()).unwrap().needs.into_iter().flatten().collect();
     let mut random = Rng::with_seed(0);
-    for _ in 0..200 {
+    for _ in 0..2000 {
         random.shuffle(&mut needs);
         let ten = &needs[..10];
         let highest = ten.iter().copied().fold(0.0, f64::max);
         let atol = RoundValues::REAL.ceiling(highest * Headroom::of(ten, ten).factor);
-        assert!((0.00334..=4.0 * 0.00334).contains(&atol), "{ten:?}: {atol}");
+        assert!((0.00334..=3.0 * 0.00334).contains(&atol), "{ten:?}: {atol}");
     }
     let suggestion =
         Tuning::of(&runs[..10], TuneOptions::default(), &Progress::default()).unwrap().suggestion.unwrap();
