@@ -6,6 +6,7 @@ use crate::load::Point;
 use crate::rule::{Form, ResolvedCriteria, Threshold, steps_between};
 use crate::scan::Block;
 use crate::scan::kernel::Lanes;
+use crate::tensor::Complex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Metric {
@@ -14,6 +15,11 @@ pub(crate) enum Metric {
     /// nnfw's relative difference.
     Symmetric,
     Signed,
+    /// Actual over expected, less 1, so that the ratio furthest from 1 is the largest.
+    Ratio,
+    /// For complex numbers: actual's modulus less expected's, and the angle from expected to actual.
+    Magnitude,
+    Phase,
     /// In steps of the narrower type, or of the quantisation.
     Steps,
     OverAllowed,
@@ -25,7 +31,7 @@ pub(crate) enum Metric {
     Fell,
     Rose,
     SignFlip,
-    /// The two sides of [`across_runs`](super::map::across_runs).
+    /// How often an element fails over several runs, and how far its error ranges between them.
     FailRate,
     Spread,
 }
@@ -66,18 +72,16 @@ macro_rules! filler {
             let [atol, rtol, ulps] = [Threshold::Atol, Threshold::Rtol, Threshold::Ulps].map(|threshold| {
                 if criteria.types.are_boolean() { 0.0 } else { criteria.get(threshold) as $lane }
             });
-            let (added, symmetric) = (criteria.form() == Form::Sum, criteria.form() == Form::Symmetric);
-            let allowed = |e: $lane, a: $lane| {
-                let relative = rtol * if symmetric { e.abs().max(a.abs()) } else { e.abs() };
-                (if added { atol + relative } else { atol.max(relative) }) + ulps * step_at(e)
-            };
+            let form = criteria.form();
+            let allowed = |e: $lane, a: $lane| form.bound(atol, rtol, form.size(e, a)) + ulps * step_at(e);
             let over = |d: $lane, base: $lane| if d == 0.0 { 0.0 } else { d.abs() / base };
             let flag = |raised: bool| if raised { 1.0 } else { 0.0 };
             match metric {
                 Metric::Absolute => each!(|_, _, d| d.abs()),
                 Metric::Relative => each!(|e, _, d| over(d, e.abs())),
                 Metric::Symmetric => each!(|e, a, d| over(d, e.abs().max(a.abs()))),
-                Metric::Signed => each!(|_, _, d| d),
+                Metric::Signed | Metric::Magnitude | Metric::Phase => each!(|_, _, d| d),
+                Metric::Ratio => each!(|e, _, d| if (d == 0.0) | (e == 0.0) { 0.0 * d } else { d / e }),
                 Metric::Steps => each!(|e, _, d| over(d, step_at(e))),
                 Metric::OverAllowed => each!(|e, a, d| over(d, allowed(e, a))),
                 Metric::PastBound => {
@@ -107,6 +111,12 @@ filler!(fill_narrow, f32, std::convert::identity::<f32>);
 filler!(fill_wide, f64, narrowed);
 
 impl Metric {
+    pub const SIDES: [Self; 2] = [Self::Expected, Self::Actual];
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Signed | Self::Magnitude | Self::Phase)
+    }
+
     /// The relative error that the rule's own reports use.
     pub fn relative_under(criteria: &ResolvedCriteria) -> Self {
         if criteria.form() == Form::Symmetric { Self::Symmetric } else { Self::Relative }
@@ -119,6 +129,13 @@ impl Metric {
     /// Writes each element's value. A NaN or an Inf that the sides disagree on gives NaN.
     /// It is quicker where the pair is known to be `all_finite`.
     pub fn fill(self, block: &Block, criteria: &ResolvedCriteria, all_finite: bool, out: &mut [f32]) {
+        if criteria.types.are_complex() && matches!(self, Self::Magnitude | Self::Phase | Self::Actual) {
+            return block.with_parts(|expected, actual| {
+                for (at, out) in out[..block.len()].iter_mut().enumerate() {
+                    *out = narrowed(self.of_complex(expected[at], actual[at]));
+                }
+            });
+        }
         if block.steps.is_some() && (self == Self::Steps || self.depends_on_thresholds()) {
             return (0..block.len()).for_each(|at| out[at] = self.at(&block.point(at), criteria) as f32);
         }
@@ -129,12 +146,30 @@ impl Metric {
         }
     }
 
+    /// The lanes of a complex block hold only the error's size, so these metrics need both parts.
+    fn of_complex(self, expected: Complex, actual: Complex) -> f64 {
+        match self {
+            Self::Actual => {
+                if actual.is_finite() {
+                    actual.modulus()
+                } else {
+                    f64::NAN
+                }
+            }
+            _ if expected == actual || expected.is_nan() && actual.is_nan() => 0.0,
+            _ if !expected.is_finite() || !actual.is_finite() => f64::NAN,
+            Self::Phase => actual.phase_from(expected),
+            _ => actual.modulus() - expected.modulus(),
+        }
+    }
+
     /// The size of an error at one point, in full precision.
     pub fn at(self, point: &Point, criteria: &ResolvedCriteria) -> f64 {
         let error = point.abs().to_f64();
         match self {
             Self::PastBound if error == 0.0 => f64::NEG_INFINITY,
             _ if error == 0.0 => 0.0,
+            Self::Magnitude | Self::Phase => self.of_complex(point.expected.parts(), point.actual.parts()),
             Self::Relative => point.rel(),
             Self::Symmetric => point.symmetric_rel(),
             Self::Steps => match (point.step, criteria.form()) {
@@ -155,6 +190,9 @@ impl Metric {
             Self::Relative => "Relative error",
             Self::Symmetric => "Symmetric relative error",
             Self::Signed => "Signed error",
+            Self::Magnitude => "Error of magnitude",
+            Self::Phase => "Error of phase",
+            Self::Ratio => "Actual ÷ expected",
             Self::Steps if dequantised => "Error in steps",
             Self::Steps => "Error in ULPs",
             Self::OverAllowed => "Error over allowed",

@@ -18,4 +18,4 @@ pub(crate) use audit::audit;
 pub(crate) use explanation::Explanation;
 pub(crate) use metric::Metric;
 pub(crate) use sample::{Sample, SampledPoint, quantile};
-pub(crate) use worst::{Ranked, worst};
+pub(crate) use worst::{Ranked, next_match, worst};

@@ -1,16 +1,20 @@
-//! The elements with the largest errors.
+//! Searches among the elements: those with the largest errors, and the next that matches.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
 
-use super::Metric;
+use super::metric::Metric;
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::Point;
 use crate::progress::Progress;
-use crate::scan::{BLOCK, Judge, Scan};
+use crate::scan::{BLOCK, Block, Judge, Scan, Search};
 use crate::tensor::{Tile, unravel};
+
+/// A search for a match reads this many elements first, and twice as many each time after.
+const FIRST_STRETCH: usize = 1 << 16;
 
 pub(crate) struct Ranked {
     pub point: Point,
@@ -25,6 +29,34 @@ fn ordered(value: f32) -> u32 {
     if value.is_nan() { u32::MAX } else { bits ^ ((bits as i32 >> 31) as u32 | 1 << 31) }
 }
 
+struct Candidate {
+    /// The worst is the highest.
+    rank: u64,
+    offset: usize,
+    fails: bool,
+}
+
+/// The worst elements of one part of a scan.
+#[derive(Default)]
+struct Shortlist {
+    candidates: Vec<Candidate>,
+    /// The least rank that can still get on it.
+    least: u64,
+}
+
+impl Shortlist {
+    /// Keeps the worst `limit`. Once one part has that many, no other part needs any lower than its
+    /// last, which it tells them through `floor`.
+    fn trim(&mut self, limit: usize, floor: &AtomicU64) {
+        self.candidates.sort_unstable_by_key(|candidate| (Reverse(candidate.rank), candidate.offset));
+        self.candidates.truncate(limit);
+        if let Some(last) = self.candidates.get(limit - 1) {
+            floor.fetch_max(last.rank, Relaxed);
+            self.least = last.rank + 1;
+        }
+    }
+}
+
 /// Up to `limit` elements of `window` that differ or fail, worst first. When ranked by how far past
 /// the bound they are, those that fail come before those that a rule's oddity lets pass.
 pub(crate) fn worst(
@@ -34,47 +66,73 @@ pub(crate) fn worst(
     limit: usize,
     progress: &Progress,
 ) -> Result<Vec<Ranked>> {
-    let (pair, judge) = (&judged.pair, Judge::new(&judged.criteria));
-    let failing_first = metric == Metric::PastBound;
-    let no_error = u64::from(ordered(if failing_first { f32::NEG_INFINITY } else { 0.0 }));
-    // What any one part has `limit` elements above, no part needs.
+    let pair = &judged.pair;
+    let judge = Judge::new(&judged.criteria);
+    let puts_failures_first = metric == Metric::PastBound;
+    let rank = |fails: bool, key: u32| u64::from(fails && puts_failures_first) << 32 | u64::from(key);
+    let no_error = rank(false, ordered(if puts_failures_first { f32::NEG_INFINITY } else { 0.0 }));
     let floor = AtomicU64::new(no_error + 1);
-    type Found = Vec<(u64, usize, bool)>;
-    let trim = |found: &mut Found| {
-        found.sort_unstable_by_key(|&(rank, offset, _)| (!rank, offset));
-        found.truncate(limit);
-        found.get(limit - 1).map_or(0, |&(rank, ..)| {
-            floor.fetch_max(rank, Relaxed);
-            rank + 1
-        })
+    let visit = |list: &mut Shortlist, block: &Block| {
+        let mut values = [0.0; BLOCK];
+        metric.fill(block, &judged.criteria, judged.is_all_finite(), &mut values);
+        let values = &values[..block.len()];
+        let failures = judge.failures(block) | block.strays;
+        let top = dispatch!(block.level, _ => values.iter().fold(0, |top, &value| top.max(ordered(value))));
+        let least = floor.load(Relaxed).max(list.least);
+        if rank(!failures.is_empty(), top) < least {
+            return;
+        }
+        for (at, &value) in values.iter().enumerate() {
+            let fails = failures.has(at);
+            let rank = rank(fails, ordered(value));
+            if rank >= least {
+                list.candidates.push(Candidate { rank, offset: block.offset(at), fails });
+            }
+        }
+        if list.candidates.len() >= 2 * limit {
+            list.trim(limit, &floor);
+        }
     };
-    let (mut found, _) = Scan::window(pair, window, progress).fold(
-        || (Found::new(), 0),
-        |(found, own_floor), block| {
-            let mut values = [0.0; BLOCK];
-            metric.fill(block, &judged.criteria, judged.is_all_finite(), &mut values);
-            let failures = judge.failures(block) | block.strays;
-            let rank = |fails: bool, key: u32| u64::from(fails && failing_first) << 32 | u64::from(key);
-            let top = dispatch!(block.level, _ => values[..block.len()].iter().fold(0, |top, &v| top.max(ordered(v))));
-            let least = floor.load(Relaxed).max(*own_floor);
-            if rank(!failures.is_empty(), top) < least {
-                return;
-            }
-            let ranks = (0..block.len()).map(|at| (rank(failures.has(at), ordered(values[at])), at));
-            found.extend(ranks.filter(|&(rank, _)| rank >= least).map(|(rank, at)| (rank, block.offset(at), failures.has(at))));
-            if found.len() >= 2 * limit {
-                *own_floor = trim(found);
-            }
-        },
-        |(found, _), (later, _)| {
-            found.extend(later);
-            trim(found);
-        },
-    )?;
-    trim(&mut found);
-    let ranked = found.into_iter().map(|(_, offset, fails)| {
+    let merge = |list: &mut Shortlist, later: Shortlist| {
+        list.candidates.extend(later.candidates);
+        list.trim(limit, &floor);
+    };
+    let mut list = Scan::window(pair, window, progress).fold(Shortlist::default, visit, merge)?;
+    list.trim(limit, &floor);
+    let ranked = list.candidates.into_iter().map(|Candidate { offset, fails, .. }| {
         let index = unravel(offset, pair.shape());
         Ok(Ranked { point: pair.point(&index)?, index, fails })
     });
     ranked.collect()
+}
+
+/// The offset of the first element within a search that is compared and matches, or backward the last.
+pub(crate) fn next_match(judged: &JudgedPair, search: &Search, progress: &Progress) -> Result<Option<usize>> {
+    let judge = Judge::new(&judged.criteria);
+    let keep_nearer = |nearest: &mut Option<usize>, other: Option<usize>| {
+        *nearest = nearest.iter().copied().chain(other).reduce(if search.backward {
+            usize::max
+        } else {
+            usize::min
+        });
+    };
+    let visit = |nearest: &mut Option<usize>, block: &Block| {
+        let mut matches = (block.inside() - judge.failures(block)).iter();
+        let at = if search.backward { matches.last() } else { matches.next() };
+        keep_nearer(nearest, at.map(|at| block.offset(at)));
+    };
+    let mut rest = search.within.clone();
+    let mut len = FIRST_STRETCH;
+    let mut nearest = None;
+    while nearest.is_none() && !rest.is_empty() {
+        len = len.min(rest.len());
+        let stretch = if search.backward { rest.end - len..rest.end } else { rest.start..rest.start + len };
+        rest = if search.backward { rest.start..stretch.start } else { stretch.end..rest.end };
+        for piece in Tile::whole(judged.pair.shape()).pieces(stretch) {
+            let found = Scan::window(&judged.pair, piece, progress).fold(|| None, visit, keep_nearer)?;
+            keep_nearer(&mut nearest, found);
+        }
+        len *= 2;
+    }
+    Ok(nearest)
 }

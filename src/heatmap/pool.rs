@@ -1,9 +1,10 @@
-//! Pools elements into pixels. A pixel keeps its worst element, so no error can hide.
+//! Pools elements into pixels. By default a pixel keeps its worst element, so that no error can hide.
 
-use std::ops::Range;
+use std::sync::Mutex;
 
 use fearless_simd::dispatch;
 
+use super::grid::Grid;
 use crate::analysis::Metric;
 use crate::check::JudgedPair;
 use crate::error::Result;
@@ -11,119 +12,132 @@ use crate::load::Pair;
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
 use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan, Suspects};
-use crate::tensor::Tile;
 
-/// A window of a tensor, cut into pixels. The axes that are not shown are pooled.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Grid {
-    pub window: Tile,
-    /// The axes of the rows and of the columns.
-    pub axes: [Option<usize>; 2],
-    /// Along each, a pixel spans 2 to the power of this many elements.
-    pub shifts: [u32; 2],
+/// The pixels that all threads together may keep totals for. With up to 32 bytes each, that is 128 MiB.
+const PIXEL_BUDGET: usize = 1 << 22;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Pooling {
+    /// The value of the largest size.
+    #[default]
+    Max,
+    Mean,
 }
 
-impl Grid {
-    pub fn size(&self) -> [usize; 2] {
-        [0, 1].map(|side| {
-            self.axes[side].map_or(1, |axis| self.window.extent[axis].div_ceil(1 << self.shifts[side]))
-        })
+/// As [`Scan::fold`], but with totals for each thread, not for each part of the scan. A map in real
+/// pixels is too large to clear and merge that often, and the order of its sums does not show.
+pub(super) fn fold_by_thread<T: Send>(
+    scan: &Scan,
+    pixels: usize,
+    start: impl Fn() -> T + Sync,
+    visit: impl Fn(&mut T, &Block) + Sync,
+    merge: impl Fn(&mut T, T),
+) -> Result<T> {
+    let copies = (PIXEL_BUDGET / pixels.max(1)).clamp(1, rayon::current_num_threads());
+    let totals: Vec<Mutex<Option<T>>> = (0..copies).map(|_| Mutex::new(None)).collect();
+    let visit_own = |(): &mut (), block: &Block| {
+        let own = &totals[rayon::current_thread_index().unwrap_or(0) % copies];
+        visit(own.lock().expect("a panic ends the program").get_or_insert_with(&start), block);
+    };
+    scan.fold(|| (), visit_own, |(), ()| ())?;
+    let mut used = totals.into_iter().filter_map(|own| own.into_inner().expect("a panic ends the program"));
+    let mut all = used.next().unwrap_or_else(&start);
+    for other in used {
+        merge(&mut all, other);
     }
+    Ok(all)
+}
 
-    pub fn len(&self) -> usize {
-        self.size().iter().product()
+pub(super) fn merge_with<T: Copy>(totals: &mut [T], others: &[T], combine: impl Fn(T, T) -> T) {
+    for (total, &other) in totals.iter_mut().zip(others) {
+        *total = combine(*total, other);
     }
+}
 
-    /// The elements under a pixel. Pixels are numbered row by row.
-    pub fn tile_of(&self, pixel: usize) -> Tile {
-        let (mut tile, across) = (self.window.clone(), self.size()[1]);
-        for (side, place) in [pixel / across, pixel % across].into_iter().enumerate() {
-            if let Some(axis) = self.axes[side] {
-                tile.origin[axis] += place << self.shifts[side];
-                tile.extent[axis] =
-                    (1 << self.shifts[side]).min(self.window.range(axis).end - tile.origin[axis]);
+/// Adds the elements in `bits` to the counts of their pixels.
+pub(super) fn pool_count(grid: &Grid, block: &Block, bits: BlockBits, counts: &mut [u64]) {
+    if bits.is_empty() {
+        return;
+    }
+    let mut flags = [0_u32; BLOCK];
+    dispatch!(block.level, _ => {
+        for (flags, word) in flags.as_chunks_mut::<64>().0.iter_mut().zip(bits.0) {
+            for (bit, flag) in flags.iter_mut().enumerate() {
+                *flag = (word >> bit) as u32 & 1;
             }
         }
-        tile
-    }
+    });
+    let add =
+        |count: u64, run: &[u32]| count + u64::from(run.iter().fold(0_u32, |sum, &n| sum.wrapping_add(n)));
+    grid.pool(block, &flags[..block.len()], counts, add);
+}
 
-    /// The pixel over an element, if the window has it.
-    pub fn pixel_of(&self, index: &[usize]) -> Option<usize> {
-        let place = |side: usize| {
-            self.axes[side].map_or(0, |axis| (index[axis] - self.window.origin[axis]) >> self.shifts[side])
-        };
-        self.window.overlaps(&Tile::point(index)).then(|| place(0) * self.size()[1] + place(1))
-    }
+/// Keeps the highest of `keys` under each pixel.
+pub(super) fn pool_max(grid: &Grid, block: &Block, keys: &[u32], highest: &mut [u32]) {
+    grid.pool(block, keys, highest, |most, run| run.iter().fold(most, |most, &key| most.max(key)));
+}
 
-    /// Calls `visit` with each run of a block's places that lie under one pixel.
+/// Adds `values` to the sums of their pixels.
+pub(super) fn pool_sum(grid: &Grid, block: &Block, values: &[f32], sums: &mut [f64]) {
     #[inline(always)]
-    fn runs(&self, block: &Block, mut visit: impl FnMut(usize, Range<usize>)) {
-        let inner = usize::from(self.axes[1] > self.axes[0]);
-        let Some(axis) = self.axes[inner] else { return visit(0, 0..block.len()) };
-        let (tile, start, strides) = (block.tile, block.positions.start, [self.size()[1], 1]);
-        let (unit, shift) = (tile.extent[axis + 1..].iter().product::<usize>(), self.shifts[inner]);
-        let skipped = (tile.origin[axis] - self.window.origin[axis]) * unit;
-        tile.rows(
-            axis,
-            block.positions.clone(),
-            #[inline(always)]
-            |outer, within, row| {
-                let across = self.axes[1 - inner]
-                    .map_or(0, |other| (outer[other] - self.window.origin[other]) >> self.shifts[1 - inner]);
-                let (run, first) = (unit << shift, skipped + within);
-                let mut pixel = across * strides[1 - inner] + first / run * strides[inner];
-                let (mut at, mut end) = (row.start, row.start + run - first % run);
-                while at < row.end {
-                    visit(pixel, at - start..end.min(row.end) - start);
-                    (pixel, at, end) = (pixel + strides[inner], end, end + run);
-                }
-            },
-        );
+    fn add(sum: f64, run: &[f32]) -> f64 {
+        // The compiler may not reorder a sum of floats, so the lanes are spelled out.
+        let (groups, rest) = run.as_chunks::<8>();
+        let sum = rest.iter().fold(sum, |sum, &value| sum + f64::from(value));
+        if groups.is_empty() {
+            return sum;
+        }
+        let mut lanes = [0.0; 8];
+        for group in groups {
+            lanes = std::array::from_fn(|lane| lanes[lane] + f64::from(group[lane]));
+        }
+        sum + lanes.iter().sum::<f64>()
     }
+    grid.pool(block, values, sums, add);
 }
 
 /// What fails under each pixel.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Overlay {
     pub mismatches: Vec<u64>,
-    pub strays: Vec<u64>,
-}
-
-fn add_counts(counts: &mut [u64], more: Vec<u64>) {
-    counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
+    /// Empty without a region.
+    strays: Vec<u64>,
 }
 
 impl Overlay {
-    fn new(grid: &Grid) -> Self {
-        Self { mismatches: vec![0; grid.len()], strays: vec![0; grid.len()] }
+    fn new(grid: &Grid, pair: &Pair) -> Self {
+        let strays = if pair.region.is_some() { vec![0; grid.len()] } else { Vec::new() };
+        Self { mismatches: vec![0; grid.len()], strays }
+    }
+
+    pub fn strays(&self, pixel: usize) -> u64 {
+        self.strays.get(pixel).copied().unwrap_or(0)
     }
 
     fn add_block(&mut self, grid: &Grid, block: &Block, failures: BlockBits) {
-        for (mask, counts) in [(failures, &mut self.mismatches), (block.strays, &mut self.strays)] {
-            if !mask.is_empty() {
-                dispatch!(block.level, _ => grid.runs(block, #[inline(always)] |pixel, run| counts[pixel] += mask.count_in(run)));
-            }
-        }
+        pool_count(grid, block, failures, &mut self.mismatches);
+        pool_count(grid, block, block.strays, &mut self.strays);
     }
 
     fn merge(&mut self, other: Self) {
-        add_counts(&mut self.mismatches, other.mismatches);
-        add_counts(&mut self.strays, other.strays);
+        merge_with(&mut self.mismatches, &other.mismatches, |own, other| own + other);
+        merge_with(&mut self.strays, &other.strays, |own, other| own + other);
     }
 
-    /// Over all of `runs`. Where the window is the whole tensor, it reads only what may fail.
+    /// Over all of `runs`, of which there must be one. Where the window is the whole tensor, it reads
+    /// only what may fail.
     pub fn of(runs: &[JudgedPair], grid: &Grid, progress: &Progress) -> Result<Self> {
-        let mut all = Self::new(grid);
+        let mut all = Self::new(grid, &runs[0].pair);
         for run in runs.iter().filter(|run| run.mismatches() + run.stats.strays.count > 0) {
             let judge = Judge::new(&run.criteria);
-            let whole = grid.window.extent == run.pair.shape() && run.pair.region.is_none();
-            let suspects = Suspects::new(run.bounds.as_ref().filter(|_| whole), &judge);
+            let is_whole = grid.window.extent == run.pair.shape() && run.pair.region.is_none();
+            let suspects = Suspects::new(run.bounds.as_ref().filter(|_| is_whole), &judge);
             let wanted = |span| suspects.include(span);
             let scan =
                 Scan::window(&run.pair, grid.window.clone(), progress).spans(suspects.span_len).only(&wanted);
             let visit =
                 |overlay: &mut Self, block: &Block| overlay.add_block(grid, block, judge.failures(block));
-            all.merge(scan.fold(|| Self::new(grid), visit, Self::merge)?);
+            all.merge(fold_by_thread(&scan, grid.len(), || Self::new(grid, &run.pair), visit, Self::merge)?);
         }
         Ok(all)
     }
@@ -131,98 +145,169 @@ impl Overlay {
 
 /// A pair to pool.
 #[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
+pub(super) struct Source<'a> {
     pub pair: &'a Pair<'static>,
     pub criteria: &'a ResolvedCriteria,
     pub all_finite: bool,
     /// Whether to find its overlay in the same pass.
-    pub judged: bool,
+    pub is_judged: bool,
 }
 
-/// Two metrics, each as the value of the largest size under each pixel.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Heat {
+/// One metric under each pixel, so far.
+enum Layer {
     /// An f32's bits with the sign moved to the end, so that they order by size, with NaN on top.
-    keys: [Vec<u32>; 2],
+    Max(Vec<u32>),
+    Sum(Vec<f64>),
+}
+
+impl Layer {
+    fn new(pooling: Pooling, pixels: usize) -> Self {
+        match pooling {
+            Pooling::Max => Self::Max(vec![0; pixels]),
+            Pooling::Mean => Self::Sum(vec![0.0; pixels]),
+        }
+    }
+
+    fn add_block(&mut self, grid: &Grid, block: &Block, values: &[f32]) {
+        #[inline(always)]
+        fn larger(most: u32, run: &[f32]) -> u32 {
+            run.iter().fold(most, |most, value| most.max(value.to_bits().rotate_left(1)))
+        }
+        match self {
+            Self::Max(keys) => grid.pool(block, values, keys, larger),
+            Self::Sum(sums) => pool_sum(grid, block, values, sums),
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        match (self, other) {
+            (Self::Max(own), Self::Max(other)) => merge_with(own, other, u32::max),
+            (Self::Sum(own), Self::Sum(other)) => merge_with(own, other, |own, other| own + other),
+            _ => unreachable!("one scan pools in one way"),
+        }
+    }
+
+    fn values(&self, counts: &[u64]) -> Vec<f32> {
+        match self {
+            Self::Max(keys) => keys.iter().map(|key| f32::from_bits(key.rotate_right(1))).collect(),
+            Self::Sum(sums) => {
+                sums.iter().zip(counts).map(|(sum, &count)| (sum / count.max(1) as f64) as f32).collect()
+            }
+        }
+    }
+}
+
+struct Totals {
+    layers: [Layer; 2],
+    overlay: Overlay,
+    compared: Vec<u64>,
+    sign_flips: u64,
+}
+
+impl Totals {
+    fn merge(&mut self, other: Self) {
+        for (own, other) in self.layers.iter_mut().zip(&other.layers) {
+            own.merge(other);
+        }
+        self.overlay.merge(other.overlay);
+        merge_with(&mut self.compared, &other.compared, |own, other| own + other);
+        self.sign_flips += other.sign_flips;
+    }
+}
+
+/// Two metrics under each pixel.
+pub(crate) struct Heat {
+    pub layers: [Vec<f32>; 2],
+    /// The elements that are neither masked nor outside the region. Empty where nothing needs it.
+    compared: Vec<u64>,
     pub sign_flips: u64,
 }
 
 impl Heat {
-    fn new(grid: &Grid) -> Self {
-        Self { keys: [vec![0; grid.len()], vec![0; grid.len()]], sign_flips: 0 }
+    pub fn is_left_out(&self, pixel: usize) -> bool {
+        self.compared.get(pixel) == Some(&0)
     }
 
-    pub fn value(&self, layer: usize, pixel: usize) -> f32 {
-        f32::from_bits(self.keys[layer][pixel].rotate_right(1))
-    }
-
-    pub fn values(&self, layer: usize) -> impl Iterator<Item = f32> {
-        (0..self.keys[layer].len()).map(move |pixel| self.value(layer, pixel))
-    }
-
-    fn add_block(&mut self, grid: &Grid, block: &Block, metrics: [Metric; 2], values: &[[f32; BLOCK]]) {
-        if metrics[0] == Metric::SignFlip {
-            self.sign_flips += values[0][..block.len()].iter().filter(|&&flag| flag > 0.0).count() as u64;
-        }
-        let [first, second] = &mut self.keys;
-        dispatch!(block.level, _ => grid.runs(block, #[inline(always)] |pixel, run| {
-            let mut most = (first[pixel], second[pixel]);
-            for (left, right) in values[0][run.clone()].iter().zip(&values[1][run]) {
-                most = (most.0.max(left.to_bits().rotate_left(1)), most.1.max(right.to_bits().rotate_left(1)));
-            }
-            (first[pixel], second[pixel]) = most;
-        }));
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.sign_flips += other.sign_flips;
-        let pixels = self.keys.iter_mut().flatten().zip(other.keys.into_iter().flatten());
-        pixels.for_each(|(key, other)| *key = other.max(*key));
-    }
-
-    pub fn of<'a>(
-        sources: impl IntoIterator<Item = Source<'a>>,
+    /// There must be a source.
+    pub(super) fn of(
+        sources: &[Source],
         grid: &Grid,
         metrics: [Metric; 2],
+        pooling: Pooling,
         progress: &Progress,
     ) -> Result<(Self, Overlay)> {
-        type Part = (Heat, Overlay, Vec<[f32; BLOCK]>);
-        let start = || (Self::new(grid), Overlay::new(grid), vec![[0.0; BLOCK]; 2]);
-        let merge = |all: &mut Part, later: Part| {
-            all.0.merge(later.0);
-            all.1.merge(later.1);
-        };
-        let mut all = start();
-        for Source { pair, criteria, all_finite, judged } in sources {
-            let judge = judged.then(|| Judge::new(criteria));
-            let visit = |(heat, overlay, values): &mut Part, block: &Block| {
-                metrics
-                    .iter()
-                    .zip(&mut *values)
-                    .for_each(|(metric, out)| metric.fill(block, criteria, all_finite, out));
-                heat.add_block(grid, block, metrics, values);
-                overlay.add_block(
-                    grid,
-                    block,
-                    judge.as_ref().map_or(BlockBits::EMPTY, |judge| judge.failures(block)),
-                );
+        let first = sources[0].pair;
+        let is_counted = pooling == Pooling::Mean || first.region.is_some() || first.mask.is_some();
+        let layer_count = if metrics[0] == metrics[1] { 1 } else { 2 };
+        let mut all: Option<Totals> = None;
+        for source in sources {
+            let start = || Totals {
+                layers: [0, 1]
+                    .map(|layer| Layer::new(pooling, if layer < layer_count { grid.len() } else { 0 })),
+                overlay: Overlay::new(grid, source.pair),
+                compared: vec![0; if is_counted { grid.len() } else { 0 }],
+                sign_flips: 0,
             };
-            merge(&mut all, Scan::window(pair, grid.window.clone(), progress).fold(start, visit, merge)?);
+            let judge = source.is_judged.then(|| Judge::new(source.criteria));
+            let visit = |totals: &mut Totals, block: &Block| {
+                let mut values = [0.0; BLOCK];
+                for (metric, layer) in metrics.iter().zip(&mut totals.layers).take(layer_count) {
+                    metric.fill(block, source.criteria, source.all_finite, &mut values);
+                    layer.add_block(grid, block, &values[..block.len()]);
+                }
+                if metrics[0] == Metric::SignFlip {
+                    totals.sign_flips +=
+                        values[..block.len()].iter().filter(|&&flag| flag > 0.0).count() as u64;
+                }
+                if is_counted {
+                    pool_count(grid, block, block.inside(), &mut totals.compared);
+                }
+                let failures = judge.as_ref().map_or(BlockBits::EMPTY, |judge| judge.failures(block));
+                totals.overlay.add_block(grid, block, failures);
+            };
+            let scan = Scan::window(source.pair, grid.window.clone(), progress);
+            let own = fold_by_thread(&scan, grid.len(), start, visit, Totals::merge)?;
+            match &mut all {
+                Some(all) => all.merge(own),
+                None => all = Some(own),
+            }
         }
-        Ok((all.0, all.1))
+        let Totals { layers, overlay, compared, sign_flips } = all.expect("there is a source");
+        let layers = [0, layer_count - 1].map(|layer| layers[layer].values(&compared));
+        Ok((Self { layers, compared, sign_flips }, overlay))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::heatmap::grid::Facets;
     use crate::scan::BoundsPlan;
     use crate::scan::tests::{points, tensor_of};
     use crate::spec::Criteria;
-    use crate::tensor::{DType, unravel};
+    use crate::tensor::{DType, Tile, unravel};
+
+    fn random_grid(random: &mut fastrand::Rng, shape: &[usize]) -> Grid {
+        let mut window = Tile::whole(shape);
+        if random.bool() {
+            for (axis, &len) in shape.iter().enumerate() {
+                window.origin[axis] = random.usize(..len);
+                window.extent[axis] = random.usize(1..=len - window.origin[axis]);
+            }
+        }
+        let mut axes: Vec<_> = (0..shape.len()).map(Some).chain([None, None]).collect();
+        random.shuffle(&mut axes);
+        Grid {
+            window,
+            axes: [axes[0], axes[1]],
+            shifts: [random.u32(..6), random.u32(..6)],
+            fold: random.bool().then(|| [random.usize(1..40), random.usize(1..40)]),
+            facets: axes[2].map(|axis| Facets { axis, shift: random.u32(..3) }),
+        }
+    }
 
     #[test]
-    fn each_pixel_holds_the_worst_and_the_count_of_its_elements() {
+    fn each_pixel_holds_the_worst_the_mean_and_the_count_of_its_elements() {
         for seed in 0..150 {
             let mut random = fastrand::Rng::with_seed(seed);
             let rank = random.usize(1..5);
@@ -237,31 +322,33 @@ mod tests {
                     .unwrap(),
             };
             let pair = Pair::new(tensor_of(DType::F32, &shape, &expected), actual);
-            let (criteria, progress) = (pair.resolve(&Criteria::new().atol(0.97)), Progress::default());
-            let mut window = Tile::whole(&shape);
-            for axis in (0..rank).filter(|_| seed % 2 == 0) {
-                window.origin[axis] = random.usize(..shape[axis]);
-                window.extent[axis] = random.usize(1..=shape[axis] - window.origin[axis]);
-            }
-            let mut axes: Vec<_> = (0..rank).map(Some).chain([None]).collect();
-            random.shuffle(&mut axes);
-            let grid = Grid { window, axes: [axes[0], axes[1]], shifts: [random.u32(..6), random.u32(..6)] };
+            let criteria = pair.resolve(&Criteria::new().atol(0.97));
+            let progress = Progress::default();
+            let grid = random_grid(&mut random, &shape);
 
-            let (mut worst, mut counts) = (vec![0.0_f32; grid.len()], vec![0; grid.len()]);
+            let mut errors = vec![Vec::new(); grid.len()];
+            let mut counts = vec![0; grid.len()];
             for point in points(&pair) {
                 if let Some(pixel) = grid.pixel_of(&unravel(point.offset, &shape)) {
-                    worst[pixel] = worst[pixel].max(point.abs().to_f64() as f32);
+                    errors[pixel].push(point.abs().to_f64() as f32);
                     counts[pixel] += u64::from(criteria.judge(point.expected, point.actual, None).fails());
                 }
             }
-            let (heat, overlay) = Heat::of(
-                [Source { pair: &pair, criteria: &criteria, all_finite: seed % 3 == 0, judged: true }],
-                &grid,
-                [Metric::Absolute; 2],
-                &progress,
-            )
-            .unwrap();
-            assert!(heat.values(0).eq(worst) && overlay.mismatches == counts, "seed {seed}");
+            let source =
+                Source { pair: &pair, criteria: &criteria, all_finite: seed % 3 == 0, is_judged: true };
+            let pooled =
+                |pooling| Heat::of(&[source], &grid, [Metric::Absolute; 2], pooling, &progress).unwrap();
+            let (worst, overlay) = pooled(Pooling::Max);
+            let (mean, _) = pooled(Pooling::Mean);
+            assert_eq!(overlay.mismatches, counts, "seed {seed}");
+            for (pixel, errors) in errors.iter().enumerate() {
+                let sum: f64 = errors.iter().copied().map(f64::from).sum();
+                assert_eq!(worst.layers[1][pixel], errors.iter().copied().fold(0.0, f32::max), "seed {seed}");
+                assert!(
+                    (mean.layers[0][pixel] - (sum / errors.len() as f64) as f32).abs() < 1e-6,
+                    "seed {seed}"
+                );
+            }
             let plan = BoundsPlan::live(&criteria, len);
             let judged = JudgedPair::first_scan(pair, criteria, Some(plan), &progress).unwrap();
             assert_eq!(Overlay::of(&[judged], &grid, &progress).unwrap(), overlay, "seed {seed}");

@@ -55,5 +55,5 @@ pub(crate) fn across_runs(runs: &[JudgedPair]) -> Pair<'static> {
         let runs = shared.clone();
         Tensor::generated(shared[0].pair.shape(), move |piece| measure(&runs, piece))
     });
-    Pair::new(rates, spreads)
+    Pair { region: None, ..runs[0].pair.beside(rates, spreads) }
 }

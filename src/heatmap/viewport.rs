@@ -1,55 +1,19 @@
-//! Which part of a tensor a map shows, and how large.
+//! Which part of a tensor a map shows, and how.
 //!
-//! Room is measured in square dots: two to a terminal cell, one above the other. Every pair of
-//! numbers here is rows, then columns.
+//! Every pair of numbers here is rows, then columns.
 
-use super::Grid;
+use super::frame::{Arrangement, Frame, Room};
+use super::grid::{Facets, Grid};
+use super::pool::Pooling;
+use super::zoom::{Zoom, has_room_for_numbers};
+use crate::load::Pair;
 use crate::tensor::Tile;
 use crate::text::joined;
 
-/// A pixel of this many dots has room for a number.
-const READABLE: [usize; 2] = [4, 8];
-/// The cells of a small tensor grow no larger.
-const LARGEST: [usize; 2] = [8, 12];
-
-/// One step of the zoom.
-#[derive(Clone, Copy, PartialEq)]
-struct Scale {
-    shifts: [u32; 2],
-    /// A pixel's size in half dots. Three halves fill a panel that whole dots would leave half empty.
-    halves: [usize; 2],
-}
-
-impl Scale {
-    fn pixels_in(self, room: [usize; 2]) -> [usize; 2] {
-        [0, 1].map(|side| (2 * room[side] / self.halves[side]).max(1))
-    }
-
-    /// The pixels in a row of a wrapped axis: a power of two, so that tile edges line up.
-    fn wrapped_row(self, room: [usize; 2]) -> usize {
-        1 << self.pixels_in(room)[1].ilog2()
-    }
-
-    /// A pixel that shows a number takes whole cells.
-    fn aligned(mut self) -> Self {
-        if self.halves[0] > 4 && self.halves[1] >= 2 * READABLE[1] {
-            self.halves[0] -= self.halves[0] % 4;
-        }
-        self
-    }
-
-    fn closer(self) -> Option<Self> {
-        if self.shifts != [0, 0] {
-            return Some(Self { shifts: self.shifts.map(|shift| shift.saturating_sub(1)), ..self });
-        }
-        let larger =
-            [[2, 2], [4, 4], READABLE].map(|dots| [0, 1].map(|side| self.halves[side].max(2 * dots[side])));
-        larger
-            .into_iter()
-            .find(|&halves| halves != self.halves)
-            .map(|halves| Self { halves, ..self }.aligned())
-    }
-}
+/// The cells that the smallest facet takes, with its label and its gap.
+const SMALLEST_FACET: [usize; 2] = [4, 9];
+/// More facets than this are too small to compare.
+const MOST_FACETS: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Viewport {
@@ -57,6 +21,11 @@ pub(crate) struct Viewport {
     pub axes: [Option<usize>; 2],
     /// Whether the other axes are held at the cursor, rather than pooled.
     pub sliced: bool,
+    /// A third axis, each index of which gets a small map.
+    pub facets: Option<usize>,
+    /// All tiles of this size are laid on one.
+    pub fold: Option<[usize; 2]>,
+    pub pooling: Pooling,
     /// Steps closer than the whole.
     pub zoom: usize,
     /// The first index shown along each of the axes.
@@ -64,13 +33,30 @@ pub(crate) struct Viewport {
     pub cursor: Vec<usize>,
 }
 
-/// A viewport, resolved for some room.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Frame {
-    pub grid: Grid,
-    /// The pixels down and across. A wrapped grid has one row, which is laid out in these.
-    pub size: [usize; 2],
-    halves: [usize; 2],
+/// How much of one axis is in view.
+#[derive(Clone, Copy)]
+struct Reach {
+    /// The corner moves by this many indices at a time.
+    step: usize,
+    span: usize,
+}
+
+/// The arrangement of `count` facets of `lens` in which their pixels are largest.
+fn arrange(count: usize, lens: [usize; 2], room: Room) -> Arrangement {
+    let with = |across: usize| {
+        let height = (room.cells[0] / count.div_ceil(across)).saturating_sub(1);
+        let width = ((room.cells[1] + 1) / across).saturating_sub(1);
+        Arrangement { across, cells: [height, width] }
+    };
+    let merit = |arrangement: &Arrangement| {
+        let [height, width] = arrangement.cells;
+        let is_legible = height + 1 >= SMALLEST_FACET[0] && width + 1 >= SMALLEST_FACET[1];
+        let [down, across] =
+            [0, 1].map(|side| (arrangement.cells[side] * room.cell[side]) as f64 / lens[side] as f64);
+        (is_legible, down.min(across))
+    };
+    let all = (1..=count).map(with);
+    all.reduce(|best, other| if merit(&other) > merit(&best) { other } else { best }).unwrap_or(with(1))
 }
 
 impl Viewport {
@@ -82,164 +68,212 @@ impl Viewport {
         Self { axes: [long.next(), columns], cursor, ..Self::default() }
     }
 
-    fn lens(&self, shape: &[usize]) -> [usize; 2] {
-        self.axes.map(|axis| axis.map_or(1, |axis| shape[axis].max(1)))
+    /// The axes of any length that are neither rows nor columns.
+    pub fn hidden_axes(&self, shape: &[usize]) -> Vec<usize> {
+        (0..shape.len()).filter(|&axis| shape[axis] > 1 && !self.axes.contains(&Some(axis))).collect()
     }
 
-    fn whole(&self, shape: &[usize], room: [usize; 2]) -> Scale {
-        let (lens, room) = (self.lens(shape), room.map(|dots| dots.max(1)));
-        if self.axes[0].is_none() {
-            let enlarged =
-                [READABLE, [4, 4], [2, 2]].map(|dots| Scale { shifts: [0, 0], halves: dots.map(|n| 2 * n) });
-            let halves = if room[1] * 2 / 3 >= 1 << room[1].ilog2() { [3, 3] } else { [2, 2] };
-            let mut scales =
-                enlarged.into_iter().chain((0..).map(|shift| Scale { shifts: [0, shift], halves }));
-            let fits = |scale: &Scale| {
-                lens[1] <= (scale.pixels_in(room)[0] * scale.wrapped_row(room)) << scale.shifts[1]
-            };
-            return scales.find(fits).expect("a large enough block holds any axis");
+    /// Shows `axis` on a side. If the other side had it, the two swap.
+    pub fn put_axis(&mut self, side: usize, axis: usize) {
+        if self.axes[1 - side] == Some(axis) {
+            self.axes[1 - side] = self.axes[side];
         }
-        let shifts = [0, 1].map(|side| lens[side].div_ceil(room[side]).next_power_of_two().ilog2());
-        let halves = [0, 1].map(|side| {
-            let halves = 2 * room[side] / lens[side].div_ceil(1 << shifts[side]);
-            let halves = if shifts[1 - side] == 0 { halves.min(2 * LARGEST[side]) } else { halves };
-            // Larger pixels take whole dots.
-            if halves > 3 { halves - halves % 2 } else { halves }
-        });
-        Scale { shifts, halves }.aligned()
+        self.axes[side] = Some(axis);
+        self.facets = self.facets.filter(|&own| own != axis);
     }
 
-    fn scales(&self, shape: &[usize], room: [usize; 2]) -> Vec<Scale> {
-        std::iter::successors(Some(self.whole(shape, room)), |scale| scale.closer()).collect()
+    /// Makes sure that `axis` is shown, in place of the rows if need be. Earlier axes run downward.
+    pub fn show_axis(&mut self, axis: usize) {
+        if let [Some(rows), Some(columns)] = self.axes
+            && ![rows, columns].contains(&axis)
+        {
+            self.axes = [Some(axis.min(columns)), Some(axis.max(columns))];
+            self.facets = self.facets.filter(|&own| own != axis);
+        }
     }
 
-    pub fn deepest_zoom(&self, shape: &[usize], room: [usize; 2]) -> usize {
-        self.scales(shape, room).len() - 1
+    /// Shows the first two of `axes`. If there is only one, the columns stay.
+    pub fn prefer(&mut self, axes: &[usize]) {
+        match *axes {
+            [first, second, ..] => self.axes = [Some(first.min(second)), Some(first.max(second))],
+            [only] => self.show_axis(only),
+            [] => {}
+        }
+        self.facets = self.facets.filter(|&own| !self.axes.contains(&Some(own)));
     }
 
-    /// Along each axis: the step that the corner moves by, and the length in view.
-    fn reach(&self, shape: &[usize], room: [usize; 2]) -> (Scale, [(usize, usize); 2]) {
-        let scales = self.scales(shape, room);
-        let scale = scales[self.zoom.min(scales.len() - 1)];
-        let pixels = scale.pixels_in(room);
-        let row = scale.wrapped_row(room) << scale.shifts[1];
-        let reach = match self.axes[0] {
-            None => [(1, 1), (row, row * pixels[0])],
-            Some(_) => [0, 1].map(|side| (1 << scale.shifts[side], pixels[side] << scale.shifts[side])),
+    /// Lays every `period` indices of `axis` on one another.
+    pub fn fold_along(&mut self, axis: usize, period: usize) {
+        self.show_axis(axis);
+        self.set_fold(Some(self.axes.map(|own| if own == Some(axis) { period.max(1) } else { usize::MAX })));
+    }
+
+    /// The worst of so many tiles would look alike everywhere, so a fold starts on their mean.
+    pub fn set_fold(&mut self, fold: Option<[usize; 2]>) {
+        self.fold = fold;
+        self.pooling = if fold.is_some() { Pooling::Mean } else { Pooling::Max };
+        self.zoom = 0;
+    }
+
+    fn lens(&self, shape: &[usize]) -> [usize; 2] {
+        [0, 1].map(|side| {
+            let len = self.axes[side].map_or(1, |axis| shape[axis].max(1));
+            self.fold.map_or(len, |fold| fold[side].min(len))
+        })
+    }
+
+    /// Whether a matrix can show all its numbers at once.
+    pub fn has_room_for_numbers(&self, shape: &[usize], room: Room) -> bool {
+        self.axes[0].is_some() && has_room_for_numbers(self.lens(shape), room)
+    }
+
+    /// The facets, how many stand side by side, and the room for each.
+    fn divide(&self, shape: &[usize], room: Room) -> (Option<Facets>, usize, Room) {
+        let Some(axis) = self.facets else { return (None, 1, room) };
+        let fitting = (room.cells[0] / SMALLEST_FACET[0]) * (room.cells[1] / SMALLEST_FACET[1]);
+        let shift = shape[axis].div_ceil(fitting.clamp(1, MOST_FACETS)).next_power_of_two().ilog2();
+        let Arrangement { across, cells } = arrange(shape[axis].div_ceil(1 << shift), self.lens(shape), room);
+        (Some(Facets { axis, shift }), across, Room { cells, ..room })
+    }
+
+    /// Every step of the zoom, for the room of one facet. A fold has no zoom.
+    fn zooms(&self, shape: &[usize], room: Room) -> Vec<Zoom> {
+        let whole = match self.axes[0] {
+            Some(_) => Zoom::of_matrix(self.lens(shape), room),
+            None => Zoom::of_wrapped(self.lens(shape)[1], room),
         };
-        (scale, reach)
+        std::iter::successors(Some(whole), |zoom| zoom.closer(room).filter(|_| self.fold.is_none())).collect()
     }
 
-    pub fn frame(&self, shape: &[usize], room: [usize; 2]) -> Frame {
-        let (scale, reach) = self.reach(shape, room);
+    pub fn deepest_zoom(&self, shape: &[usize], room: Room) -> usize {
+        self.zooms(shape, self.divide(shape, room).2).len() - 1
+    }
+
+    fn reach(&self, shape: &[usize], room: Room) -> (Zoom, [Reach; 2]) {
+        let zooms = self.zooms(shape, room);
+        let zoom = zooms[self.zoom.min(zooms.len() - 1)];
+        let pixels = zoom.pixels_in(room);
+        let reach = [0, 1].map(|side| match (self.axes[side], self.axes[0]) {
+            (Some(axis), _) if self.fold.is_some() => Reach { step: 1, span: shape[axis] },
+            (None, _) => Reach { step: 1, span: 1 },
+            (Some(_), Some(_)) => {
+                Reach { step: 1 << zoom.shifts[side], span: pixels[side] << zoom.shifts[side] }
+            }
+            (Some(_), None) => {
+                let row = zoom.wrapped_row(room) << zoom.shifts[1];
+                Reach { step: row, span: row * pixels[0] }
+            }
+        });
+        (zoom, reach)
+    }
+
+    pub fn frame(&self, shape: &[usize], room: Room) -> Frame {
+        let (facets, facets_across, room) = self.divide(shape, room);
+        let (zoom, reach) = self.reach(shape, room);
         let mut window = if self.sliced { Tile::point(&self.cursor) } else { Tile::whole(shape) };
-        for (side, (step, span)) in reach.into_iter().enumerate() {
+        for (side, Reach { step, span }) in reach.into_iter().enumerate() {
             if let Some(axis) = self.axes[side] {
                 let last = shape[axis].next_multiple_of(step).saturating_sub(span);
                 window.origin[axis] = (self.corner[side] / step * step).min(last);
                 window.extent[axis] = span.min(shape[axis] - window.origin[axis]);
             }
         }
-        let grid = Grid { window, axes: self.axes, shifts: scale.shifts };
-        let across = scale.wrapped_row(room).min(grid.len()).max(1);
-        let size = if self.axes[0].is_none() { [grid.len().div_ceil(across), across] } else { grid.size() };
-        Frame { grid, size, halves: scale.halves }
+        if let Some(axis) = self.facets {
+            window.origin[axis] = 0;
+            window.extent[axis] = shape[axis];
+        }
+        let grid = Grid { window, axes: self.axes, shifts: zoom.shifts, fold: self.fold, facets };
+        let across = zoom.wrapped_row(room).min(grid.facet_len()).max(1);
+        let size = match self.axes[0] {
+            Some(_) => grid.size(),
+            None => [grid.facet_len().div_ceil(across), across],
+        };
+        let Zoom { pitch, is_readable, .. } = zoom;
+        Frame { grid, pooling: self.pooling, size, cell: room.cell, is_readable, pitch, facets_across }
     }
 
     /// All of `window`, as large as `room` allows.
-    pub fn frame_of(&self, window: &Tile, room: [usize; 2]) -> Frame {
-        let mut frame = Self { axes: self.axes, ..Self::default() }.frame(&window.extent, room);
+    pub fn frame_of(&self, window: &Tile, room: Room) -> Frame {
+        let whole = Self { sliced: false, zoom: 0, corner: [0, 0], ..self.clone() };
+        let mut frame = whole.frame(&window.extent, room);
         frame.grid.window = window.clone();
         frame
     }
 
-    /// Scrolls as little as shows the cursor, or with `centre` puts it in the middle.
-    pub fn follow(&mut self, shape: &[usize], room: [usize; 2], centre: bool) {
+    /// Scrolls as little as shows the cursor.
+    pub fn follow(&mut self, shape: &[usize], room: Room) {
         let window = self.frame(shape, room).grid.window;
-        for (side, (step, span)) in self.reach(shape, room).1.into_iter().enumerate() {
-            if let Some(axis) = self.axes[side] {
-                let here = self.cursor[axis] / step * step;
-                let corner = if centre { here.saturating_sub(span / 2) } else { window.origin[axis] };
-                self.corner[side] = corner.clamp((here + step).saturating_sub(span), here);
-            }
-        }
+        self.scroll(shape, room, |axis, _| window.origin[axis]);
     }
 
-    /// Moves the cursor by whole pixels, and with `scrolling` the picture too.
-    pub fn step(&mut self, shape: &[usize], room: [usize; 2], by: [isize; 2], scrolling: bool) {
-        let frame = self.frame(shape, room);
-        let by = if self.axes[0].is_none() { [0, by[0] * frame.size[1] as isize + by[1]] } else { by };
-        for (side, by) in by.into_iter().enumerate() {
-            if let Some(axis) = self.axes[side] {
-                let (distance, last) = (by << frame.grid.shifts[side], shape[axis].saturating_sub(1));
-                if scrolling {
-                    self.corner[side] =
-                        frame.grid.window.origin[axis].saturating_add_signed(distance).min(last);
-                    let shown = self.frame(shape, room).grid.window.range(axis);
-                    self.cursor[axis] = self.cursor[axis].min(shown.end.saturating_sub(1)).max(shown.start);
-                } else {
-                    self.cursor[axis] = self.cursor[axis].saturating_add_signed(distance).min(last);
-                }
-            }
-        }
-        self.follow(shape, room, false);
-    }
-
-    /// `[0, :, y, x]`: what each axis is doing.
-    pub fn describe(&self, shape: &[usize]) -> String {
-        let roles = (0..shape.len()).map(|axis| match self.axes.iter().position(|&own| own == Some(axis)) {
-            Some(side) => ["y", "x"][side].into(),
-            None if self.sliced || shape[axis] == 1 => self.cursor[axis].to_string(),
-            None => "max".into(),
+    /// Scrolls the cursor into the middle.
+    pub fn centre(&mut self, shape: &[usize], room: Room) {
+        let cursor = self.cursor.clone();
+        self.scroll(shape, room, |axis, Reach { step, span }| {
+            (cursor[axis] / step * step).saturating_sub(span / 2)
         });
-        format!("[{}]", joined(roles, ", "))
-    }
-}
-
-impl Frame {
-    /// The dot at which a row or a column of pixels starts.
-    pub fn start(&self, side: usize, place: usize) -> usize {
-        (place * self.halves[side]).div_ceil(2)
     }
 
-    pub fn place_at(&self, side: usize, dot: usize) -> usize {
-        2 * dot / self.halves[side]
-    }
-
-    pub fn dots(&self) -> [usize; 2] {
-        [0, 1].map(|side| self.start(side, self.size[side]))
-    }
-
-    pub fn pixel_at(&self, dot: [usize; 2]) -> Option<usize> {
-        let [row, column] = [0, 1].map(|side| self.place_at(side, dot[side]));
-        Some(row * self.size[1] + column).filter(|&pixel| column < self.size[1] && pixel < self.grid.len())
-    }
-
-    pub fn is_readable(&self) -> bool {
-        self.halves[0] >= 4 && self.halves[1] >= 2 * READABLE[1]
-    }
-
-    /// The index at which a row or a column of pixels starts. Wrapped columns count from their row's start.
-    pub fn index_at(&self, side: usize, place: usize) -> usize {
-        let Grid { window, axes, shifts } = &self.grid;
-        match (axes[0], axes[1], axes[side]) {
-            (None, Some(axis), None) => window.origin[axis] + ((place * self.size[1]) << shifts[1]),
-            (Some(_), _, Some(axis)) => window.origin[axis] + (place << shifts[side]),
-            _ => place << shifts[side],
+    /// Puts the corner as near to `wanted` as shows the cursor.
+    fn scroll(&mut self, shape: &[usize], room: Room, wanted: impl Fn(usize, Reach) -> usize) {
+        let (_, reach) = self.reach(shape, self.divide(shape, room).2);
+        for (side, reach) in reach.into_iter().enumerate() {
+            if let Some(axis) = self.axes[side] {
+                let here = self.cursor[axis] / reach.step * reach.step;
+                let least = (here + reach.step).saturating_sub(reach.span);
+                self.corner[side] = wanted(axis, reach).clamp(least, here);
+            }
         }
     }
 
-    /// Round indices to label, at least `gap` dots apart, each with its dot.
-    pub fn ticks(&self, side: usize, gap: usize) -> Vec<(usize, usize)> {
-        let every = (2 * gap).div_ceil(self.halves[side]).next_power_of_two();
-        let round = every * (self.index_at(side, 1) - self.index_at(side, 0)).max(1);
-        let places = (0..self.size[side]).filter(|&place| self.index_at(side, place).is_multiple_of(round));
-        places.map(|place| (self.start(side, place), self.index_at(side, place))).collect()
+    /// For each side that `by` pixels move along: the side, its axis, and the indices moved.
+    fn distances(&self, frame: &Frame, by: [isize; 2]) -> Vec<(usize, usize, isize)> {
+        let by = if self.axes[0].is_none() { [0, by[0] * frame.size[1] as isize + by[1]] } else { by };
+        let along = |side: usize| Some((side, self.axes[side]?, by[side] << frame.grid.shifts[side]));
+        (0..2).filter_map(along).collect()
     }
 
-    /// `4×2`: the elements that a pixel spans.
-    pub fn describe(&self) -> String {
-        let [rows, columns] = self.grid.shifts.map(|shift| 1_usize << shift);
-        format!("pixel {rows}×{columns}")
+    /// Moves the cursor by whole pixels.
+    pub fn step(&mut self, shape: &[usize], room: Room, by: [isize; 2]) {
+        for (_, axis, distance) in self.distances(&self.frame(shape, room), by) {
+            self.cursor[axis] = self.cursor[axis].saturating_add_signed(distance).min(shape[axis] - 1);
+        }
+        self.follow(shape, room);
+    }
+
+    /// Moves the picture by whole pixels, and the cursor only if it would be left behind.
+    pub fn pan(&mut self, shape: &[usize], room: Room, by: [isize; 2]) {
+        let frame = self.frame(shape, room);
+        for (side, axis, distance) in self.distances(&frame, by) {
+            let origin = frame.grid.window.origin[axis];
+            self.corner[side] = origin.saturating_add_signed(distance).min(shape[axis] - 1);
+            let shown = self.frame(shape, room).grid.window.range(axis);
+            self.cursor[axis] = self.cursor[axis].clamp(shown.start, shown.end - 1);
+        }
+        self.follow(shape, room);
+    }
+
+    /// The word before each facet's index.
+    pub fn facet_name(&self, pair: &Pair) -> String {
+        let name = |axis| pair.axis_name(axis).map_or_else(|| format!("axis {axis}:"), str::to_string);
+        self.facets.map(name).unwrap_or_default()
+    }
+
+    /// `[0, max, y, x]`, or `[batch 0, head max, token y, dim x]`: what each axis is doing.
+    pub fn describe(&self, shape: &[usize], pair: &Pair) -> String {
+        let role = |axis: usize| match self.axes.iter().position(|&own| own == Some(axis)) {
+            Some(side) => ["y", "x"][side].into(),
+            None if self.facets == Some(axis) => "each".into(),
+            None if self.sliced || shape[axis] == 1 => self.cursor[axis].to_string(),
+            None if self.pooling == Pooling::Mean => "mean".into(),
+            None => "max".to_string(),
+        };
+        // A map of decisions may lack one of the pair's axes, and then the names do not line up.
+        let has_names = shape.len() == pair.shape().len();
+        let named = |axis: usize| match has_names.then(|| pair.axis_name(axis)).flatten() {
+            Some(name) => format!("{name} {}", role(axis)),
+            None => role(axis),
+        };
+        format!("[{}]", joined((0..shape.len()).map(named), ", "))
     }
 }

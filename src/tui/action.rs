@@ -17,11 +17,30 @@ pub(crate) enum View {
     Why,
     Tensors,
     Rules,
+    Axes,
+    Values,
+    Runs,
+    Logits,
 }
 
 impl View {
-    pub const ALL: [Self; 7] =
-        [Self::Map, Self::Flips, Self::Worst, Self::Tolerance, Self::Why, Self::Tensors, Self::Rules];
+    pub const ALL: [Self; 11] = [
+        Self::Map,
+        Self::Flips,
+        Self::Worst,
+        Self::Tolerance,
+        Self::Why,
+        Self::Tensors,
+        Self::Rules,
+        Self::Axes,
+        Self::Values,
+        Self::Runs,
+        Self::Logits,
+    ];
+
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +74,8 @@ pub(crate) enum Action {
     Popup(&'static str, Vec<String>),
 
     Adjust(Threshold, isize),
+    /// Adjusts the limit of a check that has no keys of its own.
+    AdjustLimit(isize),
     Set(Threshold, Option<f64>),
     SetRule(Rule, Option<Preset>),
     StepRule(isize),
@@ -74,10 +95,15 @@ pub(crate) enum Action {
     /// As `Go`, within the pixel that the cursor is on already.
     Settle(Vec<usize>),
     StepMismatch(isize),
+    StepMatch(isize),
     GoToWorst,
     StepAxis(usize),
     StepSlice(isize),
     ToggleSlicing,
+    StepFacets,
+    ToggleFold,
+    SetFold(Option<[usize; 2]>),
+    TogglePooling,
     StepMetric,
     StepOverlay,
     SetTile(Option<[usize; 2]>),
@@ -87,6 +113,7 @@ pub(crate) enum Action {
     Sort,
     WhatIf,
     StepTensor(isize),
+    SelectTensor(usize),
     StepRun(isize),
     /// `None` is the worst of all.
     SelectRun(Option<usize>),

@@ -5,24 +5,24 @@ use std::sync::mpsc::Sender;
 
 use ratatui::layout::Rect;
 
-use super::Session;
 use super::action::{Action, Prompt, View};
+use super::answers::Known;
 use super::events::Message;
+use super::focus::Focus;
+use super::graphics::Pixels;
 use super::questions::Task;
-use super::refresh::Known;
 use super::scheduler::Scheduler;
+use super::session::Session;
 use super::theme::Theme;
-use super::verdicts::{Loaded, Verdicts};
-use crate::analysis::Metric;
+use super::verdicts::Loaded;
 use crate::check::JudgedPair;
-use crate::check::TensorReport;
 use crate::error::Result;
 use crate::heatmap::Viewport;
-use crate::heatmap::picture::{Marking, Picture};
+use crate::heatmap::picture::Marking;
+use crate::heatmap::plot::Axis;
 use crate::load::{Decision, Derivation, Entry};
 use crate::rule::{ResolvedCriteria, Threshold};
-use crate::spec::{Pattern, Policy};
-use crate::text::natural_order;
+use crate::spec::Policy;
 
 #[derive(Default)]
 pub(super) enum Mode {
@@ -40,67 +40,32 @@ pub(super) enum Target {
     Action(Action),
     Slider(Threshold),
     Map,
-    /// With the powers of ten at the bottom and the top of its atol axis.
-    Plane(f64, f64),
+    /// With its axis of atol.
+    Plane(Axis),
+    /// The chart in a row of the Axes view.
+    Profile(usize),
+    /// The text of the Why view, and how many lines it can scroll past the selected finding.
+    Text {
+        most_scroll: usize,
+    },
 }
 
 pub(super) type Hotspots = Vec<(Rect, Target)>;
-
-/// The orders of the Tensors view.
-pub(super) const TENSOR_ORDERS: [&str; 5] = ["running order", "mismatches", "max error", "SQNR", "name"];
-
-/// One name of a judged comparison, and the runs of it that are on screen.
-#[derive(Clone, Copy)]
-pub(super) struct Focus<'a> {
-    pub verdicts: &'a Verdicts,
-    pub name: usize,
-    /// The selected run's entry, or the worst run's.
-    pub entry: usize,
-    all_runs: bool,
-}
-
-impl<'a> Focus<'a> {
-    pub fn judged(self) -> Option<&'a JudgedPair> {
-        self.verdicts.pairs[self.entry].as_ref().ok()
-    }
-
-    pub fn report(self) -> &'a TensorReport {
-        &self.verdicts.report.tensors[self.entry]
-    }
-
-    /// The runs that are like the one in focus, with their places among all the runs.
-    pub fn alike(self) -> impl Iterator<Item = (usize, &'a JudgedPair)> {
-        let runs = self.verdicts.pairs[self.verdicts.loaded.names[self.name].clone()].iter().enumerate();
-        runs.filter_map(move |(nth, run)| {
-            let (own, run) = (self.judged()?, run.as_ref().ok()?);
-            (run.pair.shape() == own.pair.shape()
-                && run.criteria.types.are_boolean() == own.criteria.types.are_boolean())
-            .then_some((nth, run))
-        })
-    }
-
-    pub fn runs(self) -> Vec<JudgedPair> {
-        self.alike().map(|(_, run)| run.clone()).collect()
-    }
-
-    /// The runs that a map of `metrics` pools, without their budgets.
-    pub fn mapped(self, metrics: [Metric; 2]) -> Vec<JudgedPair> {
-        match metrics[0] {
-            Metric::FailRate => self.alike().map(|(_, run)| run.elementwise()).collect(),
-            _ if self.all_runs => self.alike().map(|(_, run)| run.elementwise()).collect(),
-            _ => self.judged().map(JudgedPair::elementwise).into_iter().collect(),
-        }
-    }
-}
 
 pub(super) struct App {
     pub session: Session,
     pub theme: Theme,
     /// Columns and rows.
     pub size: (u16, u16),
+    /// How the terminal shows images, if it does.
+    pub pixels: Option<Pixels>,
+    /// Counts keys and movements of the mouse.
+    pub inputs: u64,
     /// A new one replaces it on every change, so that questions can tell by its address.
     pub policy: Arc<Policy>,
     pub derivation: Option<Derivation>,
+    /// The limit without keys of its own that was set last.
+    pub last_limit: Option<Threshold>,
 
     pub view: View,
     /// Where Esc returns to.
@@ -115,12 +80,17 @@ pub(super) struct App {
     pub shape: Option<Vec<usize>>,
     /// Whether the cursor is still where it started.
     pub cursor_is_unmoved: bool,
-    pub metric_pair: usize,
+    /// Whether the map's axes are still those that it would have without a look at the error.
+    pub axes_are_unchosen: bool,
+    /// `None` is whatever suits the tensor and the zoom.
+    pub metric_pair: Option<usize>,
     pub marking: Marking,
     pub tile: Option<[usize; 2]>,
     /// For each view, its selected row and its order.
     pub rows: [usize; View::ALL.len()],
     pub orders: [usize; View::ALL.len()],
+    /// The lines that the Why view is scrolled past its selected finding.
+    pub why_scroll: usize,
     pub filter: String,
     /// What was done, and the comparison of one pair that results.
     pub what_if: Option<(String, Arc<Loaded>)>,
@@ -155,6 +125,9 @@ impl App {
             session,
             theme,
             size,
+            pixels: None,
+            inputs: 0,
+            last_limit: None,
             view: View::Map,
             came_from: None,
             mode: Mode::Normal,
@@ -163,11 +136,13 @@ impl App {
             viewport: Viewport::default(),
             shape: None,
             cursor_is_unmoved: true,
-            metric_pair: 0,
+            axes_are_unchosen: false,
+            metric_pair: None,
             marking: Marking::On,
             tile: None,
             rows: Default::default(),
             orders: Default::default(),
+            why_scroll: 0,
             filter: String::new(),
             what_if: None,
             notice: None,
@@ -200,7 +175,7 @@ impl App {
         let runs = &verdicts.loaded.names[name];
         let entry =
             self.run.map_or_else(|| verdicts.worst_run(name), |run| (runs.start + run).min(runs.end - 1));
-        Some(Focus { verdicts, name, entry, all_runs: self.run.is_none() })
+        Some(Focus { verdicts, name, entry, pools_runs: self.run.is_none() })
     }
 
     /// What the views show: that, or its what-if.
@@ -210,7 +185,7 @@ impl App {
                 verdicts: self.known.what_if_verdicts.latest()?,
                 name: 0,
                 entry: 0,
-                all_runs: false,
+                pools_runs: false,
             }),
             None => self.real_focus(),
         }
@@ -242,34 +217,29 @@ impl App {
     }
 
     pub fn run_count(&self) -> usize {
-        self.focus().map_or(1, |focus| focus.verdicts.loaded.names[focus.name].len())
+        self.focus().map_or(1, |focus| focus.entries().len())
     }
 
-    /// The pairs of metrics that `m` steps through.
-    pub fn metric_pairs(&self) -> Vec<[Metric; 2]> {
-        use Metric::*;
-        let Some(judged) = self.judged() else { return vec![[Absolute, Relative]] };
-        let first = if judged.pair.dequantised().is_some() { Steps } else { Absolute };
-        let mut pairs = match judged.criteria.types.are_boolean() {
-            true => vec![[Absolute, Signed], [Expected, Actual]],
-            false => vec![
-                [first, Metric::relative_under(&judged.criteria)],
-                [Signed, Steps],
-                [Absolute, OverAllowed],
-                [Expected, Actual],
-            ],
+    /// The views that have something to show.
+    pub fn views(&self) -> Vec<View> {
+        let applies = |view: &View| match view {
+            _ if *view == self.view => true,
+            View::Runs => self.run_count() > 1,
+            View::Logits => self.judged().is_some_and(|judged| judged.pair.logits.is_some()),
+            _ => true,
         };
-        if self.run_count() > 1 {
-            pairs.insert(1, [FailRate, Spread]);
-        }
-        pairs
+        View::ALL.into_iter().filter(applies).collect()
     }
 
-    pub fn metrics(&self) -> [Metric; 2] {
-        match self.judged().filter(|_| self.view == View::Flips) {
-            Some(judged) => Picture::flip_metrics(&judged.pair),
-            None => self.metric_pairs()[self.metric_pair % self.metric_pairs().len()],
-        }
+    /// The derivation, if `check` would take it for these inputs.
+    pub fn reproducible_derivation(&self) -> Option<Derivation> {
+        let loaded = self.known.loaded.latest();
+        self.derivation.filter(|&derivation| loaded.is_none_or(|loaded| loaded.comparison.takes(derivation)))
+    }
+
+    /// The `check` command that gives the verdict on screen.
+    pub fn reproducing_command(&self) -> String {
+        (self.session.reproduce)(&self.policy, self.reproducible_derivation())
     }
 
     /// The derivation, if the tensor in focus can take it.
@@ -278,39 +248,5 @@ impl App {
         self.derivation.filter(|&derivation| {
             Decision::derive(pair, derivation).and_then(|each| each.decisions(pair)).is_ok()
         })
-    }
-
-    pub fn worst_order(&self) -> Metric {
-        let relative =
-            self.judged().map_or(Metric::Relative, |judged| Metric::relative_under(&judged.criteria));
-        [Metric::PastBound, Metric::Absolute, relative, Metric::Steps][self.orders[View::Worst as usize] % 4]
-    }
-
-    /// The names in the Tensors view, each with its worst run's entry, filtered and sorted.
-    pub fn listed_tensors(&self) -> Vec<(usize, usize)> {
-        let Some(verdicts) = self.known.verdicts.latest() else { return Vec::new() };
-        let (filter, tensors) = (self.filter.to_lowercase(), &verdicts.report.tensors);
-        let glob = Pattern::new(&filter).ok();
-        let shown =
-            |name: &str| name.contains(&filter) || glob.as_ref().is_some_and(|glob| glob.matches(name));
-        let all = (0..verdicts.loaded.names.len()).map(|name| (name, verdicts.worst_run(name)));
-        let mut listed: Vec<_> = all
-            .filter(|&(_, entry)| filter.is_empty() || shown(&tensors[entry].name.to_lowercase()))
-            .collect();
-        let order = self.orders[View::Tensors as usize] % TENSOR_ORDERS.len();
-        let badness = |tensor: &TensorReport| match order {
-            _ if tensor.reason.is_some() => f64::INFINITY,
-            1 => tensor.mismatches as f64,
-            2 => tensor.max_abs.value.to_f64(),
-            _ => -tensor.sqnr_db,
-        };
-        match order {
-            0 => {}
-            4 => listed.sort_by(|left, right| natural_order(&tensors[left.1].name, &tensors[right.1].name)),
-            _ => {
-                listed.sort_by(|left, right| badness(&tensors[right.1]).total_cmp(&badness(&tensors[left.1])))
-            }
-        }
-        listed
     }
 }

@@ -10,22 +10,35 @@ use crate::tensor::parse_list;
 pub(super) const EXAMPLES: &[(&str, &str)] = &[
     (":atol 3e-4", "set a threshold, by its flag's name"),
     (":ratio 1%", "a ratio may be a percentage"),
+    (":min-cosine 0.999", "any check's limit; d D then move it"),
     (":bias off", "drop a limit"),
     (":rule torch", "switch the rule"),
     (":preset strict", "switch to a preset of nnapi"),
     (":equal-nan on", "whether two NaNs match"),
     (":go 0,3,7,1", "go to an index, or to a flat offset"),
     (":tile 64x32", "draw a grid of tiles, or `off`"),
+    (":fold 8x32", "fold tiles of that size, or `off`"),
     (":threshold 0.5", "derive decisions for Flips, or `off`"),
     (":argmax 1", "the same, by argmax over an axis"),
     (":png map.png", "name a file; or markdown, region, write"),
 ];
 
+/// No tile is larger, and sums of such sizes cannot overflow.
+const LONGEST_TILE: usize = u32::MAX as usize;
+
+fn tile_size(command: &str, text: &str) -> Result<[usize; 2]> {
+    match parse_list(text)?[..] {
+        [side @ 1..=LONGEST_TILE] => Ok([side, side]),
+        [rows @ 1..=LONGEST_TILE, columns @ 1..=LONGEST_TILE] => Ok([rows, columns]),
+        _ => bail!("give a tile's rows and columns, as in `{command} 64x32`"),
+    }
+}
+
 pub(crate) fn parse(text: &str) -> Result<Action> {
     let text = text.trim().trim_start_matches([':', '-']).trim_start();
     let (word, rest) = text.split_once(|c: char| c.is_whitespace() || c == '=').unwrap_or((text, ""));
-    let (word, rest) =
-        (word.to_ascii_lowercase().replace('_', "-"), rest.trim_start().trim_start_matches('=').trim());
+    let word = word.to_ascii_lowercase().replace('_', "-");
+    let rest = rest.trim_start().trim_start_matches('=').trim();
     let off = matches!(rest.to_ascii_lowercase().as_str(), "off" | "none" | "false" | "no");
     let export = |kind| Action::Export(kind, Some(rest).filter(|path| !path.is_empty()).map(Into::into));
     if let Some(threshold) = Threshold::ALL.into_iter().find(|threshold| threshold.to_string() == word) {
@@ -43,11 +56,9 @@ pub(crate) fn parse(text: &str) -> Result<Action> {
         "equal-nan" => bail!("write `equal-nan on` or `equal-nan off`"),
         "go" => Action::Go(parse_list(rest)?),
         "tile" if off => Action::SetTile(None),
-        "tile" => match parse_list(rest)?[..] {
-            [side @ 1..=0xffff_ffff] => Action::SetTile(Some([side, side])),
-            [rows @ 1..=0xffff_ffff, columns @ 1..=0xffff_ffff] => Action::SetTile(Some([rows, columns])),
-            _ => bail!("give a tile's rows and columns, as in `tile 64x32`"),
-        },
+        "tile" => Action::SetTile(Some(tile_size(&word, rest)?)),
+        "fold" if off => Action::SetFold(None),
+        "fold" => Action::SetFold(Some(tile_size(&word, rest)?)),
         "threshold" | "argmax" if off => Action::Derive(None),
         "threshold" => {
             let value = rest.parse().ok().filter(|value: &f64| value.is_finite());

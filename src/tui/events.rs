@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::Sender;
 use std::thread::{sleep, spawn};
 use std::time::{Duration, Instant};
@@ -9,13 +10,25 @@ use std::time::{Duration, Instant};
 use crossterm::event::{Event, MouseEvent, MouseEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 
+use super::graphics::{Graphics, LateReplies, Pixels, measured_cell, read_replies};
 use crate::format::{files_under, with_shards};
 use crate::tensor::Stamp;
 
+/// The shortest and the longest time between two looks at the inputs.
 const POLL: Duration = Duration::from_millis(300);
+const SLOWEST_POLL: Duration = Duration::from_secs(6);
+/// A folder of thousands of files is polled less often, to take no more than this part of a core.
+const IDLE_FACTOR: u32 = 150;
+/// A shell's exit code for a program that a signal ended is this plus the signal.
+const SIGNALLED: u8 = 128;
+
+/// Set while a SIGTSTP is on its way that the screen sent to its own process group.
+pub(super) static EXPECTS_OWN_STOP: AtomicBool = AtomicBool::new(false);
 
 pub(super) enum Message {
     Terminal(Event),
+    /// The terminal shows images, or the size of its cells has changed.
+    Pixels(Pixels),
     /// A question has its answer.
     Answered,
     InputsChanging,
@@ -25,22 +38,45 @@ pub(super) enum Message {
     Terminate(u8),
 }
 
-pub(super) fn watch_terminal(outbox: Sender<Message>) {
+fn read_terminal(graphics: Graphics, outbox: &Sender<Message>) {
+    let send = |message| _ = outbox.send(message);
+    let pixels =
+        (graphics != Graphics::Text).then(|| read_replies(graphics, |event| send(Message::Terminal(event))));
+    let pixels = pixels.flatten();
+    if let Some(pixels) = pixels {
+        send(Message::Pixels(pixels));
+    }
+    // crossterm has not listened for resizes until now.
+    if let Ok((columns, rows)) = crossterm::terminal::size() {
+        send(Message::Terminal(Event::Resize(columns, rows)));
+    }
+    let mut late_replies = LateReplies::default();
+    while let Ok(event) = crossterm::event::read() {
+        if let (Event::Resize(..), Some(pixels)) = (&event, pixels)
+            && let Some(cell) = measured_cell()
+        {
+            send(Message::Pixels(Pixels { cell, ..pixels }));
+        }
+        let is_hover = matches!(event, Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. }));
+        if !is_hover && !late_replies.swallows(&event) {
+            send(Message::Terminal(event));
+        }
+    }
+}
+
+pub(super) fn watch_terminal(graphics: Graphics, outbox: Sender<Message>) {
+    let hung_up = || Message::Terminate(SIGNALLED + SIGHUP as u8);
     // A terminal can go away without a SIGHUP, and crossterm then retries its read for ever.
     let hangup = outbox.clone();
     spawn(move || {
         while std::io::stdout().is_terminal() {
             sleep(4 * POLL);
         }
-        _ = hangup.send(Message::Terminate(128 + SIGHUP as u8));
+        _ = hangup.send(hung_up());
     });
     spawn(move || {
-        while let Ok(event) = crossterm::event::read() {
-            if !matches!(event, Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. })) {
-                _ = outbox.send(Message::Terminal(event));
-            }
-        }
-        _ = outbox.send(Message::Terminate(128 + SIGHUP as u8));
+        read_terminal(graphics, &outbox);
+        _ = outbox.send(hung_up());
     });
 }
 
@@ -48,45 +84,51 @@ pub(super) fn watch_signals(outbox: Sender<Message>) -> std::io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
     spawn(move || {
         for signal in signals.forever() {
-            _ = outbox.send(if signal == SIGTSTP {
-                Message::Suspend
-            } else {
-                Message::Terminate(128 + signal as u8)
-            });
+            match signal {
+                SIGTSTP if EXPECTS_OWN_STOP.swap(false, SeqCst) => {}
+                SIGTSTP => _ = outbox.send(Message::Suspend),
+                _ => _ = outbox.send(Message::Terminate(SIGNALLED + signal as u8)),
+            }
         }
     });
     Ok(())
 }
 
-fn stamps(paths: &[PathBuf]) -> Vec<(PathBuf, Option<Stamp>)> {
+/// The state on disk of each file.
+pub(super) type Stamps = Vec<(PathBuf, Option<Stamp>)>;
+
+pub(super) fn stamps(paths: &[PathBuf]) -> Stamps {
     let files = paths.iter().flat_map(|path| match path.is_dir() {
         true => files_under(path).unwrap_or_default(),
         false => with_shards(path),
     });
-    files
-        .map(|path| (path.metadata().ok().map(|file| Stamp::of(&file)), path))
-        .map(|(stamp, path)| (path, stamp))
-        .collect()
+    let stamped = |path: PathBuf| {
+        // A pipe changes as it is read, and cannot be read again.
+        let stamp = path.metadata().ok().filter(|file| file.is_file()).map(|file| Stamp::of(&file));
+        (path, stamp)
+    };
+    files.map(stamped).collect()
 }
 
 /// It polls, because notifications do not cross the network file systems that tests often write to.
 pub(super) fn watch_files(paths: Vec<PathBuf>, outbox: Sender<Message>) {
     let started = Instant::now();
-    let (mut known, mut changing) = (stamps(&paths), false);
+    let mut known = stamps(&paths);
     let mut cost = started.elapsed();
+    let mut is_changing = false;
     spawn(move || {
         loop {
-            // A folder of thousands of files is polled less often, to stay under 1% of a core.
-            sleep(if changing { POLL } else { POLL.max(150 * cost).min(20 * POLL) });
+            sleep(if is_changing { POLL } else { (IDLE_FACTOR * cost).clamp(POLL, SLOWEST_POLL) });
             let started = Instant::now();
             let now = stamps(&paths);
             cost = started.elapsed();
-            let message = match (now != known, changing) {
+            let message = match (now != known, is_changing) {
                 (true, _) => Message::InputsChanging,
                 (false, true) => Message::InputsSettled,
                 (false, false) => continue,
             };
-            (changing, known) = (now != known, now);
+            is_changing = now != known;
+            known = now;
             _ = outbox.send(message);
         }
     });

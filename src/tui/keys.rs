@@ -21,7 +21,7 @@ pub(super) struct Binding {
 
 const ANY: &[View] = &[];
 const MAPS: &[View] = &[Map, Flips];
-const LISTS: &[View] = &[Flips, Worst, Why, Tensors, Rules];
+const LISTS: &[View] = &[Flips, Worst, Why, Tensors, Rules, Axes, Logits];
 const NO_HINT: (&str, &[View]) = ("", &[]);
 
 macro_rules! bindings {
@@ -45,6 +45,7 @@ bindings! {
             ANY, "the cap on any error", NO_HINT;
         "i I", [Char('i') => Adjust(Threshold::Bias, -1), Char('I') => Adjust(Threshold::Bias, 1)], ANY, "the limit on bias", NO_HINT;
         "z Z", [Char('z') => Adjust(Threshold::Mse, -1), Char('Z') => Adjust(Threshold::Mse, 1)], ANY, "the limit on MSE", NO_HINT;
+        "d D", [Char('d') => AdjustLimit(-1), Char('D') => AdjustLimit(1)], ANY, "the other limit that was set last", NO_HINT;
         "t T", [Char('t') => StepRule(1), Char('T') => StepRule(-1)],
             ANY, "next and previous rule or preset", ("next rule", &[Rules]);
         "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", ("nearest pass", &[Tolerance]);
@@ -56,7 +57,7 @@ bindings! {
             KeyCode::Left => Move([0, -1]), KeyCode::Down => Move([1, 0]), KeyCode::Up => Move([-1, 0]),
             KeyCode::Right => Move([0, 1]), Char('h') => Move([0, -1]), Char('j') => Move([1, 0]),
             Char('k') => Move([-1, 0]), Char('l') => Move([0, 1])
-        ], ANY, "move the cursor, selection or point", ("move", &[Map, Tolerance]);
+        ], ANY, "move the cursor, selection or point", ("move", &[Map, Tolerance, Axes]);
         "PgUp PgDn, HJKL", [
             KeyCode::PageUp => Page([-1, 0]), KeyCode::PageDown => Page([1, 0]), Char('H') => Page([0, -1]),
             Char('J') => Page([1, 0]), Char('K') => Page([-1, 0]), Char('L') => Page([0, 1])
@@ -67,18 +68,24 @@ bindings! {
         "0", [Char('0') => Fit], MAPS, "fit the whole tensor", NO_HINT;
         "n N", [Char('n') => StepMismatch(1), Char('N') => StepMismatch(-1)],
             ANY, "next and previous mismatch or failure", ("next", &[Map, Flips, Tensors]);
+        "> <", [Char('>') => StepMatch(1), Char('<') => StepMatch(-1)], ANY, "next and previous element that matches", NO_HINT;
         "w", [Char('w') => GoToWorst], ANY, "the element furthest past its bound", ("worst", &[Map]);
         "{ }", [Char('{') => StepTensor(-1), Char('}') => StepTensor(1)], ANY, "previous and next tensor", NO_HINT;
-        ", .", [Char(',') => StepRun(-1), Char('.') => StepRun(1)], ANY, "previous and next run", NO_HINT;
-        "*", [Char('*') => SelectRun(None)], ANY, "the worst of all runs", NO_HINT;
+        ", .", [Char(',') => StepRun(-1), Char('.') => StepRun(1)], ANY, "previous and next run", ("run", &[Runs]);
+        "*", [Char('*') => SelectRun(None)], ANY, "the worst of all runs", ("worst run", &[Runs]);
     }
     "Views" {
-        "1 to 7", [
+        "1 to 9", [
             Char('1') => Show(Map), Char('2') => Show(Flips), Char('3') => Show(Worst), Char('4') => Show(Tolerance),
-            Char('5') => Show(Why), Char('6') => Show(Tensors), Char('7') => Show(Rules)
+            Char('5') => Show(Why), Char('6') => Show(Tensors), Char('7') => Show(Rules), Char('8') => Show(Axes),
+            Char('9') => Show(Values)
         ], ANY, "show a view", NO_HINT;
+        "U O", [Char('U') => Show(Runs), Char('O') => Show(Logits)], ANY, "the views of several runs and of logits", NO_HINT;
         "Tab", [KeyCode::Tab => StepView(1), KeyCode::BackTab => StepView(-1)], ANY, "the next view", NO_HINT;
         "m", [Char('m') => StepMetric], &[Map], "change the metrics", ("metric", &[Map]);
+        "F", [Char('F') => ToggleFold], &[Map], "fold all tiles onto one", ("fold", &[Map]);
+        "S", [Char('S') => StepFacets], &[Map], "a small map for each index of an axis", ("facets", &[Map]);
+        "~", [Char('~') => TogglePooling], &[Map], "pool by the mean, or by the worst", NO_HINT;
         "o", [Char('o') => StepOverlay], &[Map], "mismatch overlay on, alone or off", ("overlay", &[Map]);
         "x y", [Char('x') => StepAxis(1), Char('y') => StepAxis(0)],
             MAPS, "choose the column and row axes", ("axes", MAPS);
@@ -119,11 +126,16 @@ pub(super) fn action_for(key: KeyEvent, view: View) -> Option<Action> {
     found.filter(|_| !key.modifiers.contains(KeyModifiers::CONTROL)).map(|(_, action)| action.clone())
 }
 
-/// The keys that adjust `threshold`.
-pub(super) fn label_of(threshold: Threshold) -> &'static str {
-    let adjust = Adjust(if threshold == Threshold::Ulps { Threshold::Atol } else { threshold }, 1);
-    BINDINGS
-        .iter()
-        .find(|binding| binding.keys.iter().any(|(_, action)| *action == adjust))
-        .map_or("", |binding| binding.label)
+fn binding_of(action: &Action) -> Option<(&'static Binding, KeyCode)> {
+    BINDINGS.iter().find_map(|binding| Some((binding, binding.keys.iter().find(|(_, own)| own == action)?.0)))
+}
+
+/// The first key that asks for `action`.
+pub(super) fn key_of(action: &Action) -> String {
+    binding_of(action).map(|(_, key)| key.to_string()).unwrap_or_default()
+}
+
+/// The keys of the binding that has `action`.
+pub(super) fn label_of(action: &Action) -> Option<&'static str> {
+    binding_of(action).map(|(binding, _)| binding.label)
 }

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::action::Action;
 use super::scheduler::{Question, Same};
-use super::verdicts::Loaded;
+use super::verdicts::Verdicts;
 use crate::analysis::flips::Changes;
+use crate::analysis::runs::Recurrence;
 use crate::analysis::tuning::{Edge, Scatter, TolerancePlane};
-use crate::analysis::{Explanation, Metric, Ranked, worst};
-use crate::check::JudgedPair;
-use crate::check::{TensorReport, verdict};
-use crate::error::Result;
-use crate::heatmap::picture::{Picture, Pooled};
-use crate::heatmap::{Frame, Grid, Overlay};
+use crate::analysis::{Explanation, Metric, Ranked, diagnosis, worst};
+use crate::check::{JudgedPair, TensorReport, verdict};
+use crate::error::{Result, error};
+use crate::heatmap::picture::Picture;
+use crate::heatmap::plot::{Chart, Cloud, Profile, telling_axes, trace};
+use crate::heatmap::{Exhibit, Frame, Grid, MapExhibit, Overlay, Pooled, Room};
 use crate::load::{Decision, Derivation};
 use crate::progress::Progress;
 use crate::rule::{Preset, Rule, Threshold};
@@ -97,31 +98,48 @@ question!(
 );
 
 question!(
-    FlipList { loaded: Same<Loaded>, entry: usize, judged: JudgedPair, derivation: Option<Derivation> } -> (Option<Decision<'static>>, Changes),
+    /// The axes that a map should open on.
+    TellingAxes { judged: JudgedPair } -> Vec<usize>,
+    |this, progress| telling_axes(&this.judged, progress)
+);
+
+question!(Profiles { judged: JudgedPair } -> Vec<Profile>, |this, progress| Profile::of_each_axis(&this.judged, progress));
+
+question!(ValueCharts { judged: JudgedPair } -> [Chart; 2], |this, progress| {
+    let cloud = Cloud::of(&this.judged, progress)?;
+    Ok([cloud.actual_chart(), cloud.error_chart()])
+});
+
+question!(Trace { judged: JudgedPair, window: Tile, axis: usize } -> [Chart; 2], |this, progress| {
+    trace(&this.judged, this.window.clone(), this.axis, progress)
+});
+
+question!(
+    Evidence { judged: JudgedPair, wanted: Option<(diagnosis::Picture, Option<usize>)>, room: Room } -> Exhibit,
+    |this, progress| Exhibit::of(&this.judged, this.wanted.as_ref(), this.room, progress)
+);
+
+question!(KlMap { judged: JudgedPair, axis: usize, room: Room } -> MapExhibit, |this, progress| {
+    MapExhibit::of_kl(&this.judged, this.axis, this.room, progress)
+});
+
+question!(StayOrMove { runs: Vec<JudgedPair> } -> Option<Recurrence>, |this, progress| Recurrence::of(&this.runs, progress));
+
+question!(
+    /// Without decisions, it lists the mismatches.
+    FlipList { verdicts: Same<Verdicts>, entry: usize, derivation: Option<Derivation> } -> (Option<Decision<'static>>, Changes),
     |this, progress| {
-        let (pair, loaded) = (&this.judged.pair, &this.loaded.0.comparison.entries[this.entry].decision);
-        let operands = loaded.clone().filter(|decision| matches!(decision, Decision::Operands(_)));
-        let decision = this.derivation.map(|derivation| Decision::derive(pair, derivation)).transpose()?.or(operands);
-        let changes = Changes::of(pair, decision.as_ref(), &this.judged.criteria, LIST_LEN, progress)?;
+        let scanned = this.verdicts.0.scanned[this.entry].deriving(this.derivation);
+        let judged = scanned.judged().ok_or_else(|| error!("this tensor was not compared"))?;
+        let decision = scanned.entry.decision.clone();
+        let changes = Changes::of(&judged.pair, decision.as_ref(), &judged.criteria, LIST_LEN, progress)?;
         Ok((decision, changes))
     }
 );
 
-question!(
-    Why { loaded: Same<Loaded>, entry: usize, judged: Option<JudgedPair>, criteria: Criteria } -> Option<Explanation>,
-    |this, progress| {
-        let entry = &this.loaded.0.comparison.entries[this.entry];
-        match (&this.judged, &entry.pair) {
-            (Some(judged), _) => {
-                let operands = entry.decision.as_ref().filter(|decision| matches!(decision, Decision::Operands(_)));
-                let changes = operands.map(|operands| Changes::of(&judged.pair, Some(operands), &judged.criteria, LIST_LEN, progress));
-                Explanation::of(judged, changes.transpose()?.as_ref(), progress).map(Some)
-            }
-            (None, Err(obstacle)) => Explanation::of_obstacle(obstacle, &this.criteria, progress).map(Some),
-            (None, Ok(_)) => Ok(None),
-        }
-    }
-);
+question!(Why { verdicts: Same<Verdicts>, entry: usize } -> Explanation, |this, progress| {
+    this.verdicts.0.scanned[this.entry].explain(progress)
+});
 
 /// Every rule, and each preset of the one that has them.
 pub(super) fn rule_choices() -> Vec<(Rule, Option<Preset>)> {
@@ -152,3 +170,9 @@ question!(
         outcome => outcome,
     }
 );
+
+impl Task {
+    pub fn new(work: impl Fn(&Progress) -> Result<Vec<Action>> + Send + Sync + 'static) -> Self {
+        Self { work: Same(Arc::new(work)) }
+    }
+}

@@ -1,72 +1,153 @@
 //! Takes the terminal over, and gives it back whatever happens.
 
-use std::io::{BufWriter, Stdout, stdout};
+use std::io::{self, BufWriter, Stdout, stdout};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Instant;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{DisableMouseCapture, EnableMouseCapture};
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use crossterm::style::Print;
 use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, terminal};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
+use ratatui::layout::Rect;
+use rustix::process::{Signal, getpgrp, getsid, kill_current_process_group};
 
+use super::action::Action;
 use super::app::App;
+use super::draw::draw;
+use super::events::EXPECTS_OWN_STOP;
+use super::graphics::{DELETE_KITTY_IMAGES, Graphics, ImageSender, Protocol, QUERY};
 use crate::error::{Error, Result};
 
+/// A whole frame goes out in one write.
+const FRAME_BYTES: usize = 1 << 18;
+const PANIC_CODE: i32 = 101;
+
 static TAKEN: AtomicBool = AtomicBool::new(false);
+/// The other protocols' images go with their cells.
+static HAS_KITTY_IMAGES: AtomicBool = AtomicBool::new(false);
 
 type Canvas = Terminal<CrosstermBackend<BufWriter<Stdout>>>;
 
-fn take() -> std::io::Result<Canvas> {
+/// Some terminals print a `query` that they do not know, so the screen is cleared after it.
+fn take(query: &str) -> io::Result<Canvas> {
     terminal::enable_raw_mode()?;
     TAKEN.store(true, SeqCst);
-    execute!(stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture)?;
-    Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 18, stdout())))
+    execute!(
+        stdout(),
+        EnterAlternateScreen,
+        Print(query),
+        Clear(ClearType::All),
+        EnableMouseCapture,
+        EnableBracketedPaste
+    )?;
+    Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, stdout())))
 }
 
 fn give_back() {
+    if HAS_KITTY_IMAGES.swap(false, SeqCst) {
+        _ = execute!(stdout(), Print(DELETE_KITTY_IMAGES));
+    }
     if TAKEN.swap(false, SeqCst) {
-        _ = execute!(stdout(), DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+        _ = execute!(
+            stdout(),
+            DisableBracketedPaste,
+            DisableMouseCapture,
+            Clear(ClearType::All),
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         _ = terminal::disable_raw_mode();
     }
 }
 
-/// The canvas is never dropped: on a lost terminal, its destructor would panic while complaining.
-pub(super) struct Screen(std::mem::ManuallyDrop<Canvas>);
+pub(super) struct Screen {
+    /// It is never dropped: on a lost terminal, its destructor would panic while complaining.
+    canvas: ManuallyDrop<Canvas>,
+    images: Option<ImageSender>,
+    /// The app's count of inputs, and the terminal's size, at the last frame.
+    inputs: u64,
+    size: Rect,
+}
 
 impl Screen {
-    pub fn enter() -> Result<Self> {
+    pub fn enter(graphics: Graphics) -> Result<Self> {
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             give_back();
             report(panic);
             // The panic may be a worker's, and the screen must not carry on without it.
-            std::process::exit(101);
+            std::process::exit(PANIC_CODE);
         }));
-        let canvas = take().inspect_err(|_| give_back());
-        Ok(Self(std::mem::ManuallyDrop::new(
-            canvas
-                .map_err(|error| Error::from(error).about("cannot use the terminal; try `closeup check`"))?,
-        )))
+        let canvas = take(if graphics == Graphics::Text { "" } else { QUERY }).map_err(|error| {
+            give_back();
+            Error::from(error).about("cannot use the terminal; try `closeup check`")
+        })?;
+        Ok(Self { canvas: ManuallyDrop::new(canvas), images: None, inputs: 0, size: Default::default() })
+    }
+
+    pub fn has_images_to_send(&self) -> bool {
+        self.images.as_ref().is_some_and(ImageSender::is_behind)
+    }
+
+    /// Stops the whole job, as the terminal would: a shell takes over only once a wrapper script has
+    /// stopped too.
+    fn suspend(&mut self, app: &mut App) -> io::Result<()> {
+        if getsid(None) == Ok(getpgrp()) {
+            app.update(Action::Tell("There is no shell here to go back to.".into()));
+            return Ok(());
+        }
+        give_back();
+        EXPECTS_OWN_STOP.store(true, SeqCst);
+        kill_current_process_group(Signal::TSTP)?;
+        signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP)?;
+        *self.canvas = take("")?;
+        self.images = None;
+        app.size = terminal::size()?;
+        app.refresh();
+        Ok(())
+    }
+
+    fn draw(&mut self, app: &mut App) -> io::Result<()> {
+        if let Some(pixels) = app.pixels {
+            let sender = self.images.get_or_insert_with(|| ImageSender::new(pixels));
+            sender.pixels = pixels;
+            HAS_KITTY_IMAGES.store(pixels.protocol == Protocol::Kitty, SeqCst);
+            for _ in std::mem::replace(&mut self.inputs, app.inputs)..app.inputs {
+                sender.note_input(Instant::now());
+            }
+        }
+        self.canvas.try_draw(|frame| -> io::Result<()> {
+            let drawn = draw(app, frame);
+            app.hotspots = drawn.hotspots;
+            let Some(sender) = &mut self.images else { return Ok(()) };
+            // A resize has cleared the screen, and the images with it.
+            if std::mem::replace(&mut self.size, frame.area()) != frame.area() {
+                sender.prepare(&mut stdout(), &[])?;
+            }
+            sender.prepare(&mut stdout(), &drawn.images)
+        })?;
+        match &mut self.images {
+            Some(sender) => sender.send(&mut stdout(), Instant::now()),
+            None => Ok(()),
+        }
     }
 
     /// Does what the app has asked of the terminal, and draws it.
     pub fn serve(&mut self, app: &mut App) -> Result<()> {
-        let mut serve = || -> std::io::Result<()> {
+        let mut serve = || -> io::Result<()> {
             if std::mem::take(&mut app.wants_suspend) {
-                give_back();
-                signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP)?;
-                *self.0 = take()?;
-                app.size = terminal::size()?;
-                app.refresh();
+                self.suspend(app)?;
             }
             if let Some(text) = app.to_copy.take() {
                 execute!(stdout(), CopyToClipboard::to_clipboard_from(text))?;
             }
-            let mut hotspots = Vec::new();
-            self.0.draw(|frame| hotspots = super::draw::draw(app, frame))?;
-            app.hotspots = hotspots;
-            Ok(())
+            self.draw(app)
         };
         serve().map_err(|error| Error::from(error).about("the terminal was lost"))
     }

@@ -16,7 +16,7 @@ use super::app::App;
 use super::events::Message;
 use super::keys::BINDINGS;
 use super::theme::Theme;
-use super::{Load, Session, command};
+use super::{Session, command};
 use crate::format::open_one;
 use crate::load::{Alignment, Comparison, Entry, Loader, Operands, Operator, Selection, pair_of};
 use crate::progress::Progress;
@@ -24,6 +24,8 @@ use crate::scan::tests::{cases, tensor_of};
 use crate::spec::Criteria;
 use crate::spec::Policy;
 use crate::tensor::{DType, Tensor};
+
+type Load = Arc<super::session::Loader>;
 
 struct Driver {
     app: App,
@@ -114,7 +116,7 @@ impl Driver {
     fn draw(&mut self) -> Buffer {
         let mut terminal = Terminal::new(TestBackend::new(self.app.size.0, self.app.size.1)).unwrap();
         let mut hotspots = Vec::new();
-        terminal.draw(|frame| hotspots = super::draw::draw(&self.app, frame)).unwrap();
+        terminal.draw(|frame| hotspots = super::draw::draw(&self.app, frame).hotspots).unwrap();
         self.app.hotspots = hotspots;
         terminal.backend().buffer().clone()
     }

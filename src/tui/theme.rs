@@ -5,8 +5,14 @@
 
 use ratatui::style::{Color, Style};
 
-use crate::heatmap::palette::{Ramp, Rgb};
-use crate::heatmap::picture::Shade;
+use crate::analysis::diagnosis::Nature;
+use crate::heatmap::palette::{Ink, Ramp, Rgb, Shade, TOP_LEVEL};
+
+/// Ten times the brightness from which black text reads better than white.
+const LIGHT: u32 = 1250;
+/// These two are the same in every theme, unlike the first sixteen colours.
+const BLACK: u8 = 16;
+const WHITE: u8 = 231;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Theme {
@@ -21,8 +27,8 @@ fn cube(colour: Rgb) -> u8 {
     16 + 36 * red + 6 * green + blue
 }
 
-fn pick<T: Copy>(choices: &[T], level: f32) -> T {
-    choices[((level * choices.len() as f32) as usize).min(choices.len() - 1)]
+fn pick<T: Copy>(choices: &[T], level: u8) -> T {
+    choices[usize::from(level) * choices.len() / (usize::from(TOP_LEVEL) + 1)]
 }
 
 impl Theme {
@@ -35,28 +41,52 @@ impl Theme {
         }
     }
 
-    fn ink(self, index: u8) -> Style {
+    fn indexed(self, index: u8) -> Style {
         if self == Self::Mono { Style::new() } else { Style::new().fg(Color::Indexed(index)) }
     }
 
     pub fn dim(self) -> Style {
-        self.ink(244)
+        self.indexed(244)
     }
 
     pub fn border(self) -> Style {
-        self.ink(241)
+        self.indexed(241)
     }
 
     pub fn accent(self) -> Style {
-        self.ink(33)
+        self.indexed(33)
     }
 
     pub fn warning(self) -> Style {
-        self.ink(172)
+        self.indexed(172)
     }
 
     pub fn verdict(self, passed: bool) -> Style {
-        self.ink(if passed { 36 } else { 203 })
+        self.indexed(if passed { 36 } else { 203 })
+    }
+
+    pub fn nature(self, nature: Nature) -> Style {
+        match nature {
+            Nature::Systematic => self.verdict(false),
+            Nature::Noise => self.verdict(true),
+            Nature::Unknown => self.warning(),
+        }
+    }
+
+    /// The style of a chart's marks. The brightest is the terminal's own, to show on a light theme too.
+    pub fn ink(self, ink: Ink) -> Style {
+        if ink == Ink::Bright { Style::new() } else { Style::new().fg(self.rgb(ink.colour())) }
+    }
+
+    /// The style of text that stands on a shade.
+    pub fn over(self, shade: Shade) -> Style {
+        let Some((colour, [red, green, blue])) =
+            self.colour(shade).zip(shade.colour()).filter(|_| self != Self::Mono)
+        else {
+            return Style::reset();
+        };
+        let is_light = 3 * u32::from(red) + 6 * u32::from(green) + u32::from(blue) > LIGHT;
+        Style::reset().bg(colour).fg(Color::Indexed(if is_light { BLACK } else { WHITE }))
     }
 
     /// The style of a figure, which is dimmed while a newer one is awaited.
@@ -77,7 +107,9 @@ impl Theme {
         let indices: &[u8] = match (self, shade) {
             (Self::Indexed, Shade::Level(Ramp::Matching, _)) => &[17, 24, 24, 25, 31, 67, 74, 110, 153],
             (Self::Indexed, Shade::Level(Ramp::Failing, _)) => &[130, 166, 202, 208, 214, 220, 221, 228],
-            (Self::Indexed, Shade::Level(Ramp::Crowded, _)) => &[52, 94, 94, 130, 130, 172, 214, 221, 229],
+            (Self::Indexed, Shade::Level(Ramp::Heat, _)) => {
+                &[17, 53, 54, 90, 126, 162, 168, 204, 209, 216, 223, 229]
+            }
             (Self::Indexed, Shade::Level(Ramp::Diverging, _)) => {
                 &[189, 183, 141, 98, 54, 236, 22, 28, 71, 114, 194]
             }
@@ -90,9 +122,11 @@ impl Theme {
     /// What stands for a shade without colour. Mismatches are blocks, and matches lighter marks.
     pub fn glyph(shade: Shade) -> char {
         match shade {
-            Shade::Outside => ' ',
+            Shade::Blank | Shade::Outside => ' ',
+            Shade::Masked => '╱',
+            Shade::Ink(_) => 'o',
             Shade::Zero | Shade::Flip([false, false]) => '·',
-            Shade::Level(Ramp::Failing | Ramp::Crowded, level) => pick(&['░', '▒', '▓', '█'], level),
+            Shade::Level(Ramp::Failing | Ramp::Heat, level) => pick(&['░', '▒', '▓', '█'], level),
             Shade::Level(Ramp::Diverging, level) => pick(&['═', '─', '-', '.', '+', '┼', '╬'], level),
             Shade::Level(_, level) => pick(&['.', ':', '-', '=', '*', '#'], level),
             Shade::Flip([true, false]) => '▼',

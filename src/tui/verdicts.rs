@@ -1,12 +1,14 @@
 //! The three questions behind the verdict: load the inputs, scan them once, and count under the thresholds.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::events::{Stamps, stamps};
 use super::scheduler::{Question, Same};
-use crate::check::JudgedPair;
+use super::session::Loader;
 use crate::check::{Report, TensorReport};
 use crate::engine::{self, Recounts, ScannedPair};
 use crate::error::Result;
@@ -21,17 +23,25 @@ pub(super) struct Loaded {
     /// The entries of each name.
     pub names: Vec<Range<usize>>,
     pub elements: usize,
+    /// The state of the files just before they were opened.
+    pub stamps: Stamps,
 }
 
 impl Loaded {
     pub fn new(comparison: Comparison<'static>) -> Self {
-        Self { names: comparison.names(), elements: comparison.elements(), comparison }
+        Self { names: comparison.names(), elements: comparison.elements(), comparison, stamps: Stamps::new() }
+    }
+
+    /// The name that an entry is a run of.
+    pub fn name_of(&self, entry: usize) -> usize {
+        self.names.partition_point(|runs| runs.end <= entry)
     }
 }
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Load {
-    pub load: Same<dyn Fn() -> Result<Comparison<'static>> + Send + Sync>,
+    pub load: Same<Loader>,
+    pub paths: Vec<PathBuf>,
     /// Counts the changes on disk.
     pub version: u64,
 }
@@ -40,7 +50,8 @@ impl Question for Load {
     type Answer = Loaded;
 
     fn answer(&self, _: &Progress) -> Result<Loaded> {
-        (self.load.0)().map(Loaded::new)
+        let stamps = stamps(&self.paths);
+        Ok(Loaded { stamps, ..Loaded::new((self.load.0)()?) })
     }
 }
 
@@ -84,7 +95,6 @@ pub(super) struct Verdicts {
     first_scan: Same<ScannedPairs>,
     /// One for each entry.
     pub scanned: ScannedPairs,
-    pub pairs: Vec<Result<JudgedPair, Box<TensorReport>>>,
     pub report: Report,
 }
 
@@ -114,7 +124,8 @@ impl Question for Recount {
     type Answer = Verdicts;
 
     fn answer(&self, progress: &Progress) -> Result<Verdicts> {
-        let (loaded, policy) = (&self.first_scan.loaded.0, &self.first_scan.policy.0);
+        let loaded = &self.first_scan.loaded.0;
+        let policy = &self.first_scan.policy.0;
         let earlier = self.earlier.as_ref().filter(|earlier| earlier.first_scan == self.scanned);
         let recounted =
             self.scanned.0.par_iter().enumerate().map(|(nth, first)| {
@@ -122,16 +133,6 @@ impl Question for Recount {
             });
         let scanned = recounted.collect::<Result<Vec<_>>>()?;
         let report = engine::report_of(&loaded.comparison, &scanned);
-        let pairs = scanned
-            .iter()
-            .zip(&report.tensors)
-            .map(|(pair, tensor)| pair.judged().cloned().ok_or_else(|| Box::new(tensor.clone())));
-        Ok(Verdicts {
-            loaded: loaded.clone(),
-            first_scan: self.scanned.clone(),
-            pairs: pairs.collect(),
-            scanned,
-            report,
-        })
+        Ok(Verdicts { loaded: loaded.clone(), first_scan: self.scanned.clone(), scanned, report })
     }
 }

@@ -5,17 +5,24 @@ use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::plots::Decades;
-use super::{Pen, map, plain, table};
+use super::pen::{Pen, plain};
+use super::tolerance::bins_in;
+use super::{map_panel, table};
 use crate::analysis::flips::Changes;
+use crate::engine::Decisions;
 use crate::heatmap::picture::Picture;
+use crate::heatmap::plot::{Axis, Chart};
 use crate::load::Decision;
-use crate::report::Decisions;
 use crate::tensor::Value;
 use crate::text::{bracketed, counted, grouped, rounded};
 
+/// Below the first width the list uses its shortest words, and from the second it shows values in full.
+const NARROW: u16 = 56;
+const WIDE: u16 = 70;
+
 fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Line<'static>> {
-    let (theme, strong) = (pen.theme, Style::new().bold());
+    let theme = pen.theme;
+    let strong = Style::new().bold();
     let Some(report) = pen.app.focus().map(|focus| focus.report()) else { return Vec::new() };
     let budget = |noun| {
         Line::from(plain(
@@ -72,43 +79,40 @@ fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Lin
 }
 
 fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
-    let inside = pen.frame(area, "Flips by margin", "grey: near ties");
     let middle = |bin: i32| 10_f64.powf((f64::from(bin) + 0.5) / Changes::BINS_PER_DECADE);
     let atol = pen.app.criteria().map(|criteria| criteria.atol());
-    let axis = Decades::covering(changes.histogram.keys().map(|&bin| middle(bin)).chain(atol), 8.0);
-    let counts = changes
-        .histogram
-        .iter()
-        .flat_map(|(&bin, counts)| [0, 1].map(|kind| (middle(bin), counts[kind] as f64, kind == 1)));
-    pen.histogram(inside, axis, [pen.theme.dim(), pen.theme.verdict(false)], counts);
+    let axis = Axis::decades(changes.histogram.keys().map(|&bin| middle(bin)).chain(atol), 8.0);
+    let counts = changes.histogram.iter().flat_map(|(&bin, &[near_ties, unexplained])| {
+        [(middle(bin), near_ties as f64, false), (middle(bin), unexplained as f64, true)]
+    });
+    let mut chart = Chart::histogram("Flips by margin", axis, bins_in(pen, area), counts);
+    chart.remark = "blue: near ties".into();
+    pen.chart(area, &chart, false, None);
 }
 
 fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
-    let (theme, types) = (pen.theme, pen.app.judged().map(|judged| judged.criteria.types));
+    let theme = pen.theme;
+    let types = pen.app.judged().map(|judged| judged.criteria.types);
+    let index = pen.app.index_title();
     let columns = table::columns(
-        &[("index", 5), ("e→a", 3), (if changes.has_margins { "margin" } else { "" }, 4), ("", 2), ("", 1)],
+        &[(&index, 5), ("e→a", 3), (if changes.has_margins { "margin" } else { "" }, 4), ("", 2), ("", 1)],
         changes.has_margins.then_some(2),
     );
     table::draw(pen, area, &columns, changes.flips.len(), |row| {
         let flip = &changes.flips[row];
         let values = types.map(|types| match flip.expected {
-            Value::Bool(was) if area.width < 56 => if was { "T→F" } else { "F→T" }.into(),
-            _ if area.width < 70 => format!("{}→{}", flip.expected.rounded(3), flip.actual.rounded(3)),
+            Value::Bool(was) if area.width < NARROW => if was { "T→F" } else { "F→T" }.into(),
+            _ if area.width < WIDE => format!("{}→{}", flip.expected.rounded(3), flip.actual.rounded(3)),
             _ => format!("{}→{}", flip.expected.show(types.expected), flip.actual.show(types.actual)),
         });
         let kind = flip.margin.map_or("", |_| match (area.width, flip.near_tie) {
-            (..56, near) => {
-                if near {
-                    "near"
-                } else {
-                    "wide"
-                }
-            }
+            (..NARROW, true) => "near",
+            (..NARROW, false) => "wide",
             (_, true) => "near tie",
             _ => "unexplained",
         });
         let cells = [
-            bracketed(&flip.index).replace(' ', if area.width < 56 { "" } else { " " }),
+            bracketed(&flip.index).replace(' ', if area.width < NARROW { "" } else { " " }),
             values.unwrap_or_default(),
             flip.margin.map(|margin| rounded(margin, 3)).unwrap_or_default(),
         ]
@@ -121,16 +125,12 @@ fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
     });
 }
 
-pub(super) fn draw(pen: &mut Pen) {
-    let (app, [left, right], slot) = (pen.app, pen.app.halves(), &pen.app.known.details.flips);
-    let remark = app
-        .mapped_view()
-        .zip(app.frame())
-        .map(|((shape, viewport), frame)| format!("{} {}", viewport.describe(&shape), frame.describe()));
-    map::panel(pen, left, "Flips", remark.unwrap_or_default(), Picture::of_flips);
+pub(super) fn draw(pen: &mut Pen, _: Rect) {
+    let [left, right] = pen.app.halves();
+    let slot = &pen.app.known.details.flips;
+    map_panel::draw_live(pen, left, "Flips", pen.app.describe_map().join(" "), 0, Picture::of_flips);
     let Some((decision, changes)) = slot.latest().map(|found| (found.0.as_ref(), &found.1)) else {
-        let inside = pen.frame(right, "List", "");
-        return pen.excuse(inside, &pen.pending());
+        return pen.pending_panel(right, "List");
     };
     let plot_height = if changes.has_margins && changes.changed > 0 && right.height >= 14 {
         (right.height / 3).clamp(6, 12)
@@ -151,10 +151,9 @@ pub(super) fn draw(pen: &mut Pen) {
     };
     let [head, rest] =
         Layout::vertical([Length(lines.len() as u16 + u16::from(inside.height > 12)), Fill(1)]).areas(inside);
-    lines
-        .into_iter()
-        .enumerate()
-        .for_each(|(row, line)| pen.line(head.inner(Margin::new(1, 0)), (0, row), line));
+    for (row, line) in lines.into_iter().enumerate() {
+        pen.line(head.inner(Margin::new(1, 0)), (0, row), line);
+    }
     if changes.changed > 0 {
         list(pen, rest, changes);
     }

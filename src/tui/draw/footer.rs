@@ -4,15 +4,36 @@ use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::{Pen, plain};
+use super::pen::{Pen, plain};
 use crate::analysis::diagnosis::Nature;
 use crate::report::text::verdict_word;
-use crate::tui::action::Prompt;
-use crate::tui::app::Mode;
+use crate::tui::action::{Action, Prompt, View};
+use crate::tui::app::{App, Mode};
 use crate::tui::keys::BINDINGS;
 
+/// Whether an action would do anything for the tensor in focus.
+fn applies(app: &App, action: &Action) -> bool {
+    let shape = app.shape.as_deref().unwrap_or_default();
+    let viewport = &app.viewport;
+    let can_zoom = || !shape.contains(&0) && viewport.deepest_zoom(shape, app.map_room()) > 0;
+    match action {
+        Action::StepAxis(_) | Action::StepSlice(_) | Action::StepFacets => {
+            !viewport.hidden_axes(shape).is_empty()
+        }
+        Action::Zoom(_) => app.shape.is_some() && can_zoom(),
+        Action::ToggleFold => viewport.fold.is_some() || app.frame().is_some_and(|frame| !frame.is_readable),
+        Action::StepMismatch(_) | Action::StepOverlay if app.view != View::Tensors => {
+            app.judged().is_some_and(|judged| judged.mismatches() > 0)
+        }
+        Action::WhatIf => app.findings().iter().any(|finding| finding.what_if.is_some()),
+        Action::Open if app.view == View::Why => !app.findings().is_empty(),
+        _ => true,
+    }
+}
+
 fn hints(pen: &Pen, width: usize) -> Line<'static> {
-    let shown = BINDINGS.iter().filter(|binding| binding.hint.1.contains(&pen.app.view));
+    let here = BINDINGS.iter().filter(|binding| binding.hint.1.contains(&pen.app.view));
+    let shown = here.filter(|binding| applies(pen.app, &binding.keys[0].1));
     let short = |label: &'static str| label.rsplit(", ").min_by_key(|part| part.len()).unwrap_or(label);
     let mut hints: Vec<_> =
         shown.map(|binding| (binding.group == "General", short(binding.label), binding.hint.0)).collect();
@@ -36,12 +57,9 @@ fn banner(pen: &Pen) -> Option<String> {
                 format!("{}, would {}", report.describe_count(), verdict_word(report.passed).to_lowercase())
             },
         );
-        let why = app.known.details.why.current().and_then(|why| why.as_ref().as_ref());
-        let rest = if why.is_some_and(|why| why.diagnosis.nature == Nature::Noise) {
-            "only noise remains; "
-        } else {
-            ""
-        };
+        let is_noise =
+            app.known.details.explanation().is_some_and(|why| why.diagnosis.nature == Nature::Noise);
+        let rest = if is_noise { "only noise remains; " } else { "" };
         format!("WHAT-IF, Esc leaves: {rest}{outcome} ({label})")
     });
     let changing = app
@@ -52,7 +70,7 @@ fn banner(pen: &Pen) -> Option<String> {
 
 /// Returns where the caret goes.
 pub(super) fn draw(pen: &mut Pen, area: Rect) -> Option<Position> {
-    let (app, theme) = (pen.app, pen.theme);
+    let Pen { app, theme, .. } = *pen;
     if let Mode::Typing(prompt, input) = &app.mode {
         let (sign, example) = match prompt {
             Prompt::Command => (":", " atol 3e-4, ratio 1%, rule torch, go 0,3,7,1, tile 64x32, argmax 1"),

@@ -1,19 +1,23 @@
-//! The top two rows: what is compared and its verdict, then the tabs.
+//! The top rows: what is compared and its verdict, the tabs, and the one sentence that matters most.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{Pen, plain, shortened};
-use crate::analysis::diagnosis::Nature;
+use super::names::abbreviated;
+use super::pen::{Pen, capitalised, clipped, plain, shortened};
 use crate::report::text::verdict_word;
 use crate::text::{bracketed, joined};
 use crate::tui::action::{Action, View};
 use crate::tui::app::Target;
+use crate::tui::keys::key_of;
+use crate::tui::layout::Areas;
+
+const LONGEST_NAME: usize = 60;
 
 /// The count, and the verdict of the whole comparison.
 fn verdict(pen: &Pen) -> Line<'static> {
-    let (app, theme) = (pen.app, pen.theme);
+    let Pen { app, theme, .. } = *pen;
     let Some(verdicts) = app.known.verdicts.current() else {
         let word = if app.scheduler.failure.is_some() { " NO VERDICT " } else { " PENDING " };
         return Line::from_iter([
@@ -21,7 +25,8 @@ fn verdict(pen: &Pen) -> Line<'static> {
             plain(word, theme.warning().reversed().bold()),
         ]);
     };
-    let (report, mut spans) = (&verdicts.report, Vec::new());
+    let report = &verdicts.report;
+    let mut spans = Vec::new();
     let own = app
         .real_focus()
         .map(|focus| focus.report())
@@ -44,11 +49,11 @@ fn verdict(pen: &Pen) -> Line<'static> {
 }
 
 /// What is compared, in order, each part with how long it holds out as the screen narrows.
-fn subject_parts(pen: &Pen) -> Vec<(u8, Span<'static>)> {
-    let (app, dim) = (pen.app, pen.theme.dim());
+fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(u8, Span<'static>)> {
+    let app = pen.app;
+    let dim = pen.theme.dim();
     let mut parts = vec![(2, plain("closeup", pen.theme.accent().bold()))];
     let focus = app.real_focus();
-    let many = focus.is_some_and(|focus| focus.verdicts.loaded.names.len() > 1);
     let run = focus.map(|focus| {
         std::path::Path::new(&focus.report().run).file_name().unwrap_or_default().display().to_string()
     });
@@ -60,10 +65,14 @@ fn subject_parts(pen: &Pen) -> Vec<(u8, Span<'static>)> {
         1,
         plain(&joined(labels.iter().flatten().map(|label| shortened(label, 28)), "  "), Style::new()),
     ));
-    if let Some(report) = focus.map(|focus| focus.report()) {
-        parts.extend(
-            many.then(|| (6, plain(&shortened(&report.name, (app.size.0 / 4).into()), Style::new().bold()))),
-        );
+    if let Some(focus) = focus {
+        let report = focus.report();
+        if !focus.verdicts.report.is_unnamed {
+            let names: Vec<_> =
+                focus.verdicts.report.tensors.iter().map(|tensor| tensor.name.as_str()).collect();
+            let name = abbreviated(&report.name, &names, name_room.min(LONGEST_NAME));
+            parts.push((6, plain(&name, Style::new().bold())));
+        }
         if let (Some(expected), Some(actual)) = (&report.expected, &report.actual) {
             let dtypes = if expected.dtype == actual.dtype {
                 actual.dtype.to_string()
@@ -83,50 +92,69 @@ fn subject_parts(pen: &Pen) -> Vec<(u8, Span<'static>)> {
     parts
 }
 
-fn tabs(pen: &mut Pen, area: Rect) -> usize {
-    let mut column = 0;
-    for (number, view) in (1..).zip(View::ALL) {
-        let style = if view == pen.app.view { pen.theme.accent().reversed().bold() } else { pen.theme.dim() };
-        let label = if area.width >= 68 || view == pen.app.view {
-            format!(" {number} {view:?} ")
-        } else {
-            format!(" {number} ")
+/// As the screen narrows the tabs lose their padding, and then their names.
+fn tabs(pen: &mut Pen, area: Rect) {
+    let views = pen.app.views();
+    let bare_width: usize = views.iter().map(|view| view.name().len() + 3).sum();
+    let is_padded = bare_width + views.len() <= area.width.into();
+    let has_names = bare_width < area.width.into();
+    let mut column = usize::from(!is_padded);
+    for view in views {
+        let is_shown = view == pen.app.view;
+        let style = if is_shown { pen.theme.accent().reversed().bold() } else { pen.theme.dim() };
+        let key = key_of(&Action::Show(view));
+        let label = match (is_padded, has_names || is_shown) {
+            (true, _) => format!(" {} {} ", key, view.name()),
+            (false, true) => format!("{} {}", key, view.name()),
+            (false, false) => format!("{} {:.3}", key, view.name()),
         };
-        let tab = Rect { x: area.x + column as u16, width: label.len() as u16, ..area };
         pen.line(area, (column, 0), plain(&label, style));
-        pen.hotspot(tab, Target::Action(Action::Show(view)));
-        column += label.len();
+        pen.hotspot(
+            Rect { x: area.x + column as u16, width: label.len() as u16, ..area },
+            Target::Action(Action::Show(view)),
+        );
+        column += label.len() + usize::from(!is_padded);
     }
-    column
 }
 
-pub(super) fn draw(pen: &mut Pen, header: Rect, second_row: Rect) {
-    let (verdict, mut parts) = (verdict(pen), subject_parts(pen));
-    let room = usize::from(header.width).saturating_sub(verdict.width());
+/// Where the error enters a model, or else what the diagnosis leads with.
+fn headline(pen: &mut Pen, area: Rect) {
+    let Pen { app, theme, .. } = *pen;
+    let entry = app
+        .known
+        .verdicts
+        .latest()
+        .filter(|_| app.view == View::Tensors)
+        .and_then(|verdicts| verdicts.report.lead.as_deref());
+    let diagnosis = app.known.details.diagnosis().filter(|_| app.view != View::Why);
+    let (label, text) = match (entry, diagnosis) {
+        (Some(sentence), _) => (Span::default(), capitalised(sentence)),
+        (None, Some(diagnosis)) => {
+            let finding = diagnosis.findings.first();
+            let kind = finding.map(|finding| format!(", {}", finding.kind)).unwrap_or_default();
+            let text = finding.map(|finding| &finding.text).or(diagnosis.summary.as_ref());
+            let label =
+                plain(&format!("{}{kind}  ", diagnosis.nature), theme.nature(diagnosis.nature).bold());
+            pen.hotspot(area, Target::Action(Action::Show(View::Why)));
+            (label, text.cloned().unwrap_or_default())
+        }
+        (None, None) => return,
+    };
+    let room = usize::from(area.width).saturating_sub(label.width() + 2);
+    pen.line(area, (1, 0), vec![label, plain(&clipped(&text, room), Style::new())]);
+}
+
+pub(super) fn draw(pen: &mut Pen, areas: &Areas) {
+    let verdict = verdict(pen);
+    let room = usize::from(areas.header.width).saturating_sub(verdict.width());
+    let mut parts = subject_parts(pen, room.saturating_sub(2).max(1));
     while parts.iter().map(|(_, part)| part.width() + 2).sum::<usize>() > room {
         let weakest = parts.iter().map(|(rank, _)| *rank).min();
         parts.retain(|(rank, _)| Some(*rank) != weakest);
     }
-    pen.line(
-        header,
-        (0, 0),
-        Line::from_iter(parts.into_iter().flat_map(|(_, part)| [" ".into(), part, " ".into()])),
-    );
-    pen.line(header, (0, 0), verdict.right_aligned());
-
-    let used = tabs(pen, second_row);
-    let why = pen.app.known.details.why.current().and_then(|why| why.as_ref().as_ref());
-    let nature = why.filter(|_| pen.app.view != View::Why && pen.app.what_if.is_none()).map(|why| {
-        let (nature, first) = (
-            why.diagnosis.nature,
-            why.diagnosis.findings.first().map(|finding| format!(": {}", finding.kind)),
-        );
-        let style = if nature == Nature::Systematic { pen.theme.warning().bold() } else { pen.theme.dim() };
-        [format!("{nature}{} ", joined(first, "")), format!("{nature} ")].map(|text| plain(&text, style))
-    });
-    if let Some(nature) =
-        nature.into_iter().flatten().find(|text| used + text.width() < second_row.width.into())
-    {
-        pen.line(second_row, (0, 0), Line::from(nature).right_aligned());
-    }
+    let spans = parts.into_iter().flat_map(|(_, part)| [" ".into(), part, " ".into()]);
+    pen.line(areas.header, (0, 0), Line::from_iter(spans));
+    pen.line(areas.header, (0, 0), verdict.right_aligned());
+    tabs(pen, areas.tabs);
+    headline(pen, areas.headline);
 }

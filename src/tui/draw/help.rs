@@ -5,13 +5,13 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::Clear;
 
-use super::why::wrapped;
-use super::{Pen, plain};
+use super::pen::{Pen, plain, wrapped};
 use crate::tui::command::EXAMPLES;
 use crate::tui::keys::BINDINGS;
 
-const KEYS_WIDTH: usize = 16;
+const KEYS_WIDTH: usize = 18;
 const COLUMN_WIDTH: usize = 58;
+const WIDEST_POPUP: usize = 110;
 const MOUSE: [(&str, &str); 3] =
     [("click", "select, or move a slider"), ("drag", "pan, or move a slider"), ("wheel", "zoom, or scroll")];
 
@@ -41,11 +41,13 @@ fn cleared(pen: &mut Pen, screen: Rect, (width, height): (usize, usize)) -> Rect
     let area = below.centered(Constraint::Length(width as u16 + 4), Constraint::Length(height as u16 + 2));
     pen.render(Clear, area);
     pen.hotspots.clear();
+    pen.images.retain(|image| !image.area.intersects(area));
     area
 }
 
 pub(super) fn draw(pen: &mut Pen, screen: Rect, scroll: usize) {
-    let ((columns, height), hidden) = (grid(screen.width), overflow((screen.width, screen.height)));
+    let (columns, height) = grid(screen.width);
+    let hidden = overflow((screen.width, screen.height));
     let area = cleared(pen, screen, (if columns == 1 { 76 } else { columns * (COLUMN_WIDTH + 6) }, height));
     let inside = pen
         .frame(area, "Help", if hidden > 0 { "↓ ↑ scroll, Esc closes" } else { "Esc closes" })
@@ -62,7 +64,7 @@ pub(super) fn draw(pen: &mut Pen, screen: Rect, scroll: usize) {
 
 /// The first paragraph stands out.
 pub(super) fn popup(pen: &mut Pen, screen: Rect, title: &str, paragraphs: &[String]) {
-    let width = usize::from(screen.width).saturating_sub(4).min(96);
+    let width = usize::from(screen.width).saturating_sub(4).min(WIDEST_POPUP);
     let styled = paragraphs
         .iter()
         .enumerate()
@@ -75,5 +77,7 @@ pub(super) fn popup(pen: &mut Pen, screen: Rect, title: &str, paragraphs: &[Stri
     let area =
         cleared(pen, screen, (lines.iter().map(|line| line.width()).max().unwrap_or(0), lines.len() + 1));
     let inside = pen.frame(area, title, "Esc closes").inner(Margin::new(1, 0));
-    lines.into_iter().enumerate().for_each(|(row, line)| pen.line(inside, (0, row), line));
+    for (row, line) in lines.into_iter().enumerate() {
+        pen.line(inside, (0, row), line);
+    }
 }

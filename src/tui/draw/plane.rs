@@ -1,110 +1,115 @@
 //! The plane of atol and rtol: where it passes, its edge, and how many mismatch elsewhere.
 
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::plots::{self, Decades};
-use super::{Pen, heatmap, plain};
+use super::chart::plot_in;
+use super::legend::swatch;
+use super::pen::{Pen, mark, plain};
 use crate::analysis::tuning::TolerancePlane;
-use crate::heatmap::palette::Ramp;
-use crate::heatmap::picture::Shade;
+use crate::heatmap::Raster;
+use crate::heatmap::palette::{Ink, Ramp, Shade, TOP_LEVEL};
+use crate::heatmap::plot::Axis;
 use crate::rule::ResolvedCriteria;
 use crate::text::{exact, grouped, rounded};
 use crate::tui::app::Target;
 use crate::tui::theme::Theme;
 
-const PASSING: Shade = Shade::Level(Ramp::Matching, 0.2);
-const EDGE: Shade = Shade::Level(Ramp::Matching, 1.0);
+const PASSING: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL / 5);
+const EDGE: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL);
+/// The atol axis shows at least this many decades under the edge.
+const DECADES_SHOWN: f64 = 5.0;
+/// The size in pixels of the point that stands for the thresholds.
+const POINT: usize = 9;
 
 /// Where an rtol lies among the columns, from 0 to 1.
 fn place_of(plane: &TolerancePlane, rtol: f64) -> f64 {
     let columns = &plane.columns;
     let below = columns.partition_point(|column| column.rtol <= rtol).max(1) - 1;
-    let beyond = columns
-        .get(below + 1)
-        .filter(|_| below > 0)
-        .map_or(0.0, |next| (rtol / columns[below].rtol).ln() / (next.rtol / columns[below].rtol).ln());
+    let above = columns.get(below + 1).filter(|_| below > 0);
+    let beyond = above
+        .map_or(0.0, |above| (rtol / columns[below].rtol).ln() / (above.rtol / columns[below].rtol).ln());
     (below as f64 + beyond) / (columns.len() - 1) as f64
 }
 
-fn legend(theme: Theme, most: f64, is_exact: bool) -> Vec<Span<'static>> {
-    let swatch = |shade| super::legend::swatch(theme, shade, "■");
-    let count = format!(
-        " 1 to {}{} ",
-        if is_exact { "" } else { "≈" },
-        if most < 1e5 { grouped(most.round()) } else { rounded(most, 2) }
-    );
-    let ramp = [0.0, 0.33, 0.67, 1.0].map(|level| swatch(Shade::Level(Ramp::Failing, level)));
-    [" ".into(), swatch(PASSING), plain(" passes ", theme.dim())]
-        .into_iter()
-        .chain(ramp)
-        .chain([plain(&count, theme.dim())])
-        .collect()
+fn atol_axis(plane: &TolerancePlane, atol: f64) -> Axis {
+    let edges = plane.columns.iter().filter_map(|column| column.edge);
+    let top = Axis::decades(edges.map(|edge| 10.0 * edge), 300.0).value(1.0);
+    Axis::decades([top / 10_f64.powf(DECADES_SHOWN), 0.8 * top, atol, atol / 3.0], 24.0)
+}
+
+/// The most that mismatch anywhere.
+fn most_mismatches(plane: &TolerancePlane) -> f64 {
+    plane.mismatches(&plane.columns[0], 0.0).max(1.0)
+}
+
+fn paint(plane: &TolerancePlane, axis: Axis, [height, width]: [usize; 2], edge_thickness: usize) -> Raster {
+    let mut raster = Raster::filled([height, width], Shade::Blank);
+    // The lowest dot is an atol of 0.
+    let atol_at =
+        |dot: usize| if dot + 1 >= height { 0.0 } else { axis.value(1.0 - dot as f64 / (height - 1) as f64) };
+    let most = most_mismatches(plane);
+    let last = plane.columns.len() - 1;
+    let start_of = |nth: usize| ((2 * nth).saturating_sub(1) * width).div_ceil(2 * last);
+    for (nth, column) in plane.columns.iter().enumerate() {
+        let passes = |dot| column.edge.is_some_and(|edge| atol_at(dot) >= edge);
+        for dot in 0..height {
+            let shade = match (passes(dot), passes(dot + edge_thickness)) {
+                (true, true) => PASSING,
+                (true, false) => EDGE,
+                (false, _) => {
+                    Ramp::Failing.at((plane.mismatches(column, atol_at(dot)).ln_1p() / most.ln_1p()) as f32)
+                }
+            };
+            raster.fill([dot..dot + 1, start_of(nth)..start_of(nth + 1)], shade);
+        }
+    }
+    raster
+}
+
+fn legend(theme: Theme, plane: &TolerancePlane) -> Vec<Span<'static>> {
+    let most = most_mismatches(plane);
+    let about = if plane.is_exact() { "" } else { "≈" };
+    let count = if most < 1e5 { grouped(most.round()) } else { rounded(most, 2) };
+    let mut spans = vec![" ".into(), swatch(theme, PASSING, "■"), plain(" passes ", theme.dim())];
+    spans.extend([0.0, 0.33, 0.67, 1.0].map(|place| swatch(theme, Ramp::Failing.at(place), "■")));
+    spans.push(plain(&format!(" 1 to {about}{count} "), theme.dim()));
+    spans
 }
 
 pub(super) fn draw(pen: &mut Pen, area: Rect, criteria: &ResolvedCriteria) {
-    let slot = &pen.app.known.details.plane;
-    let inner = pen.frame(area, "atol against rtol", &pen.remark(slot.is_stale(), "mismatches".into()));
-    let Some(plane) = slot.latest() else { return pen.excuse(inner, &pen.pending()) };
-    let (plot, columns) = (plots::inside(inner), &plane.columns);
-    let edges = || columns.iter().filter_map(|column| column.edge);
-    let reach = Decades::covering(edges().map(|edge| 10.0 * edge), 300.0).1;
-    let axis = Decades::covering(
-        [10_f64.powf(reach - 5.0), 10_f64.powf(reach - 0.1), criteria.atol(), criteria.atol() / 3.0],
-        24.0,
-    );
-    let (dots, last) = (2 * usize::from(plot.height), f64::from(plot.width.max(2) - 1));
-    // The lowest dot is an atol of 0.
-    let atol_at =
-        |dot: usize| if dot + 1 >= dots { 0.0 } else { axis.value(1.0 - dot as f64 / (dots - 1) as f64) };
-    let most = plane.mismatches(&columns[0], 0.0).max(1.0);
-    for (across, row) in
-        (0..usize::from(plot.width)).flat_map(|across| (0..dots / 2).map(move |row| (across, row)))
-    {
-        let column = &columns
-            [((across as f64 / last * (columns.len() - 1) as f64).round() as usize).min(columns.len() - 1)];
-        let passes = |dot| column.edge.is_some_and(|edge| atol_at(dot) >= edge);
-        let shade = |dot: usize| match passes(dot) {
-            true => {
-                if dot + 1 < dots && !passes(dot + 1) {
-                    EDGE
-                } else {
-                    PASSING
-                }
-            }
-            false => Shade::Level(
-                Ramp::Failing,
-                (plane.mismatches(column, atol_at(dot)).ln_1p() / most.ln_1p()) as f32,
-            ),
-        };
-        pen.dots(plot, (across, row), [Some(shade(2 * row)), Some(shade(2 * row + 1))], [false; 2]);
-    }
-    pen.axis_left(inner, axis);
-    pen.label_left(inner, 0.0, "0");
-    for rtol in [0.0, 1e-6, 1e-4, 1e-2, 1.0] {
-        pen.label_below(inner, place_of(plane, rtol), &exact(rtol));
-    }
-    let point = (
-        (place_of(plane, criteria.rtol()) * last).round() as usize,
-        ((1.0 - axis.place(criteria.atol())) * dots.saturating_sub(1) as f64).round() as usize / 2,
-    );
-    // A cell is coarser than the edge, so the point says for itself which side it is on.
-    let passed = pen
-        .app
-        .focus()
-        .filter(|_| !pen.app.is_focus_stale())
-        .map(|focus| focus.alike().all(|(_, run)| run.mismatches() <= run.allowed()));
-    let style = if pen.theme == Theme::Mono {
-        Style::new().reversed()
-    } else {
-        heatmap::over(pen.theme, Some(Shade::NonFinite))
+    let app = pen.app;
+    let slot = &app.known.details.plane;
+    let inside = pen.frame(area, "atol against rtol", &pen.remark(slot.is_stale(), "mismatches".into()));
+    let Some(plane) = slot.latest() else { return pen.excuse(inside, &pen.pending()) };
+    let plot = plot_in(inside);
+    let axis = atol_axis(plane, criteria.atol());
+    let point_in = |[height, width]: [usize; 2]| {
+        let places = [(1.0 - axis.place(criteria.atol()), height), (place_of(plane, criteria.rtol()), width)];
+        places.map(|(place, len)| (place * len.saturating_sub(1) as f64).round() as usize)
     };
-    pen.cell(plot, point, passed.map_or('●', |passed| if passed { '✓' } else { '✗' }), style.bold());
-    pen.line(
-        area.inner(Margin::new(1, 0)),
-        (0, usize::from(area.height).saturating_sub(1)),
-        legend(pen.theme, most, plane.is_exact()),
-    );
-    pen.hotspot(plot, Target::Plane(axis.0, axis.1));
+    if let Some(dots) = pen.pixels_in(plot) {
+        let mut raster = paint(plane, axis, dots, 2);
+        raster.spot(point_in(dots), POINT + 4, Shade::Ink(Ink::Shadow));
+        raster.spot(point_in(dots), POINT, Shade::Ink(Ink::Bright));
+        pen.image(plot, raster);
+    } else {
+        let dots = [2 * usize::from(plot.height), plot.width.into()];
+        pen.half_blocks(plot, &paint(plane, axis, dots, 1), &Default::default());
+        // A cell is coarser than the edge, so the point says for itself which side it is on.
+        let focus = app.focus().filter(|_| !app.is_focus_stale());
+        let passed = focus.map(|focus| focus.alike().all(|(_, run)| run.mismatches() <= run.allowed()));
+        let style =
+            if pen.theme == Theme::Mono { Style::new().reversed() } else { pen.theme.over(Shade::NonFinite) };
+        let [row, column] = point_in(dots);
+        pen.line(plot, (column, row / 2), plain(passed.map_or("●", mark), style.bold()));
+    }
+    pen.axis_left(inside, axis);
+    pen.label_left(inside, 0.0, "0");
+    for rtol in [0.0, 1e-6, 1e-4, 1e-2, 1.0] {
+        pen.label_below(inside, place_of(plane, rtol), &exact(rtol), pen.theme.dim());
+    }
+    pen.bottom_line(area, legend(pen.theme, plane));
+    pen.hotspot(plot, Target::Plane(axis));
 }

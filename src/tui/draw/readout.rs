@@ -1,161 +1,222 @@
 //! The content of the Checks, Error and cursor panels, apart from how it is laid out.
 
 use ratatui::style::Style;
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
-use super::{Pen, mark, plain};
+use super::pen::{Pen, mark, plain};
 use crate::analysis::Metric;
-use crate::rule::Judgement;
+use crate::analysis::tuning::{Advice, Assessment};
+use crate::rule::{Judgement, ResolvedCriteria};
 use crate::tensor::{DType, Value};
-use crate::text::near_one;
-use crate::text::{bracketed, figure, grouped, joined, rounded};
+use crate::text::{bracketed, figure, grouped, near_one, rounded};
+use crate::tui::answers::Readout;
 
 /// A label and a value. Either may be empty.
-pub(super) type Item = [Span<'static>; 2];
+#[derive(Clone)]
+pub(super) struct Item {
+    pub label: Span<'static>,
+    pub value: Span<'static>,
+    /// What follows the value where there is room.
+    pub extra: Span<'static>,
+}
 
-pub(super) struct Panel {
+impl Item {
+    fn sentence(text: &str, style: Style) -> Self {
+        Self { label: Span::default(), value: plain(text, style), extra: Span::default() }
+    }
+
+    /// As much as fits `width`: without the extra, and then with only the label's initial.
+    pub fn fitted(self, width: usize) -> Line<'static> {
+        let Self { mut label, value, extra } = self;
+        let gap = Span::from(if label.width() > 0 && value.width() > 0 { " " } else { "" });
+        let needed = label.width() + gap.width() + value.width();
+        if needed > width && label.content.starts_with(char::is_alphabetic) && value.width() > 0 {
+            label.content = label.content.chars().take(1).collect();
+        }
+        let extra = (extra.width() > 0 && needed + extra.width() < width).then(|| [" ".into(), extra]);
+        [label, gap, value].into_iter().chain(extra.into_iter().flatten()).collect()
+    }
+}
+
+/// What is under the cursor.
+pub(super) struct Cursor {
     pub title: String,
-    pub items: Vec<Item>,
+    pub sides: [Item; 2],
+    /// `None` while it is being recounted.
+    pub verdict: Option<Item>,
+    pub errors: Vec<Item>,
 }
 
 impl Pen<'_> {
     fn item(&self, label: &str, value: &str) -> Item {
-        [plain(label, self.theme.dim()), plain(value, Style::new())]
-    }
-
-    fn sentence(&self, text: &str, style: Style) -> Item {
-        [Span::default(), plain(text, style)]
-    }
-
-    /// How far the thresholds are from the edge.
-    pub(super) fn edge(&self) -> Vec<Item> {
-        let Some(edge) = self.app.known.details.edge.current() else {
-            return self
-                .app
-                .judged()
-                .map(|_| self.sentence("finding the edge…", self.theme.dim()))
-                .into_iter()
-                .collect();
-        };
-        let (place, distance) = edge.describe();
-        [self.sentence(&place, self.theme.warning())]
-            .into_iter()
-            .chain(distance.map(|text| self.sentence(&format!("({text})"), self.theme.dim())))
-            .collect()
-    }
-
-    pub(super) fn checks(&self) -> Panel {
-        let (app, theme, mut items) = (self.app, self.theme, Vec::new());
-        match app.focus().filter(|_| !app.is_focus_stale()).map(|focus| focus.report()) {
-            None => items.push(self.sentence(&self.pending(), theme.warning())),
-            Some(report) => {
-                let line = |passed, name: &str, text: &str| {
-                    [
-                        plain(&format!("{} {name}", mark(passed)), theme.verdict(passed)),
-                        plain(text, Style::new()),
-                    ]
-                };
-                items.extend(report.reason.iter().map(|_| line(false, "not compared", "")));
-                items.extend(report.checks.iter().map(|check| line(check.passed, &check.name, &check.text)));
-                let (nan, inf) = (report.nan_disagreements, report.inf_disagreements);
-                items.extend((nan + inf > 0).then(|| {
-                    [
-                        plain("× disagree", theme.warning()),
-                        format!("{} NaN, {} Inf", grouped(nan), grouped(inf)).into(),
-                    ]
-                }));
-                let audit = app
-                    .known
-                    .details
-                    .why
-                    .current()
-                    .into_iter()
-                    .flat_map(|why| why.iter())
-                    .flat_map(|why| &why.warnings);
-                let mut kinds: Vec<_> =
-                    report.warnings.iter().chain(audit).map(|warning| warning.kind).collect();
-                kinds.dedup();
-                items.extend(kinds.into_iter().map(|kind| {
-                    [plain(&format!("! {kind}"), theme.warning().bold()), plain("see Why", theme.dim())]
-                }));
-            }
+        Item {
+            label: plain(label, self.theme.dim()),
+            value: plain(value, Style::new()),
+            extra: Span::default(),
         }
-        Panel { title: "Checks".into(), items }
     }
 
-    pub(super) fn errors(&self) -> Option<Panel> {
-        let report = self.app.focus()?.report();
+    /// How far the thresholds are from the edge. A tolerance that would cover a bug is not offered.
+    pub(super) fn edge(&self) -> Option<Item> {
+        let details = &self.app.known.details;
+        self.app.judged()?;
+        let explanation = details.latest_explanation();
+        let passes = self.app.focus().is_some_and(|focus| focus.report().passed);
+        let advice = explanation.map(|explanation| Assessment::of(&explanation.diagnosis).advice);
+        let (text, style, extra) = match (details.edge.current(), advice) {
+            (_, Some(Advice::Fix)) => {
+                let text =
+                    if passes { "passes, but looks like a bug" } else { "a bug to fix, not to tolerate" };
+                (text.into(), self.theme.verdict(false), Some("5 says why".into()))
+            }
+            (Some(edge), Some(Advice::Doubtful)) => {
+                (edge.describe().0, self.theme.dim(), Some("may hide a bug".into()))
+            }
+            (Some(edge), Some(Advice::Loosen)) => {
+                (edge.describe().0, self.theme.warning(), edge.describe().1)
+            }
+            _ => ("finding the edge…".into(), self.theme.dim(), None),
+        };
+        let extra = extra.map(|text| plain(&format!("({text})"), self.theme.dim())).unwrap_or_default();
+        Some(Item { extra, ..Item::sentence(&text, style) })
+    }
+
+    /// Those that fail come first.
+    pub(super) fn checks(&self) -> Vec<Item> {
+        let Self { app, theme, .. } = *self;
+        let Some(report) = app.focus().filter(|_| !app.is_focus_stale()).map(|focus| focus.report()) else {
+            return vec![Item::sentence(&self.pending(), theme.warning())];
+        };
+        let labelled =
+            |label: &str, style, text: &str| Item { label: plain(label, style), ..self.item("", text) };
+        let mut items = Vec::from_iter(
+            report.reason.iter().map(|_| labelled("✗ not compared", theme.verdict(false), "")),
+        );
+        let mut checks: Vec<_> = report.checks.iter().collect();
+        checks.sort_by_key(|check| check.passed);
+        for check in checks {
+            items.push(labelled(
+                &format!("{} {}", mark(check.passed), check.name),
+                theme.verdict(check.passed),
+                &check.text,
+            ));
+        }
+        if report.nan_disagreements + report.inf_disagreements > 0 {
+            let counts = format!(
+                "{} NaN, {} Inf",
+                grouped(report.nan_disagreements),
+                grouped(report.inf_disagreements)
+            );
+            items.push(labelled("× disagree", theme.warning(), &counts));
+        }
+        let audit = app.known.details.explanation().into_iter().flat_map(|explanation| &explanation.warnings);
+        let mut kinds: Vec<_> = report.warnings.iter().chain(audit).map(|warning| warning.kind).collect();
+        kinds.dedup();
+        for kind in kinds {
+            items.push(Item {
+                label: plain(&format!("! {kind}"), theme.warning().bold()),
+                ..Item::sentence("see Why", theme.dim())
+            });
+        }
+        if let Some(left_out) =
+            app.real_focus().map(|focus| &focus.verdicts.report.left_out).filter(|all| !all.is_empty())
+        {
+            items.push(labelled(
+                "! left out",
+                theme.warning().bold(),
+                &format!("{}, see Why", grouped(left_out.len())),
+            ));
+        }
+        items
+    }
+
+    /// The most telling first.
+    pub(super) fn errors(&self) -> Vec<Item> {
+        let Some(focus) = self.app.focus().filter(|focus| focus.report().reason.is_none()) else {
+            return Vec::new();
+        };
+        let report = focus.report();
         let mut items = match report.flips {
-            _ if report.reason.is_some() => return None,
             Some(flips) => vec![
                 self.item("true→false", &grouped(flips.true_to_false)),
                 self.item("false→true", &grouped(flips.false_to_true)),
             ],
             None => vec![
                 self.item("max abs", &report.max_abs.value.rounded(4)),
-                self.item("max rel", &report.max_rel.value.rounded(4)),
+                match report.max_steps {
+                    Some(steps) => self.item("max steps", &rounded(steps, 3)),
+                    None => self.item("max rel", &report.max_rel.value.rounded(4)),
+                },
                 self.item("RMS", &figure(report.rms_error)),
                 self.item("SQNR", &format!("{} dB", rounded(report.sqnr_db, 3))),
                 self.item("mean", &rounded(report.mean_error, 3)),
                 self.item("cosine", &near_one(report.cosine)),
             ],
         };
-        if let Some(ratios) = report.versus_first_run.filter(|_| report.flips.is_none()) {
-            items.insert(
-                1,
-                self.item(
-                    "vs run 1",
-                    &format!("max {}×, RMS {}×", rounded(ratios.max_abs, 3), rounded(ratios.rms_error, 3)),
-                ),
-            );
+        if let Some(masked) = focus.judged().map(|judged| judged.stats.masked).filter(|&masked| masked > 0) {
+            items.insert(items.len().min(3), self.item("masked", &grouped(masked)));
         }
-        report
-            .max_steps
-            .into_iter()
-            .for_each(|steps| items.insert(1, self.item("max steps", &rounded(steps, 3))));
-        Some(Panel { title: "Error".into(), items })
+        if let Some(ratios) = report.versus_first_run.filter(|_| report.flips.is_none()) {
+            items.push(self.item(
+                "vs run 1",
+                &format!("max {}×, RMS {}×", rounded(ratios.max_abs, 3), rounded(ratios.rms_error, 3)),
+            ));
+        }
+        items
     }
 
-    pub(super) fn cursor(&self) -> Option<Panel> {
-        let (app, theme) = (self.app, self.theme);
-        let (readout, criteria) = (app.known.details.readout.as_ref()?, app.criteria()?);
-        let (point, types) = (&readout.point, criteria.types);
-        let side = |label, nth: usize, value: Value, dtype: DType| {
-            let text = match readout.codes[nth] {
-                Some((code, real)) => format!("{}, code {code}", rounded(real, 6)),
-                None => format!("{} 0x{:02$x}", value.show(dtype), readout.bits[nth], 2 * dtype.size()),
-            };
-            self.item(label, &text)
+    /// `side` is 0 for expected and 1 for actual.
+    fn side(&self, readout: &Readout, side: usize, value: Value, dtype: DType) -> Item {
+        let (text, extra) = match readout.codes[side] {
+            Some((code, real)) => (format!("{}, code {code}", rounded(real, 6)), String::new()),
+            None if dtype.is_complex() => (value.rounded(6), String::new()),
+            None => (value.show(dtype), format!("0x{:01$x}", readout.bits[side], dtype.bits() as usize / 4)),
         };
+        Item { extra: plain(&extra, self.theme.dim()), ..self.item(["expected", "actual"][side], &text) }
+    }
+
+    fn errors_at(&self, readout: &Readout, criteria: &ResolvedCriteria) -> Vec<Item> {
+        let point = &readout.point;
+        let at = |metric: Metric| metric.at(point, criteria);
+        let relative = Metric::relative_under(criteria);
         let mut items = vec![
-            side("expected", 0, point.expected, types.expected),
-            side("actual", 1, point.actual, types.actual),
+            self.item("abs", &point.abs().rounded(4)),
+            self.item(if relative == Metric::Symmetric { "sym rel" } else { "rel" }, &figure(at(relative))),
         ];
-        if !types.are_boolean() {
-            let (relative, steps) = (Metric::relative_under(&criteria), Metric::Steps.at(point, &criteria));
-            items.extend([
-                self.item("abs", &point.abs().rounded(4)),
-                self.item(
-                    if relative == Metric::Symmetric { "sym rel" } else { "rel" },
-                    &figure(relative.at(point, &criteria)),
-                ),
-                self.item(
-                    if point.step.is_some() || types.are_whole() { "steps" } else { "ULPs" },
-                    &rounded(steps, 3),
-                ),
-                self.item("allowed", &figure(point.allowed(&criteria))),
-            ]);
+        if criteria.types.are_complex() {
+            items.push(self.item("phase", &format!("{} rad", rounded(at(Metric::Phase), 3))));
+            items.push(self.item("magnitude", &rounded(at(Metric::Magnitude), 3)));
+        } else {
+            let unit = if point.step.is_some() || criteria.types.are_whole() { "steps" } else { "ULPs" };
+            items.push(self.item(unit, &rounded(at(Metric::Steps), 3)));
         }
+        items.push(self.item("allowed", &figure(point.allowed(criteria))));
+        items
+    }
+
+    pub(super) fn cursor(&self) -> Option<Cursor> {
+        let app = self.app;
+        let readout = app.known.details.readout.as_ref()?;
+        let criteria = app.criteria()?;
+        let point = &readout.point;
         let (passed, text) = match readout.judgement {
-            None if point.actual.to_f64() == 0.0 => (true, "zero, outside the region"),
-            None => (false, "stray, outside the region"),
-            Some(Judgement::Unchecked(_)) => (true, "passed unchecked"),
-            Some(judgement) => (!judgement.fails(), if judgement.fails() { "mismatch" } else { "matches" }),
+            _ if readout.is_masked => (true, "masked"),
+            None if point.actual.to_f64() == 0.0 => (true, "zero outside"),
+            None => (false, "stray outside"),
+            Some(Judgement::Unchecked(_)) => (true, "unchecked"),
+            Some(judgement) if judgement.fails() => (false, "mismatch"),
+            Some(_) => (true, "matches"),
         };
-        items.extend(
-            (!app.is_focus_stale())
-                .then(|| self.sentence(&joined([mark(passed), text], " "), theme.verdict(passed))),
-        );
-        Some(Panel { title: format!("At {}", bracketed(&app.viewport.cursor)), items })
+        let verdict = Item::sentence(&format!("{} {text}", mark(passed)), self.theme.verdict(passed));
+        let types = criteria.types;
+        Some(Cursor {
+            title: format!("At {}", bracketed(&app.viewport.cursor)),
+            sides: [
+                self.side(readout, 0, point.expected, types.expected),
+                self.side(readout, 1, point.actual, types.actual),
+            ],
+            verdict: (!app.is_focus_stale()).then_some(verdict),
+            errors: if types.are_boolean() { Vec::new() } else { self.errors_at(readout, &criteria) },
+        })
     }
 }

@@ -1,62 +1,82 @@
-//! The strip of runs: each one's verdict, and a bar for how far it is from the edge.
+//! The Runs view: what each run needs against the threshold, whether failures stay or move, and how
+//! often each element fails.
 
-use ratatui::layout::Rect;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
-use ratatui::text::Line;
 
-use super::plots::BARS;
-use super::{Pen, mark, plain, shortened};
-use crate::text::joined;
+use super::chart::plot_in;
+use super::map::draw_layer;
+use super::pen::{Pen, capitalised, plain, wrapped};
+use crate::heatmap::palette::Ink;
+use crate::heatmap::plot::{Axis, Chart};
 use crate::tui::action::Action;
 use crate::tui::app::Target;
 
-pub(super) fn draw(pen: &mut Pen, area: Rect) {
-    let (app, theme) = (pen.app, pen.theme);
-    let Some(focus) = app.focus().filter(|_| !area.is_empty()) else { return };
-    let (entries, stale) = (focus.verdicts.loaded.names[focus.name].clone(), app.is_focus_stale());
-    let (runs, shown) = (&focus.verdicts.report.tensors[entries.clone()], focus.entry - entries.start);
-    let failing = runs.iter().filter(|run| !run.passed).count();
-    let count = if stale { "runs".into() } else { format!("fails {failing} of {}", runs.len()) };
-    let left = 12 + 2 * runs.len().to_string().len();
-    pen.line(area, (1, 0), plain(&count, theme.unless_stale(stale, theme.verdict(failing == 0).bold())));
+/// Needs that differ by more than this factor are drawn on a logarithmic axis.
+const WIDEST_LINEAR: f64 = 30.0;
+/// The room left above the highest bar or the threshold.
+const HEADROOM: f64 = 1.1;
 
-    let edge = app.known.details.edge.current();
-    let mut needs = vec![None; runs.len()];
-    focus
-        .alike()
-        .zip(edge.iter().flat_map(|edge| &edge.needs))
-        .for_each(|((nth, _), need)| needs[nth] = Some(need.unwrap_or(f64::INFINITY)));
-    let need = edge.zip(needs[shown]).map(|(edge, need)| format!(", needs {}", edge.threshold.show(need)));
-    let file = std::path::Path::new(&runs[shown].run).file_name().unwrap_or_default().to_string_lossy();
-    let which = format!(
-        "{}{}{} ",
-        if app.run.is_none() { "worst: " } else { "" },
-        shortened(&file, 14),
-        joined(need.filter(|_| area.width >= 100), "")
-    );
-    let fitting =
-        (usize::from(area.width).saturating_sub(left + if area.width >= 100 { 38 } else { 23 }) / 2).max(1);
-    let first = shown.saturating_sub(fitting / 2).min(runs.len().saturating_sub(fitting));
-    for (place, (nth, run)) in runs.iter().enumerate().skip(first).take(fitting).enumerate() {
-        // The third of six heights is the edge, and each step from there is a factor of 1.3.
-        let height = edge
-            .zip(needs[nth])
-            .map(|(edge, need)| (2.99 + (need / edge.current).ln() / 1.3_f64.ln()).clamp(0.0, 5.0));
-        let bar = height.map_or(' ', |height| BARS[height as usize + 1]);
-        let style = theme.unless_stale(stale, theme.verdict(run.passed));
-        let sign = plain(mark(run.passed), if nth == shown { style.reversed() } else { style });
-        pen.line(area, (left + 2 * place, 0), vec![sign, plain(&bar.to_string(), theme.dim())]);
+fn needs(pen: &mut Pen, area: Rect) {
+    let app = pen.app;
+    let title = "What each run needs";
+    let slot = &app.known.details.edge;
+    let (Some(edge), Some(focus), Some(criteria)) = (slot.latest(), app.focus(), app.criteria()) else {
+        return pen.pending_panel(area, title);
+    };
+    let threshold = criteria.get(edge.threshold);
+    let finite = || edge.needs.iter().flatten().copied().filter(|&need| need > 0.0);
+    let heights = finite().chain([threshold]).map(|height| HEADROOM * height);
+    let is_spread = finite().fold(0.0, f64::max) > WIDEST_LINEAR * finite().fold(f64::INFINITY, f64::min);
+    let y = if is_spread { Axis::decades(heights.chain(finite()), 9.0) } else { Axis::up_to(heights) };
+    let count = app.run_count();
+    // Runs are numbered from 1.
+    let mut chart = Chart::new(title, Axis::Indices { start: 1, end: count + 1 }, y);
+    chart.remark = format!("line: {} {}", edge.threshold, edge.threshold.show(threshold));
+    chart.threshold = Some(threshold);
+    chart.keys = vec![(Ink::Failing, "fails"), (Ink::Passing, "passes")];
+    let entries = focus.entries();
+    let plot = plot_in(area.inner(Margin::new(1, 1)));
+    for ((nth, _), need) in focus.alike().zip(&edge.needs) {
+        let passed = focus.verdicts.report.tensors[entries.start + nth].passed;
+        chart.add_bar(
+            (nth + 1) as f64..(nth + 2) as f64,
+            need.unwrap_or(f64::INFINITY),
+            Ink::of_verdict(!passed),
+        );
+        let [left, right] = [nth, nth + 1].map(|edge| (edge * usize::from(plot.width) / count) as u16);
         pen.hotspot(
-            Rect { x: area.x + (left + 2 * place) as u16, width: 2, ..area },
+            Rect { x: plot.x + left, width: right - left, ..plot },
             Target::Action(Action::SelectRun(Some(nth))),
         );
     }
-    let keys = plain(if area.width >= 110 { " , . step  * worst of all " } else { "" }, theme.dim());
-    let rest = area.width.saturating_sub((left + 2 * fitting.min(runs.len())) as u16);
-    let line = Line::from_iter(
-        [plain(&which, Style::new())]
-            .into_iter()
-            .chain(Some(keys).filter(|keys| keys.width() + which.len() < rest.into())),
-    );
-    pen.line(Rect { x: area.right() - rest, width: rest, ..area }, (0, 0), line.right_aligned());
+    pen.chart(area, &chart, app.is_focus_stale(), Some((focus.entry - entries.start) as f64 + 1.5));
+}
+
+/// A title and its text.
+fn movement(pen: &Pen) -> (String, String) {
+    let details = &pen.app.known.details;
+    match (details.recurrence.latest().map(|found| &**found), details.diagnosis()) {
+        (Some(Some(recurrence)), Some(diagnosis)) => {
+            (capitalised(&recurrence.headline()), recurrence.describe(diagnosis.nature))
+        }
+        (Some(None), _) => ("Stay or move".into(), "The runs have no errors to compare.".into()),
+        _ => ("Stay or move".into(), pen.pending()),
+    }
+}
+
+pub(super) fn draw(pen: &mut Pen, _: Rect) {
+    let [left, right] = pen.app.halves();
+    let (title, text) = movement(pen);
+    let lines = wrapped(&text, usize::from(left.width).saturating_sub(4));
+    let [upper, lower] =
+        Layout::vertical([Fill(1), Length((lines.len() as u16 + 2).min(left.height / 2))]).areas(left);
+    needs(pen, upper);
+    let inside = pen.frame(lower, &title, "").inner(Margin::new(1, 0));
+    for (row, line) in lines.iter().enumerate() {
+        pen.line(inside, (0, row), plain(line, Style::new()));
+    }
+    let [_, pixel] = pen.app.describe_map();
+    draw_layer(pen, right, 0, pixel);
 }

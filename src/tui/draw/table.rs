@@ -1,30 +1,61 @@
 //! A list with columns, scrolled to its selected row. Only the rows in sight are made.
 
+use std::cmp::Reverse;
+
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{Pen, plain, shortened};
+use super::names::abbreviated;
+use super::pen::{Pen, plain, shortened};
 use crate::tui::action::Action;
 use crate::tui::app::Target;
+
+/// No column pushes others out by taking more than this share of the width.
+const FAIR_SHARE: f32 = 0.45;
+/// The least and the most cells between columns.
+const GAP: usize = 2;
+const WIDEST_GAP: usize = 4;
 
 pub(super) struct Column<'a> {
     pub title: &'a str,
     /// As the screen narrows, the columns with the lowest rank go first.
     pub rank: u8,
     pub is_sorted_by: bool,
+    /// For a column of tensors' names: all of them.
+    pub names: Option<&'a [&'a str]>,
 }
 
 pub(super) fn columns<'a>(titles: &[(&'a str, u8)], sorted_by: Option<usize>) -> Vec<Column<'a>> {
-    titles
-        .iter()
-        .enumerate()
-        .map(|(nth, &(title, rank))| Column { title, rank, is_sorted_by: sorted_by == Some(nth) })
-        .collect()
+    let column =
+        |(nth, &(title, rank))| Column { title, rank, is_sorted_by: sorted_by == Some(nth), names: None };
+    titles.iter().enumerate().map(column).collect()
 }
 
-/// No column takes more than this share of the width.
-const WIDEST: f32 = 0.45;
+/// A column that is shown.
+struct Kept {
+    nth: usize,
+    width: usize,
+}
+
+fn total(kept: &[Kept]) -> usize {
+    kept.iter().map(|own| own.width + GAP).sum()
+}
+
+/// The columns that fit `room`, given the width that each would like.
+fn fit(columns: &[Column], wanted: &[usize], room: usize) -> Vec<Kept> {
+    let fair = (room as f32 * FAIR_SHARE) as usize;
+    let all = wanted.iter().enumerate().map(|(nth, &width)| Kept { nth, width: width.min(fair) });
+    let mut kept: Vec<_> = all.filter(|own| own.width > 0).collect();
+    while kept.len() > 1 && total(&kept) > room {
+        let weakest = (0..kept.len()).min_by_key(|&at| (columns[kept[at].nth].rank, Reverse(at)));
+        kept.remove(weakest.unwrap_or(0));
+    }
+    for at in 0..kept.len() {
+        kept[at].width = wanted[kept[at].nth].min(kept[at].width + room.saturating_sub(total(&kept)));
+    }
+    kept
+}
 
 pub(super) fn draw(
     pen: &mut Pen,
@@ -33,7 +64,8 @@ pub(super) fn draw(
     len: usize,
     row: impl Fn(usize) -> Vec<Span<'static>>,
 ) {
-    let (selected, page) = (pen.app.selected_row(), usize::from(area.height).saturating_sub(1).max(1));
+    let selected = pen.app.selected_row();
+    let page = usize::from(area.height).saturating_sub(1).max(1);
     let first = selected / page * page;
     let rows: Vec<_> = (first..len.min(first + page)).map(row).collect();
     let heading = |column: &Column| match column.is_sorted_by {
@@ -41,35 +73,22 @@ pub(super) fn draw(
         false => plain(column.title, pen.theme.dim()),
     };
     let headings: Vec<_> = columns.iter().map(heading).collect();
-    let width_of = |nth: usize| {
-        rows.iter()
-            .chain([&headings])
-            .map(|row| row[nth].width())
-            .max()
-            .unwrap_or(0)
-            .min((f32::from(area.width) * WIDEST) as usize)
-    };
-    let mut kept: Vec<_> =
-        (0..columns.len()).map(|nth| (nth, width_of(nth))).filter(|&(_, width)| width > 0).collect();
-    while kept.len() > 1 && kept.iter().map(|(_, width)| width + 2).sum::<usize>() > area.width.into() {
-        kept.remove((0..kept.len()).min_by_key(|&at| (columns[kept[at].0].rank, !at)).unwrap_or(0));
-    }
-    let spare = usize::from(area.width).saturating_sub(kept.iter().map(|(_, width)| width + 2).sum());
-    let gap = 2 + (spare / kept.len().max(1)).min(2);
+    let widest = |nth: usize| rows.iter().chain([&headings]).map(|row| row[nth].width()).max().unwrap_or(0);
+    let kept = fit(columns, &Vec::from_iter((0..columns.len()).map(widest)), area.width.into());
+    let spare = usize::from(area.width).saturating_sub(total(&kept));
+    let gap = (GAP + spare / kept.len().max(1)).min(WIDEST_GAP);
     let line = |cells: &[Span<'static>], is_selected: bool| {
-        let cells = kept.iter().flat_map(|&(nth, width)| {
-            let cell = Span::styled(
-                shortened(&cells[nth].content, width),
-                if is_selected { Style::new() } else { cells[nth].style },
-            );
+        let mut line = Line::from(" ");
+        for &Kept { nth, width } in &kept {
+            let text = match columns[nth].names {
+                Some(all) => abbreviated(&cells[nth].content, all, width),
+                None => shortened(&cells[nth].content, width),
+            };
+            let cell = Span::styled(text, if is_selected { Style::new() } else { cells[nth].style });
             let padding = " ".repeat((width + gap).saturating_sub(cell.width()));
-            [cell, padding.into()]
-        });
-        Line::from_iter([" ".into()].into_iter().chain(cells)).style(if is_selected {
-            Style::new().reversed().bold()
-        } else {
-            Style::new()
-        })
+            line.extend([cell, padding.into()]);
+        }
+        if is_selected { line.style(Style::new().reversed().bold()) } else { line }
     };
     pen.line(area, (0, 0), line(&headings, false));
     for ((nth, cells), place) in (first..).zip(&rows).zip(area.rows().skip(1)) {

@@ -1,25 +1,43 @@
 //! A threshold with its keys, its value and its slider.
 
+use std::cmp::Ordering;
+
 use ratatui::layout::Rect;
 use ratatui::style::Style;
+use ratatui::text::Line;
 
-use super::{Pen, plain};
+use super::pen::{Pen, plain};
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::text::rounded;
+use crate::tui::action::Action;
 use crate::tui::app::Target;
 use crate::tui::keys::label_of;
 
-/// The thresholds of the element test and the ratio, and then any other that is set.
-pub(super) fn in_use(criteria: &ResolvedCriteria, has_margins: bool) -> Vec<Threshold> {
-    let shown = |&threshold: &Threshold| match threshold {
-        Threshold::Ratio => true,
-        Threshold::MaxMismatches => criteria.get(threshold) > 0.0,
-        _ if threshold.judges_elements() && criteria.types.are_boolean() => {
-            has_margins && criteria.thresholds[threshold].is_some()
-        }
-        _ => criteria.thresholds[threshold].is_some(),
-    };
-    Threshold::ALL.into_iter().filter(shown).collect()
+const VALUE_WIDTH: usize = 7;
+/// A shorter slider cannot be aimed at.
+const SHORTEST: usize = 4;
+
+/// A value as it was typed, or rounded if that is long.
+pub(super) fn brief(threshold: Threshold, value: f64) -> String {
+    match threshold.show(value) {
+        text if text.len() <= VALUE_WIDTH || (0.999..1.0).contains(&value) => text,
+        _ => format!("≈{}", rounded(value, 2)),
+    }
+}
+
+pub(super) fn short_name(threshold: Threshold) -> &'static str {
+    match threshold {
+        Threshold::MaxMismatches => "count",
+        Threshold::MaxError => "cap",
+        _ => threshold.name().trim_start_matches("min-").trim_start_matches("max-"),
+    }
+}
+
+fn keys_of(pen: &Pen, threshold: Threshold) -> &'static str {
+    let own =
+        label_of(&Action::Adjust(if threshold == Threshold::Ulps { Threshold::Atol } else { threshold }, 1));
+    let shared = label_of(&Action::AdjustLimit(1)).filter(|_| pen.app.chosen_limit() == Some(threshold));
+    own.or(shared).unwrap_or("   ")
 }
 
 /// Draws on the first row of `area`. With `name_width` the names line up, one under another.
@@ -30,40 +48,33 @@ pub(super) fn slider(
     criteria: &ResolvedCriteria,
     name_width: usize,
 ) {
-    let (theme, value) = (pen.theme, criteria.thresholds[threshold].filter(|value| value.is_finite()));
+    let theme = pen.theme;
+    let value = criteria.thresholds[threshold].filter(|value| value.is_finite());
     let text = match value {
         None => "off".into(),
         Some(_) if threshold == Threshold::Atol && criteria.smallest_step.is_some() => "1 step".into(),
-        Some(value) if threshold.show(value).len() > 7 => format!("≈{}", rounded(value, 2)),
-        Some(value) => threshold.show(value),
+        Some(value) => brief(threshold, value),
     };
-    let name = match threshold {
-        Threshold::MaxMismatches => "count".into(),
-        Threshold::MaxError => "cap".into(),
-        _ => threshold.to_string(),
-    };
-    let label = [
-        plain(&format!("{} ", label_of(threshold)), theme.accent()),
-        plain(&format!("{name:<name_width$} "), Style::new()),
-        plain(&format!("{text:<7} "), Style::new().bold()),
-    ];
-    let start = label.iter().map(|span| span.width()).sum::<usize>();
-    pen.line(area, (0, 0), Vec::from(label));
-    let (len, (low, high)) =
-        (usize::from(area.width).saturating_sub(start), pen.app.slider_decades(threshold, criteria));
-    if len < 4 || area.is_empty() {
+    let label = Line::from_iter([
+        plain(&format!("{} ", keys_of(pen, threshold)), theme.accent()),
+        plain(&format!("{:<name_width$} ", short_name(threshold)), Style::new()),
+        plain(&format!("{text:<VALUE_WIDTH$} "), Style::new().bold()),
+    ]);
+    let start = label.width();
+    pen.line(area, (0, 0), label);
+    let len = usize::from(area.width).saturating_sub(start);
+    if len < SHORTEST || area.is_empty() {
         return;
     }
-    // The first cell is 0, which a logarithm never reaches.
-    let stop =
-        |value: f64| if value == 0.0 { 0.0 } else { (3.0 * (value.log10() - f64::from(low))).max(0.0) + 1.0 };
-    let knob_at = value.map(|value| {
-        ((stop(value) / f64::from(3 * (high - low) + 1)).min(1.0) * (len - 1) as f64).round() as usize
+    let stops = pen.app.slider_stops(threshold, criteria);
+    let knob = value.map(|value| {
+        let stop = stops.partition_point(|&stop| stop < value).min(stops.len() - 1);
+        (stop as f64 / (stops.len() - 1) as f64 * (len - 1) as f64).round() as usize
     });
     for at in 0..len {
-        let (glyph, style) = match knob_at.map(|knob_at| at.cmp(&knob_at)) {
-            Some(std::cmp::Ordering::Less) => ('━', theme.accent()),
-            Some(std::cmp::Ordering::Equal) => ('●', theme.accent()),
+        let (glyph, style) = match knob.map(|knob| at.cmp(&knob)) {
+            Some(Ordering::Less) => ('━', theme.accent()),
+            Some(Ordering::Equal) => ('●', theme.accent()),
             _ => ('─', theme.border()),
         };
         pen.cell(area, (start + at, 0), glyph, style);

@@ -1,95 +1,96 @@
 //! The Tolerance view: the plane, a histogram of the errors, and the errors against |expected|.
 
 use ratatui::layout::Constraint::Fill;
-use ratatui::layout::{Layout, Rect};
-use ratatui::style::Color;
-use ratatui::symbols::Marker;
-use ratatui::widgets::canvas::{Canvas, Points};
+use ratatui::layout::{Layout, Margin, Rect};
 
-use super::plots::{self, Decades};
-use super::{Pen, plane};
+use super::chart::plot_in;
+use super::pen::Pen;
+use super::plane;
 use crate::analysis::tuning::Scatter;
 use crate::analysis::{SampledPoint, quantile};
-use crate::heatmap::palette::{BLUE, ORANGE};
-use crate::rule::ResolvedCriteria;
+use crate::heatmap::palette::Ink;
+use crate::heatmap::plot::{Axis, Chart, Mark};
+use crate::rule::{ResolvedCriteria, Threshold};
 
-/// An axis that is not stretched by a few values near zero.
-fn axis_of(scatter: &Scatter, value: fn(&SampledPoint) -> f64) -> Decades {
+const MOST_DECADES: f64 = 9.0;
+/// An axis is fitted to about this many of the points, and leaves out the lowest few of them.
+const FITTED_POINTS: usize = 4096;
+const IGNORED_SHARE: f64 = 0.002;
+/// The straight pieces that the bound's line is made of.
+const BOUND_PIECES: usize = 200;
+/// A histogram's bar is about this many pixels wide.
+const BAR_PIXELS: usize = 4;
+
+/// An axis that is not stretched by a few values near zero, and reaches `headroom` times the highest.
+fn axis_of(scatter: &Scatter, value: fn(&SampledPoint) -> f64, headroom: f64) -> Axis {
     let values = || scatter.spots.iter().map(value).filter(|&value| value > 0.0);
-    Decades::covering(
-        [
-            quantile(values().step_by(scatter.spots.len() / 4096 + 1), 0.002) / 1.5,
-            values().fold(0.0, f64::max),
-        ],
-        9.0,
-    )
+    let low = quantile(values().step_by(scatter.spots.len() / FITTED_POINTS + 1), IGNORED_SHARE);
+    Axis::decades([low / 1.5, headroom * values().fold(0.0, f64::max)], MOST_DECADES)
 }
 
-fn against_size(pen: &mut Pen, area: Rect, scatter: &Scatter, criteria: &ResolvedCriteria, errors: Decades) {
-    let (sizes, plot, theme) = (axis_of(scatter, |spot| spot.e.abs()), plots::inside(area), pen.theme);
-    let errors = Decades(errors.0, errors.1 + 1.0);
-    let mut points = [Vec::new(), Vec::new()];
-    for spot in &scatter.spots {
-        points[usize::from(spot.error() > criteria.allowed_error(spot.e, spot.a, None))]
-            .push((sizes.place(spot.e.abs()), errors.place(spot.error())));
-    }
-    let steps = 8 * usize::from(plot.width);
-    let bound = (0..=steps)
-        .map(|step| step as f64 / steps as f64)
-        .map(|place| (place, criteria.allowed_error(sizes.value(place), 0.0, None)));
-    let bound: Vec<_> = bound
-        .filter(|&(_, allowed)| allowed <= errors.value(1.0))
-        .map(|(place, allowed)| (place, errors.place(allowed)))
-        .collect();
-    let canvas = Canvas::default().marker(Marker::Braille).x_bounds([0.0, 1.0]).y_bounds([0.0, 1.0]).paint(
-        |context| {
-            context.draw(&Points { coords: &points[0], color: theme.rgb(BLUE) });
-            context.draw(&Points { coords: &bound, color: Color::Reset });
-            // A cell has one colour, and the few mismatches lie right on the line.
-            context.draw(&Points { coords: &points[1], color: theme.rgb(ORANGE) });
-        },
-    );
-    pen.render(canvas, plot);
-    pen.axis_left(area, errors);
-    pen.axis_below(area, sizes);
+fn is_past_bound(spot: &SampledPoint, criteria: &ResolvedCriteria) -> bool {
+    spot.error() > criteria.allowed_error(spot.e, spot.a, None)
 }
 
-pub(super) fn draw(pen: &mut Pen) {
-    let (app, [left, right]) = (pen.app, pen.app.halves());
+fn histogram(scatter: &Scatter, criteria: &ResolvedCriteria, bins: usize) -> Chart {
+    let errors = scatter.spots.iter().map(|spot| (spot.error(), 1.0, is_past_bound(spot, criteria)));
+    let mut chart =
+        Chart::histogram("Errors by size", axis_of(scatter, SampledPoint::error, 1.0), bins, errors);
+    chart.remark = if scatter.is_whole { "counts" } else { "sampled counts" }.into();
+    chart
+}
+
+fn against_size(scatter: &Scatter, criteria: &ResolvedCriteria) -> Chart {
+    let sizes = axis_of(scatter, |spot| spot.e.abs(), 1.0);
+    let errors = axis_of(scatter, SampledPoint::error, 10.0);
+    let mut chart = Chart::new("Error against |expected|", sizes, errors);
+    chart.remark = "line: the bound".into();
+    let (failing, passing): (Vec<_>, Vec<_>) =
+        scatter.spots.iter().partition(|spot| is_past_bound(spot, criteria));
+    let point = |spot: &SampledPoint| Mark::Point([spot.e.abs(), spot.error()]);
+    chart.marks.extend(passing.into_iter().map(|spot| (point(spot), Ink::Passing)));
+    chart.marks.extend(failing.into_iter().map(|spot| (point(spot), Ink::Failing)));
+    let bound = (0..=BOUND_PIECES).map(|piece| sizes.value(piece as f64 / BOUND_PIECES as f64));
+    let bound = bound.map(|size| [size, criteria.allowed_error(size, 0.0, None)]);
+    let bound: Vec<_> = bound.filter(|&[_, allowed]| allowed <= errors.value(1.0)).collect();
+    chart.marks.extend(bound.windows(2).map(|ends| (Mark::Line(ends[0], ends[1]), Ink::Bright)));
+    chart
+}
+
+/// How many bars a histogram in `panel` has room for.
+pub(super) fn bins_in(pen: &Pen, panel: Rect) -> usize {
+    let plot = plot_in(panel.inner(Margin::new(1, 1)));
+    pen.pixels_in(plot).map_or(plot.width.into(), |[_, width]| width / BAR_PIXELS)
+}
+
+pub(super) fn draw(pen: &mut Pen, _: Rect) {
+    let app = pen.app;
+    let [left, right] = app.halves();
     let Some(criteria) = app.criteria() else { return };
     if criteria.has_tolerances() {
         plane::draw(pen, left, &criteria);
     } else {
         let inside = pen.frame(left, "atol against rtol", "");
-        let threshold = if criteria.types.are_boolean() {
-            "Only the budget excuses a flip: b B"
-        } else {
-            "This rule counts ULPs: a A"
+        let excuse = match criteria.rule.has(Threshold::Ulps) {
+            _ if criteria.types.are_boolean() => {
+                "Only the budget excuses a flip: b B change it, and p jumps to the edge."
+            }
+            true => "This rule counts ULPs: a A change it, and p jumps to the edge.",
+            false => "This rule tests no element. d D change the limit of a check.",
         };
-        pen.excuse(inside, &format!("{threshold} change it, and p jumps to the edge."));
+        pen.excuse(inside, excuse);
     }
-    let (slot, [upper, lower]) =
-        (&app.known.details.spots, Layout::vertical([Fill(2), Fill(3)]).areas(right));
-    let sampled = if slot.latest().is_some_and(|scatter| !scatter.is_whole) {
-        "log counts, sampled"
-    } else {
-        "log counts"
-    };
-    let upper = pen.frame(upper, "Errors by size", &pen.remark(slot.is_stale(), sampled.into()));
-    let lower = pen.frame(lower, "Error against |expected|", "line: the bound");
+    let slot = &app.known.details.spots;
     match slot.latest() {
-        None => pen.excuse(lower, &pen.pending()),
-        Some(scatter) if scatter.spots.is_empty() => pen.excuse(lower, "No finite element differs."),
+        None => pen.pending_panel(right, "Errors by size"),
+        Some(scatter) if scatter.spots.is_empty() => {
+            let inside = pen.frame(right, "Errors by size", "");
+            pen.excuse(inside, "No finite element differs.");
+        }
         Some(scatter) => {
-            let errors = axis_of(scatter, SampledPoint::error);
-            let fails = |spot: &SampledPoint| spot.error() > criteria.allowed_error(spot.e, spot.a, None);
-            pen.histogram(
-                upper,
-                errors,
-                [BLUE, ORANGE].map(|colour| pen.theme.rgb(colour).into()),
-                scatter.spots.iter().map(|spot| (spot.error(), 1.0, fails(spot))),
-            );
-            against_size(pen, lower, scatter, &criteria, errors);
+            let [upper, lower] = Layout::vertical([Fill(2), Fill(3)]).areas(right);
+            pen.chart(upper, &histogram(scatter, &criteria, bins_in(pen, upper)), slot.is_stale(), None);
+            pen.chart(lower, &against_size(scatter, &criteria), slot.is_stale(), None);
         }
     }
 }

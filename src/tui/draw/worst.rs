@@ -2,12 +2,14 @@
 
 use ratatui::layout::Rect;
 
-use super::{Pen, mark, plain, table};
+use super::pen::{Pen, mark, plain};
+use super::table;
 use crate::analysis::Metric;
 use crate::text::{bracketed, figure, grouped, rounded};
 
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
-    let (app, slot, theme) = (pen.app, &pen.app.known.details.worst, pen.theme);
+    let Pen { app, theme, .. } = *pen;
+    let slot = &app.known.details.worst;
     let place = slot
         .latest()
         .filter(|found| !found.is_empty())
@@ -19,7 +21,8 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     if found.is_empty() {
         return pen.excuse(inside, "The two sides are equal.");
     }
-    let (criteria, relative) = (&asked.judged.criteria, Metric::relative_under(&asked.judged.criteria));
+    let criteria = &asked.judged.criteria;
+    let relative = Metric::relative_under(criteria);
     let steps = if asked.judged.pair.dequantised().is_some() || criteria.types.are_whole() {
         "steps"
     } else {
@@ -30,9 +33,10 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         .position(|&metric| metric == asked.metric)
         .unwrap_or(0);
     let rel = if relative == Metric::Symmetric { "sym rel" } else { "rel" };
+    let index = app.index_title();
     let mut titles = [
         ("", 9),
-        ("index", 8),
+        (index.as_str(), 8),
         ("expected", 6),
         ("actual", 6),
         ("past bound", 3),
@@ -43,7 +47,8 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     ];
     titles[sorted_by].1 = 7;
     table::draw(pen, inside, &table::columns(&titles, Some(sorted_by)), found.len(), |row| {
-        let (point, passed) = (&found[row].point, !found[row].fails);
+        let point = &found[row].point;
+        let passed = !found[row].fails;
         let cells = [
             bracketed(&found[row].index),
             point.expected.show(criteria.types.expected),

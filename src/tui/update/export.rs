@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::task;
 use crate::engine::{Depth, DetailedReport, Inquiry};
 use crate::error::{Result, bail, error};
 use crate::format::npy;
@@ -14,7 +13,7 @@ use crate::tensor::Tile;
 use crate::text::{counted, grouped, joined};
 use crate::tui::action::{Action, Export};
 use crate::tui::app::App;
-use crate::tui::questions::LIST_LEN;
+use crate::tui::questions::{LIST_LEN, Task};
 
 /// A region is for attaching to a bug.
 const MAX_REGION_ELEMENTS: usize = 1 << 22;
@@ -46,7 +45,8 @@ impl App {
         let focus = self.focus().ok_or_else(|| error!("there is nothing to save yet"))?;
         let judged = focus.judged().filter(|judged| judged.pair.len() > 0).cloned();
         let mapped = || judged.clone().ok_or_else(|| error!("this tensor has no elements to save"));
-        let (mut report, viewport) = (focus.report().clone(), self.viewport.clone());
+        let mut report = focus.report().clone();
+        let viewport = self.viewport.clone();
         Ok(match kind {
             Export::Tolerances => {
                 let policy = focus.verdicts.loaded.comparison.with_pairing(&self.policy);
@@ -55,8 +55,11 @@ impl App {
                 })
             }
             Export::Png => {
-                let (metrics, marking, runs) =
-                    (self.metrics(), self.marking, mapped().map(|_| focus.mapped(self.metrics()))?);
+                let judged = mapped()?;
+                let scanned = focus.verdicts.scanned[focus.entry].clone();
+                let metrics = self.metrics();
+                let marking = self.marking;
+                let runs = focus.mapped(metrics);
                 let window = viewport.frame(runs[0].pair.shape(), self.map_room()).grid.window;
                 report.name +=
                     &joined(self.what_if.iter().map(|(label, _)| format!(" (what-if: {label})")), "");
@@ -69,7 +72,8 @@ impl App {
                         metrics,
                         marking,
                     };
-                    figure.save(&paths[0], progress).map(|()| String::new())
+                    let diagnosis = scanned.explain(progress)?.diagnosis;
+                    figure.save_with(Some((&judged, &diagnosis)), &paths[0], progress).map(|()| String::new())
                 })
             }
             Export::Markdown if self.what_if.is_some() => {
@@ -78,9 +82,9 @@ impl App {
             Export::Markdown => {
                 let verdicts = focus.verdicts;
                 let loaded = verdicts.loaded.clone();
-                let derivation = self.derivation.filter(|&derivation| loaded.comparison.takes(derivation));
+                let derivation = self.reproducible_derivation();
                 let pairs: Vec<_> = verdicts.scanned.iter().map(|pair| pair.deriving(derivation)).collect();
-                let command = (self.session.reproduce)(&self.policy, derivation);
+                let command = self.reproducing_command();
                 let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: false, limit: LIST_LEN };
                 Box::new(move |paths, progress| {
                     let detailed = DetailedReport::of(&loaded.comparison, &pairs, inquiry, progress)?;
@@ -120,7 +124,7 @@ impl App {
         let inputs = self.session.paths.clone();
         match self.export_job(kind) {
             Err(error) => self.update(Action::Complain(error.to_string())),
-            Ok(job) => self.exports.push(task(move |progress| {
+            Ok(job) => self.exports.push(Task::new(move |progress| {
                 let paths = paths_for(kind, named.as_deref());
                 paths.iter().try_for_each(|path| refuse_inputs(path, &inputs))?;
                 let detail = job(&paths, progress)?;

@@ -1,49 +1,28 @@
-//! Choosing from lists: elements, findings, rules, tensors and runs.
+//! Choosing from lists: elements, findings, axes, rules, tensors and runs.
 
 use std::sync::Arc;
 
-use crate::analysis::diagnosis::Finding;
+use super::cycle::cycled;
+use crate::analysis::diagnosis::Picture;
+use crate::check::TensorReport;
+use crate::check::logits::positions_shape;
 use crate::load::{Comparison, Entry};
 use crate::spec::Criteria;
+use crate::tensor::unravel;
 use crate::tui::action::{Action, View};
-use crate::tui::app::App;
+use crate::tui::answers::Details;
+use crate::tui::app::{App, Target};
 use crate::tui::questions::rule_choices;
 use crate::tui::verdicts::Loaded;
 
+/// A longer profile moves by several bins at a time, so that each step shows.
+const STEPS_ALONG_PROFILE: usize = 128;
+
 impl App {
-    fn findings(&self) -> &[Finding] {
-        self.known
-            .details
-            .why
-            .latest()
-            .and_then(|why| why.as_ref().as_ref())
-            .map_or(&[], |why| &why.diagnosis.findings)
-    }
-
-    fn row_count(&self) -> usize {
-        let details = &self.known.details;
-        match self.view {
-            View::Flips => details.flips.latest().map_or(0, |found| found.1.flips.len()),
-            View::Worst => details.worst.latest().map_or(0, |found| found.len()),
-            View::Why => self.findings().len(),
-            View::Tensors => self.listed_tensors().len(),
-            View::Rules => rule_choices().len(),
-            View::Map | View::Tolerance => 0,
-        }
-    }
-
-    pub(in crate::tui) fn selected_row(&self) -> usize {
-        match self.view {
-            View::Tensors => {
-                self.listed_tensors().iter().position(|&(name, _)| name == self.name()).unwrap_or(0)
-            }
-            view => self.rows[view as usize].min(self.row_count().saturating_sub(1)),
-        }
-    }
-
     /// The element that the selected row is about.
     fn selected_index(&self) -> Option<Vec<usize>> {
-        let (details, row) = (&self.known.details, self.selected_row());
+        let details = &self.known.details;
+        let row = self.selected_row();
         match self.view {
             View::Worst => Some(details.worst.latest()?.get(row)?.index.clone()),
             View::Why => self.findings().get(row)?.index.clone(),
@@ -55,6 +34,14 @@ impl App {
                 }
                 Some(index)
             }
+            View::Logits => {
+                let judged = self.judged()?;
+                let axis = judged.pair.logits?;
+                let position = judged.logits.as_ref()?.worst.get(row)?;
+                let mut index = unravel(position.offset, &positions_shape(&judged.pair, axis));
+                index.insert(axis, position.expected_top);
+                Some(index)
+            }
             _ => None,
         }
     }
@@ -62,83 +49,153 @@ impl App {
     pub(super) fn select_row(&mut self, row: usize) {
         let Some(last) = self.row_count().checked_sub(1) else { return };
         self.rows[self.view as usize] = row.min(last);
+        self.why_scroll = 0;
         if self.view == View::Tensors {
-            self.focus_on(self.listed_tensors()[row.min(last)].0);
+            self.focus_on(self.listed_tensors()[row.min(last)].name);
         } else if let Some(index) = self.selected_index() {
             self.place_cursor(index);
         }
     }
 
+    /// Steps through the findings, and past the last one through the rest of the text.
+    pub(super) fn scroll_why(&mut self, by: isize) {
+        let is_on_last = self.selected_row() + 1 >= self.row_count();
+        if by > 0 && is_on_last || by < 0 && self.why_scroll > 0 {
+            let most = self.hotspots.iter().find_map(|(_, target)| match target {
+                Target::Text { most_scroll } => Some(*most_scroll),
+                _ => None,
+            });
+            self.why_scroll = self.why_scroll.saturating_add_signed(by).min(most.unwrap_or(0));
+        } else {
+            self.select_row(self.selected_row().saturating_add_signed(by));
+        }
+    }
+
+    /// Puts the cursor in the bin that `choose` picks, given the cursor's own and the number of bins.
+    pub(super) fn move_along_profile(&mut self, choose: impl FnOnce(usize, usize) -> usize) {
+        let profiles = self.known.details.profiles.latest();
+        let Some(profile) = profiles.and_then(|profiles| profiles.get(self.selected_row())) else { return };
+        let mut index = self.viewport.cursor.clone();
+        let bin = choose(profile.bin_of(index[profile.axis]), profile.bins()).min(profile.bins() - 1);
+        index[profile.axis] = profile.indices(bin).start;
+        self.task = None;
+        self.place_cursor(index);
+    }
+
+    pub(super) fn step_along_profile(&mut self, by: isize) {
+        self.move_along_profile(|bin, bins| {
+            bin.saturating_add_signed(by * bins.div_ceil(STEPS_ALONG_PROFILE) as isize)
+        });
+    }
+
+    /// Sets the map up to show what the selected finding is about.
+    fn map_finding(&mut self) {
+        let Some(finding) = self.findings().get(self.selected_row()) else { return };
+        match (&finding.picture, finding.axis) {
+            (&Picture::Fold { axis, period }, _) => self.viewport.fold_along(axis, period),
+            (_, Some(axis)) => self.viewport.show_axis(axis),
+            (_, None) => return,
+        }
+        self.axes_are_unchosen = false;
+    }
+
+    /// Goes to the worst element at the cursor's place on the selected axis.
+    fn map_profile(&mut self) {
+        let profiles = self.known.details.profiles.latest().cloned();
+        let Some(profile) = profiles.as_ref().and_then(|profiles| profiles.get(self.selected_row())) else {
+            return;
+        };
+        self.viewport.sliced |= !self.viewport.axes.contains(&Some(profile.axis));
+        self.axes_are_unchosen = false;
+        self.seek_worst_along(
+            profile.axis,
+            profile.indices(profile.bin_of(self.viewport.cursor[profile.axis])),
+        );
+    }
+
     pub(super) fn open(&mut self) {
-        let (from, row) = (self.view, self.selected_row());
-        let axis = self.findings().get(row).and_then(|finding| finding.axis).filter(|_| from == View::Why);
-        self.view = match (from, self.selected_index()) {
-            (View::Rules, _) => return self.set_rule(rule_choices()[row].0, rule_choices()[row].1),
-            (View::Tensors, _) if self.judged().is_none() => View::Why,
-            (View::Tensors, _) if self.judged().is_some_and(|judged| judged.criteria.types.are_boolean()) => {
-                View::Flips
+        let from = self.view;
+        if let Some(index) = self.selected_index() {
+            self.place_cursor(index);
+        }
+        match from {
+            View::Rules => {
+                let (rule, preset) = rule_choices()[self.selected_row()];
+                return self.set_rule(rule, preset);
             }
-            (_, index) => {
-                index.into_iter().for_each(|index| _ = self.place_cursor(index));
-                View::Map
-            }
+            View::Why => self.map_finding(),
+            View::Axes => self.map_profile(),
+            _ => {}
+        }
+        self.view = match (from, self.judged()) {
+            (View::Tensors, None) => View::Why,
+            (View::Tensors, Some(judged)) if judged.criteria.types.are_boolean() => View::Flips,
+            _ => View::Map,
         };
         self.came_from = Some(from);
-        if let Some(axis) =
-            axis.filter(|&axis| self.viewport.axes[0].is_some() && !self.viewport.axes.contains(&Some(axis)))
-        {
-            self.put_axis(0, axis);
-        }
-        self.keep_cursor_in_view(false);
+        self.follow_cursor();
     }
 
     pub(in crate::tui) fn focus_on(&mut self, name: usize) {
-        let Some(loaded) = self.known.verdicts.latest().map(|verdicts| verdicts.loaded.clone()) else {
-            return;
-        };
-        let tensor = Some((name, loaded.comparison.entries[loaded.names[name].start].name.clone()));
+        let Some(loaded) = self.known.verdicts.latest().map(|verdicts| &verdicts.loaded) else { return };
+        let Some(runs) = loaded.names.get(name) else { return };
+        let tensor = Some((name, loaded.comparison.entries[runs.start].name.clone()));
         if tensor != self.tensor {
             self.leave_what_if();
             // A zoomed or sliced view carries over to a tensor of the same shape, to follow one spot through layers.
             self.shape = self.shape.take().filter(|_| self.viewport.zoom > 0 || self.viewport.sliced);
-            (self.tensor, self.run, self.task) = (tensor, None, None);
-            (self.known.details, self.rows) = Default::default();
+            self.tensor = tensor;
+            self.run = None;
+            self.rows = Default::default();
+            self.forget_details();
         }
     }
 
-    pub(super) fn step_tensor(&mut self, step: isize, failing_only: bool) {
+    fn forget_details(&mut self) {
+        self.known.details = Details::default();
+        self.task = None;
+        self.why_scroll = 0;
+    }
+
+    /// Goes to the next tensor that `is_wanted`.
+    pub(super) fn step_tensor(&mut self, step: isize, is_wanted: fn(&TensorReport) -> bool) {
         let Some(verdicts) = self.known.verdicts.latest() else { return };
         let listed = self.listed_tensors();
-        let here = listed.iter().position(|&(name, _)| name == self.name()).unwrap_or(0);
+        let here = listed.iter().position(|listed| listed.name == self.name()).unwrap_or(0);
         let mut others =
-            (1..=listed.len()).map(|away| listed[super::cycled(here, step * away as isize, listed.len())]);
-        if let Some((name, _)) =
-            others.find(|&(_, entry)| !failing_only || !verdicts.report.tensors[entry].passed)
-        {
-            self.focus_on(name);
+            (1..=listed.len()).map(|away| listed[cycled(here, step * away as isize, listed.len())]);
+        if let Some(found) = others.find(|other| is_wanted(&verdicts.report.tensors[other.entry])) {
+            self.focus_on(found.name);
         }
     }
 
     pub(super) fn select_run(&mut self, run: Option<usize>) {
         if self.run_count() > 1 {
-            (self.run, self.task) = (run, None);
+            self.run = run;
+            self.task = None;
         }
+    }
+
+    /// The worst of all comes between the last run and the first.
+    pub(super) fn step_run(&mut self, step: isize) {
+        let place = cycled(self.run.map_or(0, |run| run + 1), step, self.run_count() + 1);
+        self.select_run(place.checked_sub(1));
     }
 
     pub(super) fn set_filter(&mut self, filter: &str) {
         self.filter = filter.into();
         let listed = self.listed_tensors();
-        if let Some(&(first, _)) =
-            listed.first().filter(|_| !listed.iter().any(|&(name, _)| name == self.name()))
+        if let Some(first) = listed.first().filter(|_| listed.iter().all(|listed| listed.name != self.name()))
         {
-            self.focus_on(first);
+            self.focus_on(first.name);
         }
     }
 
     pub(super) fn leave_what_if(&mut self) {
         if self.what_if.take().is_some() {
-            (self.known.details, self.known.what_if_survey, self.known.what_if_verdicts) = Default::default();
-            self.task = None;
+            self.known.what_if_scan = Default::default();
+            self.known.what_if_verdicts = Default::default();
+            self.forget_details();
         }
     }
 
@@ -147,11 +204,8 @@ impl App {
             return self.leave_what_if();
         }
         let findings = self.findings();
-        let chosen = findings
-            .get(self.rows[View::Why as usize])
-            .into_iter()
-            .chain(findings)
-            .find_map(|finding| finding.what_if.clone());
+        let selected = findings.get(self.rows[View::Why as usize]);
+        let chosen = selected.into_iter().chain(findings).find_map(|finding| finding.what_if.clone());
         let Some((what_if, focus)) = chosen.zip(self.real_focus()) else {
             return self.update(Action::Tell("No finding here proposes a transform.".into()));
         };
@@ -159,16 +213,13 @@ impl App {
         // The transform may change a dtype, which must not change the default thresholds.
         let thresholds = focus.judged().map(|judged| judged.criteria.thresholds).unwrap_or_default();
         let mut own = Criteria { objection: None, ..real.own.clone() };
-        thresholds
-            .given()
-            .filter(|(threshold, _)| threshold.judges_elements())
-            .for_each(|(threshold, value)| own.thresholds[threshold] = Some(value));
+        for (threshold, value) in thresholds.given().filter(|(threshold, _)| threshold.judges_elements()) {
+            own.thresholds[threshold] = Some(value);
+        }
         let entry = Entry { pair: Ok(what_if.pair), own, decision: None, ..real.clone() };
-        self.what_if = Some((
-            what_if.label,
-            Arc::new(Loaded::new(Comparison { entries: vec![entry], ..Comparison::default() })),
-        ));
-        (self.known.details, self.task) = Default::default();
+        let comparison = Comparison { entries: vec![entry], ..Comparison::default() };
+        self.what_if = Some((what_if.label, Arc::new(Loaded::new(comparison))));
+        self.forget_details();
         self.show(View::Map);
     }
 }

@@ -2,86 +2,118 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::task;
-use crate::analysis::tuning::{Edge, TuneOptions, Tuning, tuned_policy};
-use crate::check::JudgedPair;
+use crate::analysis::tuning::{Advice, Edge, Force, Placement, TuneOptions, Tuned, advised_policy};
+use crate::check::{JudgedPair, Report};
+use crate::engine::{self, ScannedPair};
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::rule::ResolvedCriteria;
 use crate::text::{counted, grouped};
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
+use crate::tui::questions::Task;
+
+fn nearest_pass(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Vec<Action>> {
+    let runs: Vec<JudgedPair> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
+    if runs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut actions = vec![match Edge::nearest(&runs, progress)? {
+        Some((threshold, value)) => Action::Set(threshold, Some(value)),
+        None => Action::Complain("No tolerance passes: a NaN or an Inf mismatches under all of them.".into()),
+    }];
+    let moved = match actions[0] {
+        Action::Set(threshold, _) => threshold.name(),
+        _ => "",
+    };
+    let failed =
+        runs.iter().find_map(|run| run.report().other_failures().find(|check| check.name != moved).cloned());
+    actions.extend(
+        failed.map(|check| Action::Complain(format!("The {} check still fails: {}", check.name, check.text))),
+    );
+    Ok(actions)
+}
+
+fn suggestion(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Vec<Action>> {
+    let tuned = engine::tune_name(runs, TuneOptions::default(), progress)?;
+    if tuned.advice() == Advice::Fix {
+        let mut text = vec![
+            "No tolerance is suggested, since it would cover what looks like a bug.".into(),
+            tuned.describe_bug(),
+        ];
+        text.extend(tuned.first_finding().map(|finding| finding.next.clone()));
+        text.push(
+            "5 shows the evidence. If the difference is meant, p jumps to a tolerance that passes.".into(),
+        );
+        return Ok(vec![Action::Popup("Fix it first", text)]);
+    }
+    let suggestion = match &tuned.tuning.suggestion {
+        Ok(suggestion) => suggestion,
+        Err(reason) => return Ok(vec![Action::Complain(format!("No tolerance can pass: {reason}"))]),
+    };
+    let mut text: Vec<_> =
+        tuned.warnings.iter().map(|warning| format!("Warning, {}: {}", warning.kind, warning.text)).collect();
+    text.push(format!("For this tensor: {}", suggestion.judged.criteria.describe_thresholds()));
+    text.extend(suggestion.reasons.iter().cloned());
+    text.push("These are set now: c copies them, and u goes back.".into());
+    let settings =
+        suggestion.thresholds.given().map(|(threshold, value)| Action::Set(threshold, Some(value)));
+    Ok(settings.chain([Action::Popup("Suggested", text)]).collect())
+}
+
+/// What became of the names of a comparison. The report has one tensor for each.
+fn describe_all(report: &Report, tuned: &[Tuned]) -> Vec<String> {
+    let names_where = |test: fn(&Tuned) -> bool| -> Vec<&str> {
+        let all = report.tensors.iter().zip(tuned);
+        all.filter(|(_, tuned)| test(tuned)).map(|(tensor, _)| tensor.name.as_str()).collect()
+    };
+    let offered = names_where(|tuned| tuned.offered(Force::No).is_some());
+    let bugs = names_where(|tuned| tuned.advice() == Advice::Fix);
+    let doubtful =
+        names_where(|tuned| tuned.offered(Force::No).is_some() && tuned.advice() == Advice::Doubtful);
+    let mut text = Vec::new();
+    if let Some(first) = bugs.first() {
+        text.push(format!(
+            "Left as they were, for what looks like a bug: {}, starting with {first}.",
+            counted(bugs.len(), "tensor")
+        ));
+    }
+    if let Some(first) = doubtful.first() {
+        text.push(format!(
+            "Warning: {} may hide a bug, starting with {first}. Read their Why.",
+            grouped(doubtful.len())
+        ));
+    }
+    text.push(format!(
+        "{} each have their own thresholds now. W saves them, and u goes back.",
+        counted(offered.len(), "tensor")
+    ));
+    let left = tuned.len() - offered.len() - bugs.len();
+    text.extend((left > 0).then(|| format!("No tolerance can pass the other {}.", grouped(left))));
+    text
+}
 
 impl App {
-    /// The runs in focus. Whoever uses them recounts under the criteria, since their counts may be stale.
-    fn runs_and_terms(&self) -> Vec<(JudgedPair, ResolvedCriteria)> {
-        let Some((focus, entry)) = self.focus().zip(self.steering_entry()) else { return Vec::new() };
-        let criteria = self.policy.criteria(&entry.name, &entry.own);
-        focus.alike().map(|(_, run)| (run.clone(), run.pair.resolve(&criteria))).collect()
-    }
-
-    fn tune(&mut self, work: fn(&[JudgedPair], &Progress) -> Result<Vec<Action>>) {
-        let runs = self.runs_and_terms();
+    /// Runs `work` on the runs in focus, recounted first since their counts may be stale.
+    fn start_with_runs(&mut self, work: fn(&[ScannedPair<'static>], &Progress) -> Result<Vec<Action>>) {
+        let Some(focus) = self.focus() else { return };
+        let first = focus.entries().start;
+        let runs: Vec<_> =
+            focus.alike().map(|(nth, _)| focus.verdicts.scanned[first + nth].clone()).collect();
+        let policy = self.policy.clone();
         self.task = (!runs.is_empty()).then(|| {
-            task(move |progress| {
-                work(
-                    &runs
-                        .iter()
-                        .map(|(run, criteria)| run.under(criteria.clone(), progress))
-                        .collect::<Result<Vec<_>, _>>()?,
-                    progress,
-                )
+            Task::new(move |progress| {
+                let recounted = runs.iter().map(|run| run.under(&policy, None, progress));
+                work(&recounted.collect::<Result<Vec<_>>>()?, progress)
             })
         });
     }
 
     pub(super) fn jump_to_passing(&mut self) {
-        self.tune(|runs, progress| {
-            let mut actions = vec![match Edge::nearest(runs, progress)? {
-                Some((threshold, value)) => Action::Set(threshold, Some(value)),
-                None => Action::Complain(
-                    "No tolerance passes: a NaN or an Inf mismatches under all of them.".into(),
-                ),
-            }];
-            let failed = runs.iter().flat_map(|run| run.report().other_failures().next().cloned()).next();
-            actions.extend(failed.map(|check| {
-                Action::Complain(format!("The {} check still fails: {}", check.name, check.text))
-            }));
-            Ok(actions)
-        });
+        self.start_with_runs(nearest_pass);
     }
 
     pub(super) fn suggest(&mut self) {
-        if self.view == View::Tensors {
-            return self.suggest_for_all();
-        }
-        self.tune(|runs, progress| {
-            let suggestion = match Tuning::of(runs, TuneOptions::default(), progress)?.suggestion {
-                Ok(suggestion) => suggestion,
-                Err(reason) => return Ok(vec![Action::Complain(format!("No tolerance can pass: {reason}"))]),
-            };
-            let warnings = suggestion.warnings(&runs[JudgedPair::worst_of(runs)], progress)?;
-            let mut text: Vec<_> = warnings
-                .iter()
-                .map(|warning| format!("Warning, {}: {}", warning.kind, warning.text))
-                .collect();
-            text.push(format!("For this tensor: {}", suggestion.judged.criteria.describe_thresholds()));
-            text.extend(
-                suggestion
-                    .reasons
-                    .iter()
-                    .cloned()
-                    .chain(["These are set now: c copies them, and u goes back.".into()]),
-            );
-            Ok(suggestion
-                .thresholds
-                .given()
-                .map(|(threshold, value)| Action::Set(threshold, Some(value)))
-                .chain([Action::Popup("Suggested", text)])
-                .collect())
-        });
+        if self.view == View::Tensors { self.suggest_for_all() } else { self.start_with_runs(suggestion) }
     }
 
     /// Gives every tensor its own override, as `tune --write` does.
@@ -90,40 +122,16 @@ impl App {
             return self.deferred.push(Action::Suggest);
         };
         let policy = self.policy.clone();
-        self.task = Some(task(move |progress| {
-            let tuned = verdicts.loaded.names.par_iter().map(|entries| {
-                let Ok(runs) = verdicts.pairs[entries.clone()].iter().cloned().collect::<Result<Vec<_>, _>>()
-                else {
-                    return Ok(None);
-                };
-                let Ok(suggestion) = Tuning::of(&runs, TuneOptions::default(), progress)?.suggestion else {
-                    return Ok(None);
-                };
-                let is_doubtful =
-                    !suggestion.warnings(&runs[JudgedPair::worst_of(&runs)], progress)?.is_empty();
-                Ok(Some((verdicts.report.tensors[entries.start].name.as_str(), suggestion, is_doubtful)))
-            });
-            let tuned: Vec<_> = tuned.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-            let (doubtful, left) = (
-                tuned.iter().filter(|(.., is_doubtful)| *is_doubtful),
-                verdicts.loaded.names.len() - tuned.len(),
-            );
-            let warning = doubtful.clone().next().map(|(name, ..)| {
-                format!(
-                    "Warning: {} may hide a bug, starting with {name}. Read their Why.",
-                    grouped(doubtful.count())
-                )
-            });
-            let mut text = Vec::from_iter(warning);
-            text.push(format!(
-                "{} each have their own thresholds now. W saves them, and u goes back.",
-                counted(tuned.len(), "tensor")
-            ));
-            text.extend((left > 0).then(|| format!("No tolerance can pass the other {}.", grouped(left))));
-            let found: Vec<_> = tuned.iter().map(|(name, suggestion, _)| (*name, suggestion)).collect();
+        self.task = Some(Task::new(move |progress| {
+            let comparison = &verdicts.loaded.comparison;
+            let (report, tuned) =
+                engine::tune_all(comparison, &verdicts.scanned, TuneOptions::default(), progress)?;
+            let names: Vec<_> =
+                report.tensors.iter().map(|tensor| tensor.name.as_str()).zip(&tuned).collect();
+            let advised = advised_policy(&policy, &names, Placement::Overrides, Force::No);
             Ok(vec![
-                Action::Adopt(Arc::new(tuned_policy(&policy, &found, false))),
-                Action::Popup("Suggested", text),
+                Action::Adopt(Arc::new(advised)),
+                Action::Popup("Suggested", describe_all(&report, &tuned)),
             ])
         }));
     }

@@ -2,57 +2,40 @@
 
 use std::sync::Arc;
 
-use super::cycled;
+use super::cycle::cycled;
 use crate::analysis::round_values::stops;
+use crate::check::limited_check;
 use crate::load::{Decision, Derivation};
-use crate::report::snippet::snippet;
+use crate::report::snippet::line_to_paste;
 use crate::rule::{Form, Preset, ResolvedCriteria, Rule, Threshold};
-use crate::spec::Criteria;
-use crate::spec::Policy;
-use crate::tensor::DType;
+use crate::spec::{Criteria, Policy};
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
 use crate::tui::questions::rule_choices;
+use crate::tui::stops::{fixed_stops, has_keys};
 
-/// The powers of ten between which a threshold's slider runs. Below them is 0.
-pub(in crate::tui) fn decades(
-    threshold: Threshold,
-    criteria: &ResolvedCriteria,
-    elements: usize,
-) -> (i32, i32) {
-    let (digits, wide) = (elements.max(10).ilog10() as i32, criteria.types.narrower() == DType::F64);
-    match threshold {
-        Threshold::Atol | Threshold::MaxError
-            if criteria.types.are_whole() && !criteria.types.are_boolean() =>
-        {
-            (0, 4)
-        }
-        Threshold::Atol | Threshold::MaxError | Threshold::Bias => (if wide { -16 } else { -9 }, 2),
-        Threshold::Rtol => (if wide { -16 } else { -7 }, 0),
-        Threshold::Mse => (if wide { -32 } else { -16 }, 2),
-        Threshold::Ulps => (0, 7),
-        Threshold::Ratio => (-digits - 1, 0),
-        Threshold::MaxMismatches => (0, digits + 1),
-        _ => (-16, 2),
-    }
-}
+/// Keys can raise a threshold this many decades past the end of its slider.
+const DECADES_PAST_SLIDER: i32 = 12;
+/// From 0, atol's first step goes to about this part of the errors' size. Lower ones would change nothing.
+const FIRST_STEP: f64 = 0.01;
 
 fn switch_rule(criteria: &mut Criteria, rule: Rule, preset: Option<Preset>) {
     // A preset is chosen for its thresholds, which those set earlier would hide.
     if preset.is_some() {
-        [Threshold::Atol, Threshold::Rtol, Threshold::Bias, Threshold::Mse]
-            .into_iter()
-            .for_each(|threshold| criteria.thresholds[threshold] = None);
+        for threshold in [Threshold::Atol, Threshold::Rtol, Threshold::Bias, Threshold::Mse] {
+            criteria.thresholds[threshold] = None;
+        }
     }
-    (criteria.rule, criteria.preset) = (Some(rule), preset);
+    criteria.rule = Some(rule);
+    criteria.preset = preset;
 }
 
 impl App {
     /// The policy after `change`. It goes to the tensor's override if that `has` the setting, since a
     /// flag would lose to it.
     fn edited(&self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) -> Policy {
-        let (mut policy, name) =
-            (Policy::clone(&self.policy), self.steering_entry().map_or("", |entry| &entry.name));
+        let mut policy = Policy::clone(&self.policy);
+        let name = self.steering_entry().map_or("", |entry| &entry.name);
         let own = policy.overrides.iter_mut().rfind(|each| each.pattern.matches(name) && has(&each.criteria));
         change(own.map_or(&mut policy.flags, |each| &mut each.criteria));
         policy
@@ -70,18 +53,6 @@ impl App {
         }
     }
 
-    pub(in crate::tui) fn slider_decades(
-        &self,
-        threshold: Threshold,
-        criteria: &ResolvedCriteria,
-    ) -> (i32, i32) {
-        decades(
-            threshold,
-            criteria,
-            self.steering_entry().and_then(|entry| entry.pair.as_ref().ok()).map_or(0, |pair| pair.len()),
-        )
-    }
-
     pub(super) fn set_threshold(&mut self, threshold: Threshold, value: Option<f64>) {
         let Some(criteria) = self.criteria() else { return };
         if !criteria.rule.has(threshold) {
@@ -89,6 +60,12 @@ impl App {
                 "{threshold} means nothing under the {} rule",
                 criteria.rule
             )));
+        }
+        if let Some(flags) = self.lacks_for(threshold).filter(|_| value.is_some()) {
+            return self.update(Action::Complain(format!("{threshold} needs {flags} on the command line")));
+        }
+        if !has_keys(threshold) {
+            self.last_limit = Some(threshold);
         }
         self.edit(|own| own.thresholds[threshold].is_some(), |own| own.thresholds[threshold] = value);
         if value.is_none() && self.criteria().is_some_and(|criteria| criteria.thresholds[threshold].is_some())
@@ -100,43 +77,57 @@ impl App {
         }
     }
 
-    pub(super) fn adjust(&mut self, threshold: Threshold, steps: isize) {
-        let Some(criteria) = self.criteria() else { return };
-        let threshold = if threshold == Threshold::Atol && criteria.form() == Form::Steps {
-            Threshold::Ulps
-        } else {
-            threshold
-        };
-        let (low, high) = self.slider_decades(threshold, &criteria);
+    /// Where a step of `threshold` starts from.
+    fn starting_value(&self, threshold: Threshold, criteria: &ResolvedCriteria, steps: isize) -> f64 {
+        let Some(judged) = self.judged() else { return criteria.thresholds[threshold].unwrap_or(1.0) };
         // A first limit starts beside what it limits.
-        let measured = self.judged().map_or(1.0, |judged| match threshold {
+        let measured = || match threshold {
             Threshold::MaxError => judged.stats.max_error(),
             Threshold::Bias => judged.stats.mean_error().abs(),
-            _ => judged.stats.rms_error().powi(2),
-        });
-        let now = criteria.thresholds[threshold].filter(|value| value.is_finite()).unwrap_or(measured);
-        let low = if now > 0.0 && !threshold.is_whole() && low < 0 {
-            low.min(now.log10().floor() as i32)
-        } else {
-            low
+            Threshold::Mse => judged.stats.rms_error().powi(2),
+            _ => limited_check(threshold).and_then(|check| check.figure(judged)).unwrap_or(0.0),
         };
-        let high =
-            if matches!(threshold, Threshold::Ratio | Threshold::MaxMismatches) { high } else { high + 12 };
-        // From 0, the first step skips the decades in which nothing would happen.
-        let details = &self.known.details;
-        let widest = details.flips.latest().and_then(|found| found.1.widest.as_ref()?.margin);
-        let telling = widest
-            .filter(|_| criteria.types.are_boolean())
-            .or(self.judged().map(|judged| judged.stats.rms_error()));
-        let now = telling
-            .filter(|size| threshold == Threshold::Atol && now == 0.0 && steps > 0 && size.is_finite())
-            .map_or(now, |size| size / 100.0);
-        let mut rungs = [0.0].into_iter().chain(stops(low, high));
+        let now = criteria.thresholds[threshold].filter(|value| value.is_finite()).unwrap_or_else(measured);
+        let widest_margin =
+            self.known.details.flips.latest().and_then(|found| found.1.widest.as_ref()?.margin);
+        let size = widest_margin.filter(|_| criteria.types.are_boolean()).unwrap_or(judged.stats.rms_error());
+        let leaves_zero = threshold == Threshold::Atol && now == 0.0 && steps > 0 && size.is_finite();
+        if leaves_zero {
+            FIRST_STEP * size
+        } else if now.is_finite() {
+            now
+        } else {
+            0.0
+        }
+    }
+
+    pub(super) fn adjust(&mut self, threshold: Threshold, steps: isize) {
+        let Some(criteria) = self.criteria() else { return };
+        let counts_steps = threshold == Threshold::Atol && criteria.form() == Form::Steps;
+        let threshold = if counts_steps { Threshold::Ulps } else { threshold };
+        let now = self.starting_value(threshold, &criteria, steps);
+        let (mut low, mut high) = self.slider_decades(threshold, &criteria);
+        if now > 0.0 && low < 0 {
+            low = low.min(now.log10().floor() as i32);
+        }
+        if !matches!(threshold, Threshold::Ratio | Threshold::MaxMismatches) {
+            high += DECADES_PAST_SLIDER;
+        }
+        let all =
+            fixed_stops(threshold).unwrap_or_else(|| [0.0].into_iter().chain(stops(low, high)).collect());
         let next = match steps {
-            1.. => rungs.filter(|&stop| stop > now).take(steps as usize).last(),
-            _ => rungs.by_ref().rev().filter(|&stop| stop < now).take(steps.unsigned_abs()).last(),
+            1.. => all.into_iter().filter(|&stop| stop > now).take(steps.unsigned_abs()).last(),
+            _ => all.into_iter().rev().filter(|&stop| stop < now).take(steps.unsigned_abs()).last(),
         };
         self.set_threshold(threshold, next.or(Some(now)));
+    }
+
+    pub(super) fn adjust_limit(&mut self, steps: isize) {
+        match self.chosen_limit() {
+            Some(threshold) => self.adjust(threshold, steps),
+            None => self
+                .update(Action::Tell("Set a limit first, such as :min-cosine 0.999 or :min-sqnr 40".into())),
+        }
     }
 
     fn with_rule(&self, rule: Rule, preset: Option<Preset>) -> Policy {
@@ -161,7 +152,8 @@ impl App {
 
     /// What switching to each rule would judge by.
     pub(in crate::tui) fn criteria_under_each_rule(&self) -> Vec<Criteria> {
-        let (Some(entry), now) = (self.steering_entry(), self.rule_row()) else { return Vec::new() };
+        let Some(entry) = self.steering_entry() else { return Vec::new() };
+        let now = self.rule_row();
         let under = |(row, (rule, preset))| match row == now {
             true => self.policy.criteria(&entry.name, &entry.own),
             false => self.with_rule(rule, preset).criteria(&entry.name, &entry.own),
@@ -171,12 +163,15 @@ impl App {
 
     pub(super) fn copy(&mut self) {
         let Some((entry, criteria)) = self.steering_entry().zip(self.criteria()) else { return };
-        let line = snippet(&criteria, entry.pair.as_ref().map_or(0, |pair| pair.len()));
-        let advice = match criteria.rule {
-            Rule::Standard => "For NumPy's or PyTorch's line, switch to its rule first: :rule numpy",
-            _ => "If your terminal does not take copies, hold Shift and select the line.",
-        };
-        self.update(Action::Popup("Copied", vec![line.clone(), advice.into()]));
+        let Some(judged) = self.judged() else { return };
+        let line = line_to_paste(&criteria, judged, &entry.own);
+        let mut text = vec![line.clone()];
+        // No terminal says whether it took the copy.
+        text.push("Offered to the clipboard. Some terminals decline, as tmux does without `set-clipboard on`: then hold Shift and select the line.".into());
+        if criteria.rule == Rule::Standard {
+            text.push("For NumPy's or PyTorch's line, switch to its rule first: :rule numpy".into());
+        }
+        self.update(Action::Popup("Line to paste", text));
         self.to_copy = Some(line);
     }
 

@@ -1,0 +1,14 @@
+//! Plots. Each file gathers what one kind of plot shows, and makes a [`Chart`] of it.
+
+mod axis;
+mod chart;
+mod cloud;
+mod profile;
+mod thinning;
+mod trace;
+
+pub(crate) use axis::Axis;
+pub(crate) use chart::{Chart, Mark};
+pub(crate) use cloud::Cloud;
+pub(crate) use profile::{Profile, telling_axes};
+pub(crate) use trace::trace;

@@ -1,0 +1,187 @@
+//! The error and the mismatches along each axis.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use super::axis::Axis;
+use super::chart::Chart;
+use super::thinning::is_picked;
+use crate::analysis::Metric;
+use crate::check::JudgedPair;
+use crate::error::Result;
+use crate::heatmap::grid::Grid;
+use crate::heatmap::palette::Ink;
+use crate::heatmap::pool::{fold_by_thread, merge_with, pool_count, pool_sum};
+use crate::progress::Progress;
+use crate::scan::{BLOCK, Block, Judge, Scan};
+use crate::tensor::Tile;
+
+/// A longer axis is cut into runs of indices.
+const MOST_BINS: usize = 4096;
+/// The elements that the opening axes are chosen from. A large tensor cannot wait for a whole scan.
+const GLIMPSE: f64 = 2e6;
+/// An axis tells where the error is if some index has at least this share of mismatches...
+const SOLID_SHARE: f64 = 0.05;
+/// ...some other has this many times fewer...
+const CONTRAST: f64 = 20.0;
+/// ...and the shares vary this many times more than chance would make them.
+const OVER_CHANCE: f64 = 4.0;
+
+pub(crate) struct Profile {
+    pub axis: usize,
+    name: String,
+    grid: Grid,
+    /// For each bin, the sum of the squared errors, in units of `unit`.
+    squares: Vec<f64>,
+    unit: f64,
+    mismatches: Vec<u64>,
+    compared: Vec<u64>,
+}
+
+impl Profile {
+    fn new(judged: &JudgedPair, axis: usize, unit: f64) -> Self {
+        let grid = Grid::along(Tile::whole(judged.pair.shape()), axis, MOST_BINS);
+        let name = judged.pair.axis_name(axis).map_or_else(|| format!("axis {axis}"), str::to_string);
+        let bins = grid.len();
+        Self {
+            axis,
+            name,
+            grid,
+            squares: vec![0.0; bins],
+            unit,
+            mismatches: vec![0; bins],
+            compared: vec![0; bins],
+        }
+    }
+
+    /// One for each axis of any length.
+    pub fn of_each_axis(judged: &JudgedPair, progress: &Progress) -> Result<Vec<Self>> {
+        Self::of_share(judged, 1.0, progress)
+    }
+
+    fn of_share(judged: &JudgedPair, share: f64, progress: &Progress) -> Result<Vec<Self>> {
+        let shape = judged.pair.shape();
+        // Errors are squared in f32, which they would leave at both ends unless they were scaled first.
+        let unit = (judged.stats.max_error() as f32).clamp(1e-30, f32::MAX);
+        let unit = if unit.is_nan() { 1.0 } else { unit };
+        let start = || -> Vec<Self> {
+            let long = (0..shape.len()).filter(|&axis| shape[axis] > 1);
+            long.map(|axis| Self::new(judged, axis, unit.into())).collect()
+        };
+        let judge = Judge::new(&judged.criteria);
+        let visit = |profiles: &mut Vec<Self>, block: &Block| {
+            let mut squares = [0.0; BLOCK];
+            Metric::Absolute.fill(block, &judged.criteria, judged.is_all_finite(), &mut squares);
+            let inverse = unit.recip();
+            dispatch!(block.level, _ => {
+                for value in &mut squares {
+                    let scaled = *value * inverse;
+                    *value = if scaled.is_finite() { scaled * scaled } else { 0.0 };
+                }
+            });
+            let failures = judge.failures(block);
+            for profile in profiles {
+                pool_sum(&profile.grid, block, &squares[..block.len()], &mut profile.squares);
+                pool_count(&profile.grid, block, failures, &mut profile.mismatches);
+                pool_count(&profile.grid, block, block.inside(), &mut profile.compared);
+            }
+        };
+        let merge = |all: &mut Vec<Self>, others: Vec<Self>| {
+            for (own, other) in all.iter_mut().zip(others) {
+                merge_with(&mut own.squares, &other.squares, |own, other| own + other);
+                merge_with(&mut own.mismatches, &other.mismatches, |own, other| own + other);
+                merge_with(&mut own.compared, &other.compared, |own, other| own + other);
+            }
+        };
+        let wanted = |span| is_picked(span, share);
+        let scan = Scan::new(&judged.pair, progress).only(&wanted);
+        fold_by_thread(&scan, shape.len() * MOST_BINS, start, visit, merge)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn bins(&self) -> usize {
+        self.grid.len()
+    }
+
+    pub fn bin_of(&self, index: usize) -> usize {
+        (index >> self.grid.shifts[1]).min(self.bins() - 1)
+    }
+
+    pub fn indices(&self, bin: usize) -> Range<usize> {
+        self.grid.tile_of(bin).range(self.axis)
+    }
+
+    pub fn rms(&self, bin: usize) -> f64 {
+        self.unit * (self.squares[bin] / self.compared[bin].max(1) as f64).sqrt()
+    }
+
+    /// The mismatches in a bin, and the elements compared there.
+    pub fn counts(&self, bin: usize) -> (u64, u64) {
+        (self.mismatches[bin], self.compared[bin])
+    }
+
+    fn share(&self, bin: usize) -> f64 {
+        self.mismatches[bin] as f64 / self.compared[bin].max(1) as f64
+    }
+
+    fn chart(&self, title: &str, value: impl Fn(usize) -> f64) -> Chart {
+        let len = self.grid.window.extent[self.axis];
+        let x = Axis::Indices { start: 0, end: len };
+        let mut chart =
+            Chart::new(format!("{title} along {}", self.name), x, Axis::up_to((0..self.bins()).map(&value)));
+        chart.keys = Chart::VERDICT_KEYS.into();
+        for bin in 0..self.bins() {
+            let [start, end] = [bin, bin + 1].map(|bin| len.min(bin << self.grid.shifts[1]) as f64);
+            chart.add_bar(start..end, value(bin), Ink::of_verdict(self.mismatches[bin] > 0));
+        }
+        chart
+    }
+
+    pub fn rms_chart(&self) -> Chart {
+        self.chart("RMS error", |bin| self.rms(bin))
+    }
+
+    /// The RMS error, with the bins that touch `marked` in an ink of their own.
+    pub fn marked_chart(&self, marked: &[Range<usize>]) -> Chart {
+        let mut chart = self.rms_chart();
+        for indices in marked.iter().filter(|indices| !indices.is_empty()) {
+            for (_, ink) in &mut chart.marks[self.bin_of(indices.start)..=self.bin_of(indices.end - 1)] {
+                *ink = Ink::Outline;
+            }
+            chart.keys = [[(Ink::Outline, "the finding")].as_slice(), &Chart::VERDICT_KEYS].concat();
+        }
+        chart
+    }
+
+    pub fn share_chart(&self) -> Chart {
+        self.chart("Mismatches in %", |bin| 100.0 * self.share(bin))
+    }
+
+    /// How unevenly the mismatches lie, if some indices are wrong and others right.
+    fn unevenness(&self) -> Option<f64> {
+        let seen = (0..self.bins()).filter(|&bin| self.compared[bin] > 0);
+        let shares: Vec<_> = seen.map(|bin| self.share(bin)).collect();
+        let highest = shares.iter().copied().reduce(f64::max)?;
+        let lowest = shares.iter().copied().reduce(f64::min)?;
+        let count = shares.len() as f64;
+        let mean = shares.iter().sum::<f64>() / count;
+        let variation = shares.iter().map(|share| (share / mean - 1.0).powi(2)).sum::<f64>() / count;
+        let by_chance = count / self.mismatches.iter().sum::<u64>() as f64;
+        let is_telling =
+            highest >= SOLID_SHARE && highest > CONTRAST * lowest && variation > OVER_CHANCE * by_chance;
+        is_telling.then_some(variation)
+    }
+}
+
+/// The axes along which some indices are wrong and others right, the most telling first.
+pub(crate) fn telling_axes(judged: &JudgedPair, progress: &Progress) -> Result<Vec<usize>> {
+    let profiles = Profile::of_share(judged, GLIMPSE / judged.pair.len() as f64, progress)?;
+    let mut telling: Vec<_> =
+        profiles.iter().filter_map(|profile| Some((profile.axis, profile.unevenness()?))).collect();
+    telling.sort_by(|left, right| right.1.total_cmp(&left.1));
+    Ok(telling.into_iter().map(|(axis, _)| axis).collect())
+}

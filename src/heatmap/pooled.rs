@@ -1,0 +1,167 @@
+//! One pass over the elements in a frame: all that a map needs from the tensors.
+
+use super::frame::Frame;
+use super::grid::Grid;
+use super::palette::{Shade, level_at};
+use super::pool::{Heat, Overlay, Pooling, Source, fold_by_thread};
+use super::runs::across_runs;
+use super::scale::Scale;
+use crate::analysis::Metric;
+use crate::check::JudgedPair;
+use crate::error::Result;
+use crate::load::{Pair, Point};
+use crate::progress::Progress;
+use crate::scan::{BLOCK, Block, Scan};
+use crate::spec::Criteria;
+
+/// Where fewer than one in this many elements mismatch, block bounds find them sooner than judging
+/// every element would.
+const RARE: usize = 1 << 14;
+
+pub(crate) struct Pooled {
+    pub frame: Frame,
+    pub metrics: [Metric; 2],
+    pub heat: Heat,
+    pub overlay: Overlay,
+    /// Where expected stands beside actual as numbers: the element that differs most under each pixel.
+    pub elements: Option<Vec<Option<Point>>>,
+    pub(super) scales: [Scale; 2],
+    /// For each layer, each pixel's level on its scale.
+    pub(super) levels: [Vec<u8>; 2],
+    /// The shade of a pixel in which nothing is compared.
+    pub(super) left_out: Shade,
+    is_dequantised: bool,
+    is_complex: bool,
+    pub(super) is_boolean: bool,
+    /// Whether the pair holds derived decisions.
+    pub(super) is_derived: bool,
+}
+
+/// The element of `runs` that differs most under each pixel.
+fn worst_elements(runs: &[JudgedPair], grid: &Grid, progress: &Progress) -> Result<Vec<Option<Point>>> {
+    /// An error's bits, which put NaN on top, and its element.
+    type Worst = Vec<Option<(u32, Point)>>;
+    let rank = |found: &Option<(u32, Point)>| found.as_ref().map(|(bits, point)| (*bits, !point.offset));
+    let merge = |all: &mut Worst, others: Worst| {
+        for (own, other) in all.iter_mut().zip(others).filter(|(own, other)| rank(other) > rank(own)) {
+            *own = other;
+        }
+    };
+    let mut all = vec![None; grid.len()];
+    for run in runs {
+        let visit = |worst: &mut Worst, block: &Block| {
+            let mut errors = [0.0; BLOCK];
+            Metric::Absolute.fill(block, &run.criteria, false, &mut errors);
+            let inside = block.inside();
+            grid.each_element(block, |pixel, at| {
+                let bits = errors[at].abs().to_bits();
+                if inside.has(at) && worst[pixel].as_ref().is_none_or(|(most, _)| bits > *most) {
+                    worst[pixel] = Some((bits, block.point(at)));
+                }
+            });
+        };
+        let scan = Scan::window(&run.pair, grid.window.clone(), progress);
+        merge(&mut all, fold_by_thread(&scan, grid.len(), || vec![None; grid.len()], visit, merge)?);
+    }
+    Ok(all.into_iter().map(|found| found.map(|(_, point)| point)).collect())
+}
+
+fn pool_runs(
+    runs: &[JudgedPair],
+    frame: &Frame,
+    metrics: [Metric; 2],
+    progress: &Progress,
+) -> Result<(Heat, Overlay)> {
+    let pair = &runs[0].pair;
+    let has_few =
+        |run: &JudgedPair| run.bounds.is_some() && run.mismatches() < (run.pair.len() / RARE) as u64;
+    let uses_bounds =
+        frame.grid.window.extent == pair.shape() && pair.region.is_none() && runs.iter().all(has_few);
+    let sources = runs.iter().map(|run| Source {
+        pair: &run.pair,
+        criteria: &run.criteria,
+        all_finite: run.is_all_finite(),
+        is_judged: !uses_bounds && run.mismatches() > 0,
+    });
+    let (heat, overlay) = Heat::of(&Vec::from_iter(sources), &frame.grid, metrics, frame.pooling, progress)?;
+    Ok((heat, if uses_bounds { Overlay::of(runs, &frame.grid, progress)? } else { overlay }))
+}
+
+impl Pooled {
+    /// Pools all of `runs`, which have one shape. `instead` is drawn in place of their own pairs.
+    pub fn of(
+        runs: &[JudgedPair],
+        instead: Option<&Pair<'static>>,
+        frame: Frame,
+        metrics: [Metric; 2],
+        progress: &Progress,
+    ) -> Result<Self> {
+        let across = (metrics[0] == Metric::FailRate).then(|| across_runs(runs));
+        let derived = instead.or(across.as_ref());
+        let (heat, overlay) = match derived {
+            Some(pair) => {
+                let criteria = &pair.resolve(&Criteria::new());
+                let source = Source { pair, criteria, all_finite: false, is_judged: instead.is_some() };
+                Heat::of(&[source], &frame.grid, metrics, frame.pooling, progress)?
+            }
+            None => pool_runs(runs, &frame, metrics, progress)?,
+        };
+        let is_real = !runs[0].criteria.types.are_complex();
+        let shows_digits =
+            metrics == Metric::SIDES && frame.is_readable && frame.pooling == Pooling::Max && is_real;
+        let elements = shows_digits.then(|| worst_elements(runs, &frame.grid, progress)).transpose()?;
+        let scales = [0, 1].map(|layer| Scale::of(metrics[layer], &heat.layers, layer));
+        let levels = [0, 1].map(|layer| {
+            heat.layers[layer].iter().map(|&value| level_at(scales[layer].place(value))).collect()
+        });
+        let pair = derived.unwrap_or(&runs[0].pair);
+        Ok(Self {
+            frame,
+            metrics,
+            heat,
+            overlay,
+            elements,
+            scales,
+            levels,
+            left_out: if pair.mask.is_some() { Shade::Masked } else { Shade::Outside },
+            is_dequantised: pair.dequantised().is_some(),
+            is_complex: !is_real,
+            is_boolean: pair.types().are_boolean(),
+            is_derived: instead.is_some(),
+        })
+    }
+
+    pub fn title(&self, layer: usize) -> &'static str {
+        match self.metrics[layer] {
+            Metric::Expected if self.is_complex => "|Expected|",
+            Metric::Actual if self.is_complex => "|Actual|",
+            metric => metric.title(self.is_dequantised),
+        }
+    }
+
+    /// For each row and each column of pixels, the share of its elements that fail, against the highest.
+    pub fn densities(&self, overlay: &Overlay) -> [Vec<f32>; 2] {
+        let grid = &self.frame.grid;
+        let mut failing = self.frame.size.map(|len| vec![0; len]);
+        for facet in (0..grid.len()).step_by(grid.facet_len()) {
+            let rows = overlay.mismatches[facet..facet + grid.facet_len()].chunks(self.frame.size[1]);
+            for (row, counts) in rows.enumerate() {
+                for (column, count) in counts.iter().enumerate() {
+                    let count = count + overlay.strays(facet + row * self.frame.size[1] + column);
+                    failing[0][row] += count;
+                    failing[1][column] += count;
+                }
+            }
+        }
+        [0, 1].map(|side| {
+            let indices = match grid.axes[0] {
+                Some(_) => grid.indices_under(side),
+                None => vec![1; self.frame.size[side]],
+            };
+            let shares =
+                || failing[side].iter().zip(&indices).map(|(&count, &len)| count as f32 / len as f32);
+            let highest = shares().fold(f32::MIN_POSITIVE, f32::max);
+            shares().map(|share| share / highest).collect()
+        })
+    }
+}

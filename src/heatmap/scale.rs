@@ -1,0 +1,101 @@
+//! From a map's values to the levels of a ramp.
+
+use crate::analysis::{Metric, quantile};
+use crate::text::rounded;
+
+/// A scale is fitted to about this many of the pixels.
+const FITTED_PIXELS: usize = 20_000;
+/// A few tiny errors must not spend the colours that the rest need, so this share is cut off.
+const IGNORED_SHARE: f64 = 0.02;
+/// A logarithmic scale spans at least and at most these factors.
+const LOG_SPAN: [f32; 2] = [10.0, 1e9];
+/// Ratios run wild where expected is near zero, so their scale covers only this share of the pixels.
+const COVERED_RATIOS: f64 = 0.9;
+/// On a signed scale, even the smallest error lies this far from the middle, so that its sign shows.
+const SIGN_GAP: f32 = 0.1;
+
+#[derive(Clone, Copy)]
+pub(super) enum Scale {
+    Log {
+        low: f32,
+        high: f32,
+    },
+    /// Logarithmic on both sides of zero.
+    Signed {
+        low: f32,
+        high: f32,
+    },
+    Linear {
+        low: f32,
+        high: f32,
+    },
+    /// Ratios less 1, out to `reach` on both sides.
+    AroundOne {
+        reach: f32,
+    },
+}
+
+/// The words under a scale.
+pub(crate) struct Labels {
+    pub low: String,
+    pub kind: &'static str,
+    pub high: String,
+}
+
+fn along(from: f32, to: f32, value: f32) -> f32 {
+    if to > from { ((value - from) / (to - from)).clamp(0.0, 1.0) } else { 0.5 }
+}
+
+impl Scale {
+    /// For one of two `layers`. Expected and actual share a scale, so that they can be compared.
+    pub fn of(metric: Metric, layers: &[Vec<f32>; 2], layer: usize) -> Self {
+        let sizes =
+            || layers[layer].iter().map(|value| value.abs()).filter(|size| size.is_finite() && *size > 0.0);
+        // An odd stride does not fall in step with the rows.
+        let fitted = || sizes().step_by((sizes().count() / FITTED_PIXELS) | 1).map(f64::from);
+        match metric {
+            Metric::FailRate => Self::Linear { low: 0.0, high: 1.0 },
+            Metric::Ratio => Self::AroundOne { reach: 1.5 * quantile(fitted(), COVERED_RATIOS) as f32 },
+            Metric::Expected | Metric::Actual => {
+                let both = || layers.iter().flatten().copied().filter(|value| value.is_finite());
+                let low = both().reduce(f32::min).unwrap_or(0.0);
+                Self::Linear { low, high: both().reduce(f32::max).unwrap_or(0.0) }
+            }
+            _ => {
+                let high = sizes().reduce(f32::max).unwrap_or(1.0);
+                let low =
+                    (quantile(fitted(), IGNORED_SHARE) as f32).clamp(high / LOG_SPAN[1], high / LOG_SPAN[0]);
+                let low = low.max(f32::from_bits(1));
+                if metric.is_signed() { Self::Signed { low, high } } else { Self::Log { low, high } }
+            }
+        }
+    }
+
+    /// From 0 to 1.
+    pub fn place(self, value: f32) -> f32 {
+        match self {
+            Self::Log { low, high } => along(low.ln(), high.ln(), value.ln()),
+            Self::Signed { low, high } => {
+                let size = Self::Log { low, high }.place(value.abs());
+                0.5 + (SIGN_GAP + (0.5 - SIGN_GAP) * size).copysign(value)
+            }
+            // Halves cannot overflow.
+            Self::Linear { low, high } => along(low / 2.0, high / 2.0, value / 2.0),
+            Self::AroundOne { reach } => along(-reach, reach, value),
+        }
+    }
+
+    pub fn labels(self) -> Labels {
+        let (low, kind, high) = match self {
+            Self::Log { low, high } => (low, "log", high),
+            Self::Signed { high, .. } => (-high, "± log", high),
+            Self::Linear { low, high } => (low, "linear", high),
+            Self::AroundOne { reach } => {
+                let digits = 2 + (-reach.log10()).clamp(0.0, 8.0).ceil() as usize;
+                let [low, high] = [-reach, reach].map(|end| rounded(1.0 + f64::from(end), digits));
+                return Labels { low, kind: "linear", high };
+            }
+        };
+        Labels { low: rounded(low.into(), 2), kind, high: rounded(high.into(), 2) }
+    }
+}

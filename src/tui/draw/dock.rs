@@ -1,0 +1,109 @@
+//! Thresholds, checks, error figures and the cursor, as a few lines under the view.
+//!
+//! Each figure has a place of its own, which depends on the width alone.
+//!
+//! ```text
+//! a A atol 1e-5 ━━●────     r R rtol 0.016 ━━━━●──     b B ratio 0 ●──────
+//! ✗ mismatches 3,058, 0 allowed              passes from atol 0.015 (1,500× higher)
+//! max abs 0.1429     max rel 17.01      RMS 0.01032        SQNR 54.6 dB
+//! At [0, 1, 16, 67]         expected -0.08611313      actual -0.070312
+//! ✗ mismatch         abs 0.0158         rel 0.1835         ULPs 32.4
+//! ```
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::pen::{Pen, plain};
+use super::readout::Item;
+use super::thresholds::{short_name, slider};
+use crate::tui::layout::DockRows;
+
+/// The cells of a figure with its label and its gap.
+const FIGURE_WIDTH: usize = 19;
+const MOST_FIGURES: usize = 6;
+const EDGE_WIDTH: usize = 39;
+const GAP: usize = 2;
+
+/// One of `count` equal places in a row, without its gap.
+fn place(row: Rect, nth: usize, count: usize) -> Rect {
+    let pitch = (usize::from(row.width) + GAP) / count.max(1);
+    Rect { x: row.x + (nth * pitch) as u16, width: pitch.saturating_sub(GAP) as u16, ..row }
+}
+
+fn in_places(pen: &mut Pen, row: Rect, count: usize, items: impl IntoIterator<Item = Option<Item>>) {
+    for (nth, item) in items.into_iter().take(count).enumerate() {
+        let own = place(row, nth, count);
+        if let Some(item) = item {
+            pen.line(own, (0, 0), item.fitted(own.width.into()));
+        }
+    }
+}
+
+/// The checks one after another, in `areas` of one row each. Those that do not fit are counted.
+fn checks(pen: &mut Pen, areas: &[Rect]) {
+    let mut lines = pen.checks().into_iter().map(|item| item.fitted(usize::MAX)).peekable();
+    for (nth, &area) in areas.iter().enumerate() {
+        let mut line = Line::default();
+        while let Some(next) =
+            lines.next_if(|next| line.width() == 0 || line.width() + next.width() <= area.width.into())
+        {
+            line.extend(next.spans);
+            line.push_span(" ".repeat(GAP));
+        }
+        if nth + 1 == areas.len() && lines.len() > 0 {
+            line.push_span(plain(&format!("+{}", lines.len()), pen.theme.warning()));
+        }
+        pen.line(area, (0, 0), line);
+    }
+}
+
+pub(super) fn draw(pen: &mut Pen, area: Rect) {
+    let area = area.inner(Margin::new(1, 0));
+    let DockRows { sliders_across, checks: check_rows, has_cursor, .. } = pen.app.dock_rows();
+    let mut rows = area.rows();
+    let thresholds = pen.app.shown_thresholds();
+    let is_stacked = thresholds.len() > sliders_across;
+    let widest_name = thresholds.iter().map(|&threshold| short_name(threshold).len()).max().unwrap_or(0);
+    if let Some(criteria) = pen.app.criteria() {
+        for (thresholds, row) in thresholds.chunks(sliders_across).zip(rows.by_ref()) {
+            for (nth, &threshold) in thresholds.iter().enumerate() {
+                slider(
+                    pen,
+                    place(row, nth, sliders_across),
+                    threshold,
+                    &criteria,
+                    if is_stacked { widest_name } else { 0 },
+                );
+            }
+        }
+    }
+
+    let mut check_areas: Vec<_> = rows.by_ref().take(check_rows).collect();
+    if let Some(first) = check_areas.first_mut() {
+        let width = first.width.min(2 * EDGE_WIDTH as u16) / 2;
+        let own = Rect { x: first.right() - width, width, ..*first };
+        first.width -= width;
+        if let Some(edge) = pen.edge() {
+            pen.line(own, (0, 0), edge.fitted(width.into()).right_aligned());
+        }
+    }
+    checks(pen, &check_areas);
+
+    let figures = ((usize::from(area.width) + GAP) / FIGURE_WIDTH).clamp(1, MOST_FIGURES);
+    if let Some(row) = rows.next() {
+        in_places(pen, row, figures, pen.errors().into_iter().map(Some));
+    }
+    if let Some((cursor, row)) = pen.cursor().filter(|_| has_cursor).zip(rows.next()) {
+        pen.line(place(row, 0, 3), (0, 0), plain(&cursor.title, Style::new().bold()));
+        in_places(pen, row, 3, [None].into_iter().chain(cursor.sides.map(Some)));
+        if let Some(row) = rows.next() {
+            in_places(
+                pen,
+                row,
+                figures,
+                [cursor.verdict].into_iter().chain(cursor.errors.into_iter().map(Some)),
+            );
+        }
+    }
+}

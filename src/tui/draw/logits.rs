@@ -1,0 +1,59 @@
+//! The Logits view: the KL divergence at each position, and a list of the worst positions.
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::Style;
+
+use super::map_panel::MapPanel;
+use super::pen::{Pen, plain};
+use super::table;
+use crate::check::logits::{LogitStats, positions_shape};
+use crate::tensor::unravel;
+use crate::text::{bracketed, figure, percent, rounded};
+
+const TITLES: [(&str, u8); 3] = [("position", 3), ("KL", 2), ("likeliest", 1)];
+
+fn list(pen: &mut Pen, area: Rect, logits: &LogitStats, shape: &[usize]) {
+    let theme = pen.theme;
+    let inside = pen.frame(area, "Worst positions", "");
+    let [head, rest] = Layout::vertical([Length(3), Fill(1)]).areas(inside);
+    let figures = [
+        format!("KL mean {}, max {}", rounded(logits.kl_mean(), 3), rounded(logits.kl_max(), 3)),
+        format!(
+            "top-1 agrees in {}, top-5 {}%",
+            percent(logits.same_top1, logits.positions),
+            rounded(100.0 * logits.top5(), 3)
+        ),
+    ];
+    for (row, text) in figures.iter().enumerate() {
+        pen.line(head, (1, row), plain(text, Style::new().bold()));
+    }
+    table::draw(pen, rest, &table::columns(&TITLES, Some(1)), logits.worst.len(), |row| {
+        let position = &logits.worst[row];
+        let likeliest = match position.expected_top == position.actual_top {
+            true => plain(&position.expected_top.to_string(), theme.dim()),
+            false => {
+                plain(&format!("{}→{}", position.expected_top, position.actual_top), theme.verdict(false))
+            }
+        };
+        vec![bracketed(&unravel(position.offset, shape)).into(), figure(position.kl).into(), likeliest]
+    });
+}
+
+pub(super) fn draw(pen: &mut Pen, area: Rect) {
+    let app = pen.app;
+    let found = app.judged().and_then(|judged| Some((judged, judged.pair.logits?, judged.logits.as_ref()?)));
+    let Some((judged, axis, logits)) = found else {
+        let inside = pen.frame(area, "Logits", "");
+        return pen.excuse(inside, "Give --logits AXIS to compare this tensor as predictions.");
+    };
+    let [left, right] = app.halves();
+    let shape = positions_shape(&judged.pair, axis);
+    list(pen, right, logits, &shape);
+    let slot = &app.known.details.kl;
+    let Some(map) = slot.latest() else { return pen.pending_panel(left, "KL by position") };
+    let selected = logits.worst.get(app.selected_row()).map(|position| unravel(position.offset, &shape));
+    let cursor = selected.and_then(|index| map.pooled.frame.grid.pixel_of(&index));
+    let remark = pen.remark(slot.is_stale(), map.remark.clone());
+    MapPanel { cursor, ..MapPanel::of_exhibit(map, &remark) }.draw(pen, left);
+}

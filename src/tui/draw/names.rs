@@ -1,0 +1,88 @@
+//! Shortens a tensor's name by what it shares with the others, and never by what tells it apart.
+
+use std::cmp::Reverse;
+
+use super::pen::shortened;
+use crate::text::printable;
+
+const SEPARATORS: [char; 5] = ['.', '/', '_', ':', '-'];
+
+/// A word of a name, with the separator after it.
+struct Part<'a> {
+    text: &'a str,
+    /// How many of the other names agree with this one up to the end of this part.
+    shared_with: usize,
+    /// How many first differ from it here.
+    parts_from: usize,
+    is_kept: bool,
+}
+
+fn parts_of<'a>(name: &'a str, all: &[&str]) -> Vec<Part<'a>> {
+    let common_lens: Vec<_> = all
+        .iter()
+        .filter(|other| **other != name)
+        .map(|other| name.bytes().zip(other.bytes()).take_while(|(own, other)| own == other).count())
+        .collect();
+    let mut end = 0;
+    let part = |text: &'a str| {
+        let own = end..end + text.len();
+        end = own.end;
+        let shared_with = common_lens.iter().filter(|&&len| len >= own.end).count();
+        let parts_from = common_lens.iter().filter(|len| own.contains(len)).count();
+        Part { text, shared_with, parts_from, is_kept: true }
+    };
+    name.split_inclusive(SEPARATORS).map(part).collect()
+}
+
+fn spelled(parts: &[Part]) -> String {
+    let runs = parts.chunk_by(|left, right| !left.is_kept && !right.is_kept);
+    runs.map(|run| if run[0].is_kept { run[0].text } else { "…" }).collect()
+}
+
+/// `name` in at most `width` characters, among `all` the names.
+pub(super) fn abbreviated(name: &str, all: &[&str], width: usize) -> String {
+    if name.chars().count() <= width {
+        return printable(name);
+    }
+    let mut parts = parts_of(name, all);
+    // Numbers and the last word stay longest, and then the words where a name parts from its like.
+    let mut order: Vec<_> = (0..parts.len().saturating_sub(1)).collect();
+    order.sort_by_key(|&nth| {
+        let Part { text, shared_with, parts_from, .. } = parts[nth];
+        let tells_apart = parts_from > 0 && 2 * shared_with < all.len();
+        (tells_apart && text.contains(|c: char| c.is_ascii_digit()), tells_apart, Reverse(shared_with))
+    });
+    for nth in order {
+        if spelled(&parts).chars().count() <= width {
+            break;
+        }
+        parts[nth].is_kept = false;
+    }
+    shortened(&spelled(&parts), width)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_names_share_goes_first() {
+        let ends = [
+            "attention.self.query",
+            "attention.output.dense",
+            "attention.output.LayerNorm",
+            "output.dense",
+            "output.LayerNorm",
+        ];
+        let mut names = vec!["embeddings.LayerNorm".to_string()];
+        names.extend((0..12).flat_map(|layer| ends.map(|end| format!("encoder.layer.{layer}.{end}"))));
+        let all: Vec<_> = names.iter().map(String::as_str).collect();
+        let name = "encoder.layer.3.attention.output.LayerNorm";
+        assert_eq!(abbreviated(name, &all, 42), name);
+        assert_eq!(abbreviated(name, &all, 30), "…3.attention.output.LayerNorm");
+        let short: std::collections::HashSet<_> =
+            all.iter().map(|name| abbreviated(name, &all, 30)).collect();
+        assert_eq!(short.len(), all.len());
+        assert!((1..42).all(|width| abbreviated(name, &all, width).chars().count() <= width));
+    }
+}

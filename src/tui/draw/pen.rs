@@ -1,0 +1,168 @@
+//! What every part draws with. It clips, so that no size of terminal can make a part panic.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Paragraph, Widget, Wrap};
+
+use crate::heatmap::Raster;
+use crate::text::printable;
+use crate::tui::app::{App, Hotspots, Target};
+use crate::tui::graphics::Image;
+use crate::tui::theme::Theme;
+
+pub(super) struct Pen<'a> {
+    pub app: &'a App,
+    pub theme: Theme,
+    pub buffer: &'a mut Buffer,
+    pub hotspots: Hotspots,
+    pub images: Vec<Image>,
+}
+
+/// Breaks `text` at spaces, and inside any word that is longer than a line.
+pub(super) fn wrapped(text: &str, width: usize) -> Vec<String> {
+    textwrap::wrap(&printable(text), width.max(1)).into_iter().map(Into::into).collect()
+}
+
+/// Text that may come from a file.
+pub(super) fn plain(text: &str, style: Style) -> Span<'static> {
+    Span::styled(printable(text), style)
+}
+
+pub(super) fn capitalised(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Cuts the end off a sentence that is too long.
+pub(super) fn clipped(text: &str, width: usize) -> String {
+    let text = printable(text);
+    match width.checked_sub(1) {
+        Some(room) if text.chars().count() > width => text.chars().take(room).chain(['…']).collect(),
+        _ => text,
+    }
+}
+
+/// Cuts the middle out of a word that is too long.
+pub(super) fn shortened(name: &str, width: usize) -> String {
+    let name: Vec<_> = printable(name).chars().collect();
+    match width.checked_sub(1) {
+        Some(room) if name.len() > width => {
+            name[..room / 3].iter().chain(&['…']).chain(&name[name.len() - (room - room / 3)..]).collect()
+        }
+        _ => name.into_iter().collect(),
+    }
+}
+
+pub(super) fn mark(passed: bool) -> &'static str {
+    if passed { "✓" } else { "✗" }
+}
+
+impl Pen<'_> {
+    pub(super) fn render(&mut self, widget: impl Widget, area: Rect) {
+        let area = area.intersection(self.buffer.area);
+        if !area.is_empty() {
+            widget.render(area, self.buffer);
+        }
+    }
+
+    /// Draws `line` on a row of `area`, from a column of it.
+    pub(super) fn line(&mut self, area: Rect, (column, row): (usize, usize), line: impl Into<Line<'static>>) {
+        if column < area.width.into() && row < area.height.into() {
+            self.render(
+                line.into(),
+                Rect::new(area.x + column as u16, area.y + row as u16, area.width - column as u16, 1),
+            );
+        }
+    }
+
+    pub(super) fn cell(&mut self, area: Rect, (column, row): (usize, usize), glyph: char, style: Style) {
+        let inside = column < area.width.into() && row < area.height.into();
+        if let Some(cell) =
+            inside.then(|| self.buffer.cell_mut((area.x + column as u16, area.y + row as u16))).flatten()
+        {
+            cell.set_char(glyph).set_style(style);
+        }
+    }
+
+    /// Draws a border with a title and a remark, and returns what is inside.
+    pub(super) fn frame(&mut self, area: Rect, title: &str, remark: &str) -> Rect {
+        let title = plain(&format!(" {title} "), Style::reset().bold());
+        let shown_remark = plain(&format!(" {remark} "), self.theme.dim());
+        let has_remark = !remark.is_empty() && title.width() + shown_remark.width() + 3 <= area.width.into();
+        let border = Block::bordered().border_type(BorderType::Rounded).border_style(self.theme.border());
+        let mut block = border.title(title);
+        if has_remark {
+            block = block.title(Line::from(shown_remark).right_aligned());
+        }
+        self.render(block, area);
+        area.inner(Margin::new(1, 1))
+    }
+
+    /// Says, in the middle of `area`, why there is nothing else in it.
+    pub(super) fn excuse(&mut self, area: Rect, text: &str) {
+        let area = area.inner(Margin::new(2, area.height.saturating_sub(4) / 2 / 2));
+        self.render(Paragraph::new(plain(text, self.theme.dim())).centered().wrap(Wrap { trim: true }), area);
+    }
+
+    /// `scanning 43%`
+    pub(super) fn pending(&self) -> String {
+        let app = self.app;
+        let scanned = app.scheduler.scanned();
+        let elements = match app.known.verdicts.is_stale() {
+            true => app.known.loaded.current().map(|loaded| loaded.elements),
+            false => app.judged().map(|judged| judged.pair.len()),
+        };
+        match elements {
+            _ if app.inputs_changing => "an input is changing".into(),
+            _ if app.scheduler.failure.is_some() => "not available".into(),
+            Some(elements) if (1..elements as u64).contains(&scanned) => {
+                format!("scanning {}%", 100 * scanned / elements as u64)
+            }
+            Some(_) => "scanning…".into(),
+            None => "opening…".into(),
+        }
+    }
+
+    /// The remark for a panel whose content may be out of date.
+    pub(super) fn remark(&self, stale: bool, otherwise: String) -> String {
+        if stale { self.pending() } else { otherwise }
+    }
+
+    /// The dots in `area`, where the terminal shows images.
+    pub(super) fn pixels_in(&self, area: Rect) -> Option<[usize; 2]> {
+        let [height, width] = self.app.pixels?.cell;
+        Some([usize::from(area.height) * height, usize::from(area.width) * width])
+    }
+
+    /// Shows a raster from the corner of `area`, whose cells must be left blank.
+    pub(super) fn image(&mut self, area: Rect, raster: Raster) {
+        let area = area.intersection(self.buffer.area);
+        if !area.is_empty() {
+            self.images.push(Image { area, raster });
+        }
+    }
+
+    /// Draws a border, and in it why there is nothing else yet.
+    pub(super) fn pending_panel(&mut self, area: Rect, title: &str) {
+        let inside = self.frame(area, title, "");
+        self.excuse(inside, &self.pending());
+    }
+
+    /// Draws `line` on the bottom border of a panel.
+    pub(super) fn bottom_line(&mut self, panel: Rect, line: impl Into<Line<'static>>) {
+        self.line(panel.inner(Margin::new(1, 0)), (0, usize::from(panel.height).saturating_sub(1)), line);
+    }
+
+    pub(super) fn hotspot(&mut self, area: Rect, target: Target) {
+        self.hotspots.push((area.intersection(self.buffer.area), target));
+    }
+
+    /// Why the tensor in focus has no picture, if it has none.
+    pub(super) fn obstacle(&self) -> Option<String> {
+        let Some(focus) = self.app.focus() else { return Some(self.pending()) };
+        let empty = (focus.report().elements == 0).then(|| "The tensors have no elements.".into());
+        focus.report().reason.as_ref().map(|reason| format!("Not compared: {reason}")).or(empty)
+    }
+}

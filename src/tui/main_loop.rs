@@ -1,0 +1,75 @@
+//! Takes in messages and draws, until the user quits.
+
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use super::app::App;
+use super::events::{self, Message};
+use super::graphics::Graphics;
+use super::session::Session;
+use super::terminal::Screen;
+use super::theme::Theme;
+use crate::error::Result;
+use crate::report::text::Ink;
+
+/// Answers that come this soon are waited for, so that small tensors never flicker through "pending".
+const PATIENCE: Duration = Duration::from_millis(6);
+/// How often to draw while a scan runs or images wait to be sent.
+const TICK: Duration = Duration::from_millis(80);
+/// How long a quick `A q` waits for the verdict that it led to.
+const LAST_WAIT: Duration = Duration::from_millis(500);
+
+/// Takes in messages until none is waiting and `until` holds, or until the time is up.
+fn absorb(app: &mut App, inbox: &Receiver<Message>, patience: Duration, until: fn(&App) -> bool) {
+    let deadline = Instant::now() + patience;
+    while app.exit.is_none() {
+        let wait =
+            if until(app) { Duration::ZERO } else { deadline.saturating_duration_since(Instant::now()) };
+        let Ok(message) = inbox.recv_timeout(wait) else { return };
+        app.receive(message);
+    }
+}
+
+/// The verdict, and the command that gives it.
+fn farewell(app: &App) -> String {
+    let verdicts = app.known.verdicts.current();
+    // The watcher polls, so it may not have seen the last change yet.
+    let verdict =
+        match verdicts.filter(|verdicts| verdicts.loaded.stamps == events::stamps(&app.session.paths)) {
+            Some(verdicts) => verdicts.report.summary(Ink(true)),
+            None => "No verdict: the scan had not finished, or an input had changed.".into(),
+        };
+    format!("{verdict}\n{}\n", app.reproducing_command())
+}
+
+/// Runs until the user quits. Returns what to print then, and the exit code.
+pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> {
+    let (outbox, inbox) = channel();
+    events::watch_files(session.paths.clone(), outbox.clone());
+    let mut app = App::new(session, Theme::from_environment(), crossterm::terminal::size()?, outbox.clone());
+    // A mistyped path should get its message without a flash of the screen.
+    absorb(&mut app, &inbox, 3 * PATIENCE, |app| app.known.loaded.latest().is_some());
+    app.exit.clone().transpose()?;
+    events::watch_signals(outbox.clone())?;
+    let graphics = graphics.in_environment();
+    let mut screen = Screen::enter(graphics)?;
+    events::watch_terminal(graphics, outbox);
+    let code = loop {
+        absorb(&mut app, &inbox, PATIENCE, App::is_picture_complete);
+        if let Some(exit) = app.exit.clone() {
+            break exit?;
+        }
+        screen.serve(&mut app)?;
+        let is_idle = !app.scheduler.is_busy() && !screen.has_images_to_send();
+        if let Some(message) = if is_idle { inbox.recv().ok() } else { inbox.recv_timeout(TICK).ok() } {
+            app.receive(message);
+        }
+    };
+    drop(screen);
+    let deadline = Instant::now() + LAST_WAIT;
+    while code == 0 && app.known.verdicts.is_stale() && app.scheduler.is_busy() && Instant::now() < deadline {
+        _ = inbox.recv_timeout(PATIENCE);
+        app.refresh();
+    }
+    Ok((farewell(&app), code))
+}

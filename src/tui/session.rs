@@ -1,0 +1,24 @@
+//! What the command line hands to the screen.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::load::{Comparison, Derivation};
+use crate::spec::Policy;
+
+pub(crate) type Loader = dyn Fn() -> Result<Comparison<'static>> + Send + Sync;
+pub(crate) type Reproduce = dyn Fn(&Policy, Option<Derivation>) -> String + Send + Sync;
+
+pub(crate) struct Session {
+    /// Opens the inputs as they are now.
+    pub load: Arc<Loader>,
+    /// The `check` command for the thresholds on screen.
+    pub reproduce: Arc<Reproduce>,
+    pub policy: Policy,
+    pub derivation: Option<Derivation>,
+    /// The files and folders to watch.
+    pub paths: Vec<PathBuf>,
+    /// The names of expected and of the first actual.
+    pub labels: [Option<String>; 2],
+}

@@ -1,0 +1,204 @@
+//! From a message to an action, and from an action to the code that carries it out.
+
+use std::sync::Arc;
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind};
+use tui_input::InputRequest;
+use tui_input::backend::crossterm::EventHandler;
+
+use super::cycle::cycled;
+use crate::rule::Threshold;
+use crate::tui::action::{Action, Prompt, View};
+use crate::tui::app::{App, Mode};
+use crate::tui::draw::help_overflow;
+use crate::tui::events::Message;
+use crate::tui::{command, keys};
+
+/// A page is this many pixels of a map, or at most this many stops of a threshold.
+const PAGE_PIXELS: isize = 8;
+const PAGE_STOPS: isize = 3;
+const PAGE_OF_HELP: isize = 10;
+/// No command or filter is longer.
+const LONGEST_PASTE: usize = 4096;
+
+impl App {
+    pub(in crate::tui) fn receive(&mut self, message: Message) {
+        self.inputs += u64::from(matches!(message, Message::Terminal(Event::Key(_) | Event::Mouse(_))));
+        match message {
+            Message::Terminal(Event::Key(key)) if key.kind != KeyEventKind::Release => self.press(key),
+            Message::Terminal(Event::Mouse(mouse)) => self.point(mouse),
+            Message::Terminal(Event::Resize(columns, rows)) => {
+                self.size = (columns, rows);
+                self.follow_cursor();
+            }
+            Message::Terminal(Event::Paste(text)) => self.paste(&text),
+            Message::Pixels(pixels) => {
+                self.pixels = Some(pixels);
+                self.follow_cursor();
+            }
+            Message::Terminal(_) | Message::Answered => {}
+            Message::InputsChanging => {
+                self.inputs_changing = true;
+                self.leave_what_if();
+            }
+            Message::InputsSettled => {
+                self.inputs_changing = false;
+                self.inputs_version += 1;
+                self.update(Action::Tell("Reloaded: an input changed on disk.".into()));
+            }
+            Message::Suspend => self.update(Action::Suspend),
+            Message::Terminate(code) => self.exit = Some(Ok(code)),
+        }
+        self.refresh();
+    }
+
+    /// Pasted text is never keys. At a prompt its first line is typed, and waits for Enter.
+    fn paste(&mut self, text: &str) {
+        let Mode::Typing(prompt, input) = &mut self.mode else {
+            return self.update(Action::Tell("Pasted text is ignored here. Press : or / first.".into()));
+        };
+        let line = text.trim_start().split(['\r', '\n']).next().unwrap_or_default();
+        for letter in line.chars().filter(|letter| !letter.is_control()).take(LONGEST_PASTE) {
+            input.handle(InputRequest::InsertChar(letter));
+        }
+        if *prompt == Prompt::Filter {
+            let filter = input.value().to_owned();
+            self.set_filter(&filter);
+        }
+    }
+
+    fn press(&mut self, key: KeyEvent) {
+        self.notice = None;
+        if let Some(action) = keys::control_action(key) {
+            return self.update(action);
+        }
+        let action = keys::action_for(key, self.view);
+        match (std::mem::take(&mut self.mode), key.code, action) {
+            (Mode::Typing(Prompt::Filter, _), KeyCode::Esc, _) => self.set_filter(""),
+            (Mode::Typing(Prompt::Command, input), KeyCode::Enter, _) if !input.value().trim().is_empty() => {
+                self.update(
+                    command::parse(input.value()).unwrap_or_else(|error| Action::Complain(error.to_string())),
+                );
+            }
+            (Mode::Typing(..), KeyCode::Esc | KeyCode::Enter, _) => {}
+            (Mode::Typing(prompt, mut input), ..) => {
+                input.handle_event(&Event::Key(key));
+                if prompt == Prompt::Filter {
+                    self.set_filter(input.value());
+                }
+                self.mode = Mode::Typing(prompt, input);
+            }
+            (Mode::Help(scroll), _, Some(Action::Move([by, _]))) => self.scroll_help(scroll, by),
+            (Mode::Help(scroll), _, Some(Action::Page([by, _]))) => {
+                self.scroll_help(scroll, PAGE_OF_HELP * by)
+            }
+            (Mode::Help(_) | Mode::Popup(..), KeyCode::Enter, _)
+            | (Mode::Help(_) | Mode::Popup(..), _, Some(Action::Back | Action::Help)) => {}
+            (.., Some(action)) => self.update(action),
+            (.., None) => {}
+        }
+    }
+
+    pub(super) fn scroll_help(&mut self, scroll: usize, by: isize) {
+        self.mode = Mode::Help(scroll.saturating_add_signed(by).min(help_overflow(self.size)));
+    }
+
+    fn back(&mut self) {
+        if self.what_if.is_some() {
+            self.leave_what_if();
+        } else if self.view == View::Tensors && !self.filter.is_empty() {
+            self.set_filter("");
+        } else if let Some(view) = self.came_from.take() {
+            self.view = view;
+        } else if self.known.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1) {
+            self.view = View::Tensors;
+        }
+    }
+
+    pub(in crate::tui) fn update(&mut self, action: Action) {
+        match action {
+            Action::Quit => self.exit = Some(Ok(0)),
+            Action::Suspend => self.wants_suspend = true,
+            Action::Help => self.mode = Mode::Help(0),
+            Action::Back => self.back(),
+            Action::Type(Prompt::Command) => self.mode = Mode::Typing(Prompt::Command, Default::default()),
+            Action::Type(Prompt::Filter) => {
+                self.view = View::Tensors;
+                self.mode = Mode::Typing(Prompt::Filter, self.filter.as_str().into());
+            }
+            Action::Show(view) => self.show(view),
+            Action::StepView(step) => {
+                let views = self.views();
+                let here = views.iter().position(|&view| view == self.view).unwrap_or(0);
+                self.show(views[cycled(here, step, views.len())]);
+            }
+            Action::Tell(text) => self.notice = Some((text, false)),
+            Action::Complain(text) => self.notice = Some((text, true)),
+            Action::Popup(title, paragraphs) => self.mode = Mode::Popup(title, paragraphs),
+
+            Action::Adjust(threshold, step) => self.adjust(threshold, step),
+            Action::AdjustLimit(step) => self.adjust_limit(step),
+            Action::Set(threshold, value) => self.set_threshold(threshold, value),
+            Action::SetRule(rule, preset) => self.set_rule(rule, preset),
+            Action::StepRule(step) => self.step_rule(step),
+            Action::SetEqualNan(equal) => {
+                self.edit(|own| own.equal_nan.is_some(), |own| own.equal_nan = Some(equal))
+            }
+            Action::Reset => self.policy = Arc::new(self.session.policy.clone()),
+            Action::JumpToPassing => self.jump_to_passing(),
+            Action::Suggest => self.suggest(),
+            Action::Adopt(policy) => self.policy = policy,
+            Action::Copy => self.copy(),
+            Action::Derive(derivation) => self.derive(derivation),
+
+            Action::Move(by) => self.move_by(by, 1),
+            Action::Page(by) => self.move_by(by, PAGE_PIXELS),
+            Action::Zoom(step) => self.zoom(step),
+            Action::Fit => self.zoom(isize::MIN),
+            Action::Go(index) => self.go(index),
+            Action::Settle(index) => _ = self.place_cursor(index),
+            Action::StepMismatch(step) => self.step_mismatch(step),
+            Action::StepMatch(step) => self.step_match(step),
+            Action::GoToWorst => self.go_to_worst(Action::Go),
+            Action::StepAxis(side) => self.step_axis(side),
+            Action::StepSlice(step) => self.step_slice(step),
+            Action::ToggleSlicing => self.viewport.sliced ^= true,
+            Action::StepFacets => self.step_facets(),
+            Action::ToggleFold => self.toggle_fold(),
+            Action::SetFold(fold) => self.set_fold(fold),
+            Action::TogglePooling => self.toggle_pooling(),
+            Action::StepMetric => self.step_metric(),
+            Action::StepOverlay => self.marking = self.marking.next(),
+            Action::SetTile(tile) => self.tile = tile,
+
+            Action::SelectRow(row) => self.select_row(row),
+            Action::Open => self.open(),
+            Action::Sort => {
+                self.orders[self.view as usize] += 1;
+                self.rows[self.view as usize] = 0;
+            }
+            Action::WhatIf => self.toggle_what_if(),
+            Action::StepTensor(step) => self.step_tensor(step, |_| true),
+            Action::SelectTensor(name) => self.focus_on(name),
+            Action::StepRun(step) => self.step_run(step),
+            Action::SelectRun(run) => self.select_run(run),
+            Action::Export(kind, path) => self.export(kind, path),
+        }
+    }
+
+    pub(super) fn move_by(&mut self, by: [isize; 2], times: isize) {
+        match self.view {
+            View::Map => self.move_cursor(by.map(|step| step * times)),
+            View::Runs if by[1] != 0 => self.step_run(by[1]),
+            View::Axes if by[1] != 0 => self.step_along_profile(by[1] * times),
+            View::Why => self.scroll_why(by[0] * times),
+            View::Tolerance if by[0] != 0 => self.adjust(Threshold::Atol, -by[0] * times.min(PAGE_STOPS)),
+            View::Tolerance => self.adjust(Threshold::Rtol, by[1] * times.min(PAGE_STOPS)),
+            View::Flips if by[0] == 0 => self.move_cursor([0, by[1] * times]),
+            _ => self.select_row(
+                self.selected_row()
+                    .saturating_add_signed(by[0] * if times > 1 { self.size.1 as isize / 2 } else { 1 }),
+            ),
+        }
+    }
+}

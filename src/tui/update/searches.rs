@@ -1,0 +1,121 @@
+//! Scans that find where the cursor goes next.
+
+use std::ops::Range;
+
+use crate::analysis::{Metric, next_match, worst};
+use crate::check::JudgedPair;
+use crate::scan::{Search, locate};
+use crate::tensor::{Tile, ravel, unravel};
+use crate::tui::action::{Action, View};
+use crate::tui::app::App;
+use crate::tui::questions::Task;
+
+/// The offsets after `here` and then those up to it, or for a search backward the other way round.
+fn around(here: usize, len: usize, backward: bool) -> [Range<usize>; 2] {
+    if backward { [0..here, here..len] } else { [here + 1..len, 0..here + 1] }
+}
+
+impl App {
+    /// The pair under the thresholds of now. Its counts may be stale, which searches do not mind.
+    fn searchable(&self) -> Option<JudgedPair> {
+        self.walkable_shape()?;
+        Some(JudgedPair { criteria: self.criteria()?, ..self.judged()?.clone() })
+    }
+
+    /// Settles on the element of `tile` that is furthest past its bound, or if all match, that differs most.
+    fn seek_worst_in(&mut self, tile: Option<Tile>) {
+        self.task = self.searchable().zip(tile.filter(|tile| tile.len() > 1)).map(|(judged, tile)| {
+            Task::new(move |progress| {
+                let mut found = worst(&judged, tile.clone(), Metric::PastBound, 1, progress)?;
+                if found.first().is_some_and(|found| !found.fails) {
+                    found = worst(&judged, tile.clone(), Metric::Absolute, 1, progress)?;
+                }
+                Ok(found.into_iter().map(|found| Action::Settle(found.index)).collect())
+            })
+        });
+    }
+
+    /// A pixel shows its worst element, so the cursor goes to that one.
+    pub(super) fn seek_worst_in_pixel(&mut self) {
+        if let Some(frame) = self.frame().filter(|_| self.argmax_axis().is_none()) {
+            self.seek_worst_in(frame.grid.tile_around(&self.viewport.cursor));
+        }
+    }
+
+    pub(super) fn seek_worst_along(&mut self, axis: usize, indices: Range<usize>) {
+        let Some(shape) = self.walkable_shape() else { return };
+        let mut tile = Tile::whole(&shape);
+        tile.origin[axis] = indices.start;
+        tile.extent[axis] = indices.len();
+        self.seek_worst_in(Some(tile));
+    }
+
+    pub(in crate::tui) fn go_to_worst(&mut self, go: fn(Vec<usize>) -> Action) {
+        self.task = self.searchable().map(|judged| {
+            Task::new(move |progress| {
+                let found =
+                    worst(&judged, Tile::whole(judged.pair.shape()), Metric::PastBound, 1, progress)?.pop();
+                Ok(vec![
+                    found.map_or(Action::Tell("The two sides are equal.".into()), |found| go(found.index)),
+                ])
+            })
+        });
+    }
+
+    pub(super) fn step_mismatch(&mut self, step: isize) {
+        match self.view {
+            View::Tensors => self.step_tensor(step, |tensor| !tensor.passed),
+            View::Flips if self.usable_derivation().is_some() => {
+                self.select_row(self.selected_row().saturating_add_signed(step));
+            }
+            _ => self.pending_steps += step,
+        }
+    }
+
+    /// Steps that pile up while one search runs are taken together by the next.
+    pub(in crate::tui) fn start_stepping(&mut self) {
+        if self.task.is_some() || self.pending_steps == 0 {
+            return;
+        }
+        let steps = std::mem::take(&mut self.pending_steps);
+        let Some(judged) = self.searchable() else { return };
+        let here = ravel(&self.viewport.cursor, judged.pair.shape());
+        let backward = steps < 0;
+        self.task = Some(Task::new(move |progress| {
+            let mut found = Vec::new();
+            for within in around(here, judged.pair.len(), backward) {
+                let search = Search { within, backward, limit: steps.unsigned_abs() - found.len() };
+                if search.limit > 0 {
+                    found.extend(locate(
+                        &judged.pair,
+                        &judged.criteria,
+                        judged.bounds.as_ref(),
+                        &search,
+                        progress,
+                    )?);
+                }
+            }
+            Ok(vec![match found.last() {
+                Some(point) => Action::Go(unravel(point.offset, judged.pair.shape())),
+                None => Action::Tell("Nothing mismatches.".into()),
+            }])
+        }));
+    }
+
+    pub(super) fn step_match(&mut self, step: isize) {
+        if self.view == View::Tensors {
+            return self.step_tensor(step, |tensor| tensor.passed);
+        }
+        let Some(judged) = self.searchable() else { return };
+        let here = ravel(&self.viewport.cursor, judged.pair.shape());
+        let backward = step < 0;
+        self.task = Some(Task::new(move |progress| {
+            for within in around(here, judged.pair.len(), backward) {
+                if let Some(offset) = next_match(&judged, &Search { within, backward, limit: 1 }, progress)? {
+                    return Ok(vec![Action::Go(unravel(offset, judged.pair.shape()))]);
+                }
+            }
+            Ok(vec![Action::Tell("Nothing matches.".into())])
+        }));
+    }
+}
