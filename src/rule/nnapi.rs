@@ -10,6 +10,9 @@ pub(crate) const SKIP_ABOVE: f64 = 1000.0;
 /// With fewer kept elements, bias and MSE are not checked.
 pub(crate) const MIN_KEPT: u64 = 10;
 
+/// The share of booleans that may flip.
+const FLIP_RATIO: f64 = 0.01;
+
 const SKIPS_LARGE: &str = "NNAPI skips elements where |expected| is above 1000";
 
 fn as_f32(threshold: f64) -> f64 {
@@ -24,7 +27,9 @@ impl Harness for Nnapi {
     fn defaults(&self, types: Types, preset: Preset) -> Thresholds {
         let [single, half, codes] = preset.columns();
         let [atol, rtol, bias, mse] = match types.narrower().part() {
-            _ if types.are_boolean() => return Thresholds::tolerances(0.0, 0.0).with(Threshold::Ratio, 0.01),
+            _ if types.are_boolean() => {
+                return Thresholds::tolerances(0.0, 0.0).with(Threshold::Ratio, FLIP_RATIO);
+            }
             DType::Bool => return Thresholds::tolerances(0.0, 0.0),
             DType::F64 | DType::F32 => single,
             dtype if dtype.is_float() => half,

@@ -7,6 +7,9 @@ use crate::tensor::{DType, Value};
 
 pub(super) struct Ulp;
 
+/// Up to here, the kernel can round to whole numbers in f32 lanes.
+const LARGEST_WHOLE: f64 = (1 << 22) as f64;
+
 /// How many values of the narrower type lie from one side to the other. NaN has no place among them.
 pub(crate) fn steps_between(types: Types, expected: Value, actual: Value) -> Option<u128> {
     if types.are_complex() {
@@ -75,8 +78,7 @@ impl Harness for Ulp {
             return None;
         }
         let count = Line { floor: tolerances.ulps, ..Line::default() };
-        let largest =
-            tolerances.types.narrower().float().map_or(f64::from(1 << 22), |format| format.max / 2.0);
+        let largest = tolerances.types.narrower().float().map_or(LARGEST_WHOLE, |format| format.max / 2.0);
         let reach = Envelope::lane_reach(tolerances.types).min(largest);
         Some(Envelope { form: Form::Steps, inner: count, outer: count, reach, blind: None })
     }

@@ -19,9 +19,9 @@ impl BlockBits {
     }
 
     pub fn of(range: Range<usize>) -> Self {
-        let mut mask = Self::EMPTY;
-        mask.insert_range(range);
-        mask
+        let mut bits = Self::EMPTY;
+        bits.insert_range(range);
+        bits
     }
 
     pub fn insert(&mut self, at: usize) {
@@ -29,8 +29,9 @@ impl BlockBits {
     }
 
     pub fn insert_range(&mut self, range: Range<usize>) {
-        (range.start / 64..range.end.div_ceil(64))
-            .for_each(|word| self.0[word] |= Self::window(word, &range));
+        for word in range.start / 64..range.end.div_ceil(64) {
+            self.0[word] |= Self::window(word, &range);
+        }
     }
 
     #[inline(always)]
@@ -57,7 +58,8 @@ impl BlockBits {
     /// The set bits, from the lowest.
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = usize> {
-        let (mut word, mut bits) = (0, self.0[0]);
+        let mut word = 0;
+        let mut bits = self.0[0];
         std::iter::from_fn(move || {
             while bits == 0 {
                 word += 1;

@@ -113,7 +113,9 @@ impl Bounds {
         for Recorder { first_span, rows, .. } in parts {
             for (column, values) in table.chunks_exact_mut(spans.max(1)).enumerate() {
                 let rows = rows.chunks_exact(plan.row_len());
-                values[first_span..].iter_mut().zip(rows).for_each(|(value, row)| *value = row[column]);
+                for (value, row) in values[first_span..].iter_mut().zip(rows) {
+                    *value = row[column];
+                }
             }
         }
         Self { plan, table, spans }

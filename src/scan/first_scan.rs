@@ -112,7 +112,11 @@ pub(crate) fn recount(
                 }
             }
         },
-        |tallies, later| tallies.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later)),
+        |tallies, later| {
+            for (tally, later) in tallies.iter_mut().zip(later) {
+                tally.merge(later);
+            }
+        },
     )
 }
 
@@ -143,9 +147,10 @@ pub(crate) fn within_budget(
         || (),
         |(), block| {
             for trial in open(block.span) {
-                match trial.judge.failure_count(block) {
-                    0 => {}
-                    count => _ = trial.seen.fetch_add(count, Relaxed),
+                let count = trial.judge.failure_count(block);
+                // Even adding 0 would make the threads contend for the counter.
+                if count > 0 {
+                    trial.seen.fetch_add(count, Relaxed);
                 }
             }
         },

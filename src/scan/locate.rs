@@ -20,6 +20,38 @@ pub(crate) struct Search {
     pub limit: usize,
 }
 
+impl Search {
+    /// The place of a flat offset in the order of the search.
+    fn rank(&self, offset: usize) -> usize {
+        if self.backward { usize::MAX - offset } else { offset }
+    }
+
+    fn keep_earliest(&self, found: &mut Vec<Point>) {
+        found.sort_by_key(|point| self.rank(point.offset));
+        found.truncate(self.limit);
+    }
+
+    /// Whether an element from `lowest` to `highest` could still belong among `found`, which is sorted.
+    fn may_find(&self, lowest: usize, highest: usize, found: &[Point]) -> bool {
+        let earliest = self.rank(lowest).min(self.rank(highest));
+        let is_complete =
+            found.len() == self.limit && found.last().is_none_or(|last| self.rank(last.offset) < earliest);
+        !is_complete && lowest < self.within.end && highest >= self.within.start
+    }
+}
+
+/// The lowest and the highest flat offset in some of a scan's tiles.
+fn offsets_of(tiles: Range<usize>, scan: &Scan, shape: &[usize]) -> (usize, usize) {
+    let mut lowest = usize::MAX;
+    let mut highest = 0;
+    for number in tiles {
+        let tile = scan.tiling().tile(number);
+        lowest = lowest.min(tile.offset_of(0, shape));
+        highest = highest.max(tile.offset_of(tile.len() - 1, shape));
+    }
+    (lowest, highest)
+}
+
 /// The first mismatches, or with `backward` the last, in the order found. Strays outside a region are
 /// included, and show expected as 0.
 pub(crate) fn locate(
@@ -30,49 +62,43 @@ pub(crate) fn locate(
     progress: &Progress,
 ) -> Result<Vec<Point>> {
     let judge = Judge::new(criteria);
+    // Bounds know nothing of strays.
     let suspects = Suspects::new(bounds.filter(|_| pair.region.is_none()), &judge);
     let wanted = |span| suspects.include(span);
     let scan = Scan::new(pair, progress).spans(suspects.span_len).only(&wanted);
-    let rank = |offset: usize| if search.backward { usize::MAX - offset } else { offset };
-    let trim = |found: &mut Vec<Point>| {
-        found.sort_by_key(|point| rank(point.offset));
-        found.truncate(search.limit);
-    };
     let visit = |found: &mut Vec<Point>, block: &Block| {
-        let places = (judge.failures(block) | block.strays).iter();
-        let places = places.filter(|&at| search.within.contains(&block.offset(at)));
-        found.extend(
-            places.take(if search.backward { usize::MAX } else { search.limit }).map(|at| block.point(at)),
-        );
+        let failures = judge.failures(block) | block.strays;
+        let places = failures.iter().filter(|&at| search.within.contains(&block.offset(at)));
+        let enough = if search.backward { usize::MAX } else { search.limit };
+        found.extend(places.take(enough).map(|at| block.point(at)));
+        // Sorting only once the list has doubled keeps the cost in proportion to what is found.
         if found.len() / 2 > search.limit {
-            trim(found);
+            search.keep_earliest(found);
         }
     };
+    let merge = |found: &mut Vec<Point>, later: Vec<Point>| {
+        found.extend(later);
+        search.keep_earliest(found);
+    };
 
-    let (mut found, count) = (Vec::<Point>::new(), scan.tiling().count());
+    let tiles = scan.tiling().count();
     let mut rounds: Vec<_> =
-        (0..count).step_by(TILES_PER_ROUND).map(|first| first..count.min(first + TILES_PER_ROUND)).collect();
+        (0..tiles).step_by(TILES_PER_ROUND).map(|first| first..tiles.min(first + TILES_PER_ROUND)).collect();
     if search.backward {
         rounds.reverse();
     }
+    let mut found = Vec::new();
     for round in rounds {
-        let tiles = round.clone().map(|number| scan.tiling().tile(number));
-        let ends =
-            tiles.flat_map(|tile| [0, tile.len() - 1].map(|position| tile.offset_of(position, pair.shape())));
-        let (low, high) =
-            ends.fold((usize::MAX, 0), |(low, high), offset| (low.min(offset), high.max(offset)));
-        let beaten = found.len() == search.limit
-            && found.last().is_none_or(|last| rank(last.offset) < rank(low).min(rank(high)));
-        if !beaten && low < search.within.end && high >= search.within.start {
-            found.extend(scan.fold_tiles(round, &Vec::new, &visit, &|found, later| {
-                found.extend(later);
-                trim(found);
-            })?);
-            trim(&mut found);
+        let (lowest, highest) = offsets_of(round.clone(), &scan, pair.shape());
+        if search.may_find(lowest, highest, &found) {
+            merge(&mut found, scan.fold_tiles(round, &Vec::new, &visit, &merge)?);
         }
     }
-    for point in found.iter_mut().filter(|_| pair.region.is_some()) {
-        point.actual = pair.actual.get(&unravel(point.offset, pair.shape()))?.0;
+    if pair.region.is_some() {
+        // A block holds zeros in the place of strays.
+        for point in &mut found {
+            point.actual = pair.actual.get(&unravel(point.offset, pair.shape()))?.0;
+        }
     }
     Ok(found)
 }

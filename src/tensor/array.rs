@@ -38,15 +38,7 @@ impl<T: Element> Source for ArrayViewD<'_, T> {
             let (target, rest) = out.split_at_mut(view.len() * size_of::<T>());
             match view.as_slice() {
                 Some(elements) => target.copy_from_slice(bytemuck::cast_slice(elements)),
-                None => {
-                    for (row, target) in
-                        view.rows().into_iter().zip(target.chunks_mut(row_bytes::<T>(&piece)))
-                    {
-                        for (element, target) in row.iter().zip(target.chunks_exact_mut(size_of::<T>())) {
-                            target.copy_from_slice(bytemuck::bytes_of(element));
-                        }
-                    }
-                }
+                None => copy_strided(&view, target),
             }
             out = rest;
         }
@@ -58,8 +50,14 @@ impl<T: Element> Source for ArrayViewD<'_, T> {
     }
 }
 
-fn row_bytes<T>(tile: &Tile) -> usize {
-    tile.extent.last().unwrap_or(&1) * size_of::<T>()
+/// Row by row, since `ndarray` walks one axis far faster than several.
+fn copy_strided<T: Element>(view: &ArrayViewD<T>, out: &mut [u8]) {
+    let row_bytes = view.shape().last().unwrap_or(&1) * size_of::<T>();
+    for (row, out) in view.rows().into_iter().zip(out.chunks_mut(row_bytes)) {
+        for (element, out) in row.iter().zip(out.chunks_exact_mut(size_of::<T>())) {
+            out.copy_from_slice(bytemuck::bytes_of(element));
+        }
+    }
 }
 
 impl<'a> Tensor<'a> {

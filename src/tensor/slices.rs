@@ -80,7 +80,8 @@ fn pick(item: Item, len: isize) -> Option<Pick> {
             let clip = |place: isize| from_start(place).clamp(low, high);
             let start = start.map_or(if step > 0 { low } else { high }, clip);
             let stop = stop.map_or(if step > 0 { high } else { low }, clip);
-            let len = (((stop - start) * step.signum()).max(0) as usize).div_ceil(step.unsigned_abs());
+            let distance = ((stop - start) * step.signum()).max(0) as usize;
+            let len = distance.div_ceil(step.unsigned_abs());
             // A step that is never taken may be huge, and must not reach a stride.
             let step = if len > 1 { step } else { 1 };
             Some(Pick { start: if len == 0 { 0 } else { start as usize }, len, step, keeps_axis: true })
@@ -96,7 +97,12 @@ fn unwrapped(text: &str) -> &str {
 
 /// Reads a shape, an index or an axis order: `2,3`, `2x3`, `(2, 3)` or `[2 3]`.
 pub(crate) fn parse_list<T: FromStr>(text: &str) -> Result<Vec<T>> {
-    let fields = unwrapped(text).split([',', 'x', 'X', '×']).filter(|_| !unwrapped(text).is_empty());
+    let items = unwrapped(text);
+    if items.is_empty() {
+        return Ok(Vec::new());
+    }
+    let fields = items.split([',', 'x', 'X', '×']);
+    // An empty field stays as an empty word, so that `2,,3` is refused.
     let words =
         fields.flat_map(|field| field.split_whitespace().chain(field.trim().is_empty().then_some("")));
     let list: Option<Vec<T>> = words.map(|word| word.parse().ok()).collect();

@@ -125,11 +125,17 @@ impl<'a> Strided<'a> {
     }
 }
 
-fn swap_bytes(bytes: &mut [u8], size: usize) {
-    match size {
-        2 => bytes.as_chunks_mut().0.iter_mut().for_each(|e| *e = u16::from_be_bytes(*e).to_le_bytes()),
-        4 => bytes.as_chunks_mut().0.iter_mut().for_each(|e| *e = u32::from_be_bytes(*e).to_le_bytes()),
-        8 => bytes.as_chunks_mut().0.iter_mut().for_each(|e| *e = u64::from_be_bytes(*e).to_le_bytes()),
+fn swap_bytes(bytes: &mut [u8], word_size: usize) {
+    #[inline(always)]
+    fn each_word<const SIZE: usize>(bytes: &mut [u8], swap: impl Fn([u8; SIZE]) -> [u8; SIZE]) {
+        for word in bytes.as_chunks_mut().0 {
+            *word = swap(*word);
+        }
+    }
+    match word_size {
+        2 => each_word(bytes, |word| u16::from_be_bytes(word).to_le_bytes()),
+        4 => each_word(bytes, |word| u32::from_be_bytes(word).to_le_bytes()),
+        8 => each_word(bytes, |word| u64::from_be_bytes(word).to_le_bytes()),
         _ => {}
     }
 }

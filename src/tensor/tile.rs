@@ -66,13 +66,16 @@ impl Tile {
     /// The tensor index of the tile's element number `position`.
     pub fn index_of(&self, position: usize) -> Vec<usize> {
         let mut index = unravel(position, &self.extent);
-        index.iter_mut().zip(&self.origin).for_each(|(place, origin)| *place += origin);
+        for (place, origin) in index.iter_mut().zip(&self.origin) {
+            *place += origin;
+        }
         index
     }
 
     /// The flat offset, in a tensor of `shape`, of the tile's element number `position`.
     pub fn offset_of(&self, mut position: usize, shape: &[usize]) -> usize {
-        let (mut offset, mut stride) = (0, 1);
+        let mut offset = 0;
+        let mut stride = 1;
         for axis in (0..shape.len()).rev() {
             offset += (self.origin[axis] + position % self.extent[axis]) * stride;
             position /= self.extent[axis];
@@ -83,7 +86,8 @@ impl Tile {
 
     /// The few boxes that hold exactly the elements at `positions`, in order.
     pub fn pieces(&self, positions: Range<usize>) -> Vec<Self> {
-        let (mut pieces, mut at) = (Vec::new(), positions.start);
+        let mut pieces = Vec::new();
+        let mut at = positions.start;
         while at < positions.end {
             let mut piece = Self::point(&self.index_of(at));
             for axis in (0..self.extent.len()).rev() {
@@ -110,7 +114,8 @@ impl Tile {
     ) {
         let row_len: usize = self.extent[depth..].iter().product();
         let mut index = [0; super::MAX_RANK];
-        let (mut row, mut within) = (positions.start / row_len, positions.start % row_len);
+        let mut row = positions.start / row_len;
+        let mut within = positions.start % row_len;
         for axis in (0..depth).rev() {
             index[axis] = self.origin[axis] + row % self.extent[axis];
             row /= self.extent[axis];
@@ -119,7 +124,8 @@ impl Tile {
         while at < positions.end {
             let end = positions.end.min(at + row_len - within);
             visit(&index[..depth], within, at..end);
-            (at, within) = (end, 0);
+            at = end;
+            within = 0;
             for axis in (0..depth).rev() {
                 index[axis] += 1;
                 if index[axis] < self.origin[axis] + self.extent[axis] {

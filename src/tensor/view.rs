@@ -96,7 +96,8 @@ impl<'a> Tensor<'a> {
     /// The same bits as another type of the same size.
     pub fn reinterpreted(&self, dtype: DType) -> Result<Self> {
         if dtype.size() != self.dtype.size() {
-            let (stored, size) = (self.dtype, self.dtype.size());
+            let stored = self.dtype;
+            let size = stored.size();
             bail!("{stored} elements cannot be read as {dtype}: give a dtype of {size} bytes, or none");
         }
         if dtype.is_nibble() && !self.dtype.is_nibble() {
@@ -131,7 +132,8 @@ impl<'a> Tensor<'a> {
     /// As `np.reshape`, in C order.
     pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
         if checked_len(shape)? != self.len() {
-            let (from, len) = (bracketed(&self.shape), grouped(self.len()));
+            let from = bracketed(&self.shape);
+            let len = grouped(self.len());
             bail!("{from} has {len} elements, which do not fill {}", bracketed(shape));
         }
         if shape == self.shape {

@@ -16,7 +16,9 @@ fn ordinal<S: Simd, L: Lane>(simd: S, magnitude: L::Vector<S>, format: Option<Fl
     let evenly_spaced = (magnitude + anchor).to_bits() - anchor.to_bits();
     let Some(format) = format else { return evenly_spaced };
 
-    let (bits, dropped) = (magnitude.to_bits(), L::FORMAT.fraction_bits - format.fraction_bits);
+    // A normal value's bits count its steps already. The extra fraction bits are rounded off, to even.
+    let bits = magnitude.to_bits();
+    let dropped = L::FORMAT.fraction_bits - format.fraction_bits;
     let rounded = match dropped {
         0 => bits,
         _ => (bits + L::word((1 << (dropped - 1)) - 1) + ((bits >> dropped) & L::word(1))) >> dropped,
@@ -30,7 +32,7 @@ fn ordinal<S: Simd, L: Lane>(simd: S, magnitude: L::Vector<S>, format: Option<Fl
     )
 }
 
-/// Screens by step count, and also returns the largest count among the elements within reach.
+/// Prefilters by step count, and also returns the largest count among the elements within reach.
 #[inline(always)]
 pub(crate) fn steps<S: Simd, L: Lane>(
     simd: S,
@@ -39,7 +41,8 @@ pub(crate) fn steps<S: Simd, L: Lane>(
     format: Option<FloatFormat>,
     envelope: &Envelope,
 ) -> (Prefiltered, u64) {
-    let (allowed, reach) = (L::word(envelope.inner.floor as u64), splat::<S, L>(simd, envelope.reach));
+    let allowed = L::word(envelope.inner.floor as u64);
+    let reach = splat::<S, L>(simd, envelope.reach);
     let none = Words::<S, L>::splat(simd, L::word(0));
     let mut most = none;
     let [beyond, unsure] = masks(
