@@ -267,3 +267,22 @@ fn the_file_that_it_writes_makes_check_pass() {
         closeup(&folder, &format!("check {inputs} --config {file} -v")).gives(0, &["torch"]);
     }
 }
+
+#[test]
+fn a_capture_gets_its_own_statement_back() {
+    let scratch = Scratch::new();
+    scratch.floats("capture/expected.npy", &[2], &[1.0, 2.0]).floats(
+        "capture/actual.npy",
+        &[2],
+        &[1.0, 2.25],
+    );
+    scratch.write("capture/tolerances.toml", "version = 1\nrule = 'numpy'\natol = 0\nrtol = 0");
+    scratch.write(
+        "capture/capture.toml",
+        "version = 2\nruns = 1\ntest = 'test_it'\nfunction = 'numpy.allclose'\nfile = 'test.py'\nline = 3\n[call]\n\
+         template = 'assert np.allclose(out, ref, rtol={rtol}, atol={atol})'\nactual = 'out'\nexpected = 'ref'",
+    );
+    let tune = "tune capture --rtol 0 --force";
+    scratch.run(tune).gives(0, &["assert np.allclose(out, ref, rtol=0.0, atol=0.5)"]);
+    scratch.run(&format!("{tune} --rule torch")).gives(0, &["torch.testing.assert_close(out, ref, "]);
+}
