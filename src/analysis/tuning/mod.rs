@@ -1,11 +1,10 @@
 //! Which thresholds pass. Estimates choose what to try, and the comparison core says what passes.
 //!
-//! [`Tuned::of`] is the whole of `tune` for one name: a [`Tuning`], and the [`Advice`] on whether to take it.
+//! [`Tuned::of`] is the whole of `tune` for one name: thresholds, and the [`Advice`] on whether to take it.
 
 mod advice;
 mod apply;
 mod edge;
-mod former;
 mod frontier;
 mod headroom;
 mod limits;
@@ -21,10 +20,8 @@ mod tuned;
 pub(crate) use advice::{Advice, Assessment};
 pub(crate) use apply::{Force, Placement, advised_policy};
 pub(crate) use edge::Edge;
-pub(crate) use former::tuned_policy;
 pub(crate) use frontier::{FrontierPoint, rtols_to_try};
 pub(crate) use options::TuneOptions;
 pub(crate) use plane::{Scatter, TolerancePlane};
 pub(crate) use suggestion::{Basis, Suggestion};
-pub(crate) use thresholds::Tuning;
 pub(crate) use tuned::Tuned;

@@ -1,7 +1,9 @@
 use fastrand::Rng;
 
 use super::headroom::Headroom;
+use super::thresholds::Tuning;
 use super::*;
+use crate::analysis::Sample;
 use crate::analysis::round_values::RoundValues;
 use crate::check::JudgedPair;
 use crate::format::open_one;
@@ -13,7 +15,13 @@ use crate::scan::tests::{points, tensor_of};
 use crate::spec::Criteria;
 use crate::tensor::DType;
 
-fn random_subject(random: &mut Rng, rule: Rule) -> JudgedPair {
+fn tuning_of(runs: &[JudgedPair]) -> Tuning {
+    let progress = Progress::default();
+    let sample = Sample::of(&runs[0].pair, &progress).unwrap();
+    Tuning::of(runs, &sample, TuneOptions::default(), &progress).unwrap()
+}
+
+fn random_pair(random: &mut Rng, rule: Rule) -> JudgedPair {
     let dtypes = [DType::F32, DType::F32, DType::F16, DType::Bf16, DType::F64, DType::I16];
     let [expected_type, actual_type] = [(); 2].map(|()| dtypes[random.usize(..dtypes.len())]);
     let (len, scale) = (random.usize(1..4000), 10_f64.powi(random.i32(-3..4)));
@@ -37,15 +45,14 @@ fn random_subject(random: &mut Rng, rule: Rule) -> JudgedPair {
 fn frontier_points_pass_and_are_tight_under_every_rule() {
     let mut checked = 0;
     for (seed, &rule) in (0..400).zip(Rule::ALL.iter().cycle()) {
-        let judged = random_subject(&mut Rng::with_seed(seed), rule);
+        let judged = random_pair(&mut Rng::with_seed(seed), rule);
         let elements = points(&judged.pair);
         let passes = |criteria: &ResolvedCriteria| {
             let failing =
                 elements.iter().filter(|point| criteria.judge(point.expected, point.actual, None).fails());
             failing.count() as u64 <= judged.allowed()
         };
-        let tuning =
-            Tuning::of(std::slice::from_ref(&judged), TuneOptions::default(), &Progress::default()).unwrap();
+        let tuning = tuning_of(std::slice::from_ref(&judged));
         for FrontierPoint { atol, rtol } in tuning.frontier {
             let criteria = judged.criteria.with(Threshold::Rtol, rtol);
             assert!(passes(&criteria.with(Threshold::Atol, atol)), "seed {seed}: {rule} {atol} {rtol}");
@@ -87,7 +94,6 @@ fn any_ten_flaky_runs_cover_the_other_ten_without_being_loose() {
         let atol = RoundValues::REAL.ceiling(highest * Headroom::of(ten, ten).factor);
         assert!((0.00334..=3.0 * 0.00334).contains(&atol), "{ten:?}: {atol}");
     }
-    let suggestion =
-        Tuning::of(&runs[..10], TuneOptions::default(), &Progress::default()).unwrap().suggestion.unwrap();
+    let suggestion = tuning_of(&runs[..10]).suggestion.unwrap();
     assert_eq!(suggestion.thresholds[Threshold::Rtol], Some(1e-3));
 }

@@ -61,12 +61,8 @@ impl Tuning {
     }
 
     /// Thresholds that every one of `runs` passes or, if they have a baseline, that it passes. There must be a run.
-    pub fn of(runs: &[JudgedPair], options: TuneOptions, progress: &Progress) -> Result<Self> {
-        Self::with_sample(runs, &Sample::of(&runs[0].pair, progress)?, options, progress)
-    }
-
     /// `sample` is that of the first run.
-    pub(super) fn with_sample(
+    pub(super) fn of(
         runs: &[JudgedPair],
         sample: &Sample,
         options: TuneOptions,

@@ -85,7 +85,7 @@ impl Tuned {
         let worst = JudgedPair::worst_of(runs);
         let first_sample = Sample::of(&runs[0].pair, progress)?;
         let mut tuned = Self {
-            tuning: Tuning::with_sample(runs, &first_sample, options, progress)?,
+            tuning: Tuning::of(runs, &first_sample, options, progress)?,
             failing_runs: runs.iter().filter(|run| !run.report().passed).count(),
             worst,
             recurrence: Recurrence::of(runs, progress)?,

@@ -1,5 +1,6 @@
 //! What every line to paste is made from.
 
+use crate::check::JudgedPair;
 use crate::load::Pair;
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::spec::Criteria;
@@ -28,18 +29,14 @@ pub(super) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(
-        criteria: &'a ResolvedCriteria,
-        pair: &'a Pair<'a>,
-        is_all_finite: bool,
-        captured: &'a Criteria,
-    ) -> Self {
+    pub fn new(criteria: &'a ResolvedCriteria, judged: &'a JudgedPair, captured: &'a Criteria) -> Self {
+        let pair = &judged.pair;
         let call = captured.call.as_ref();
         let name = |source: Option<&String>, word| printable(source.map_or(word, String::as_str));
         Self {
             criteria,
             pair,
-            is_all_finite,
+            is_all_finite: judged.is_all_finite(),
             captured,
             actual: name(call.and_then(|call| call.actual.as_ref()), "actual"),
             expected: name(call.and_then(|call| call.expected.as_ref()), "expected"),

@@ -13,18 +13,13 @@ use line::Line;
 use python::Library;
 
 use crate::check::JudgedPair;
-use crate::load::Pair;
 use crate::rule::{ResolvedCriteria, Rule};
 use crate::spec::Criteria;
 
 /// The line that holds a pair to `criteria`. `captured` are the criteria that a captured test had, with its
 /// own spelling of the assertion.
 pub(crate) fn line_to_paste(criteria: &ResolvedCriteria, judged: &JudgedPair, captured: &Criteria) -> String {
-    written(Line::new(criteria, &judged.pair, judged.is_all_finite(), captured))
-}
-
-fn written(line: Line) -> String {
-    let criteria = line.criteria;
+    let line = Line::new(criteria, judged, captured);
     let native = match criteria.rule {
         Rule::Standard | Rule::None => None,
         Rule::Numpy => Some(python::line(&line, Library::NumPy)),
@@ -38,10 +33,4 @@ fn written(line: Line) -> String {
         Rule::Ulp => cpp::ulp(&line),
     };
     line.as_captured().or(native).unwrap_or_else(|| own::line(&line))
-}
-
-/// The line for a tensor of `elements`, with no mask and no capture.
-pub(crate) fn snippet(criteria: &ResolvedCriteria, elements: usize) -> String {
-    let tensor = crate::tensor::Tensor::generated(&[elements], |tile| Ok(vec![0.0; tile.len()]));
-    written(Line::new(criteria, &Pair::new(tensor.clone(), tensor), true, &Criteria::new()))
 }
