@@ -185,9 +185,13 @@ fn have_same_inputs(runs: &[JudgedPair], sample: &Sample) -> Result<bool> {
 }
 
 impl Recurrence {
-    /// `None` unless there are several runs of one shape, and some of them have errors. Thresholds play no part.
+    /// `None` unless there are several runs of one shape and type, and some of them have errors. Thresholds play no part.
     pub fn of(runs: &[JudgedPair], progress: &Progress) -> Result<Option<Self>> {
-        if runs.len() < 2 || runs.iter().any(|run| run.pair.shape() != runs[0].pair.shape()) {
+        // Another shape or dtype means another program.
+        let is_repeat = |run: &JudgedPair| {
+            run.pair.shape() == runs[0].pair.shape() && run.pair.types() == runs[0].pair.types()
+        };
+        if runs.len() < 2 || !runs.iter().all(is_repeat) {
             return Ok(None);
         }
         let mut same_inputs = false;

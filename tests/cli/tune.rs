@@ -79,6 +79,13 @@ fn each_check_gets_a_limit_that_passes_and_is_not_loose() {
 }
 
 #[test]
+fn without_a_rule_or_a_check_it_picks_a_figure_that_is_defined() {
+    let scratch = noise_and_bug();
+    scratch.run("tune e.npy noise.npy --rule none").gives(0, &["min_sqnr = "]);
+    scratch.run("tune e.npy e.npy --rule none").gives(0, &["max_error = 0.0"]);
+}
+
+#[test]
 fn a_cap_beside_an_element_test_is_never_loosened() {
     closeup(root(), &format!("tune {CONV} --max-error 0.01")).gives(1, &["max-error check fails"]);
 }

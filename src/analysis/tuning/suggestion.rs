@@ -151,15 +151,22 @@ impl<'a> Draft<'a> {
     pub fn cover_limits(&mut self) {
         let criteria = &self.runs[0].criteria;
         let given = Threshold::LIMITS.iter().copied().filter(|&limit| criteria.thresholds[limit].is_some());
-        let mut limits: Vec<_> = given.filter(|&limit| is_tunable(limit, criteria)).collect();
-        if limits.is_empty() && self.headroom.is_none() {
-            self.reasons.push(format!(
-                "No check was given, so this is for {DEFAULT_LIMIT}. Give another to tune that."
-            ));
-            limits.push(DEFAULT_LIMIT);
-        }
-        for limit in limits {
+        let has_limits = given.clone().next().is_some();
+        for limit in given.filter(|&limit| is_tunable(limit, criteria)) {
             self.cover_limit(limit);
+        }
+        if self.headroom.is_none() && !has_limits {
+            // Equal sides, or an expected of zeros, have no finite SQNR.
+            for limit in [DEFAULT_LIMIT, Threshold::MaxError] {
+                self.cover_limit(limit);
+                if self.thresholds[limit].is_some() {
+                    self.reasons.insert(
+                        0,
+                        format!("No check was given, so this is for {limit}. Give one to tune that."),
+                    );
+                    break;
+                }
+            }
         }
     }
 

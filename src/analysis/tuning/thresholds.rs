@@ -30,6 +30,9 @@ fn obstacle(run: &JudgedPair) -> Option<String> {
 /// Why the mismatches do not fit the budget under any tolerance.
 fn beyond_help(runs: &[JudgedPair]) -> String {
     match runs.iter().map(|run| run.stats.non_finite()).max().unwrap_or(0) {
+        0 if runs.iter().all(JudgedPair::is_all_finite) => {
+            "the errors are too large for any tolerance".into()
+        }
         0 => format!(
             "the {} rule fails a NaN or an Inf even where both sides have it; for NaN, try --equal-nan",
             runs[0].criteria.rule
