@@ -148,6 +148,8 @@ def test_only_causes_are_saved_and_guesses_are_marked(shared_project, captured):
         "test_cosine-guess": 2,
     }
     assert shared_project.tensors()["test_max-guess"]["max_abs"]["expected"] == 3
+    assert shared_project.criteria()["test_own_helper-guess"] == "numpy, atol 0.1, rtol 0"
+    assert shared_project.criteria()["test_cosine-guess"] == "numpy, atol 0, rtol 0"
     assert "It is a guess" in shared_project.closeup("check", *shared_project.folder.glob("*/*max*")).stdout
 
 

@@ -175,8 +175,8 @@ def test_each_has_its_own_tolerances(shared_project, captured):
 def test_what_cannot_be_saved_is_named(captured):
     assert [line.split("::")[-1] for line in captured.stderr.splitlines() if "missed" in line] == [
         "test_text at test_it.py:78: a str is not an array of numbers",
-        "test_keys at test_it.py:63: the mappings have different keys",
-        "test_meta at test_it.py:60: the tensor has no data of its own",
+        "test_keys at test_it.py:64: the mappings have different keys",
+        "test_meta at test_it.py:61: Cannot copy out of meta tensor; no data!",
     ]
     assert "22 tests failed, 19 captured" in captured.stderr
 

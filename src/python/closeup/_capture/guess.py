@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import numbers
 import re
 from typing import Any, NamedTuple
@@ -16,7 +17,11 @@ EXPECTED_NAME = re.compile(r"ref|exp|desired|gold|want|true|truth|target|tgt|cor
 # Methods and functions that give an array's values in another type or on another device.
 CONVERSIONS = ("float", "double", "cpu", "detach", "numpy", "to", "astype", "asarray", "array", "contiguous")
 VIEWS = ("T", "mT", "real", "imag", "grad", "data")
-COMPARING_FUNCTIONS = re.compile(r"close|equal|cos|corr|mse|sqnr|snr|dist|diff|err", re.IGNORECASE)
+COMPARING_FUNCTIONS = re.compile(r"assert|close|equal|cos|corr|mse|snr|dist|diff|err", re.IGNORECASE)
+ORDERING_FUNCTIONS = re.compile(r"less|greater", re.IGNORECASE)
+# Calls that leave a difference as an absolute error, or find the largest.
+ABSOLUTE = {"abs", "absolute", "max", "amax", "item", *CONVERSIONS}
+MEASURES = ("abs", "absolute", "max", "amax", "mean", "sum", "norm", "all", "any", "item", "sqrt")
 # An assertion on these is not about values.
 ATTRIBUTES = ("shape", "dtype", "device", "ndim", "size", "len", "isinstance", "type")
 
@@ -98,13 +103,12 @@ def compared_sides(node: ast.AST) -> list[ast.expr]:
     """The two operands, if this node subtracts or compares them."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
         return [node.left, node.right]
-    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Eq, ast.NotEq)):
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Eq, ast.NotEq, ast.Is)):
         return [node.left, node.comparators[0]]
-    if isinstance(node, ast.Call) and (
-        COMPARING_FUNCTIONS.search(source.name_of(node.func))
-        or source.name_of(node.func).startswith("assert")
-    ):
-        return node.args[:2] if len(node.args) > 1 else []
+    if isinstance(node, ast.Call) and len(node.args) > 1:
+        name = source.name_of(node.func)
+        if COMPARING_FUNCTIONS.search(name) and not ORDERING_FUNCTIONS.search(name):
+            return node.args[:2]
     return []
 
 
@@ -171,38 +175,35 @@ def compared_attributes(node: ast.AST) -> list[ast.AST]:
 
 def is_reduction(value: ast.expr) -> bool:
     """Whether an expression measures a difference, rather than computing one of the sides."""
-    measures = ("abs", "absolute", "max", "amax", "mean", "sum", "norm", "all", "any", "item", "sqrt")
     if compared_sides(value) or isinstance(value, (ast.Compare, ast.Name)):
         return True
-    return any(source.name_of(node) in measures or compared_sides(node) for node in ast.walk(value))
+    return any(source.name_of(node) in MEASURES or compared_sides(node) for node in ast.walk(value))
+
+
+def is_absolute_error(measure: ast.AST, place: Place) -> bool:
+    """Whether it is `abs(a - b).max()` in one of its spellings, there or in the variables that it names."""
+    parts: list[ast.AST] = []
+    nodes = [measure]
+    seen: set[str] = set()
+    while nodes:
+        parts += [part for node in nodes for part in ast.walk(node)]
+        if any(isinstance(part, ast.BinOp) for part in parts):
+            break
+        names = {name for node in nodes for name in source.names_in(node)} - seen
+        seen |= names
+        nodes = list(source.setters_of(place.file(), place.line, names))
+    calls = {source.name_of(part.func) for part in parts if isinstance(part, ast.Call)}
+    operators = [type(part.op) for part in parts if isinstance(part, ast.BinOp)]
+    return operators == [ast.Sub] and calls <= ABSOLUTE
 
 
 def absolute_limit(place: Place) -> float:
-    """`tol`, where the assertion is `abs(a - b).max() < tol` in one of its spellings. Otherwise 0."""
-    for node in evidence(place)[:1]:
-        for comparison in (inner for inner in ast.walk(node) if isinstance(inner, ast.Compare)):
-            if not isinstance(comparison.ops[0], (ast.Lt, ast.LtE)):
-                continue
-            measure: ast.AST = comparison.left
-            if isinstance(measure, ast.Name):
-                setters = source.setters_of(place.file(), place.line, {measure.id})
-                measure = setters[0] if setters else measure
-            parts = list(ast.walk(measure))
-            calls = {source.name_of(part.func) for part in parts if isinstance(part, ast.Call)}
-            operators = [type(part.op) for part in parts if isinstance(part, ast.BinOp)]
-            if operators == [ast.Sub] and calls <= {
-                "abs",
-                "absolute",
-                "max",
-                "amax",
-                "item",
-                "float",
-                *CONVERSIONS,
-            }:
-                try:
+    """`tol`, from `assert error < tol` or `if error > tol: raise`. Otherwise 0, which fails any difference."""
+    for node in evidence(place):
+        for comparison in ast.walk(node):
+            if isinstance(comparison, ast.Compare) and is_absolute_error(comparison.left, place):
+                with contextlib.suppress(LookupError, TypeError, ValueError):
                     return max(0.0, float(evaluate(comparison.comparators[0], place)))
-                except (LookupError, TypeError, ValueError):
-                    break
     return 0.0
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import sys
+import types
 from typing import Any, Callable
 
 from . import calls
@@ -43,12 +44,10 @@ class StandIn:
     """Compares, hashes, binds and prints as the original does, so that dispatch tables and pytest's
     messages stay as they were."""
 
-    def __init__(self, original: Callable[..., Any], target: Target, unbound: Any = None) -> None:
+    def __init__(self, original: Callable[..., Any], target: Target) -> None:
         functools.update_wrapper(self, original, updated=())
         self._original = original
         self._target = target
-        # For a method that is bound: the function, which takes `__self__` first.
-        self._unbound = unbound
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
@@ -80,23 +79,21 @@ class StandIn:
     def _report(self, args: tuple[Any, ...], kwargs: dict[str, Any], outcome: Any) -> None:
         # Between here and the caller are the guard and `__call__`. A thread may have no caller.
         caller = sys._getframe(2).f_back
-        function = self._original
-        if self._unbound is not None:
-            function, args = self._unbound, (self.__self__, *args)
         if caller is not None:
-            calls.note(calls.Observed(self._target, function, args, kwargs, caller, outcome))
+            calls.note(calls.Observed(self._target, self._original, args, kwargs, caller, outcome))
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
-        if instance is None or self._unbound is not None or not hasattr(type(self._original), "__get__"):
+        if instance is None or isinstance(self._original, types.BuiltinFunctionType):
             return self
-        bound = self._original.__get__(instance, owner)
-        return bound if is_compiling() or BUSY.active else StandIn(bound, self._target, self._original)
+        if is_compiling():
+            return functools.partial(self._original, instance)
+        return Bound(self, instance)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_original"), name)
 
     def __eq__(self, other: object) -> bool:
-        return bool(self._original == (other._original if isinstance(other, StandIn) else other))
+        return other is self or other is self._original
 
     def __hash__(self) -> int:
         return hash(self._original)
@@ -105,6 +102,26 @@ class StandIn:
         return repr(self._original)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._unbound is not None:
-            return getattr, (self.__self__, self.__name__)
         return find_again, (self._target.module, self._target.path)
+
+
+class Bound(functools.partial):  # type: ignore[type-arg]
+    """A stand-in for a method, with its object. Making and calling one runs no Python, which
+    torch.compile would try to trace."""
+
+    def _replaced(self) -> Any:
+        """What the test would have had in its hands."""
+        stand_in: Any = self.func
+        return stand_in._original.__get__(self.args[0])
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._replaced(), name)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self._replaced() == (other._replaced() if isinstance(other, Bound) else other))
+
+    def __hash__(self) -> int:
+        return hash(self._replaced())
+
+    def __repr__(self) -> str:
+        return repr(self._replaced())
