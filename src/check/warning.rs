@@ -6,7 +6,7 @@ use serde::Serialize;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Warning {
-    /// Such as `blind-spot` or `beyond-harness`. `docs/json.md` lists them all.
+    /// Such as `blind-spot` or `beyond-harness`. `docs/ci.md` lists them all.
     pub kind: &'static str,
     /// What was seen, in a sentence.
     pub text: String,

@@ -6,17 +6,12 @@ use super::args::Output;
 use super::console::{TROUBLE, print, print_with, say};
 use super::options::Options;
 use super::progress::with_progress;
-use crate::analysis::Metric;
 use crate::check::{Report, Role};
 use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts, ScannedPair};
 use crate::error::Result;
-use crate::heatmap::Viewport;
-use crate::heatmap::picture::{Marking, Picture};
 use crate::load::Status;
-use crate::report::markdown;
-use crate::report::png::Figure;
 use crate::report::text::Ink;
-use crate::tensor::Tile;
+use crate::report::{markdown, png};
 use crate::text::printable;
 
 /// The most unreadable tensors to name on stderr. The report names them all.
@@ -24,35 +19,17 @@ const MAX_COMPLAINTS: usize = 10;
 
 /// Draws the tensor where the error enters, or else the first that fails, or else the first of all.
 pub(super) fn save_png(path: &Path, pairs: &[ScannedPair<'static>], report: &Report) -> Result<()> {
-    let drawable = pairs
-        .iter()
-        .zip(&report.tensors)
-        .filter_map(|(pair, tensor)| Some((pair.judged().filter(|judged| judged.pair.len() > 0)?, tensor)));
-    let Some((judged, report)) =
-        drawable.min_by_key(|(_, tensor)| (tensor.role != Role::Entry, tensor.passed))
-    else {
-        say(format_args!(
-            "{} was not written: no elements were compared",
-            printable(&path.to_string_lossy())
-        ));
+    let is_drawable = |&nth: &usize| pairs[nth].judged().is_some_and(|judged| judged.pair.len() > 0);
+    let urgency = |&nth: &usize| (report.tensors[nth].role != Role::Entry, report.tensors[nth].passed);
+    let chosen = (0..pairs.len()).filter(is_drawable).min_by_key(urgency);
+    let Some((nth, judged)) = chosen.and_then(|nth| Some((nth, pairs[nth].judged()?))) else {
+        let shown = printable(&path.to_string_lossy());
+        say(format_args!("{shown} was not written: no elements were compared"));
         return Ok(());
     };
-    let pair = &judged.pair;
-    let metrics = if judged.criteria.types.are_boolean() {
-        Picture::flip_metrics(pair)
-    } else {
-        [Metric::Absolute, Metric::relative_under(&judged.criteria)]
-    };
-    with_progress(pair.len(), |progress| {
-        Figure {
-            runs: std::slice::from_ref(judged),
-            report,
-            viewport: &Viewport::new(pair.shape(), None),
-            window: &Tile::whole(pair.shape()),
-            metrics,
-            marking: Marking::On,
-        }
-        .save(path, progress)
+    with_progress(judged.pair.len(), |progress| {
+        let diagnosis = pairs[nth].explain(progress)?.diagnosis;
+        png::save_first(judged, &report.tensors[nth], Some(&diagnosis), path, progress)
     })
 }
 

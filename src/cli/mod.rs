@@ -53,7 +53,7 @@ fn dispatch() -> Result<u8> {
             if !has_screen || cli.output.is_any_given() {
                 return check::run(&options, &cli.output, Depth::Verdict);
             }
-            let (farewell, code) = crate::tui::run(options.into_session(), crate::tui::Graphics::Auto)?;
+            let (farewell, code) = crate::tui::run(options.into_session(), cli.graphics)?;
             // The terminal may be what was lost.
             _ = print(&farewell);
             Ok(code)

@@ -67,7 +67,7 @@ impl<'f> Aligner<'f> {
         Ok(Self {
             flags,
             decoder: Decoder::new(&flags.decoding, is_lone),
-            companions: Companions::open(policy, spill)?,
+            companions: Companions::open(policy, &flags.decoding, spill)?,
             is_lone,
             fits: Fits::default(),
             has_found_codes: Cell::new(false),
@@ -121,18 +121,14 @@ impl<'f> Aligner<'f> {
             MaskSource::Input(path) => match self.companions.find(path, &spec.names) {
                 Err(error) => Err(error),
                 Ok(stored) => {
-                    let values = match stored {
-                        Stored::Raw(_) => None,
-                        stored => Decoder::new(&Decoding::default(), true).alone(EXPECTED, &stored),
-                    };
-                    let Some(values) = values else {
+                    let Some(values) = stored.tensor() else {
                         bail!("{} does not give a dtype and a shape; save the mask as .npy", path.display());
                     };
                     match [whole, sliced].map(|shape| mask::alignments(values.shape(), shape)) {
                         [ways, _] if !ways.is_empty() => {
-                            Ok(views.sliced(&mask::spread(&values, &ways, whole)?)?)
+                            Ok(views.sliced(&mask::spread(values, &ways, whole)?)?)
                         }
-                        [_, ways] if !ways.is_empty() => Ok(mask::spread(&values, &ways, sliced)?),
+                        [_, ways] if !ways.is_empty() => Ok(mask::spread(values, &ways, sliced)?),
                         _ => Err(error!(
                             "the mask {} fits neither the first nor the last axes of {}",
                             bracketed(values.shape()),

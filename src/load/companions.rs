@@ -14,14 +14,14 @@ use crate::spec::Policy;
 pub(super) struct Companions(HashMap<PathBuf, Input>);
 
 impl Companions {
-    /// Opens every input that `policy` names.
-    pub fn open(policy: &Policy, spill: &Arc<Spill>) -> Result<Self> {
+    /// Opens every input that `policy` names. A packed one is unpacked as the two sides are.
+    pub fn open(policy: &Policy, decoding: &Decoding, spill: &Arc<Spill>) -> Result<Self> {
         let mut inputs = HashMap::new();
         for path in policy.layers().flat_map(|criteria| criteria.setup.inputs()) {
             if inputs.contains_key(path) {
                 continue;
             }
-            let Ok([input]) = <[Input; 1]>::try_from(Input::open(path, &Decoding::default(), spill)) else {
+            let Ok([input]) = <[Input; 1]>::try_from(Input::open(path, decoding, spill)) else {
                 bail!("{} holds several runs; a mask, a truth or a baseline is one", path.display());
             };
             input.contents.as_ref().map_err(Clone::clone)?;

@@ -6,7 +6,6 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-pub(super) use super::json::Document;
 use super::text::Ink;
 use crate::analysis::diagnosis::{Diagnosis, Nature};
 use crate::check::{Role, TensorReport};

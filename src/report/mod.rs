@@ -13,6 +13,3 @@ pub(crate) mod snippet;
 pub(crate) mod text;
 #[cfg(feature = "cli")]
 pub(crate) mod tuned;
-
-#[cfg(feature = "cli")]
-pub(crate) use crate::engine::Decisions;

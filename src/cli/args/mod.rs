@@ -22,6 +22,7 @@ pub(super) use tuning::TuneFlags;
 use super::capture::Capture;
 use super::console::{TROUBLE, say};
 use crate::text::{joined, printable};
+use crate::tui::Graphics;
 
 const ABOUT: &str = "See where two tensors differ, whether it is noise or a bug, and which tolerance to use.
 
@@ -78,6 +79,8 @@ pub(super) struct Cli {
     pub inputs: Inputs,
     #[command(flatten)]
     pub output: Output,
+    #[arg(long, default_value_t, help_heading = "Screen", help = format!("How to draw pictures: {}", joined(Graphics::ALL, ", ")))]
+    pub graphics: Graphics,
 }
 
 #[derive(Subcommand)]
@@ -105,7 +108,7 @@ pub(super) enum Command {
         #[command(flatten)]
         tuning: TuneFlags,
     },
-    /// Run Python tests, and save the tensors of failing assertions
+    /// Run Python tests or a script, and save the tensors of failing assertions
     Capture(Capture),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
