@@ -1,22 +1,29 @@
 //! One entry point for each parser. `.ci/fuzz` drives them with cargo-fuzz, and the tests with seeded mutations.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::format::{self, Printed, Stored};
+use crate::format::{self, Contents, Packing, Stored};
 use crate::load::Pair;
 use crate::progress::Progress;
 use crate::scan::first_scan;
 use crate::spec::Criteria;
 use crate::spec::Pattern;
 use crate::store::{capture, tolerances};
-use crate::tensor::{Slices, parse_list};
+use crate::tensor::{DType, InputFile, Slices, parse_list};
+
+/// Strides of 0 and compression let a small file hold a huge tensor, which is slow but sound.
+const MAX_SCANNED_ELEMENTS: usize = 1 << 16;
+const MAX_SCANNED_TENSORS: usize = 16;
 
 /// Opens `bytes` as a file with the extension `ending`, and scans its tensors.
 pub fn file(bytes: &[u8], ending: &str) {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let path = folder.path().join(format!("input.{ending}"));
     std::fs::write(&path, bytes).expect("room in the temporary folder");
-    scan(&path);
+    if let Ok(contents) = format::open(&path, &Arc::default()) {
+        scan(contents);
+    }
 }
 
 /// Wraps `bytes` as the pickle of a `.pt`. Mutating a whole archive would rarely get past its checksum.
@@ -30,20 +37,34 @@ pub fn pickle(bytes: &[u8]) {
     file(archive.finish().expect("an archive in memory").get_ref(), "pt");
 }
 
-fn scan(path: &Path) {
-    let members =
-        format::open(path, &Default::default()).map(|contents| contents.members).unwrap_or_default();
-    for member in members.into_iter().take(16) {
-        // Strides of 0 let a small file hold a huge tensor, which is slow but sound.
-        if let Ok(Stored::Typed(tensor) | Stored::Untyped(tensor) | Stored::Text(Printed { tensor, .. })) =
-            member.tensor
-            && tensor.len() < 1 << 20
-        {
-            let pair = Pair::new(tensor.clone(), tensor);
-            if let Ok(found) = first_scan(&pair, &pair.resolve(&Criteria::new()), None, &Progress::default())
-            {
-                assert_eq!(found.tally.mismatches.count, 0, "a tensor differs from itself");
+/// Reads `text` as the layout of a packed 5 x 6 matrix, and unpacks every size of buffer that might fit it.
+pub fn packed(text: &str) {
+    let Ok(packing) = text.parse::<Packing>() else { return };
+    assert_eq!(packing.to_string().parse(), Ok(packing));
+    let bytes = Arc::new(vec![0x21; 256]);
+    for len in 0..=bytes.len() as u64 {
+        let buffer = InputFile::copied(Path::new("buffer"), bytes.clone(), len);
+        for dtype in [DType::I4, DType::F16] {
+            if let Ok(contents) = packing.unpack(&buffer, dtype, &[5, 6]) {
+                scan(contents);
             }
+        }
+    }
+}
+
+fn scan(contents: Contents) {
+    for member in contents.members.into_iter().take(MAX_SCANNED_TENSORS) {
+        let tensor = match member.tensor {
+            Ok(Stored::Typed(tensor) | Stored::Untyped(tensor)) => tensor,
+            Ok(Stored::Text(printed)) => printed.converted(DType::F16).unwrap_or(printed.tensor),
+            Ok(Stored::Raw(_)) | Err(_) => continue,
+        };
+        if tensor.len() > MAX_SCANNED_ELEMENTS {
+            continue;
+        }
+        let pair = Pair::new(tensor.clone(), tensor);
+        if let Ok(found) = first_scan(&pair, &pair.resolve(&Criteria::new()), None, &Progress::default()) {
+            assert_eq!(found.tally.mismatches.count, 0, "a tensor differs from itself");
         }
     }
 }
@@ -76,44 +97,112 @@ mod tests {
 
     use super::*;
 
+    /// Bytes that mean something to one parser or another.
+    const PUNCTUATION: &[u8] = b"([{}])'\"-+:=,;*#/.9e0jx \t\r\n";
+    /// Headers lie within this many bytes of the start, and a zip's directory of the end.
+    const EDGE_BYTES: usize = 400;
+
+    /// How many times the usual number of mutations to try: `EFFORT=100 cargo test --lib fuzz`.
+    fn effort() -> usize {
+        std::env::var("EFFORT").map_or(1, |effort| effort.parse().expect("a number"))
+    }
+
     fn mutated(original: &[u8], random: &mut Rng) -> Vec<u8> {
         let mut bytes = original.to_vec();
         for _ in 0..random.usize(1..4) {
-            // Headers lie at the start, and a zip's directory at the end.
-            let from_edge = random.usize(..bytes.len().clamp(1, 400));
-            let at = if random.u8(..3) == 0 { bytes.len().saturating_sub(from_edge + 1) } else { from_edge };
+            let from_edge = random.usize(..bytes.len().clamp(1, EDGE_BYTES));
+            let at = match random.u8(..4) {
+                0 => bytes.len().saturating_sub(from_edge + 1),
+                1 => from_edge,
+                _ => random.usize(..bytes.len().max(1)),
+            };
             let end = bytes.len().min(at + random.usize(..9));
             match random.u8(..6) {
                 0 => bytes.truncate(random.usize(..=bytes.len())),
                 1 => drop(bytes.drain(at..end)),
                 2 => bytes[at..end].fill([0, 0x7f, 0xff, b'9'][random.usize(..4)]),
-                3 => bytes.insert(at, b"(['\"-:,*{9"[random.usize(..10)]),
-                _ => bytes.iter_mut().skip(at).take(1).for_each(|byte| *byte ^= 1 << random.u8(..8)),
+                3 => bytes.insert(at, PUNCTUATION[random.usize(..PUNCTUATION.len())]),
+                _ if at < bytes.len() => bytes[at] ^= 1 << random.u8(..8),
+                _ => {}
             }
         }
         bytes
     }
 
-    fn files_in(folder: &str) -> Vec<std::path::PathBuf> {
-        format::files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap()
+    /// The content of each case file with one of `endings`, and that ending.
+    fn case_files(endings: &[&'static str]) -> Vec<(Vec<u8>, &'static str)> {
+        let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/cases");
+        let paths =
+            ["formats", "inputs", "writers"].map(|kind| format::files_under(&cases.join(kind)).unwrap());
+        let mut files = Vec::new();
+        for &ending in endings {
+            let before = files.len();
+            for path in
+                paths.iter().flatten().filter(|path| path.extension().is_some_and(|own| own == ending))
+            {
+                if !path.to_string_lossy().contains(".ref.") && !path.ends_with("cases.json") {
+                    files.push((std::fs::read(path).unwrap(), ending));
+                }
+            }
+            assert!(files.len() > before, "no .{ending} file to start from");
+        }
+        files
+    }
+
+    fn mutate_files(endings: &[&'static str], mutations: usize) {
+        let mut random = Rng::with_seed(0);
+        for (bytes, ending) in case_files(endings) {
+            for _ in 0..mutations * effort() {
+                file(&mutated(&bytes, &mut random), ending);
+            }
+        }
     }
 
     #[test]
-    fn mutated_files_are_read_or_refused() {
-        let (mut random, files) = (Rng::with_seed(0), files_in("tests/data/cases/formats"));
-        assert!(files.len() > 50);
-        for path in files {
-            let (bytes, ending) =
-                (std::fs::read(&path).unwrap(), path.extension().unwrap_or_default().to_string_lossy());
-            (0..40).for_each(|_| file(&mutated(&bytes, &mut random), &ending));
+    fn mutated_arrays_and_archives_are_read_or_refused() {
+        mutate_files(&["npy", "npz", "pt", "safetensors", "gz"], 30);
+    }
+
+    #[test]
+    fn mutated_onnx_is_read_or_refused() {
+        mutate_files(&["pb", "tensorproto"], 100);
+    }
+
+    #[test]
+    fn mutated_hdf5_is_read_or_refused() {
+        mutate_files(&["h5"], 200);
+    }
+
+    #[test]
+    fn mutated_tables_and_brackets_are_read_or_refused() {
+        mutate_files(&["txt", "csv", "tsv", "json"], 60);
+    }
+
+    #[test]
+    fn mutated_pickles_are_read_or_refused() {
+        let mut random = Rng::with_seed(0);
+        for (bytes, _) in case_files(&["pt"]) {
             let Ok(mut archive) = zip::ZipArchive::new(std::io::Cursor::new(&bytes)) else { continue };
             for member in 0..archive.len() {
                 let mut content = Vec::new();
-                _ = archive
-                    .by_index(member)
-                    .map(|mut member| std::io::Read::read_to_end(&mut member, &mut content));
-                (0..if content.starts_with(b"\x80") { 300 } else { 0 })
-                    .for_each(|_| pickle(&mutated(&content, &mut random)));
+                let mut member = archive.by_index(member).unwrap();
+                // A member without a checksum fails the zip crate's check, but only once it has been read.
+                _ = std::io::Read::read_to_end(&mut member, &mut content);
+                if member.name().unwrap().ends_with(".pkl") {
+                    for _ in 0..100 * effort() {
+                        pickle(&mutated(&content, &mut random));
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn mutated_packed_layouts_are_read_or_refused() {
+        let mut random = Rng::with_seed(0);
+        for layout in ["block=4x8,sub-block=2x2,zero-point=i32,scale=f32", "block=1x0,bias=f16"] {
+            for _ in 0..500 * effort() {
+                packed(&String::from_utf8_lossy(&mutated(layout.as_bytes(), &mut random)));
             }
         }
     }

@@ -4,6 +4,7 @@ mod cases;
 mod check;
 mod dtypes;
 mod explain;
+mod formats;
 mod inputs;
 mod library;
 mod ports;
@@ -12,6 +13,7 @@ mod released;
 mod robustness;
 mod screen;
 mod setup;
+mod text;
 mod tune;
 
 use std::path::{Path, PathBuf};

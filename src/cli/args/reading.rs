@@ -10,20 +10,20 @@ use crate::text::joined;
 
 #[derive(Args, Clone)]
 pub(in crate::cli) struct Reading {
-    #[arg(long, hide_short_help = true, help = format!("Element type of raw files and of text: {}", joined(DType::all(), " ")))]
+    #[arg(long, help = format!("Element type of raw files and of text: {}", joined(DType::all(), " ")))]
     pub dtype: Option<DType>,
     /// Element type of expected alone. It reinterprets bits, such as bf16 saved as u16
-    #[arg(long, hide_short_help = true, value_name = "DTYPE")]
+    #[arg(long, value_name = "DTYPE")]
     pub expected_dtype: Option<DType>,
     /// Element type of actual alone
-    #[arg(long, hide_short_help = true, value_name = "DTYPE")]
+    #[arg(long, value_name = "DTYPE")]
     pub actual_dtype: Option<DType>,
     /// Shape of raw files and of text, as 2,3 or 2x3 [default: the other side's]
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     pub shape: Option<List>,
     /// Raw files are KleidiAI's packed buffers, as in block=4x8,sub-block=2x2,zero-point=i32,scale=f32, or
     /// with bias=f32
-    #[arg(long, hide_short_help = true, value_name = "LAYOUT", requires_all = ["dtype", "shape"])]
+    #[arg(long, value_name = "LAYOUT", requires_all = ["dtype", "shape"])]
     #[arg(conflicts_with_all = ["expected_dtype", "actual_dtype"])]
     pub packed: Option<Packing>,
 }

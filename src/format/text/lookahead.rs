@@ -64,10 +64,10 @@ pub(super) fn is_object(text: &[u8]) -> bool {
         || inner[word(inner).len()..].trim_ascii_start().starts_with(b":")
 }
 
-/// The non-finite number that `text` starts with, and its length. JSON can hold those only as strings.
-pub(super) fn quoted_non_finite(text: &[u8]) -> Option<(number::Number, usize)> {
+/// The number in quotes that `text` starts with, and its length. JSON has no other way to hold NaN.
+pub(super) fn quoted_number(text: &[u8]) -> Option<(number::Number, usize)> {
     let inner = word(text.strip_prefix(b"\"")?);
-    let number = number::parse(inner).filter(|number| !number.value.is_finite())?;
+    let number = number::parse(inner)?;
     (text.get(1 + inner.len()) == Some(&b'"')).then_some((number, inner.len() + 2))
 }
 
@@ -87,7 +87,7 @@ pub(super) fn innermost(mut text: &[u8]) -> Innermost {
     let mut is_in_listed_call = false;
     for _ in 0..MAX_NESTING {
         text = text.trim_ascii_start();
-        if number::parse(number_text(text)).is_some() || quoted_non_finite(text).is_some() {
+        if number::parse(number_text(text)).is_some() || quoted_number(text).is_some() {
             return Innermost::Numeric;
         }
         if let Some(len) = call_len(text) {

@@ -130,7 +130,7 @@ impl<'a, 'b> Parser<'a, 'b> {
                 .error(format_args!("{} is octal in C; drop its leading zero", quoted(text))));
         }
         let found = number::parse(text).map(|number| (number, text.len()));
-        let Some((number, len)) = found.or_else(|| lookahead::quoted_non_finite(ahead)) else {
+        let Some((number, len)) = found.or_else(|| lookahead::quoted_number(ahead)) else {
             return Ok(None);
         };
         self.scanner.advance(len)?;
@@ -234,6 +234,18 @@ impl<'a, 'b> Parser<'a, 'b> {
         Ok(items)
     }
 
+    fn list(&mut self) -> Result<Node> {
+        let line = self.scanner.line();
+        let items = self.collect(Self::value)?;
+        match &items[..] {
+            // A name with one number is a pair. With more, it stands in an array's first place.
+            [Node::String(word), Node::Number(_), Node::Number(_), ..] => {
+                Err(error_at(line, number::complaint(word.as_bytes())))
+            }
+            _ => Ok(Node::List(items)),
+        }
+    }
+
     /// Reads one value of any kind.
     pub fn value(&mut self) -> Result<Node> {
         *self.nodes += 1;
@@ -241,7 +253,10 @@ impl<'a, 'b> Parser<'a, 'b> {
             return Err(self.scanner.error("past the limit of 500,000 arrays, strings and objects"));
         }
         self.scanner.skip_blanks()?;
-        if let Some(number) = self.number()? {
+        // Outside an array, a number in quotes may be a name or a version.
+        if self.scanner.peek() != Some(b'"')
+            && let Some(number) = self.number()?
+        {
             return Ok(Node::Number(number));
         }
         let ahead = self.scanner.ahead();
@@ -252,7 +267,7 @@ impl<'a, 'b> Parser<'a, 'b> {
             &[quote @ (b'"' | b'\''), ..] => self.string(quote),
             [b'{', ..] if lookahead::is_object(ahead) => self.collect(Self::entry).map(Node::Object),
             [b'[' | b'{' | b'(', ..] => match lookahead::innermost(ahead) {
-                Innermost::Container => self.collect(Self::value).map(Node::List),
+                Innermost::Container => self.list(),
                 Innermost::Numeric | Innermost::Word => self.array(),
             },
             _ if matches!(lookahead::word(ahead), b"null" | b"None") => self.word().map(|_| Node::Null),

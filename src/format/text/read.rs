@@ -93,6 +93,6 @@ pub(in crate::format) fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Co
     if document.has_index {
         skipped.push("the first column, which counts the rows".into());
     }
-    contents.note_skipped(file.path(), "titles and headers", &skipped);
+    contents.note_skipped(file.path(), "titles and headers (numbers pair by position)", &skipped);
     Ok(contents)
 }

@@ -133,7 +133,8 @@ impl<'a> Scanner<'a> {
         const SPREADSHEET_ERRORS: [&str; 7] =
             ["#N/A", "#NUM!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NULL!"];
         match self.ahead() {
-            [b'/', b'/', ..] => true,
+            // Output that is pasted from an issue comes between Markdown's fences.
+            [b'/', b'/', ..] | [b'`', b'`', b'`', ..] => true,
             ahead @ [b'#', ..] => !SPREADSHEET_ERRORS.iter().any(|word| ahead.starts_with(word.as_bytes())),
             _ => false,
         }

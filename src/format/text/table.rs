@@ -200,6 +200,11 @@ impl<'a, 'b> Table<'a, 'b> {
         let first = self.read_row()?;
         let width = first.numbers;
         self.check_titles(titles, width + usize::from(self.has_index))?;
+        let names = titles.last().map_or(0, |header| self.separator.cells(&header.text).len());
+        if first.ends_with_separator && names == width + usize::from(self.has_index) + 1 {
+            // The header names a last column, so the separator before it is no mere trailing one.
+            return Err(error_at(first.line, number::complaint(b"")));
+        }
         // A long list that was wrapped over lines may end short. A table may not.
         let may_end_short =
             !self.has_index && (self.separator == Separator::Blanks || first.ends_with_separator);

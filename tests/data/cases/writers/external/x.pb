@@ -1,0 +1,4 @@
+j
+locationweights.binj
+offset8j
+length24p
