@@ -1,5 +1,6 @@
 //! From what a file holds to a typed tensor, where the file does not say it all.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::error::{Result, bail};
@@ -39,12 +40,12 @@ pub(super) struct Decoder<'a> {
     flags: &'a Decoding,
     /// Whether the inputs hold one tensor each. In a container, a dtype flag spares the floats.
     lone: bool,
-    used: Used,
+    used: Arc<Used>,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(flags: &'a Decoding, lone: bool) -> Self {
-        Self { flags, lone, used: Used::default() }
+        Self { flags, lone, used: Arc::default() }
     }
 
     fn dtype_for(&self, side: usize) -> Option<DType> {
@@ -198,6 +199,19 @@ impl<'a> Decoder<'a> {
         let mut sides = sides.map(|side| side.expect("each side is raw or not"));
         self.lend_shapes(&mut sides, stored, places, notes)?;
         Ok(sides)
+    }
+
+    /// As [`Self::read`], for values that only accompany the tensors. No flag reinterprets a Python integer.
+    pub fn read_asides(
+        &self,
+        stored: [&Stored; 2],
+        places: [&str; 2],
+        notes: &mut Vec<String>,
+    ) -> Result<[Tensor<'static>; 2]> {
+        match stored {
+            [Stored::Typed(expected), Stored::Typed(actual)] => Ok([expected.clone(), actual.clone()]),
+            _ => Self { flags: self.flags, lone: false, used: self.used.clone() }.read(stored, places, notes),
+        }
     }
 
     /// One side's tensor without its counterpart, if it can be read so. Raw bytes come out flat.

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::align::{Aligned, Aligner, PairSpec, pair_of};
-use super::decode::Decoder;
 use super::input::Input;
 use super::pairing::{self, Counterpart};
 use super::{Alignment, Collection, Comparison, Entry, Obstacle, Selection, Status, review};
 use crate::error::{Result, bail};
-use crate::format::{Member, Role, Spill, some_of};
+use crate::format::{Member, Role, Spill, Stored, some_of};
 use crate::spec::{Criteria, PairBy, Policy};
 use crate::tensor::Tensor;
 use crate::text::counted;
@@ -67,6 +66,11 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// A text file in a folder is optional, but it is a tensor like any other.
+fn is_text_array(stored: &Stored) -> bool {
+    matches!(stored, Stored::Text(printed) if !printed.tensor.shape().is_empty())
+}
+
 /// Pairs a packed buffer's values for each row. Of the matrix's region, the rows apply to them.
 fn per_row(
     sides: [Tensor<'static>; 2],
@@ -121,13 +125,10 @@ impl Loader<'_> {
         };
         let places = [place(request.sides[0], expected), place(request.sides[1], actual)];
         let stored = [&expected.tensor.clone()?, &actual.tensor.clone()?];
-        if request.sides[0].is_aside(expected) || request.sides[1].is_aside(actual) {
+        let are_asides = request.sides[0].is_aside(expected) && request.sides[1].is_aside(actual);
+        if are_asides && !stored.into_iter().any(is_text_array) {
             // Views, masks and scales are meant for the tensors.
-            let sides = Decoder::new(&self.alignment.decoding, false).read(
-                stored,
-                [&places[0], &places[1]],
-                notes,
-            )?;
+            let sides = aligner.decoder.read_asides(stored, [&places[0], &places[1]], notes)?;
             return Ok(Aligned { pair: pair_of(sides)?, decision: None });
         }
         let sides = aligner.decoder.read(stored, [&places[0], &places[1]], notes)?;

@@ -78,6 +78,13 @@ fn a_python_number_on_one_side_fails_nothing() {
 }
 
 #[test]
+fn a_dtype_flag_never_reinterprets_a_python_number() {
+    let tensors = closeup(&cases("writers"), "check objects-2.pt objects-5.pt --dtype i64 --json").tensors();
+    let big = tensors.iter().find(|tensor| tensor["name"] == "big").unwrap();
+    assert_eq!(big["expected"]["dtype"], "u64");
+}
+
+#[test]
 fn a_pt_of_arrays_alone_is_compared_in_a_folder() {
     let scratch = Scratch::new();
     scratch.write("e/x.pt", case_file("inputs/only-arrays-e.pt")).floats("e/y.npy", &[1], &[1.0]);

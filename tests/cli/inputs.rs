@@ -18,7 +18,7 @@ fn models_are_compared_in_running_order() {
     );
     let folder = samples().join("resnet18-onnxruntime");
     closeup(&folder, "check expected.npz actual.npz")
-        .gives(1, &["6 of 11 tensors fail; the first is layer1.1"]);
+        .gives(1, &["6 of 11 tensors fail", "the first failure is layer1.1"]);
     closeup(&folder, "check expected.npz:layer1.1 actual.npz:layer1.1").gives(1, &["48 of 36,864"]);
     closeup(&folder, "check expected.npz actual.npz --ignore layer*").gives(0, &["all 3 tensors pass"]);
 }

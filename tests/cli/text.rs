@@ -157,6 +157,7 @@ fn text_in_a_folder_is_compared_where_both_sides_have_it() {
         "{left_out}"
     );
     scratch.write("a/out.txt", "1 2 4").run("check e a").gives(1, &["out.txt"]);
+    scratch.run("check e a --slice :2 --dtype i16").gives(0, &[]);
     scratch.write("a/out.txt", "1 2 3\n4 x 6").run("check e a").gives(2, &["out.txt: line 2"]);
 }
 
