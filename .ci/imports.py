@@ -1,10 +1,9 @@
 """Checks that imports run one way: down the layers, and never in a circle between files."""
 
+import graphlib
 import re
 import sys
 from pathlib import Path
-
-import graphlib
 
 SOURCE = Path(__file__).parent.parent / "src"
 

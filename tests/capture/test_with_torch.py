@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 
@@ -121,8 +120,7 @@ MANY_WAYS = """
 def captured(shared_project):
     pytest.importorskip("expecttest")
     shared_project.write(MANY_WAYS)
-    # Before Python 3.11, the stand-in's frame stays in a traceback, where only pytest hides it.
-    return shared_project.capture_unchanged("--tb=short" if sys.version_info >= (3, 11) else "--tb=line")
+    return shared_project.capture_unchanged("--tb=short")
 
 
 def test_each_failure_is_saved_and_innocent_members_pass(shared_project, captured):
