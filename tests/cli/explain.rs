@@ -37,6 +37,11 @@ fn real_rounding_noise_is_noise_under_any_tolerance() {
 }
 
 #[test]
+fn every_reported_situation_gets_its_answer() {
+    crate::cases::agree("reports", 20);
+}
+
+#[test]
 fn findings_come_with_their_proof() {
     let explain = |fault: &str| {
         closeup(

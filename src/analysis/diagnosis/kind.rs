@@ -2,68 +2,54 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum FindingKind {
-    NonFinite,
-    Unwritten,
-    Permuted,
-    Shifted,
-    Moved,
-    Reordered,
-    Negated,
-    Wrapped,
-    RoundingBias,
-    Scaled,
-    Offset,
-    Curve,
-    Triangle,
-    Tail,
-    Periodic,
-    Slice,
-    Tile,
-    Intact,
-    Trend,
-    LowRank,
-    Outliers,
-    #[default]
-    Gross,
-    LostBits,
-    LastBit,
-    Precision,
-    NearZero,
+/// Declares the enum, its names and the list that the tests run through, so that none can miss a kind.
+macro_rules! kinds {
+    ($($kind:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) enum FindingKind {
+            $($kind,)*
+        }
+
+        impl FindingKind {
+            #[cfg(test)]
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                }
+            }
+        }
+    };
 }
 
-impl FindingKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::NonFinite => "non-finite",
-            Self::Unwritten => "unwritten",
-            Self::Permuted => "permuted",
-            Self::Shifted => "shifted",
-            Self::Moved => "moved",
-            Self::Reordered => "reordered",
-            Self::Negated => "negated",
-            Self::Wrapped => "wrapped",
-            Self::RoundingBias => "rounding-bias",
-            Self::Scaled => "scaled",
-            Self::Offset => "offset",
-            Self::Curve => "curve",
-            Self::Triangle => "triangle",
-            Self::Tail => "tail",
-            Self::Periodic => "periodic",
-            Self::Slice => "slice",
-            Self::Tile => "tile",
-            Self::Intact => "intact",
-            Self::Trend => "trend",
-            Self::LowRank => "low-rank",
-            Self::Outliers => "outliers",
-            Self::Gross => "gross",
-            Self::LostBits => "lost-bits",
-            Self::LastBit => "last-bit",
-            Self::Precision => "precision",
-            Self::NearZero => "near-zero",
-        }
-    }
+kinds! {
+    NonFinite = "non-finite",
+    Unwritten = "unwritten",
+    Permuted = "permuted",
+    Shifted = "shifted",
+    Moved = "moved",
+    Reordered = "reordered",
+    Negated = "negated",
+    Wrapped = "wrapped",
+    RoundingBias = "rounding-bias",
+    Scaled = "scaled",
+    Offset = "offset",
+    Curve = "curve",
+    Triangle = "triangle",
+    Tail = "tail",
+    Periodic = "periodic",
+    Slice = "slice",
+    Tile = "tile",
+    Intact = "intact",
+    Trend = "trend",
+    LowRank = "low-rank",
+    Outliers = "outliers",
+    Gross = "gross",
+    LostBits = "lost-bits",
+    LastBit = "last-bit",
+    Precision = "precision",
+    NearZero = "near-zero",
 }
 
 impl fmt::Display for FindingKind {

@@ -1,6 +1,7 @@
 //! What the margins of a boolean pair's flips say about it.
 
-use super::{Diagnosis, Finding, Nature};
+use super::finding::{Diagnosis, Finding, Nature};
+use super::kind::FindingKind;
 use crate::analysis::flips::Changes;
 use crate::text::{bracketed, counted, figure};
 
@@ -18,7 +19,6 @@ pub(super) fn wide_margin(changes: &Changes) -> Option<Finding> {
     let widest = changes.flips.iter().find(|flip| !flip.near_tie)?;
     let margin = widest.margin.filter(|&margin| margin > WIDE * changes.typical_margin())?;
     Some(Finding {
-        kind: super::FindingKind::Outliers,
         text: format!(
             "The decision at {} flipped although its operands are {} apart.",
             bracketed(&widest.index),
@@ -31,6 +31,7 @@ pub(super) fn wide_margin(changes: &Changes) -> Option<Finding> {
         ),
         next: "Compare the operands that the kernel really had at that index.".into(),
         index: Some(widest.index.clone()),
-        ..Finding::default()
+        cause: "a flip with a wide margin".into(),
+        ..Finding::of(FindingKind::Outliers)
     })
 }

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use crate::tensor::Tile;
 
+/// A picture has no more zones or moves than this.
+pub(super) const MOST_DRAWN: usize = 16;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Picture {
     /// The map of the error, with nothing drawn on it.
     #[default]
     Map,
-    /// The map, with these parts of the tensor outlined: the largest errors first, and 16 at most.
+    /// The map, with these parts of the tensor outlined.
     Zones(Vec<Tile>),
     /// The map of the last two axes, with a line where column − row is `diagonal`.
     Diagonal { diagonal: isize },
@@ -23,7 +26,7 @@ pub(crate) enum Picture {
     ActualAgainstExpected,
     /// The map of actual over expected.
     Ratio,
-    /// The map, with where misplaced values came from: 16 at most.
+    /// The map, with where misplaced values came from.
     Moves(Vec<Move>),
 }
 

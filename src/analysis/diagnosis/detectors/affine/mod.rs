@@ -1,0 +1,9 @@
+//! Actual is a multiple of expected, or expected plus a constant: overall, in a zone, in each slice of an
+//! axis, in each row, or in each block of a row.
+
+mod correction;
+mod fit;
+mod report;
+mod search;
+
+pub(super) use report::detect;

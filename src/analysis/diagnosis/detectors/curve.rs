@@ -1,0 +1,118 @@
+//! An error that is a function of expected's value, as from another formula or approximation.
+//!
+//! The values are cut into narrow ranges, and a line is fitted in each. Not all need fit: GELU, for one,
+//! gives each negative value from two inputs, which have two errors.
+
+use super::line::{Model, Sums};
+use crate::analysis::diagnosis::errors::SizedPoint;
+use crate::analysis::diagnosis::evidence::Evidence;
+use crate::analysis::diagnosis::finding::{Detection, Finding};
+use crate::analysis::diagnosis::kind::FindingKind;
+use crate::analysis::diagnosis::picture::Picture;
+use crate::analysis::sample::share;
+use crate::error::Result;
+use crate::text::{figure, rounded};
+
+const MOST_RANGES: usize = 64;
+const MIN_POINTS_PER_RANGE: usize = 6;
+const MIN_RANGES: usize = 4;
+/// A line fits its range if it leaves no more than this share of the squared error.
+const MOST_LEFT: f64 = 0.15;
+/// This share of the values must lie in ranges that fit, or that have no error to speak of.
+const MIN_CONSISTENT: f64 = 0.45;
+/// And those lines must predict this share of the squared error.
+const MIN_EXPLAINED: f64 = 0.05;
+
+#[derive(Default)]
+struct Curve {
+    squares: f64,
+    /// What the lines predict in all ranges, and in those that they fit.
+    predicted: f64,
+    explained: f64,
+    consistent_points: usize,
+    /// The largest error on the curve, and the value that has it.
+    peak: f64,
+    peak_at: Option<SizedPoint>,
+}
+
+impl Curve {
+    fn add(&mut self, range: &[SizedPoint], evidence: &Evidence) {
+        let middle = range[range.len() / 2];
+        let mut sums = Sums::default();
+        range.iter().for_each(|point| sums.add(point, 1.0, middle.e, evidence.typical));
+        let solution =
+            [Model::Offset, Model::Both].into_iter().filter_map(|model| sums.solve(model, evidence.typical));
+        let Some(solution) = solution.min_by(|left, right| left.left.total_cmp(&right.left)) else { return };
+        let predicted = (sums.yy - solution.left).max(0.0);
+        let scatter: f64 = if evidence.rounding.is_wide() { 4.0 } else { 0.45 };
+        let leaves_rounding = solution.left <= scatter.powi(2) * sums.points;
+        self.squares += sums.yy;
+        self.predicted += predicted;
+        if leaves_rounding || solution.left <= MOST_LEFT * sums.yy {
+            self.explained += predicted;
+            self.consistent_points += range.len();
+            if solution.line.intercept.abs() > self.peak.abs() {
+                self.peak = solution.line.intercept;
+                self.peak_at = Some(middle);
+            }
+        }
+    }
+}
+
+pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
+    let rounding = &evidence.rounding;
+    // Rounding is itself a function of the input, but it averages out over a range.
+    let least_level =
+        if rounding.is_wide() || rounding.is_fixed_point() { 1.0 } else { 0.4 } * rounding.shared_reach;
+    let count = evidence.probes.len();
+    if evidence.level < 0.75 * least_level || count < MIN_RANGES * MIN_POINTS_PER_RANGE {
+        return Ok(Detection::Nothing);
+    }
+    let mut sorted = evidence.probes.clone();
+    sorted.sort_unstable_by(|left, right| left.e.total_cmp(&right.e).then(left.offset.cmp(&right.offset)));
+    let mut curve = Curve::default();
+    let ranges = (count / MIN_POINTS_PER_RANGE).min(count.isqrt()).min(MOST_RANGES);
+    for nth in 0..ranges {
+        curve.add(&sorted[nth * count / ranges..(nth + 1) * count / ranges], evidence);
+    }
+
+    let level = |squares: f64| (squares / count as f64).sqrt();
+    // Where values only grow, as in a running sum, any slow drift is a function of them.
+    let rising = share(evidence.probes.windows(2), |pair| pair[0].e <= pair[1].e);
+    let least_found = if (0.05..0.95).contains(&rising) { least_level } else { rounding.peak_reach() };
+    let is_curve = curve.consistent_points as f64 >= MIN_CONSISTENT * count as f64
+        && curve.explained >= MIN_EXPLAINED * curve.squares
+        && level(curve.predicted) > least_found
+        && level(curve.explained) > least_found / 2.0;
+    let Some(peak_at) = curve.peak_at.filter(|_| is_curve) else {
+        let is_suspicious = curve.predicted > 0.4 * curve.squares
+            && level(curve.predicted) > 0.75 * least_level
+            && evidence.is_within_rounding();
+        return Ok(match is_suspicious {
+            true => Detection::Suspicious(
+                "the errors follow the values, as from another formula or approximation".into(),
+            ),
+            false => Detection::Nothing,
+        });
+    };
+    Ok(Finding {
+        text: format!(
+            "The error is a function of expected's value: it peaks at {} where expected is near {}.",
+            rounded(curve.peak, 2),
+            rounded(peak_at.e, 2)
+        ),
+        evidence: format!(
+            "The value alone predicts {}% of the squared error, whose RMS is {}.",
+            rounded(100.0 * curve.predicted / curve.squares, 2),
+            figure(evidence.judged.stats.rms_error())
+        ),
+        next: "Check the last element-wise function: its formula, its constants, and which approximation each side uses.".into(),
+        cause: "another element-wise formula".into(),
+        index: Some(evidence.index(peak_at.offset)),
+        // The ranges that do not fit are the same curve's other branch.
+        share: (curve.predicted / curve.squares).max(0.5),
+        picture: Picture::ErrorAgainstExpected,
+        ..Finding::of(FindingKind::Curve)
+    }
+    .into())
+}

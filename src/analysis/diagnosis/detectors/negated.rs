@@ -1,0 +1,85 @@
+//! Whole rows, columns or slices with the other sign.
+
+use crate::analysis::diagnosis::axis::Axis;
+use crate::analysis::diagnosis::evidence::Evidence;
+use crate::analysis::diagnosis::finding::{Detection, Finding};
+use crate::analysis::diagnosis::kind::FindingKind;
+use crate::analysis::diagnosis::picture::Picture;
+use crate::analysis::diagnosis::zone::{Selection, Stripe};
+use crate::analysis::sample::share;
+use crate::error::Result;
+use crate::text::{bracketed, figure};
+
+const WITNESSES: usize = 256;
+const MOST: f64 = 0.95;
+/// Free signs come from solvers, whose values agree less well than rounding alone would leave them.
+const SOLVER_ERROR: f64 = 1e-3;
+const MOST_SLICES: usize = 1 << 16;
+
+/// The slices of `axis` that are negated throughout, if all the others are not negated anywhere.
+fn whole_slices(evidence: &Evidence, axis: Axis, is_negated: impl Fn(f64, f64) -> bool) -> Option<Stripe> {
+    #[derive(Clone, Copy, Default)]
+    struct Votes {
+        negated: usize,
+        kept: usize,
+    }
+    let mut votes = vec![Votes::default(); axis.len];
+    evidence.each_weighted(|point, _| {
+        let votes = &mut votes[axis.place(point.offset)];
+        if is_negated(point.e, point.a) {
+            votes.negated += 1;
+        } else if point.e.abs() > 2.0 * evidence.tolerance_at(point.e) {
+            votes.kept += 1;
+        }
+    });
+    let dissent: usize = votes.iter().map(|votes| votes.negated.min(votes.kept)).sum();
+    let negated: usize = votes.iter().map(|votes| votes.negated).sum();
+    let indices: Vec<_> = (0..axis.len).filter(|&place| votes[place].negated > votes[place].kept).collect();
+    let is_whole = 20 * dissent <= negated && negated >= 2 * indices.len() && !indices.is_empty();
+    is_whole.then_some(Stripe { axis, selection: Selection::Indices(indices), is_surprising: true })
+}
+
+pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
+    let witnesses = evidence.witnesses(WITNESSES);
+    let errors = &evidence.errors;
+    let is_negated = |e: f64, a: f64| {
+        let tolerance = errors.tolerance_at(e).max(SOLVER_ERROR * errors.typical);
+        (a + e).abs() <= tolerance.min((a - e).abs() / 8.0) && e != 0.0
+    };
+    let is_everywhere = share(&evidence.probes, |point| point.a * point.e > 0.0) < 0.01;
+    // Everything negated is a factor of −1.
+    if witnesses.len() < 2 || is_everywhere || share(&witnesses, |point| is_negated(point.e, point.a)) < MOST
+    {
+        return Ok(Detection::Nothing);
+    }
+    let shape = evidence.shape();
+    let axes = Axis::long(shape);
+    let rows = Axis::matrix(shape).and_then(|[rows, _]| Some(Axis::up_to(shape, rows.number()?)));
+    let mut axes = axes.into_iter().rev().chain(rows).filter(|axis| axis.len <= MOST_SLICES);
+    let slices = axes.find_map(|axis| whole_slices(evidence, axis, is_negated));
+
+    let subject = evidence.subject(|mismatch| is_negated(mismatch.e, mismatch.a))?;
+    let first = witnesses.iter().find(|point| is_negated(point.e, point.a)).unwrap_or(&witnesses[0]);
+    let index = evidence.index(first.offset);
+    let example =
+        format!("At {}, expected is {} and actual {}.", bracketed(&index), figure(first.e), figure(first.a));
+    let finding = Finding {
+        text: format!("{subject} have the right size and the other sign."),
+        evidence: example.clone(),
+        next: "Signs of eigenvectors and of QR or SVD factors are free: fix them before you compare. Otherwise check a rotation's or a transform's direction.".into(),
+        index: Some(index),
+        share: evidence.share_of_error(|point| is_negated(point.e, point.a)),
+        picture: Picture::ActualAgainstExpected,
+        ..Finding::of(FindingKind::Negated)
+    };
+    let Some(slices) = slices else { return Ok(finding.into()) };
+    Ok(Finding {
+        text: format!("Actual has the other sign throughout {}.", slices.name(evidence.pair())),
+        evidence: format!("{} {example}", finding.text),
+        cause: format!("negated along {}", slices.axis.name(evidence.pair())),
+        axis: slices.axis.number(),
+        picture: Picture::Ratio,
+        ..finding
+    }
+    .into())
+}

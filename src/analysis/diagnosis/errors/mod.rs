@@ -1,0 +1,12 @@
+//! The errors of a pair, each measured in units of what rounding would leave at its place.
+
+mod large;
+mod measured;
+mod point;
+mod rounding;
+mod sizes;
+
+pub(super) use measured::{Errors, GROSS};
+pub(super) use point::{SizedPoint, thinned};
+pub(super) use rounding::Rounding;
+pub(crate) use rounding::effective_dtype;

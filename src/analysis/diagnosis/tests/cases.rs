@@ -1,0 +1,131 @@
+//! Single situations, each with the one right answer.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::trial::{Trial, diagnosis_of, kinds, normals, shown};
+use crate::analysis::diagnosis::FindingKind::*;
+use crate::analysis::diagnosis::{Diagnosis, FindingKind, Nature, Picture};
+use crate::load::Pair;
+use crate::rule;
+use crate::scan::tests::tensor_of;
+use crate::spec::Criteria;
+use crate::tensor::{DType, Tensor};
+
+#[track_caller]
+fn assert_finds(diagnosis: &Diagnosis, expected: &[FindingKind], phrase: &str) {
+    assert!(kinds(diagnosis) == expected && shown(diagnosis).contains(phrase), "{}", shown(diagnosis));
+}
+
+#[test]
+fn what_and_where_are_one_finding_even_in_a_sampled_tensor() {
+    let mut trial = Trial::plain(&[256, 1024], DType::F32, 1);
+    trial.change(|index, _, value, _| value + 0.5 * f64::from(index[0] % 8 == 7 && index[1] >= 512));
+    let diagnosis = trial.diagnose();
+    assert_finds(&diagnosis, &[Offset], "expected + 0.5 in rows 7 modulo 8 and columns 512 to 1023");
+    assert_eq!(diagnosis.findings[0].picture, Picture::Fold { axis: 0, period: 8 });
+}
+
+#[test]
+fn two_faults_are_ranked_by_their_share_of_the_error() {
+    for (factor, order) in [(1.01, [Tail, Scaled]), (3.0, [Scaled, Tail])] {
+        let mut trial = Trial::plain(&[40, 130], DType::F32, 2);
+        trial.change(|index, _, value, noise| factor * value + f64::from(index[1] >= 128) * noise);
+        assert_finds(&trial.diagnose(), &order, "columns 128, 129");
+    }
+}
+
+#[test]
+fn tiny_tensors_get_findings_too() {
+    let tiny = |change: &dyn Fn(&[usize], f64, f64) -> f64| {
+        let mut trial = Trial::plain(&[4, 6], DType::F32, 3);
+        trial.change(|index, _, value, noise| change(index, value, noise));
+        trial.diagnose()
+    };
+    assert_finds(&tiny(&|_, value, _| 1.001 * value), &[Scaled], r#""cause":"1.001 × expected""#);
+    assert_finds(&tiny(&|index, value, _| value + index[0] as f64), &[Offset], "Each row");
+    assert_finds(&tiny(&|index, value, noise| if index[0] == 1 { noise } else { value }), &[Slice], "row 1");
+    assert_finds(
+        &tiny(&|index, value, _| if index[1] == 2 { -value } else { value }),
+        &[Negated],
+        "column 2",
+    );
+    assert_finds(&tiny(&|index, value, _| if index == [2, 3] { 9.0 } else { value }), &[Outliers], "[2, 3]");
+    assert_finds(&tiny(&|_, _, noise| noise), &[Gross], "No bits agree");
+}
+
+#[test]
+fn axes_are_called_by_their_names_and_masked_elements_are_left_out() {
+    let mut trial = Trial::plain(&[2, 4, 12, 16], DType::F16, 4);
+    trial.corrupt(|index| index[1] == 2);
+    let axes: Arc<[String]> = ["batch", "head", "token", "dim"].map(String::from).into();
+    let pair = Pair { axes: Some(axes), ..trial.pair() };
+    assert_finds(&diagnosis_of(pair.clone(), &trial.criteria), &[Slice], "in head 2");
+    let mask = tensor_of(DType::Bool, &[4, 1, 1], &[1.0, 1.0, 0.0, 1.0]).broadcast(&trial.shape).unwrap();
+    assert_eq!(diagnosis_of(Pair { mask: Some(mask), ..pair }, &trial.criteria).nature, Nature::Noise);
+}
+
+#[test]
+fn precision_and_references_settle_lost_bits() {
+    let run = |size: f64, seed| {
+        let mut trial = Trial { random: Rng::with_seed(seed), ..Trial::plain(&[30, 40], DType::F32, 5) };
+        trial.change(|_, _, value, noise| value + size * noise);
+        trial.pair()
+    };
+    let diagnose = |pair| diagnosis_of(pair, &Criteria::new());
+    let pair = run(3e-4, 6);
+    let alone = diagnose(pair.clone());
+    assert_finds(&alone, &[LostBits], "About 12 of f32's 24 bits agree");
+    assert_eq!(alone.nature, Nature::Unknown);
+    assert_eq!(
+        diagnose(Pair { precision: Some(rule::Precision::Tf32), ..pair.clone() }).nature,
+        Nature::Noise
+    );
+    assert_eq!(diagnose(Pair { baseline: Some(run(2e-4, 7).actual), ..pair.clone() }).nature, Nature::Noise);
+    assert_eq!(
+        diagnose(Pair { baseline: Some(run(3e-7, 7).actual), ..pair.clone() }).nature,
+        Nature::Systematic
+    );
+    let reference_is_off = diagnose(Pair { truth: Some(pair.actual.clone()), ..pair });
+    assert_eq!(reference_is_off.nature, Nature::Noise);
+    assert!(reference_is_off.summary.unwrap().contains("the reference that is off"));
+}
+
+#[test]
+fn faults_in_codes_and_formulas_are_not_noise() {
+    let values = normals(&mut Rng::with_seed(2), 6000);
+    let diagnose = |dtype, expected: &dyn Fn(f64) -> f64, actual: &dyn Fn(f64) -> f64| {
+        let [expected, actual] = [expected, actual].map(|side| values.iter().map(|&x| side(x)).collect());
+        Trial::of(&[60, 100], dtype, expected, actual).diagnose()
+    };
+    let code = |gain: f64| move |x: f64| (95.0 + 16.0 * gain * x).round();
+    assert_finds(&diagnose(DType::U8, &code(1.0), &code(1.2)), &[Scaled], "zero point of 95");
+    assert_finds(&diagnose(DType::I8, &|x| (60.0 * x).clamp(-128.0, 127.0), &|x| 60.0 * x), &[Wrapped], "i8");
+    assert_finds(
+        &diagnose(DType::F16, &|x| 3e4 * x, &|x| (3e4 * x).clamp(-65504.0, 65504.0)),
+        &[NonFinite],
+        "saturates",
+    );
+    assert_finds(&diagnose(DType::F32, &|x| x, &|x| x.min(1.5)), &[Curve], "clamped from above at 1.5");
+    assert_ne!(diagnose(DType::Bf16, &|x| x.max(0.0), &|x| x.max(0.01 * x)).nature, Nature::Noise);
+    assert_ne!(
+        diagnose(DType::F16, &f64::tanh, &|x| x.tanh() + 0.004 * (3.0 * x).sin()).nature,
+        Nature::Noise
+    );
+}
+
+#[test]
+fn complex_faults_are_named() {
+    let mut random = Rng::with_seed(8);
+    let [re, im, other] = [(); 3].map(|()| normals(&mut random, 400));
+    let complex = |re: &[f64], im: &[f64]| {
+        Tensor::from_parts(tensor_of(DType::F32, &[20, 20], re), tensor_of(DType::F32, &[20, 20], im))
+    };
+    let diagnose = |actual| diagnosis_of(Pair::new(complex(&re, &im), actual), &Criteria::new());
+    let negated: Vec<_> = im.iter().map(|value| -value).collect();
+    assert_finds(&diagnose(complex(&re, &negated)), &[Negated], "conjugate");
+    assert_finds(&diagnose(complex(&negated, &re)), &[Scaled], "turned by 90°");
+    assert_finds(&diagnose(complex(&re, &[0.0; 400])), &[Unwritten], "imaginary parts alone");
+    assert_finds(&diagnose(complex(&other, &im)), &[Gross], "");
+}

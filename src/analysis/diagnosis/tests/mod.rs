@@ -1,0 +1,6 @@
+//! Seeded faults: painted over rounding noise in `painted`, and inside working kernels in `kernels`.
+
+mod cases;
+mod kernels;
+mod painted;
+mod trial;
