@@ -6,6 +6,7 @@ mod limited;
 pub(crate) mod logits;
 mod measurements;
 pub(crate) mod outcome;
+mod signal;
 mod verdict;
 mod warning;
 
@@ -14,6 +15,7 @@ pub(crate) use limited::limited_check;
 pub(crate) use measurements::{Measurements, References, measure_beside};
 pub use outcome::{Applied, Check, ErrorEntry, Flips, Logits, Peak, Ratios, Report, Side, TensorReport};
 pub(crate) use outcome::{CheckKind, Role};
+pub(crate) use signal::Signal;
 pub(crate) use verdict::{fixed_checks, verdict};
 pub use warning::Warning;
 pub(crate) use warning::WarningKind;

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::Warning;
+use super::{Signal, Warning};
 use crate::load::Status;
 use crate::rule::Threshold;
 use crate::tensor::{DType, Value};
@@ -223,6 +223,8 @@ pub struct TensorReport {
     pub warnings: Vec<Warning>,
     #[serde(skip)]
     pub(crate) role: Role,
+    #[serde(skip)]
+    pub(crate) signal: Option<Signal>,
     /// The views that pairing found for actual, in words.
     #[serde(skip)]
     pub(crate) paired_views: Option<String>,

@@ -8,8 +8,9 @@ use super::options::Options;
 use super::progress::with_progress;
 use crate::check::{Report, Role};
 use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts, ScannedPair};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::load::Status;
+use crate::progress::Progress;
 use crate::report::text::Ink;
 use crate::report::{markdown, png};
 use crate::text::printable;
@@ -18,19 +19,25 @@ use crate::text::printable;
 const MAX_COMPLAINTS: usize = 10;
 
 /// Draws the tensor where the error enters, or else the first that fails, or else the first of all.
-pub(super) fn save_png(path: &Path, pairs: &[ScannedPair<'static>], report: &Report) -> Result<()> {
-    let is_drawable = |&nth: &usize| pairs[nth].judged().is_some_and(|judged| judged.pair.len() > 0);
-    let urgency = |&nth: &usize| (report.tensors[nth].role != Role::Entry, report.tensors[nth].passed);
-    let chosen = (0..pairs.len()).filter(is_drawable).min_by_key(urgency);
-    let Some((nth, judged)) = chosen.and_then(|nth| Some((nth, pairs[nth].judged()?))) else {
+fn draw(path: &Path, report: &Report, pair_at: impl Fn(usize) -> Result<ScannedPair<'static>>) -> Result<()> {
+    let drawable = report.tensors.iter().enumerate().filter(|(_, tensor)| tensor.elements > 0);
+    let Some((nth, tensor)) = drawable.min_by_key(|(_, tensor)| (tensor.role != Role::Entry, tensor.passed))
+    else {
         let shown = printable(&path.to_string_lossy());
         say(format_args!("{shown} was not written: no elements were compared"));
         return Ok(());
     };
+    let pair = pair_at(nth)?;
+    let judged = pair.outcome.as_ref().map_err(|obstacle| Error::new(&obstacle.reason))?;
     with_progress(judged.pair.len(), |progress| {
-        let diagnosis = pairs[nth].explain(progress)?.diagnosis;
-        png::save_first(judged, &report.tensors[nth], Some(&diagnosis), path, progress)
+        let diagnosis = pair.explain(progress)?.diagnosis;
+        png::save_first(judged, tensor, Some(&diagnosis), path, progress)
     })
+}
+
+/// `pairs` are those of the report's tensors.
+pub(super) fn save_png(path: &Path, pairs: &[ScannedPair<'static>], report: &Report) -> Result<()> {
+    draw(path, report, |nth| Ok(pairs[nth].clone()))
 }
 
 /// Says on stderr what could not be read, and returns whether anything could not.
@@ -50,13 +57,12 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
         Depth::Verdict => (Recounts::None, "check"),
         Depth::Diagnosis => (Recounts::Few, "explain"),
     };
-    let (pairs, detailed) = with_progress(comparison.elements(), |progress| -> Result<_> {
-        let pairs = engine::scan_all(&comparison, &options.policy, recounts, progress)?;
-        let detailed = DetailedReport::of(&comparison, &pairs, inquiry, progress)?;
-        Ok((pairs, detailed))
+    let detailed = with_progress(comparison.elements(), |progress| {
+        let scan = engine::scanner(&comparison, &options.policy, recounts, progress);
+        DetailedReport::gather(&comparison, scan, inquiry, progress)
     })?;
     let has_unreadable = report_unreadable(&detailed.report);
-    if has_unreadable && pairs.len() == 1 {
+    if has_unreadable && comparison.entries.len() == 1 {
         return Ok(TROUBLE);
     }
     if output.json {
@@ -67,7 +73,12 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
         print_with(|out| detailed.write_text(out, Ink(true), output.is_verbose()))?;
     }
     if let Some(path) = &output.png {
-        save_png(path, &pairs, &detailed.report)?;
+        let progress = Progress::default();
+        draw(
+            path,
+            &detailed.report,
+            engine::scanner(&comparison, &options.policy, Recounts::Few, &progress),
+        )?;
     }
     Ok(if has_unreadable { TROUBLE } else { u8::from(!detailed.report.passed) })
 }

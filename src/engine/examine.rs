@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::causes::{self, Cause};
-use super::{Listing, ScannedPair, report_of};
+use super::whole::assemble;
+use super::{Listing, ScannedPair};
 use crate::analysis::Explanation;
 use crate::analysis::diagnosis::{Diagnosis, Nature};
 use crate::analysis::flips::Changes;
@@ -17,6 +18,8 @@ use crate::text::{counted, exact, grouped, joined};
 
 /// The diagnosis looks at no more flips than this, however many a report lists.
 const FLIPS_TO_DIAGNOSE: usize = 1000;
+/// Enough to keep every core busy.
+const NAMES_AT_A_TIME: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Depth {
@@ -122,25 +125,25 @@ impl ScannedPair<'static> {
         Ok(explanation)
     }
 
-    fn examine(&self, inquiry: Inquiry, progress: &Progress) -> Result<(Extra, Vec<Warning>)> {
+    fn examine(&self, inquiry: Inquiry, progress: &Progress) -> Result<(TensorReport, Extra)> {
         let mut extra = Extra::default();
-        let mut warnings = Vec::new();
+        let mut report = self.report();
         if let Some(judged) = self.judged() {
             extra.listed = inquiry.lists_mismatches.then(|| Listing::new(judged, inquiry.limit));
             if let Some((changes, decision)) =
                 self.changes(inquiry.limit, progress)?.zip(self.entry.decision.as_ref())
             {
                 let objection = changes.objection(judged.pair.shape());
-                warnings.extend(objection.map(|text| Warning::new(WarningKind::Operands, text)));
+                report.warnings.extend(objection.map(|text| Warning::new(WarningKind::Operands, text)));
                 extra.decisions = Some(Decisions { source: Decisions::source_of(decision), changes });
             }
         }
         if inquiry.depth == Depth::Diagnosis {
             let explanation = self.explain(progress)?;
-            warnings.extend(explanation.warnings);
+            report.warnings.extend(explanation.warnings);
             extra.diagnosis = Some(explanation.diagnosis);
         }
-        Ok((extra, warnings))
+        Ok((report, extra))
     }
 }
 
@@ -152,6 +155,30 @@ pub(crate) struct DetailedReport {
     pub causes: Option<Vec<Cause>>,
 }
 
+/// Examines the runs of one name, and adds to the worst what they say together.
+fn examine_runs(
+    runs: &[ScannedPair<'static>],
+    inquiry: Inquiry,
+    progress: &Progress,
+) -> Result<Vec<(TensorReport, Extra)>> {
+    let examined = runs.par_iter().map(|run| {
+        run.examine(inquiry, progress).or_else(|error| Ok((run.failed(error)?.report(), Extra::default())))
+    });
+    let (tensors, mut extras): (Vec<_>, Vec<_>) = examined.collect::<Result<_>>()?;
+    let worst = TensorReport::worst_of(&tensors);
+    let judged: Vec<_> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
+    if let Some(nature) = extras[worst].diagnosis.as_ref().map(|diagnosis| diagnosis.nature)
+        && tensors[worst].reason.is_none()
+        && let Some(recurrence) = Recurrence::of(&judged, progress)?
+    {
+        extras[worst].across_runs = Some(AcrossRuns { text: recurrence.describe(nature), recurrence });
+        for diagnosis in extras.iter_mut().flat_map(|extra| &mut extra.diagnosis) {
+            diagnosis.drop_rerun_advice();
+        }
+    }
+    Ok(tensors.into_iter().zip(extras).collect())
+}
+
 impl DetailedReport {
     /// `pairs` are those of the comparison's entries.
     pub fn of(
@@ -160,49 +187,39 @@ impl DetailedReport {
         inquiry: Inquiry,
         progress: &Progress,
     ) -> Result<Self> {
-        let examined = pairs.par_iter().map(|pair| match pair.examine(inquiry, progress) {
-            Ok(found) => Ok((pair.clone(), found)),
-            Err(error) => Ok((pair.failed(error)?, Default::default())),
-        });
-        let (pairs, (extras, warnings)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            examined.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        let mut report = report_of(comparison, &pairs);
-        for (tensor, warnings) in report.tensors.iter_mut().zip(warnings) {
-            tensor.warnings.extend(warnings);
-        }
-        let mut detailed = Self { report, extras, causes: None };
-        if inquiry.depth == Depth::Diagnosis {
-            detailed.relate(comparison, &pairs, progress)?;
-        }
-        Ok(detailed)
+        Self::gather(comparison, |nth| Ok(pairs[nth].clone()), inquiry, progress)
     }
 
-    /// Adds what the runs of a name, and the captures of a folder, say together.
-    fn relate(
-        &mut self,
+    /// `pair_at` gives the pair of the nth entry. It is dropped once its name is done, which keeps a
+    /// model of many tensors within memory.
+    pub fn gather(
         comparison: &Comparison,
-        pairs: &[ScannedPair<'static>],
+        pair_at: impl Fn(usize) -> Result<ScannedPair<'static>> + Sync,
+        inquiry: Inquiry,
         progress: &Progress,
-    ) -> Result<()> {
-        let mut worst_runs = Vec::new();
-        for runs in comparison.names() {
-            let worst = runs.start + TensorReport::worst_of(&self.report.tensors[runs.clone()]);
-            worst_runs.push(worst);
-            let judged: Vec<_> = pairs[runs].iter().filter_map(ScannedPair::judged).cloned().collect();
-            let extra = &mut self.extras[worst];
-            if let Some((recurrence, diagnosis)) =
-                Recurrence::of(&judged, progress)?.zip(extra.diagnosis.as_ref())
-            {
-                extra.across_runs =
-                    Some(AcrossRuns { text: recurrence.describe(diagnosis.nature), recurrence });
+    ) -> Result<Self> {
+        let names = comparison.names();
+        let mut tensors = Vec::with_capacity(comparison.entries.len());
+        let mut extras = Vec::with_capacity(comparison.entries.len());
+        for batch in names.chunks(NAMES_AT_A_TIME) {
+            let examined = batch.par_iter().map(|runs| {
+                let runs: Vec<_> = runs.clone().into_par_iter().map(&pair_at).collect::<Result<_>>()?;
+                examine_runs(&runs, inquiry, progress)
+            });
+            for (tensor, extra) in examined.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+                tensors.push(tensor);
+                extras.push(extra);
             }
         }
-        if comparison.collection == Collection::Captures && worst_runs.len() > 1 {
-            let worst = worst_runs
-                .iter()
-                .map(|&run| (&self.report.tensors[run], self.extras[run].diagnosis.as_ref()));
-            self.causes = Some(causes::group(worst.filter(|(tensor, _)| !tensor.passed)));
-        }
-        Ok(())
+        let is_grouped = inquiry.depth == Depth::Diagnosis
+            && comparison.collection == Collection::Captures
+            && names.len() > 1;
+        let causes = is_grouped.then(|| {
+            let worst_runs =
+                names.into_iter().map(|runs| runs.start + TensorReport::worst_of(&tensors[runs]));
+            let failures = worst_runs.filter(|&run| !tensors[run].passed);
+            causes::group(failures.map(|run| (&tensors[run], extras[run].diagnosis.as_ref())))
+        });
+        Ok(Self { report: assemble(comparison, tensors), extras, causes })
     }
 }

@@ -28,14 +28,14 @@ pub(crate) struct Listed {
 }
 
 pub(crate) struct Listing {
-    judged: JudgedPair,
+    judged: Box<JudgedPair>,
     pub len: usize,
 }
 
 impl Listing {
     pub(super) fn new(judged: &JudgedPair, limit: usize) -> Self {
         let len = limit.min((judged.mismatches() + judged.stats.strays.count) as usize);
-        Self { judged: judged.clone(), len }
+        Self { judged: Box::new(judged.clone()), len }
     }
 
     fn listed(&self, point: Point) -> Listed {

@@ -5,22 +5,15 @@
 
 use std::collections::HashSet;
 
-use super::ScannedPair;
-use crate::check::{ErrorEntry, Report, Role};
-use crate::load::Pair;
+use crate::check::{ErrorEntry, Report, Role, Signal};
 use crate::text::{counted, rounded};
 
-const DB_PER_BIT: f64 = 6.02;
 /// Nearly six times the error of the worst earlier layer. Correct layers of real models lose up to 10 dB.
 const JUMP_DB: f64 = 15.0;
 /// Cancellation can sink one correct tensor, but later ones recover. With no heir, a jump must be this large.
 const LONE_JUMP_DB: f64 = 50.0;
 /// A few parallel branches, such as query, key and value, may lie between a tensor and its first heir.
 const NEAR_LAYERS: usize = 6;
-/// What a correct layer may lose: wide floats to their accumulation, and codes to their unused range.
-/// Narrow floats accumulate in a wider type.
-const UNUSED_BITS: u32 = 4;
-const NARROWEST_ACCUMULATOR_BITS: u32 = 24;
 /// What 8-bit arithmetic still reaches.
 const FAIR_DB: f64 = 20.0;
 /// Error accumulates if the SQNR falls this far over the whole model.
@@ -31,47 +24,14 @@ const ACCUMULATION_DB: f64 = 3.0;
 struct Layer {
     /// Its place in the report.
     place: usize,
-    sqnr_db: f64,
-    /// The SQNR that its own rounding may leave.
-    rounding_db: f64,
-    /// Whether the SQNR is against a baseline.
-    has_baseline: bool,
-    /// Whether closeup chose actual's tensor, which may then be the wrong one.
-    was_paired: bool,
     passed: bool,
-}
-
-fn rounding_db(pair: &Pair) -> f64 {
-    let codes =
-        pair.quantisation.as_ref().and_then(|quantisation| quantisation.codes.iter().flatten().next());
-    let dtype = codes.map_or(pair.types().narrower(), |codes| codes.dtype());
-    let meant = pair.precision.map_or(u32::MAX, |precision| precision.significand_bits());
-    let bits = dtype.significand_bits().min(meant);
-    let unused = if dtype.is_integer() || bits >= NARROWEST_ACCUMULATOR_BITS { UNUSED_BITS } else { 0 };
-    DB_PER_BIT * f64::from(bits.saturating_sub(unused))
+    signal: Signal,
 }
 
 impl Layer {
-    fn of(place: usize, pair: &ScannedPair, passed: bool) -> Option<Self> {
-        let judged = pair.judged().filter(|judged| judged.pair.len() > 0)?;
-        let stats = pair.against_baseline.as_deref().unwrap_or(&judged.stats);
-        let types = judged.criteria.types;
-        // Masks, indices and zeros have no signal to measure an error by.
-        let is_signal = !types.are_whole() || judged.pair.quantisation.is_some() || stats.sums.differing > 0;
-        let sqnr_db = if stats.non_finite() > 0 { f64::NEG_INFINITY } else { stats.sqnr_db() };
-        (is_signal && !sqnr_db.is_nan()).then_some(Self {
-            place,
-            sqnr_db,
-            rounding_db: rounding_db(&judged.pair),
-            has_baseline: pair.against_baseline.is_some(),
-            was_paired: pair.entry.own.setup.actual.is_some(),
-            passed,
-        })
-    }
-
     /// The SQNR that a correct layer would have, after earlier ones whose lowest is `before`.
     fn due_db(&self, before: f64) -> f64 {
-        before.min(self.rounding_db)
+        before.min(self.signal.rounding_db)
     }
 }
 
@@ -92,34 +52,36 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
     layers.iter().enumerate().filter_map(move |(at, layer)| {
         let before_db = lowest;
         let due = layer.due_db(before_db);
-        let leaves_baseline =
-            layer.has_baseline && at > 0 && before_db == f64::INFINITY && layer.sqnr_db < f64::INFINITY;
-        let drop = due - layer.sqnr_db;
+        let leaves_baseline = layer.signal.has_baseline
+            && at > 0
+            && before_db == f64::INFINITY
+            && layer.signal.sqnr_db < f64::INFINITY;
+        let drop = due - layer.signal.sqnr_db;
         if !(leaves_baseline || drop >= JUMP_DB) {
-            lowest = lowest.min(layer.sqnr_db);
+            lowest = lowest.min(layer.signal.sqnr_db);
             return None;
         }
         let is_heir = |later: &&Layer| {
             if leaves_baseline {
-                later.sqnr_db < f64::INFINITY
+                later.signal.sqnr_db < f64::INFINITY
             } else {
-                later.sqnr_db < later.due_db(before_db) - JUMP_DB / 2.0
+                later.signal.sqnr_db < later.due_db(before_db) - JUMP_DB / 2.0
             }
         };
         let later = &layers[at + 1..];
         // Only the nearest tensors can vouch for it: a far one may have an error of its own.
         let has_heir = later.iter().take(NEAR_LAYERS).any(|later| is_heir(&later));
-        let stands_alone = later.is_empty() || drop >= LONE_JUMP_DB && !layer.was_paired;
+        let stands_alone = later.is_empty() || drop >= LONE_JUMP_DB && !layer.signal.was_paired;
         if !(leaves_baseline || (has_heir || stands_alone) && at <= last_failure) {
             return None;
         }
-        lowest = layer.sqnr_db;
+        lowest = layer.signal.sqnr_db;
         let weight = match at {
             _ if leaves_baseline => f64::INFINITY,
             // A fair first tensor shows the port's precision rather than a fault.
-            0 if layer.sqnr_db >= FAIR_DB => 0.0,
+            0 if layer.signal.sqnr_db >= FAIR_DB => 0.0,
             // Below 0 dB nothing is left to lose, so a NaN does not outweigh the bug that led to it.
-            _ => due - layer.sqnr_db.max(0.0),
+            _ => due - layer.signal.sqnr_db.max(0.0),
         };
         Some(Jump {
             at,
@@ -142,11 +104,11 @@ fn decibels(sqnr_db: f64) -> String {
 fn describe(jump: &Jump, layers: &[Layer], report: &Report) -> String {
     let layer = &layers[jump.at];
     let label = &report.labels()[layer.place];
-    let against = if layer.has_baseline { " against the baseline" } else { "" };
+    let against = if layer.signal.has_baseline { " against the baseline" } else { "" };
     if jump.at == 0 {
-        return format!("at the first tensor, {label}, with {}{against}", decibels(layer.sqnr_db));
+        return format!("at the first tensor, {label}, with {}{against}", decibels(layer.signal.sqnr_db));
     }
-    format!("at {label}, from {} to {}{against}", decibels(jump.before_db), decibels(layer.sqnr_db))
+    format!("at {label}, from {} to {}{against}", decibels(jump.before_db), decibels(layer.signal.sqnr_db))
 }
 
 fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump]) {
@@ -173,7 +135,7 @@ fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump
         name: tensor.name.clone(),
         run: tensor.run.clone(),
         sqnr_before_db: jump.before_db,
-        sqnr_db: layer.sqnr_db,
+        sqnr_db: layer.signal.sqnr_db,
         inherited: jump.heirs.len() as u64,
     });
 }
@@ -181,16 +143,16 @@ fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump
 /// What to say of a run in which the error does not jump, where it grows at all.
 fn describe_accumulation(layers: &[Layer]) -> Option<String> {
     let inexact: Vec<_> =
-        layers.iter().map(|layer| layer.sqnr_db).filter(|&sqnr_db| sqnr_db < f64::INFINITY).collect();
+        layers.iter().map(|layer| layer.signal.sqnr_db).filter(|&sqnr_db| sqnr_db < f64::INFINITY).collect();
     let first = *inexact.first()?;
     let lowest = inexact.iter().copied().fold(first, f64::min);
     let mut before = f64::INFINITY;
     for layer in layers {
-        if layer.due_db(before) - layer.sqnr_db >= JUMP_DB {
+        if layer.due_db(before) - layer.signal.sqnr_db >= JUMP_DB {
             // This one stands out, although no later tensor bears it out.
             return None;
         }
-        before = before.min(layer.sqnr_db);
+        before = before.min(layer.signal.sqnr_db);
     }
     if first - lowest < ACCUMULATION_DB {
         return None;
@@ -202,19 +164,21 @@ fn describe_accumulation(layers: &[Layer]) -> Option<String> {
     ))
 }
 
-/// Gives a failed `report` its entry, from the first run that has one. `pairs` are those of its tensors.
-pub(super) fn trace(report: &mut Report, pairs: &[ScannedPair]) {
+/// Gives a failed `report` its entry, from the first run that has one.
+pub(super) fn trace(report: &mut Report) {
     let mut seen = HashSet::new();
     let failed = report.tensors.iter().filter(|tensor| !tensor.passed);
     let runs: Vec<_> =
         failed.map(|tensor| tensor.run.clone()).filter(|run| seen.insert(run.clone())).collect();
     for run in runs {
-        let tensors =
-            report.tensors.iter().zip(pairs).enumerate().filter(|(_, (tensor, _))| tensor.run == run);
-        let mut layers: Vec<_> =
-            tensors.filter_map(|(place, (tensor, pair))| Layer::of(place, pair, tensor.passed)).collect();
-        if layers.iter().any(|layer| layer.has_baseline) {
-            layers.retain(|layer| layer.has_baseline);
+        let tensors = report.tensors.iter().enumerate().filter(|(_, tensor)| tensor.run == run);
+        let mut layers: Vec<_> = tensors
+            .filter_map(|(place, tensor)| {
+                Some(Layer { place, passed: tensor.passed, signal: tensor.signal? })
+            })
+            .collect();
+        if layers.iter().any(|layer| layer.signal.has_baseline) {
+            layers.retain(|layer| layer.signal.has_baseline);
         }
         if layers.len() < 2 {
             continue;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::check::{Judged, Side, TensorReport, Warning, WarningKind, measure_beside};
+use crate::check::{Judged, Side, Signal, TensorReport, Warning, WarningKind, measure_beside};
 use crate::error::{Error, Result};
 use crate::load::{Entry, Obstacle};
 use crate::progress::Progress;
@@ -116,9 +116,17 @@ impl<'a> ScannedPair<'a> {
         }
     }
 
+    fn signal(&self, judged: &Judged) -> Option<Signal> {
+        Some(Signal {
+            has_baseline: self.against_baseline.is_some(),
+            was_paired: self.entry.own.setup.actual.is_some(),
+            ..Signal::of(&judged.pair, self.against_baseline.as_deref().unwrap_or(&judged.stats))?
+        })
+    }
+
     pub fn report(&self) -> TensorReport {
         self.labelled(match &self.outcome {
-            Ok(judged) => judged.report(),
+            Ok(judged) => TensorReport { signal: self.signal(judged), ..judged.report() },
             Err(obstacle) => {
                 let [expected, actual] = obstacle.sides.each_ref().map(|side| side.as_ref().map(Side::of));
                 let reason = Some(obstacle.reason.clone());

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{ScannedPair, origin};
-use crate::check::{Ratios, Report, limited_check};
+use crate::check::{Ratios, Report, TensorReport, limited_check};
 use crate::error::{Result, bail};
 use crate::load::Comparison;
 use crate::progress::Progress;
@@ -40,6 +40,25 @@ pub(crate) fn require_figures(comparison: &Comparison, policy: &Policy) -> Resul
     Ok(())
 }
 
+/// Gives the function that scans the comparison's nth entry.
+pub(crate) fn scanner<'a>(
+    comparison: &Comparison<'a>,
+    policy: &Policy,
+    recounts: Recounts,
+    progress: &Progress,
+) -> impl Fn(usize) -> Result<ScannedPair<'a>> + Sync {
+    let elements = comparison.elements();
+    let plan = move |criteria: &ResolvedCriteria| match recounts {
+        Recounts::None => None,
+        Recounts::Few => Some(BoundsPlan::new(criteria.form(), [criteria.rtol()], elements)),
+        Recounts::Live => Some(BoundsPlan::live(criteria, elements)),
+    };
+    move |nth| {
+        let scanned = ScannedPair::scan(&comparison.entries[nth], policy, plan, progress)?;
+        if comparison.is_model() { scanned.with_baseline_measured(progress) } else { Ok(scanned) }
+    }
+}
+
 /// One scanned pair for each entry.
 pub(crate) fn scan_all<'a>(
     comparison: &Comparison<'a>,
@@ -47,23 +66,17 @@ pub(crate) fn scan_all<'a>(
     recounts: Recounts,
     progress: &Progress,
 ) -> Result<Vec<ScannedPair<'a>>> {
-    let elements = comparison.elements();
-    let plan = |criteria: &ResolvedCriteria| match recounts {
-        Recounts::None => None,
-        Recounts::Few => Some(BoundsPlan::new(criteria.form(), [criteria.rtol()], elements)),
-        Recounts::Live => Some(BoundsPlan::live(criteria, elements)),
-    };
-    let is_model = comparison.is_model();
-    let scans = comparison.entries.par_iter().map(|entry| {
-        let scanned = ScannedPair::scan(entry, policy, plan, progress)?;
-        if is_model { scanned.with_baseline_measured(progress) } else { Ok(scanned) }
-    });
-    scans.collect()
+    let scan = scanner(comparison, policy, recounts, progress);
+    (0..comparison.entries.len()).into_par_iter().map(&scan).collect()
 }
 
 /// `pairs` are those of the comparison's entries.
 pub(crate) fn report_of(comparison: &Comparison, pairs: &[ScannedPair]) -> Report {
-    let mut tensors: Vec<_> = pairs.par_iter().map(ScannedPair::report).collect();
+    assemble(comparison, pairs.par_iter().map(ScannedPair::report).collect())
+}
+
+/// Adds what the tensors say together. There is one for each entry.
+pub(super) fn assemble(comparison: &Comparison, mut tensors: Vec<TensorReport>) -> Report {
     for runs in comparison.names().into_iter().filter(|runs| runs.len() > 1) {
         for run in runs.clone() {
             tensors[run].versus_first_run = Ratios::of(&tensors[run], &tensors[runs.start]);
@@ -74,12 +87,14 @@ pub(crate) fn report_of(comparison: &Comparison, pairs: &[ScannedPair]) -> Repor
     if comparison.few_names_match {
         report.lead = Some("few names match; try --pair values".into());
     } else if comparison.is_model() {
-        origin::trace(&mut report, pairs);
+        origin::trace(&mut report);
     }
     report
 }
 
 pub(crate) fn check(comparison: &Comparison, policy: &Policy, progress: &Progress) -> Result<Report> {
     require_figures(comparison, policy)?;
-    Ok(report_of(comparison, &scan_all(comparison, policy, Recounts::None, progress)?))
+    let scan = scanner(comparison, policy, Recounts::None, progress);
+    let tensors = (0..comparison.entries.len()).into_par_iter().map(|nth| Ok(scan(nth)?.report()));
+    Ok(assemble(comparison, tensors.collect::<Result<_>>()?))
 }

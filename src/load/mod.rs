@@ -19,7 +19,9 @@ mod review;
 mod selection;
 mod views;
 
-pub(crate) use align::{Alignment, pair_of};
+pub(crate) use align::Alignment;
+#[cfg(test)]
+pub(crate) use align::pair_of;
 pub(crate) use comparison::{Collection, Comparison};
 pub(crate) use decision::{Decision, Derivation, Operands, Operator};
 pub(crate) use decode::{Decoding, PackedMatrix};

@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use super::fingerprint::{Fingerprint, orders_to_try};
+use super::fingerprint::{Fingerprint, RELATED_BITS, orders_to_try, ready_to_sample};
 use super::neighbours;
 use crate::tensor::Tensor;
 
 /// A pair that agrees in this many bits is no accident. Neighbouring layers of a residual stream reach 3.
 const CLEAR_BITS: f32 = 4.0;
-/// Below this, the values say nothing about a pair.
-const RELATED_BITS: f32 = 2.0;
 /// Each expected tensor keeps this many of its clear matches, in case others take the best.
 const CANDIDATES: usize = 8;
 /// What placing one more tensor is worth, in bits, and what its having the same shape adds.
@@ -194,16 +192,20 @@ pub(super) fn pair_by_values(
     actual: &[Option<Tensor>],
     in_order: bool,
 ) -> Vec<Link> {
-    let every_layout = |tensor: &Tensor| {
-        orders_to_try(tensor.shape()).into_iter().filter_map(|order| View::of(tensor, order)).collect()
+    let every_layout = |tensor: &Option<Tensor>| {
+        let tensor = ready_to_sample(tensor.as_ref()?).ok()?;
+        orders_to_try(tensor.shape())
+            .into_iter()
+            .map(|order| View::of(&tensor, order))
+            .collect::<Option<Vec<_>>>()
     };
-    let own_layout = |tensor: &Tensor| View::of(tensor, (0..tensor.shape().len()).collect());
+    let own_layout = |tensor: &Option<Tensor>| {
+        let tensor = ready_to_sample(tensor.as_ref()?).ok()?;
+        View::of(&tensor, (0..tensor.shape().len()).collect())
+    };
     let sequences = Sequences {
-        expected: expected
-            .par_iter()
-            .map(|tensor| tensor.as_ref().map(every_layout).unwrap_or_default())
-            .collect(),
-        actual: actual.par_iter().map(|tensor| tensor.as_ref().and_then(own_layout)).collect(),
+        expected: expected.par_iter().map(|tensor| every_layout(tensor).unwrap_or_default()).collect(),
+        actual: actual.par_iter().map(own_layout).collect(),
     };
     let mut taken = Taken { by_expected: BTreeMap::new(), actual: vec![false; actual.len()] };
     sequences.take_best(CLEAR_BITS, &mut taken);

@@ -1,5 +1,7 @@
 //! A few values of a tensor, at places that depend only on its number of elements.
 
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::tensor::{Tensor, Tile, unravel};
 
@@ -7,8 +9,14 @@ use crate::tensor::{Tensor, Tile, unravel};
 const SAMPLES: usize = 96;
 /// Multiples of the golden ratio spread evenly, and fall in step with no row length.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
-/// The bits of an f32 grow by this much when its value doubles.
-const BITS_PER_DOUBLING: i32 = 1 << 23;
+const FIRST_LOOK: usize = 32;
+const UNRELATED_BITS: f32 = 1.5;
+/// Below this, the values say nothing about a pair.
+pub(super) const RELATED_BITS: f32 = 2.0;
+const MAX_ELEMENTS_TO_HOLD: usize = 1 << 17;
+const FRACTION_BITS: u32 = 23;
+/// Agreement is summed in 256ths of a bit.
+const PART_BITS: u32 = 8;
 const MOST_AGREEING_BITS: i32 = 24;
 /// Large enough to keep every real activation, and small enough that sums stay finite.
 const LARGEST: f32 = 1e30;
@@ -53,19 +61,36 @@ impl Fingerprint {
     /// Each place counts alike, so that a few huge values decide nothing. Places where both are zero
     /// do not count.
     pub fn agreeing_bits(&self, other: &Self) -> f32 {
-        let mut total = 0;
-        let mut counted = 0;
-        for (own, other) in self.0.iter().zip(&other.0) {
-            let size = (own.abs() + other.abs()).to_bits() as i32;
-            let gap = (own - other).abs().to_bits() as i32;
-            // In 256ths of a bit, so that the sum cannot overflow.
-            total +=
-                (size - gap).clamp(0, MOST_AGREEING_BITS * BITS_PER_DOUBLING) / (BITS_PER_DOUBLING / 256);
-            counted += i32::from(size != 0);
+        // Nearly all pairs are unrelated, which a first look shows.
+        match mean_agreeing_bits(&self.0[..FIRST_LOOK], &other.0[..FIRST_LOOK]) {
+            bits if bits < UNRELATED_BITS => bits,
+            _ => mean_agreeing_bits(&self.0, &other.0),
         }
-        // Two tensors of zeros agree, but prove nothing.
-        if counted == 0 { 2.0 } else { total as f32 / 256.0 / counted as f32 }
     }
+}
+
+fn mean_agreeing_bits(own: &[f32], other: &[f32]) -> f32 {
+    let mut total = 0;
+    let mut counted = 0;
+    for (own, other) in own.iter().zip(other) {
+        // The bits of an f32 are close to its logarithm.
+        let size = (own.abs() + other.abs()).to_bits() as i32;
+        let gap = (own - other).abs().to_bits() as i32;
+        total += ((size - gap) >> (FRACTION_BITS - PART_BITS)).min(MOST_AGREEING_BITS << PART_BITS);
+        counted += i32::from(size != 0);
+    }
+    // Two tensors of zeros agree, but prove nothing.
+    if counted == 0 { RELATED_BITS } else { total as f32 / (counted << PART_BITS) as f32 }
+}
+
+/// A small tensor is read once, which is quicker than a read for each sample of each layout.
+pub(super) fn ready_to_sample<'a>(tensor: &Tensor<'a>) -> Result<Tensor<'a>> {
+    if tensor.len() > MAX_ELEMENTS_TO_HOLD {
+        return Ok(tensor.clone());
+    }
+    let mut bytes = vec![0; tensor.len() * tensor.dtype().size()];
+    tensor.read(&Tile::whole(tensor.shape()), 0..tensor.len(), &mut bytes)?;
+    Ok(Tensor::stored(tensor.dtype(), tensor.shape(), Arc::new(bytes), 0))
 }
 
 /// The usual orders of `shape`'s axes that move some element, after the order that it has.
