@@ -158,6 +158,14 @@ mod tests {
     }
 
     #[test]
+    fn an_error_too_large_for_f64_still_has_its_figures() {
+        let stats = stats_of(&pair_of(DType::F64, &[f64::MAX, -f64::MAX], &[-f64::MAX, f64::MAX]));
+        for (figure, wanted) in [(stats.cosine(), -1.0), (stats.pcc(), -1.0), (stats.nmse(), 4.0)] {
+            assert!((figure - wanted).abs() < 1e-12, "{figure} is not {wanted}");
+        }
+    }
+
+    #[test]
     fn undefined_figures_are_nan() {
         let ramp: Vec<_> = (0..5000).map(f64::from).collect();
         let all_nan = stats_of(&pair_of(DType::F32, &ramp, &[f64::NAN; 5000]));

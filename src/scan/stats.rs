@@ -147,7 +147,7 @@ impl Stats {
         self.add_peaks(block, &measured.maxima, reach);
 
         self.is_complex = block.pair.types().are_complex();
-        if measured.has_side_below(SMALLEST_PLAIN, block) && matches!(block.lanes(), Lanes::Wide(..)) {
+        if matches!(block.lanes(), Lanes::Wide(..)) && measured.has_side_below(SMALLEST_PLAIN, block) {
             self.sums.add_terms(&terms(block, block.inside() - measured.unusual));
         } else if self.is_complex {
             self.add_complex_sums(block, measured.unusual, 2 * ordinary.count);
@@ -168,7 +168,7 @@ impl Stats {
 
     fn add_real_sums(&mut self, block: &Block, measured: &Measured, reach: f64, count: u64) {
         let mut moments = measured.moments;
-        if measured.has_side_below(SMALLEST_NARROW, block) {
+        if matches!(block.lanes(), Lanes::Narrow(..)) && measured.has_side_below(SMALLEST_NARROW, block) {
             moments = block.with_f64(
                 |e, a| dispatch!(block.level, simd => kernel::moments::<_, _, true>(simd, e, a, reach)),
             );

@@ -33,7 +33,8 @@ struct Counted {
     moments: Moments,
 }
 
-/// One pair of real numbers, with its difference taken before either was rounded.
+/// One pair of real numbers, with its difference taken before either was rounded. The difference of
+/// two huge values may have overflowed.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Term {
     pub e: f64,
@@ -51,7 +52,8 @@ impl Term {
     }
 
     fn extended(self) -> [Extended; 3] {
-        [self.e, self.a, self.d].map(Extended::from)
+        let [e, a, d] = [self.e, self.a, self.d].map(Extended::from);
+        [e, a, if self.d.is_finite() { d } else { a - e }]
     }
 }
 
@@ -60,7 +62,14 @@ fn scaled_moments(terms: &[Term], origin: Term, largest: Term) -> Moments<Extend
     let exponent = |largest: f64| FloatFormat::F64.exponent_of(largest.min(f64::MAX));
     let unit = largest.map(largest, |largest, _| power_of_two(exponent(largest)));
     let per_unit = largest.map(largest, |largest, _| power_of_two(-exponent(largest)));
-    let scaled = |term: Term| term.map(per_unit, |value, per_unit| value * per_unit);
+    let scaled = |term: Term| {
+        let scaled = term.map(per_unit, |value, per_unit| value * per_unit);
+        if term.d.is_finite() {
+            scaled
+        } else {
+            Term { d: term.a * per_unit.d - term.e * per_unit.d, ..scaled }
+        }
+    };
     let origin = scaled(origin);
     let mut sums = Moments::default();
     for &term in terms {

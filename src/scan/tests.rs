@@ -161,8 +161,10 @@ fn scalar_tally(points: &[Point], criteria: &ResolvedCriteria) -> Tally {
     tally
 }
 
+/// The seeds to try: the usual number, times `CLOSEUP_TEST_EFFORT`, which may be a fraction.
 pub(crate) fn cases(usual: u64) -> std::ops::Range<u64> {
-    0..usual * std::env::var("CLOSEUP_TEST_EFFORT").map_or(1, |effort| effort.parse().unwrap())
+    let effort = std::env::var("CLOSEUP_TEST_EFFORT").map_or(1.0, |effort| effort.parse().unwrap());
+    0..(usual as f64 * effort).ceil() as u64
 }
 
 #[test]
@@ -268,7 +270,10 @@ fn a_recount_through_bounds_equals_a_full_scan() {
         skipped +=
             bounds.suspects(&Judge::new(&near)).into_iter().flatten().filter(|suspect| !suspect).count();
     }
-    assert!(skipped > 500, "only {skipped} spans were skipped, so the bounds were hardly tested");
+    assert!(
+        2 * skipped > cases(800).count(),
+        "only {skipped} spans were skipped, so the bounds were hardly tested"
+    );
 }
 
 #[test]

@@ -162,6 +162,30 @@ pub(crate) fn ordinary<S: Simd, V: SimdFloat<S>>(e: V, a: V, reach: V) -> V::Mas
     e.abs().simd_le(reach) & a.abs().simd_le(reach)
 }
 
+/// A `map` would do, but the compiler may leave its `next` out of line, and so without the instruction set.
+struct Guarded<S: Simd, L: Lane, Pairs, const GUARDED: bool> {
+    pairs: Pairs,
+    zero: L::Vector<S>,
+    reach: L::Vector<S>,
+}
+
+impl<S: Simd, L: Lane, Pairs, const GUARDED: bool> Iterator for Guarded<S, L, Pairs, GUARDED>
+where
+    Pairs: Iterator<Item = (L::Vector<S>, L::Vector<S>)>,
+{
+    type Item = Pairs::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (e, a) = self.pairs.next()?;
+        if !GUARDED {
+            return Some((e, a));
+        }
+        let keep = ordinary(e, a, self.reach);
+        Some((keep.select(e, self.zero), keep.select(a, self.zero)))
+    }
+}
+
 /// As [`vectors`]. With `GUARDED`, pairs that are not [`ordinary`] become zeros.
 #[inline(always)]
 pub(super) fn guarded_vectors<'a, S: Simd, L: Lane, const GUARDED: bool>(
@@ -170,18 +194,11 @@ pub(super) fn guarded_vectors<'a, S: Simd, L: Lane, const GUARDED: bool>(
     actual: &'a [L],
     reach: f64,
 ) -> impl Iterator<Item = (L::Vector<S>, L::Vector<S>)> + 'a {
-    let zero = splat::<S, L>(simd, 0.0);
-    let reach = splat::<S, L>(simd, reach);
-    vectors(simd, expected, actual).map(
-        #[inline(always)]
-        move |(e, a)| {
-            if !GUARDED {
-                return (e, a);
-            }
-            let keep = ordinary(e, a, reach);
-            (keep.select(e, zero), keep.select(a, zero))
-        },
-    )
+    Guarded::<S, L, _, GUARDED> {
+        pairs: vectors(simd, expected, actual),
+        zero: splat::<S, L>(simd, 0.0),
+        reach: splat::<S, L>(simd, reach),
+    }
 }
 
 /// Adds the lanes up in f64, in one fixed order.
