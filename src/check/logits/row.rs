@@ -1,6 +1,7 @@
 //! The two predictions at one position.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
 
 use super::exp::exp_of_negative;
 
@@ -31,14 +32,14 @@ struct Leaders([(f64, usize); TOP]);
 
 impl Leaders {
     #[inline(always)]
-    fn of(row: &[f64]) -> Self {
+    fn of<S: Simd>(simd: S, row: &[f64]) -> Self {
         let mut leaders = [(NEVER, 0); TOP];
-        for (nth, group) in row.chunks(2 * LANES).enumerate() {
+        for (nth, group) in row.chunks(LANES).enumerate() {
             let least = leaders[TOP - 1].0;
-            if !group.iter().fold(false, |any, &value| any | (value > least)) {
+            if group.len() == LANES && !f64x8::from_slice(simd, group).simd_gt(least).any_true() {
                 continue;
             }
-            for (place, &value) in (nth * 2 * LANES..).zip(group) {
+            for (place, &value) in (nth * LANES..).zip(group) {
                 if value > leaders[TOP - 1].0 {
                     let rank = leaders.iter().filter(|leader| leader.0 >= value).count();
                     leaders.copy_within(rank..TOP - 1, rank + 1);
@@ -54,42 +55,55 @@ impl Leaders {
     }
 }
 
-#[derive(Default)]
-struct Sums {
+struct Sums<S: Simd> {
     /// The unnormalised probabilities of each side.
-    expected: [f64; LANES],
-    actual: [f64; LANES],
+    expected: f64x8<S>,
+    actual: f64x8<S>,
     /// Expected's, each times the gap between the two logits.
-    weighted_gap: [f64; LANES],
+    weighted_gap: f64x8<S>,
     /// Over the pairs of finite logits.
-    count: [f64; LANES],
-    error: [f64; LANES],
-    squared_error: [f64; LANES],
+    count: f64x8<S>,
+    error: f64x8<S>,
+    squared_error: f64x8<S>,
 }
 
-impl Sums {
+impl<S: Simd> Sums<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let zero = f64x8::splat(simd, 0.0);
+        Self {
+            expected: zero,
+            actual: zero,
+            weighted_gap: zero,
+            count: zero,
+            error: zero,
+            squared_error: zero,
+        }
+    }
+
     /// `largest` holds the largest logit of each side.
     #[inline(always)]
-    fn add(&mut self, expected: &[f64; LANES], actual: &[f64; LANES], largest: [f64; 2]) {
-        for lane in 0..LANES {
-            let e = expected[lane] - largest[0];
-            let a = actual[lane] - largest[1];
-            let weight = exp_of_negative(e);
-            self.expected[lane] += weight;
-            self.actual[lane] += exp_of_negative(a);
-            self.weighted_gap[lane] += if weight > 0.0 { weight * (e - a) } else { 0.0 };
-            let error = actual[lane] - expected[lane];
-            let is_finite = error.abs() < f64::INFINITY;
-            let error = if is_finite { error } else { 0.0 };
-            self.count[lane] += if is_finite { 1.0 } else { 0.0 };
-            self.error[lane] += error;
-            self.squared_error[lane] += error * error;
-        }
+    fn add(&mut self, simd: S, expected: &[f64; LANES], actual: &[f64; LANES], largest: [f64; 2]) {
+        let zero = f64x8::splat(simd, 0.0);
+        let expected = f64x8::from_slice(simd, expected);
+        let actual = f64x8::from_slice(simd, actual);
+        let e = expected - largest[0];
+        let a = actual - largest[1];
+        let weight = exp_of_negative(simd, e);
+        self.expected += weight;
+        self.actual += exp_of_negative(simd, a);
+        self.weighted_gap += weight.simd_gt(zero).select(weight * (e - a), zero);
+        let is_finite = (actual - expected).is_finite();
+        let error = is_finite.select(actual - expected, zero);
+        self.count += is_finite.select(f64x8::splat(simd, 1.0), zero);
+        self.error += error;
+        self.squared_error += error * error;
     }
 }
 
-fn total(lanes: [f64; LANES]) -> f64 {
-    lanes.iter().sum()
+#[inline(always)]
+fn total<S: Simd>(lanes: f64x8<S>) -> f64 {
+    lanes.as_slice().iter().sum()
 }
 
 fn padded(rest: &[f64]) -> [f64; LANES] {
@@ -97,25 +111,25 @@ fn padded(rest: &[f64]) -> [f64; LANES] {
 }
 
 #[inline(always)]
-fn measure(offset: usize, expected: &mut [f64], actual: &mut [f64]) -> Option<Position> {
+fn measure<S: Simd>(simd: S, offset: usize, expected: &mut [f64], actual: &mut [f64]) -> Option<Position> {
     // A NaN or a +Inf has no probability. The pair is left out here, and any disagreement fails the checks.
     for (e, a) in expected.iter_mut().zip(actual.iter_mut()) {
         let is_usable = (*e < f64::INFINITY) & (*a < f64::INFINITY);
         *e = if is_usable { *e } else { NEVER };
         *a = if is_usable { *a } else { NEVER };
     }
-    let expected_leaders = Leaders::of(expected);
-    let actual_leaders = Leaders::of(actual);
+    let expected_leaders = Leaders::of(simd, expected);
+    let actual_leaders = Leaders::of(simd, actual);
     let expected_top = expected_leaders.places().next()?;
     let largest = [expected_leaders.0[0].0, actual_leaders.0[0].0];
 
-    let mut sums = Sums::default();
+    let mut sums = Sums::new(simd);
     let (expected_groups, expected_rest) = expected.as_chunks();
     let (actual_groups, actual_rest) = actual.as_chunks();
     for (expected, actual) in expected_groups.iter().zip(actual_groups) {
-        sums.add(expected, actual, largest);
+        sums.add(simd, expected, actual, largest);
     }
-    sums.add(&padded(expected_rest), &padded(actual_rest), largest);
+    sums.add(simd, &padded(expected_rest), &padded(actual_rest), largest);
 
     let kl =
         total(sums.weighted_gap) / total(sums.expected) + (total(sums.actual) / total(sums.expected)).ln();
@@ -140,5 +154,5 @@ pub(super) fn compare(
     expected: &mut [f64],
     actual: &mut [f64],
 ) -> Option<Position> {
-    dispatch!(level, _ => measure(offset, expected, actual))
+    dispatch!(level, simd => measure(simd, offset, expected, actual))
 }
