@@ -24,6 +24,14 @@ def steady(output):
     return re.sub(r"0x[0-9a-f]+|[\d.]+s\b( \([\d:]+\))?", "", output)
 
 
+def toml_value(text):
+    """Enough of TOML for a manifest, since Python 3.8 has no parser for it."""
+    for quote in ('"""', "'''", "'"):
+        if text.startswith(quote):
+            return text[len(quote) : -len(quote)]
+    return json.loads(text)
+
+
 class Project:
     binary = BINARY
     pytest_command = PYTEST
@@ -85,11 +93,11 @@ class Project:
         return sorted(path.name for path in out.iterdir()) if out.exists() else []
 
     def manifest(self, name):
-        """The keys of a `capture.toml`, whose values here are all JSON too."""
+        """The keys of a capture's `capture.toml`."""
         out = self.folder / ".closeup"
         (path,) = (p for p in out.rglob("capture.toml") if short_name(str(p.parent.relative_to(out))) == name)
         pairs = (line.split(" = ", 1) for line in path.read_text().splitlines() if " = " in line)
-        return {key: value.strip("'") if value[0] == "'" else json.loads(value) for key, value in pairs}
+        return {key: toml_value(text) for key, text in pairs}
 
     def source_of(self, name):
         """The line that a capture says it came from."""

@@ -137,21 +137,24 @@ def of_call(written: Written, target: Target) -> dict[str, str | None]:
     }
 
 
-def of_helper(written: Written, helper: Place, target: Target) -> dict[str, str | None]:
+def of_helper(written: Written, inner: list[Place], target: Target) -> dict[str, str | None]:
     """The words of a call of a library's helper, such as `self.assertAllClose`, that led to `target`."""
     call = written.path[-1]
-    code = helper.frame.f_code
-    keywords = {
-        *code.co_varnames[: code.co_argcount + code.co_kwonlyargcount],
-        *(k.arg for k in call.keywords),
-    }
-    takes_them = "rtol" in keywords and "atol" in keywords and "rtol" in target.tolerances
     if len(call.args) != 2:
         return {}
+    # The first frame may be a decorator's.
+    named = [place for place in inner if place.function() == source.name_of(call.func)]
+    code = (named or inner)[0].frame.f_code
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    keywords = {*parameters, *(keyword.arg for keyword in call.keywords)}
+    holes = target.tolerances if keywords.issuperset(target.tolerances) else {}
+    actual, expected = call.args
+    if parameters_of(code)[:1] in (["expected"], ["desired"]):
+        actual, expected = expected, actual
     return {
-        "template": template(written, ["actual", "expected"], 2, target.tolerances if takes_them else {}),
-        "actual": written.operand(call.args[0]),
-        "expected": written.operand(call.args[1]),
+        "template": template(written, ["first", "second"], 2, holes),
+        "actual": written.operand(actual),
+        "expected": written.operand(expected),
     }
 
 
@@ -164,8 +167,8 @@ def of_stack(target: Target, places: list[Place]) -> dict[str, str | None]:
             return of_call(written, target) if written else {}
         if own:
             written = find_statement(own[-1])
-            helper = places[places.index(own[-1]) + 1]
-            return of_helper(written, helper, target) if written else {}
+            inner = places[places.index(own[-1]) + 1 :]
+            return of_helper(written, inner, target) if written else {}
     return {}
 
 
