@@ -67,7 +67,10 @@ fn what_cannot_be_compared_is_in_the_last_line_and_the_json() {
     assert!(["pt:seen", "pt:blob", "pt:huge"].iter().all(|name| listed.contains(name)), "{listed}");
     let text = closeup(&folder, "check left-out.pt left-out.pt").stdout;
     assert!(text.lines().last().unwrap().contains("left out"), "{text}");
-    assert!(left_out(&closeup(&folder, "check old.h5 new.h5 --json")).contains("the attribute `scale`"));
+    let listed = left_out(&closeup(&folder, "check old.h5 new.h5 --json").gives(0, &[]));
+    for phrase in ["half (the attribute `scale`)", "old.h5 (`elsewhere`", "new.h5 (`elsewhere`"] {
+        assert!(listed.contains(phrase), "{listed}");
+    }
     assert_eq!(left_out(&closeup(&folder, "check objects-2.pt objects-5.pt --json").gives(0, &[])), "[]");
 }
 
@@ -79,9 +82,9 @@ fn a_python_number_on_one_side_fails_nothing() {
 
 #[test]
 fn a_dtype_flag_never_reinterprets_a_python_number() {
-    let tensors = closeup(&cases("writers"), "check objects-2.pt objects-5.pt --dtype i64 --json").tensors();
-    let big = tensors.iter().find(|tensor| tensor["name"] == "big").unwrap();
-    assert_eq!(big["expected"]["dtype"], "u64");
+    // As the bits of an f64, the step 3 and the step 4 would be within any tolerance.
+    closeup(&cases("inputs"), "check ../formats/nested.pt ../formats/nested.pt --ignore out.1 --dtype f64")
+        .gives(2, &["--dtype applies to"]);
 }
 
 #[test]

@@ -117,6 +117,15 @@ fn integers_stay_exact_or_say_that_they_did_not() {
 }
 
 #[test]
+fn a_title_that_gives_a_value_is_left_out_and_another_is_only_noted() {
+    let scratch = Scratch::new();
+    let run =
+        scratch.write("a.txt", "Layer 3 of the model\n[1, 2]\nloss: 0.5\n").run("check a.txt a.txt --json");
+    assert_eq!(run.json()["left_out"], serde_json::json!(["a.txt (line 3, `loss: 0.5`)"]));
+    assert!(run.stdout.contains("Layer 3"));
+}
+
+#[test]
 fn too_few_digits_for_the_tolerance_get_a_warning() {
     let scratch = Scratch::new();
     scratch.floats("e.npy", &[2], &[1.234_567, 2.0]).write("a.txt", "tensor([1.2346, 2.0000])");

@@ -305,9 +305,16 @@ impl<'a> Walker<'a> {
             self.visit_elements(arguments)?;
             return object.state.map_or(Ok(()), |state| self.visit(state));
         }
-        // A subclass of dict or list. Its arguments, if it has any, are a factory or its items again.
+        // A subclass of dict or list. Its arguments are mostly a factory, or its items again.
         self.visit_items(&object.items)?;
         self.visit_elements(&object.elements)?;
+        self.visits += arguments.len();
+        let held: HashSet<_> = object.items.iter().chain(&object.elements).collect();
+        for (place, id) in arguments.iter().enumerate().filter(|(_, id)| !held.contains(id)) {
+            if !matches!(self.pickle.nodes[*id], Node::Global { .. } | Node::None) {
+                self.visit_extras(|walker| walker.visit_as(format!("args.{place}"), *id))?;
+            }
+        }
         object.state.map_or(Ok(()), |state| self.visit_attributes(state, &object.items))
     }
 

@@ -54,7 +54,9 @@ impl Separator {
             }
             _ => 0,
         };
-        let mut end = quoted_len;
+        // Most of a cell is digits, a point and a minus sign, which are neighbours in ASCII.
+        let mut end =
+            quoted_len + text[quoted_len..].iter().take_while(|byte| (b'-'..=b'9').contains(byte)).count();
         // After a blank, `#` starts a comment. Without one it is part of a word, such as `1.#INF`.
         let is_comment = |at: usize| text[at] == b'#' && at > 0 && text[at - 1] == b' ';
         while end < text.len() && !self.is(text[end]) && !is_line_end(text[end]) && !is_comment(end) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::document::Document;
 use super::scanner::{LOOKAHEAD, Scanner, quoted};
-use super::{members, number, polygraphy, trtexec};
+use super::{lookahead, members, number, polygraphy, trtexec};
 use crate::error::{Result, bail};
 use crate::format::contents::{Contents, Member};
 use crate::format::spill::{Spill, Spool};
@@ -62,6 +62,12 @@ pub(in crate::format) fn looks_like_numbers(file: &InputFile) -> Result<bool> {
     Ok(is_mostly_ascii && has_number && !text.bytes().any(is_binary))
 }
 
+/// Whether a line that was skipped gives a value, as `loss: 0.5` does and `Layer 3` does not.
+fn states_a_number(line: &[u8]) -> bool {
+    let mut values = line.split(|byte| b":=".contains(byte)).skip(1);
+    values.any(|value| number::parse(lookahead::word(value.trim_ascii_start())).is_some())
+}
+
 /// A file whose data is damaged gives one member, which holds the error. Other text is an error itself.
 pub(in crate::format) fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
     let file = &as_utf8(file, spill)?;
@@ -90,6 +96,9 @@ pub(in crate::format) fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Co
         None => members::gather(file, root, spill)?,
     };
     let mut skipped: Vec<_> = document.titles.iter().map(|title| quoted(&title.text)).collect();
+    for title in document.titles.iter().filter(|title| states_a_number(&title.text)) {
+        contents.leave_out(file, "", format_args!("line {}, {}", title.line, quoted(&title.text)));
+    }
     if document.has_index {
         skipped.push("the first column, which counts the rows".into());
     }

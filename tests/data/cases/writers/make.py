@@ -105,7 +105,10 @@ def write_python_objects() -> None:
 
 def write_stems() -> None:
     """A `.pt` names its members after its stem, so each length of stem lays the archive out differently."""
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile("stems.zip", "w", zipfile.ZIP_DEFLATED) as out:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        zipfile.ZipFile("stems.zip", "w", zipfile.ZIP_DEFLATED) as out,
+    ):
         for length in range(1, 81):
             path = pathlib.Path(folder, "x" * length + ".pt")
             torch.save(torch.full((4, 6), float(length)), path)
@@ -145,7 +148,9 @@ def write_onnx() -> None:
     holds("narrow.pb", {str(place): wide[place // 2] for place in range(2 * len(wide))})
 
     x, y = floats(2, 3), floats(4)
-    pathlib.Path("optional.pb").write_bytes(numpy_helper.from_optional([[x], [y, x]], "o").SerializeToString())
+    pathlib.Path("optional.pb").write_bytes(
+        numpy_helper.from_optional([[x], [y, x]], "o").SerializeToString()
+    )
     holds("optional.pb", {"0.0.0": x, "0.1.0": y, "0.1.1": x})
     maps = numpy_helper.from_list([{"cat": y, "dog": x}], "maps")
     pathlib.Path("maps.pb").write_bytes(maps.SerializeToString())
@@ -170,9 +175,14 @@ def write_hdf5() -> None:
         with h5py.File(file, "w", libver=version) as out:
             for name, value in values.items():
                 out[name] = value
-            out.create_dataset("chunked", data=x, chunks=(2, 3), compression="gzip", shuffle=True, fletcher32=True)
+            out.create_dataset(
+                "chunked", data=x, chunks=(2, 3), compression="gzip", shuffle=True, fletcher32=True
+            )
             out.create_dataset("unwritten", (3,), "f4", fillvalue=2.5)
             out["title"] = "a string"
+            out["nothing"] = h5py.Empty("f4")
+            out["alias"] = h5py.SoftLink("/half")
+            out["elsewhere"] = h5py.ExternalLink("other.h5", "/x")
             out["half"].attrs["scale"] = 0.5
         holds(file, {**values, "chunked": x, "unwritten": [2.5] * 3})
 

@@ -1,16 +1,14 @@
-//! HDF5. A dataset's name is its path. Contiguous data is read in place, and chunked data is copied once.
+//! Walks the groups of a file. Contiguous data is read in place, and chunked data is copied once.
 
 use std::sync::Arc;
 
-use hdf5_pure::{
-    ChunkCacheConfig, Dataset, Datatype, DatatypeByteOrder, FileAccessProperties, FloatingPointLayout,
-    FormatError, Group, Layout,
-};
+use hdf5_pure::{ChunkCacheConfig, Dataset, Datatype, FileAccessProperties, Group, Layout};
 
-use super::contents::{Contents, MAX_TENSORS, Member, Stored, place};
-use super::definition::Format;
-use super::spill::{Deferred, MAX_COPY_BYTES, Spill, Spool};
+use super::element::{Element, element, is_string};
+use super::source::Source;
 use crate::error::{Error, Result, bail, error};
+use crate::format::contents::{Contents, MAX_TENSORS, Member, Stored, place};
+use crate::format::spill::{Deferred, MAX_COPY_BYTES, Spill, Spool};
 use crate::tensor::{DType, InputFile, Storage, Tensor, checked_len};
 use crate::text::natural_order;
 
@@ -21,91 +19,23 @@ const WINDOW_BYTES: u64 = 4 << 20;
 /// The library reads whole rows of the first axis, and whole chunks, into memory.
 const MAX_WINDOW_BYTES: u64 = 256 << 20;
 
-pub(super) const FORMAT: Format = Format {
-    name: "an HDF5 file",
-    endings: &[".h5", ".hdf5"],
-    marked: Some(|head| head.starts_with(b"\x89HDF\r\n\x1a\n")),
-    read,
-};
-
-struct Source(InputFile);
-
-impl hdf5_pure::Source for Source {
-    fn len(&self) -> u64 {
-        self.0.len()
-    }
-
-    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<(), FormatError> {
-        if offset.saturating_add(out.len() as u64) > self.0.len() {
-            return Err(FormatError::Source("the file is truncated".into()));
-        }
-        self.0.read_at(offset, out).map_err(|error| FormatError::Source(error.to_string()))
-    }
-}
-
 fn unreadable(cause: hdf5_pure::Error) -> Error {
     error!("the HDF5 data is damaged, or stored in a way that closeup cannot read ({cause}); save it as .npz")
 }
 
-/// A dtype, and how the file orders its bytes.
-#[derive(Clone, Copy, PartialEq)]
-struct Element {
-    dtype: DType,
-    is_big_endian: bool,
+/// Whether it is h5py's `Empty`: like a scalar it has no axes, but it has no element either.
+fn is_null(dataset: &Dataset) -> bool {
+    dataset.shape().is_ok_and(|shape| shape.is_empty())
+        && matches!(dataset.layout(), Ok(Layout::Contiguous { size: 0, .. }))
 }
 
-fn float_dtype(size: u32, layout: &FloatingPointLayout) -> Option<DType> {
-    let is_usual = layout.bit_offset == 0
-        && layout.mantissa_location == 0
-        && layout.exponent_location == layout.mantissa_size;
-    let dtype = match (size, layout.exponent_size, layout.mantissa_size, layout.exponent_bias) {
-        (8, 11, 52, 1023) => DType::F64,
-        (4, 8, 23, 127) => DType::F32,
-        (2, 5, 10, 15) => DType::F16,
-        (2, 8, 7, 127) => DType::Bf16,
-        (1, 5, 2, 15) => DType::F8E5M2,
-        _ => return None,
-    };
-    is_usual.then_some(dtype)
-}
-
-fn element(datatype: &Datatype) -> Option<Element> {
-    let (dtype, byte_order) = match datatype {
-        Datatype::FloatingPoint { size, byte_order, layout } => (float_dtype(*size, layout)?, byte_order),
-        Datatype::FixedPoint { size, byte_order, layout } => {
-            let fits = |dtype: &DType| {
-                dtype.is_integer()
-                    && dtype.is_signed_integer() == layout.signed
-                    && dtype.bits() == u32::from(layout.bit_precision)
-                    && u64::from(dtype.bits()) == 8 * u64::from(*size)
-            };
-            (DType::all().find(fits)?, byte_order)
-        }
-        // h5py writes booleans as an enumeration, and complex numbers as a record.
-        Datatype::Enumeration { base_type, members, .. } => {
-            let base = element(base_type)?;
-            let is_boolean =
-                base.dtype.size() == 1 && members.iter().map(|member| &member.name).eq(["FALSE", "TRUE"]);
-            return Some(if is_boolean { Element { dtype: DType::Bool, ..base } } else { base });
-        }
-        Datatype::Compound { size, members } => {
-            let [re, im] = &members[..] else { return None };
-            let part = element(&re.datatype).filter(|&part| Some(part) == element(&im.datatype))?;
-            let dtype = [DType::C64, DType::C128].into_iter().find(|dtype| dtype.part() == part.dtype)?;
-            let is_complex = matches!((re.name.as_str(), im.name.as_str()), ("r", "i") | ("real", "imag"))
-                && [re.byte_offset, im.byte_offset] == [0, part.dtype.size() as u64]
-                && *size as usize == dtype.size();
-            return is_complex.then_some(Element { dtype, ..part });
-        }
-        _ => return None,
-    };
-    let is_big_endian = *byte_order == DatatypeByteOrder::BigEndian;
-    (is_big_endian || *byte_order == DatatypeByteOrder::LittleEndian)
-        .then_some(Element { dtype, is_big_endian })
-}
-
-fn is_string(datatype: &Datatype) -> bool {
-    matches!(datatype, Datatype::String { .. } | Datatype::VariableLength { is_string: true, .. })
+/// The library allocates whatever size a chunk claims, before it reads the chunk.
+fn check_chunks(dataset: &Dataset, file_len: u64) -> Result<()> {
+    let chunks = if dataset.is_chunked() { dataset.chunks().map_err(unreadable)? } else { Vec::new() };
+    if chunks.iter().any(|chunk| chunk.address.saturating_add(chunk.storage_size) > file_len) {
+        bail!("a chunk reaches past the end of the file, which is truncated or damaged");
+    }
+    Ok(())
 }
 
 /// Copies a dataset of `rows` rows, each of `row_bytes`, `window` rows at a time.
@@ -130,7 +60,7 @@ struct Walker<'a> {
     file: &'a InputFile,
     spill: &'a Arc<Spill>,
     contents: Contents,
-    strings: Vec<String>,
+    skipped: Vec<String>,
     visits: usize,
 }
 
@@ -172,8 +102,8 @@ impl Walker<'_> {
     fn add_dataset(&mut self, name: &str, dataset: Dataset) -> Result<()> {
         self.leave_out_attributes(name, dataset.attr_datatypes());
         let tensor = match dataset.datatype() {
-            Ok(datatype) if is_string(&datatype) => {
-                self.strings.push(name.into());
+            Ok(datatype) if is_string(&datatype) || is_null(&dataset) => {
+                self.skipped.push(name.into());
                 return Ok(());
             }
             Ok(datatype) => match element(&datatype) {
@@ -231,6 +161,7 @@ impl Walker<'_> {
         let chunk_rows = chunk.first().map_or(1, |&rows| rows.max(1));
         let window =
             (WINDOW_BYTES / row_bytes).max(1).next_multiple_of(chunk_rows).min(MAX_WINDOW_BYTES / row_bytes);
+        check_chunks(&dataset, self.file.len())?;
         let place = place(self.file, name);
         let spill = self.spill.clone();
         let make =
@@ -239,15 +170,19 @@ impl Walker<'_> {
     }
 }
 
-fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
+pub(super) fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
+    let source = Source::new(file);
+    let external_links = source.external_links();
     // Each chunk is read once, and a cache for each dataset would outlive its use.
     let options = FileAccessProperties::new().with_chunk_cache(ChunkCacheConfig::disabled());
-    let opened =
-        hdf5_pure::File::from_source_with_options(Source(file.clone()), options).map_err(unreadable)?;
-    let mut walker = Walker { file, spill, contents: Contents::default(), strings: Vec::new(), visits: 0 };
+    let opened = hdf5_pure::File::from_source_with_options(source, options).map_err(unreadable)?;
+    let mut walker = Walker { file, spill, contents: Contents::default(), skipped: Vec::new(), visits: 0 };
     walker.add_group(&opened.root(), "", 0)?;
-    let Walker { mut contents, strings, .. } = walker;
+    let Walker { mut contents, skipped, .. } = walker;
     contents.members.sort_by(|left, right| natural_order(&left.name, &right.name));
-    contents.note_skipped(file.path(), "datasets of strings", &strings);
+    contents.note_skipped(file.path(), "datasets that hold no numbers", &skipped);
+    for name in external_links.names() {
+        contents.leave_out(file, "", format_args!("`{name}`, a link to another file"));
+    }
     Ok(contents)
 }
