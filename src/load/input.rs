@@ -13,8 +13,8 @@ pub(super) struct Input {
     pub label: String,
     pub contents: Result<Contents>,
     by_name: HashMap<String, usize>,
-    /// Whether some member must be on both sides.
-    has_tensors: bool,
+    /// How many members must be on both sides.
+    required: usize,
 }
 
 /// Replaces each raw member with the parts of its packed buffer.
@@ -78,9 +78,9 @@ impl Input {
 
     fn new(label: String, contents: Result<Contents>) -> Self {
         let members = contents.iter().flat_map(|contents| &contents.members);
-        let has_tensors = members.clone().any(|member| !member.optional);
+        let required = members.clone().filter(|member| !member.optional).count();
         let by_name = members.enumerate().map(|(at, member)| (member.name.clone(), at)).collect();
-        Self { label, contents, by_name, has_tensors }
+        Self { label, contents, by_name, required }
     }
 
     /// An input that could not be opened has none.
@@ -90,12 +90,17 @@ impl Input {
 
     /// Whether `member` only accompanies the input's tensors, as a checkpoint's loss does.
     pub fn is_aside(&self, member: &Member) -> bool {
-        member.optional && self.has_tensors
+        member.optional && self.required > 0
     }
 
     /// The members that are no asides.
     pub fn tensors(&self) -> impl Iterator<Item = &Member> {
         self.members().iter().filter(|member| !self.is_aside(member))
+    }
+
+    /// How many [`Self::tensors`] there are.
+    pub fn tensor_count(&self) -> usize {
+        if self.required > 0 { self.required } else { self.members().len() }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {

@@ -147,7 +147,10 @@ impl Loader<'_> {
     }
 
     fn entry(&self, aligner: &Aligner, request: Request, notes: &mut Vec<String>) -> Entry<'static> {
-        let aligned = self.align(aligner, &request, notes);
+        let mut aligned = self.align(aligner, &request, notes);
+        if let Ok(Aligned { pair, .. }) = &mut aligned {
+            pair.layers = request.sides[0].tensor_count();
+        }
         let actual_name =
             request.members[1].map(|member| if member.name.is_empty() { request.name } else { &member.name });
         Entry {
