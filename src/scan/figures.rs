@@ -46,10 +46,6 @@ impl Stats {
         self.average(self.sums.about_zero().ee).sqrt().to_f64()
     }
 
-    pub fn rms_actual(&self) -> f64 {
-        self.average(self.sums.about_zero().aa).sqrt().to_f64()
-    }
-
     /// Infinite for equal sides.
     pub fn sqnr_db(&self) -> f64 {
         if self.are_sides_equal() {

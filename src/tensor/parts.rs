@@ -5,13 +5,11 @@ use std::ops::Range;
 use super::{Buffer, Complex, DType, Source, Tensor, Tile, decode};
 use crate::error::Result;
 
-/// A real quantity of a complex number.
+/// One of the two parts of a complex number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     Real,
     Imaginary,
-    Magnitude,
-    Phase,
 }
 
 impl Part {
@@ -19,8 +17,6 @@ impl Part {
         match self {
             Self::Real => value.re,
             Self::Imaginary => value.im,
-            Self::Magnitude => value.modulus(),
-            Self::Phase => value.phase(),
         }
     }
 }

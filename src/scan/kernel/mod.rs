@@ -2,7 +2,8 @@
 //! multiple of 64, so neither dtypes nor rules multiply them.
 //!
 //! Vectors are 512 bits wide on every instruction set, and sums use no fused multiply-add, so that
-//! figures do not depend on the machine.
+//! figures do not depend on the machine. Everything in a kernel's loop must be `#[inline(always)]`: a call
+//! that is left out of line loses the instruction set, and runs many times slower.
 
 mod bytes;
 mod lanes;
