@@ -26,3 +26,20 @@ def test_version_1(project):
         ("002-test_flaky-L35", True, 0, "numpy, atol 1e-3, rtol 1e-7"),
         ("002-test_flaky-L35", False, 12, "numpy, atol 1e-3, rtol 1e-7"),
     ]
+
+
+def test_version_2(project):
+    assert verdicts(project, "version-2") == [
+        ("001-test_approx-L31", False, 12, "polygraphy, atol 1e-12, rtol 1e-3"),
+        ("001-test_approx-L31", False, 12, "polygraphy, atol 1e-12, rtol 1e-3"),
+        ("001-test_guess-L23-guess", False, 6, "numpy, atol 0.3, rtol 0"),
+        ("001-test_guess-L23-guess", False, 6, "numpy, atol 0.3, rtol 0"),
+        ("001-test_helper-L14", True, 0, "numpy, atol 1e-3, rtol 1e-7"),
+        ("001-test_helper-L14", False, 10, "numpy, atol 1e-3, rtol 1e-7"),
+        ("001-test_members-L18/x", False, 12, "numpy, atol 0, rtol 0"),
+        ("001-test_members-L18/x", False, 12, "numpy, atol 0, rtol 0"),
+        ("001-test_members-L18/y", True, 0, "numpy, atol 0, rtol 0"),
+        ("001-test_members-L18/y", True, 0, "numpy, atol 0, rtol 0"),
+        ("001-test_zero-L27", True, 0, "numpy, atol 0, rtol 0"),
+        ("001-test_zero-L27", False, 0, "numpy, atol 0, rtol 0"),
+    ]
