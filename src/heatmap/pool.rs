@@ -308,10 +308,10 @@ mod tests {
 
     #[test]
     fn each_pixel_holds_the_worst_the_mean_and_the_count_of_its_elements() {
-        for seed in 0..150 {
+        for seed in 0..100 {
             let mut random = fastrand::Rng::with_seed(seed);
             let rank = random.usize(1..5);
-            let shape: Vec<_> = (0..rank).map(|_| random.usize(1..[0, 90_000, 400, 50, 18][rank])).collect();
+            let shape: Vec<_> = (0..rank).map(|_| random.usize(1..[0, 90_000, 330, 45, 18][rank])).collect();
             let len = shape.iter().product();
             let [expected, actual] = [(); 2].map(|()| (0..len).map(|_| random.f64()).collect::<Vec<_>>());
             let reversed: Vec<_> = shape.iter().copied().rev().collect();

@@ -6,30 +6,32 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
-use crate::scan::{Judge, Scan};
+use crate::scan::{Block, Judge, Scan};
 use crate::tensor::{Tensor, Tile, ravel};
 
+/// The place within `piece` of a block's element.
+fn place_in(piece: &Tile, block: &Block, at: usize) -> usize {
+    let position = block.positions.start + at;
+    if block.tile == piece {
+        return position;
+    }
+    let index = block.tile.index_of(position);
+    let within: Vec<_> = index.iter().zip(&piece.origin).map(|(place, origin)| place - origin).collect();
+    ravel(&within, &piece.extent)
+}
+
 fn fail_rates(runs: &[JudgedPair], piece: &Tile) -> Result<Vec<f32>> {
-    let (mut counts, progress) = (vec![0_u32; piece.len()], Progress::default());
+    let mut counts = vec![0_u32; piece.len()];
+    let progress = Progress::default();
     for run in runs.iter().filter(|run| run.mismatches() > 0) {
         let judge = Judge::new(&run.criteria);
-        let places = Scan::window(&run.pair, piece.clone(), &progress).fold(
-            Vec::new,
-            |places, block| {
-                places.extend(judge.failures(block).iter().map(|at| block.positions.start + at).map(
-                    |position| {
-                        if block.tile == piece {
-                            return position;
-                        }
-                        let mut index = block.tile.index_of(position);
-                        index.iter_mut().zip(&piece.origin).for_each(|(place, origin)| *place -= origin);
-                        ravel(&index, &piece.extent)
-                    },
-                ));
-            },
-            |places, later| places.extend(later),
-        )?;
-        places.into_iter().for_each(|place| counts[place] += 1);
+        let visit = |places: &mut Vec<usize>, block: &Block| {
+            places.extend(judge.failures(block).iter().map(|at| place_in(piece, block, at)));
+        };
+        let scan = Scan::window(&run.pair, piece.clone(), &progress);
+        for place in scan.fold(Vec::new, visit, |places, later| places.extend(later))? {
+            counts[place] += 1;
+        }
     }
     Ok(counts.into_iter().map(|count| count as f32 / runs.len() as f32).collect())
 }
@@ -41,7 +43,8 @@ fn spreads(runs: &[JudgedPair], piece: &Tile) -> Result<Vec<f32>> {
         let [expected, actual] =
             [&run.pair.expected, &run.pair.actual].map(|side| side.read_f64(piece, 0..piece.len()));
         for ((low, high), (e, a)) in ranges.iter_mut().zip(expected?.into_iter().zip(actual?)) {
-            (*low, *high) = (low.min(a - e), high.max(a - e));
+            *low = low.min(a - e);
+            *high = high.max(a - e);
         }
     }
     Ok(ranges.into_iter().map(|(low, high)| (high - low).max(0.0) as f32).collect())

@@ -12,6 +12,8 @@ const WIDE_NUMBER: usize = 15;
 const TALLEST: usize = 3;
 /// A side has at most this many pixels, which bounds the memory of a map on a dense display.
 const MOST_PIXELS: usize = 1024;
+/// Among pixels of this many dots, one dot more does not show.
+const EVEN_ENOUGH: usize = 3;
 /// The shortest row that a long axis is wrapped into.
 const SHORTEST_ROW: usize = 8;
 
@@ -23,11 +25,11 @@ pub(super) struct Zoom {
     pub is_readable: bool,
 }
 
-/// `pixels` over all of `dots`. They take whole dots where that wastes little, since uneven pixels
-/// add a pattern of their own. Text has so few dots that it can spare fewer.
+/// `pixels` over all of `dots`. They take whole dots where that wastes little. Uneven pixels add a pattern
+/// of their own, which in an image of tiny ones is worth more waste.
 fn filling(dots: usize, pixels: usize, room: Room) -> Pitch {
-    let least_percent = if room.cell == Room::TEXT_CELL { 90 } else { 75 };
     let whole = dots / pixels;
+    let least_percent = if room.cell != Room::TEXT_CELL && whole < EVEN_ENOUGH { 75 } else { 90 };
     if 100 * whole * pixels >= least_percent * dots { Pitch::whole(whole) } else { Pitch { dots, pixels } }
 }
 

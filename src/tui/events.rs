@@ -8,7 +8,7 @@ use std::thread::{sleep, spawn};
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, MouseEvent, MouseEventKind};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 
 use super::graphics::{Graphics, LateReplies, Pixels, measured_cell, read_replies};
 use crate::format::{files_under, with_shards};
@@ -46,10 +46,6 @@ fn read_terminal(graphics: Graphics, outbox: &Sender<Message>) {
     if let Some(pixels) = pixels {
         send(Message::Pixels(pixels));
     }
-    // crossterm has not listened for resizes until now.
-    if let Ok((columns, rows)) = crossterm::terminal::size() {
-        send(Message::Terminal(Event::Resize(columns, rows)));
-    }
     let mut late_replies = LateReplies::default();
     while let Ok(event) = crossterm::event::read() {
         if let (Event::Resize(..), Some(pixels)) = (&event, pixels)
@@ -81,10 +77,17 @@ pub(super) fn watch_terminal(graphics: Graphics, outbox: Sender<Message>) {
 }
 
 pub(super) fn watch_signals(outbox: Sender<Message>) -> std::io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH])?;
     spawn(move || {
         for signal in signals.forever() {
             match signal {
+                // crossterm reports resizes too, but only once the terminal's replies are in.
+                SIGWINCH => {
+                    if let Ok((columns, rows)) = crossterm::terminal::size() {
+                        _ = outbox.send(Message::Terminal(Event::Resize(columns, rows)));
+                    }
+                }
                 SIGTSTP if EXPECTS_OWN_STOP.swap(false, SeqCst) => {}
                 SIGTSTP => _ = outbox.send(Message::Suspend),
                 _ => _ = outbox.send(Message::Terminate(SIGNALLED + signal as u8)),

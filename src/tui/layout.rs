@@ -132,7 +132,7 @@ impl App {
         // Whichever axis gives the rows, its labels must fit. A lone axis labels them too, as it wraps.
         let longest = self.shape.iter().flatten().copied().max().unwrap_or(0);
         let ruler = longest.saturating_sub(1).to_string().len().max(2) as u16 + 1;
-        let legend = if panel.height >= LEGEND_FROM { 2 } else { 0 };
+        let legend = if panel.height >= LEGEND_FROM { 3 } else { 0 };
         let [top, middle, _, bottom] = Layout::vertical([Length(1), Fill(1), Length(1), Length(legend)])
             .areas(panel.inner(Margin::new(1, 1)));
         let [left_ruler, picture, _] = Layout::horizontal([Length(ruler), Fill(1), Length(2)]).areas(middle);

@@ -44,12 +44,13 @@ impl Scheduler {
     }
 
     pub fn start_round(&mut self) {
-        (self.claimed, self.failure) = (false, None);
+        self.claimed = false;
+        self.failure = None;
     }
 
     pub fn end_round(&mut self) {
-        if !self.claimed {
-            self.running.take().inspect(|progress| progress.cancel());
+        if let Some(progress) = self.running.take_if(|_| !self.claimed) {
+            progress.cancel();
         }
     }
 
@@ -110,8 +111,11 @@ impl<Q: Question> Slot<Q> {
         if self.job.as_ref().is_some_and(|job| job.question == question) {
             return;
         }
-        let (progress, outcome) = (Arc::<Progress>::default(), Arc::<OnceLock<_>>::default());
-        scheduler.running.replace(progress.clone()).inspect(|older| older.cancel());
+        let progress = Arc::<Progress>::default();
+        let outcome = Arc::<OnceLock<_>>::default();
+        if let Some(older) = scheduler.running.replace(progress.clone()) {
+            older.cancel();
+        }
         self.job =
             Some(Job { question: question.clone(), progress: progress.clone(), outcome: outcome.clone() });
         let outbox = scheduler.outbox.clone();

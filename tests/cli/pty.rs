@@ -12,6 +12,8 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,
     pub parser: vt100::Parser,
+    /// Every byte that the program has written.
+    pub written: Vec<u8>,
     output: Receiver<Vec<u8>>,
     input: Box<dyn Write + Send>,
     _master: Box<dyn MasterPty + Send>,
@@ -29,7 +31,9 @@ impl Terminal {
         command.args(arguments);
         command.cwd(folder);
         command.env("TERM", "xterm-256color");
-        command.env_remove("NO_COLOR");
+        for name in ["NO_COLOR", "TMUX", "STY", "ZELLIJ"] {
+            command.env_remove(name);
+        }
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
             let mut bytes = [0; 1 << 16];
@@ -38,7 +42,14 @@ impl Terminal {
             }
         });
         let (child, input) = (pty.slave.spawn_command(command).unwrap(), pty.master.take_writer().unwrap());
-        Self { child, parser: vt100::Parser::new(rows, cols, 0), output, input, _master: pty.master }
+        Self {
+            child,
+            parser: vt100::Parser::new(rows, cols, 0),
+            written: Vec::new(),
+            output,
+            input,
+            _master: pty.master,
+        }
     }
 
     pub fn send(&mut self, keys: &str) {
@@ -49,19 +60,30 @@ impl Terminal {
         self.parser.screen().contents()
     }
 
+    fn take_in(&mut self, bytes: &[u8]) {
+        self.parser.process(bytes);
+        self.written.extend(bytes);
+    }
+
     pub fn wait_until(&mut self, holds: impl Fn(&str) -> bool) {
+        self.wait_until_state(|terminal| holds(&terminal.text()));
+    }
+
+    pub fn wait_until_state(&mut self, holds: impl Fn(&Self) -> bool) {
         let deadline = Instant::now() + TIMEOUT;
-        while !holds(&self.text()) {
+        while !holds(self) {
             let bytes = self.output.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-            self.parser.process(&bytes.unwrap_or_else(|_| panic!("the screen stayed at:\n{}", self.text())));
-            self.output.try_iter().for_each(|bytes| self.parser.process(&bytes));
+            self.take_in(&bytes.unwrap_or_else(|_| panic!("the screen stayed at:\n{}", self.text())));
+            while let Ok(bytes) = self.output.try_recv() {
+                self.take_in(&bytes);
+            }
         }
     }
 
     /// Reads the rest of the output, and returns the exit code.
     pub fn finish(&mut self) -> u32 {
         while let Ok(bytes) = self.output.recv_timeout(TIMEOUT) {
-            self.parser.process(&bytes);
+            self.take_in(&bytes);
         }
         self.child.wait().unwrap().exit_code()
     }

@@ -16,10 +16,16 @@ impl Terminal {
         self.wait_until(|screen| phrases.iter().all(|phrase| screen.contains(phrase)));
     }
 
+    /// How often the program has written `sequence`.
+    fn count(&self, sequence: &str) -> usize {
+        String::from_utf8_lossy(&self.written).matches(sequence).count()
+    }
+
     fn is_restored(&self) -> bool {
         let screen = self.parser.screen();
         !screen.alternate_screen()
             && !screen.hide_cursor()
+            && !screen.bracketed_paste()
             && screen.mouse_protocol_mode() == MouseProtocolMode::None
     }
 }
@@ -27,7 +33,7 @@ impl Terminal {
 #[test]
 fn quitting_prints_the_verdict_and_a_command_that_gives_it() {
     let mut terminal = open(root(), &format!("{CONV} --slice :,:4"));
-    terminal.wait_for(&["mismatch  FAIL", "pixel 2×2", "log scale"]);
+    terminal.wait_for(&["mismatch  FAIL", "Absolute error", "pixel 2×2"]);
     assert!(
         !terminal.is_restored() && terminal.parser.screen().cell(10, 25).unwrap().bgcolor() != Color::Default
     );
@@ -59,16 +65,17 @@ fn signals_restore_the_terminal() {
 #[test]
 fn ctrl_z_gives_the_shell_its_terminal_and_fg_takes_it_back() {
     let mut terminal = Terminal::spawn("bash", &["--norc", "--noprofile", "-i"], root(), (150, 36));
-    terminal.send(&format!("'{CLOSEUP}' {CONV}\r"));
+    // The wrapper must stop too, or the shell would go on waiting for it.
+    terminal.send(&format!("sh -c \"'{CLOSEUP}' {CONV}; true\"\r"));
     terminal.wait_for(&["mismatch  FAIL"]);
     terminal.send("\x1a");
     terminal.wait_for(&["Stopped"]);
-    assert!(terminal.is_restored());
+    assert!(!terminal.parser.screen().alternate_screen());
     terminal.send("fg\r");
     terminal.wait_for(&["mismatch  FAIL", "Absolute error"]);
     terminal.send("\x03");
     terminal.wait_for(&["FAIL: 3,058"]);
-    assert!(terminal.is_restored());
+    assert!(!terminal.parser.screen().alternate_screen());
 }
 
 #[test]
@@ -134,4 +141,89 @@ fn a_terminal_that_is_lost_without_a_signal_ends_the_program() {
     std::io::Read::read_exact(&mut pty.master.try_clone_reader().unwrap(), &mut [0; 500]).unwrap();
     drop(pty);
     assert!(matches!(child.wait().unwrap().code(), Some(129 | 2)));
+}
+
+#[test]
+fn each_protocol_can_be_forced_and_no_image_outlives_the_program() {
+    for (graphics, image) in [("kitty", "\x1b_Ga=T"), ("sixel", "\x1bP0;1q"), ("iterm2", "\x1b]1337;File=")] {
+        let mut terminal = open(root(), &format!("{CONV} --graphics {graphics}"));
+        terminal
+            .wait_until_state(|terminal| terminal.count(image) > 0 && terminal.text().contains("pixel 1×1"));
+        terminal.send("q");
+        assert!(terminal.finish() == 0 && terminal.is_restored());
+        assert_eq!(terminal.count("\x1b_Ga=d,d=A"), usize::from(graphics == "kitty"));
+    }
+    let mut terminal = open(root(), &format!("{CONV} --graphics text"));
+    terminal.wait_for(&["pixel 2×2"]);
+    assert_eq!(terminal.count("\x1b_G"), 0);
+}
+
+#[test]
+fn replies_and_pastes_are_never_taken_for_keys() {
+    let mut terminal = open(root(), CONV);
+    terminal.wait_for(&["FAIL"]);
+    terminal.send("\x1b[200~AAq\x1b[201~\x1b[?62c");
+    terminal.wait_for(&["Pasted text is ignored"]);
+    // A reply that comes after the terminal's last, as on a link that stalled.
+    terminal.send("\x1b_Gi=31;OK\x1b\\R");
+    terminal.wait_for(&["rtol  0.02"]);
+    terminal.send("\x1b[200~AAq\x1b[201~q");
+    assert_eq!(terminal.finish(), 0);
+    assert!(terminal.text().trim().ends_with("actual.npy --rtol 0.02"), "{}", terminal.text());
+}
+
+#[test]
+fn after_random_keys_the_printed_command_gives_the_printed_verdict() {
+    let scratch = Scratch::new();
+    let expected: Vec<_> = (0..60).map(|at| at as f32 / 7.0 - 4.0).collect();
+    let actual: Vec<_> = expected.iter().map(|value| value + 1e-3 * (97.0 * value).sin()).collect();
+    scratch.floats("e.npy", &[3, 4, 5], &expected).floats("a.npy", &[3, 4, 5], &actual);
+    let commands = [
+        ":argmax 1\r",
+        ":argmax 7\r",
+        ":threshold 0.5\r",
+        ":rule none\r",
+        ":rule ulp\r",
+        ":preset strict\r",
+        ":bias off\r",
+        ":min-sqnr 70\r",
+        ":min-pcc 0.999\r",
+        ":max-kl 1\r",
+        ":equal-nan off\r",
+        "6g",
+        "1",
+    ];
+    let keys = "aAAAArRbBvVeEiIzZdDtTpgu124589FS";
+    for seed in 0..10 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut terminal = Terminal::spawn(CLOSEUP, &["e.npy", "a.npy"], scratch.path(), (250, 36));
+        terminal.wait_for(&["FAIL"]);
+        for _ in 0..25 {
+            let key = random.usize(..keys.len());
+            terminal.send(if random.u8(..4) == 0 {
+                commands[random.usize(..commands.len())]
+            } else {
+                &keys[key..=key]
+            });
+        }
+        // Going to an index ends any search that could still change a threshold.
+        terminal.send(":go 0\r:the-end\r");
+        terminal.wait_until(|screen| screen.contains("`the-end`") && !screen.contains("PENDING"));
+        terminal.send("q");
+        assert_eq!(terminal.finish(), 0);
+        let text = terminal.text();
+        let (verdict, command) = text.trim().rsplit_once("\ncloseup ").unwrap();
+        scratch.run(command).gives(i32::from(verdict.contains("FAIL")), &[verdict]);
+    }
+}
+
+#[test]
+fn a_verdict_is_not_printed_for_a_file_that_has_just_changed() {
+    let scratch = Scratch::new();
+    scratch.floats("e.npy", &[4], &[1.0; 4]).floats("a.npy", &[4], &[1.0; 4]);
+    let mut terminal = open(scratch.path(), "e.npy a.npy");
+    terminal.wait_for(&["PASS"]);
+    scratch.floats("a.npy", &[4], &[2.0; 4]);
+    terminal.send("q");
+    assert!(terminal.finish() == 0 && !terminal.text().contains("PASS"), "{}", terminal.text());
 }

@@ -21,12 +21,14 @@ use crate::tensor::Tile;
 const MOST_BINS: usize = 4096;
 /// The elements that the opening axes are chosen from. A large tensor cannot wait for a whole scan.
 const GLIMPSE: f64 = 2e6;
-/// An axis tells where the error is if some index has at least this share of mismatches...
-const SOLID_SHARE: f64 = 0.05;
-/// ...some other has this many times fewer...
-const CONTRAST: f64 = 20.0;
-/// ...and the shares vary this many times more than chance would make them.
+/// An axis tells where the error is if some index has this many times the share of mismatches of another,
+const SHARE_CONTRAST: f64 = 20.0;
+/// and the shares vary this many times more than chance would make them.
 const OVER_CHANCE: f64 = 4.0;
+/// Noise is uneven too, between channels of different scales. So the worst index must also be mostly
+/// wrong, or have errors this many times larger than the best.
+const MOSTLY: f64 = 0.5;
+const ERROR_CONTRAST: f64 = 10.0;
 
 pub(crate) struct Profile {
     pub axis: usize,
@@ -163,16 +165,18 @@ impl Profile {
 
     /// How unevenly the mismatches lie, if some indices are wrong and others right.
     fn unevenness(&self) -> Option<f64> {
-        let seen = (0..self.bins()).filter(|&bin| self.compared[bin] > 0);
-        let shares: Vec<_> = seen.map(|bin| self.share(bin)).collect();
-        let highest = shares.iter().copied().reduce(f64::max)?;
-        let lowest = shares.iter().copied().reduce(f64::min)?;
-        let count = shares.len() as f64;
-        let mean = shares.iter().sum::<f64>() / count;
-        let variation = shares.iter().map(|share| (share / mean - 1.0).powi(2)).sum::<f64>() / count;
+        let seen = || (0..self.bins()).filter(|&bin| self.compared[bin] > 0);
+        let by_share = |left: &usize, right: &usize| self.share(*left).total_cmp(&self.share(*right));
+        let worst = seen().max_by(by_share)?;
+        let best = seen().min_by(by_share)?;
+        let count = seen().count() as f64;
+        let mean = seen().map(|bin| self.share(bin)).sum::<f64>() / count;
+        let variation = seen().map(|bin| (self.share(bin) / mean - 1.0).powi(2)).sum::<f64>() / count;
         let by_chance = count / self.mismatches.iter().sum::<u64>() as f64;
+        let is_uneven =
+            self.share(worst) > SHARE_CONTRAST * self.share(best) && variation > OVER_CHANCE * by_chance;
         let is_telling =
-            highest >= SOLID_SHARE && highest > CONTRAST * lowest && variation > OVER_CHANCE * by_chance;
+            is_uneven && (self.share(worst) >= MOSTLY || self.rms(worst) > ERROR_CONTRAST * self.rms(best));
         is_telling.then_some(variation)
     }
 }

@@ -106,7 +106,7 @@ pub(crate) fn trace(
     if judged.criteria.types.are_complex() {
         values.remark = "moduli".into();
     }
-    values.keys = vec![(Ink::Passing, "expected"), (Ink::Failing, "actual, where it mismatches")];
+    values.keys = vec![(Ink::Passing, "expected"), (Ink::Failing, "actual, if wrong")];
     // Actual lies under expected, and comes to the top only where it mismatches.
     let lines: [(&Envelope, Ink, &dyn Fn(usize) -> bool); 3] = [
         (&actual, Ink::Guide, &|_| true),

@@ -14,6 +14,9 @@ pub(super) const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆
 const GUTTER: u16 = 8;
 /// The cells that a label under a plot may take, with its gap.
 const LABEL_WIDTH: usize = 9;
+/// Among so few heads or runs, it is worth labelling each.
+const FEW_INDICES: usize = 32;
+const SHORT_LABEL_WIDTH: usize = 3;
 const EMPTY_BRAILLE: u32 = 0x2800;
 /// The bit of each dot of a braille cell, row by row.
 const BRAILLE_BITS: [[u32; 2]; 4] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]];
@@ -67,7 +70,11 @@ impl Pen<'_> {
     }
 
     pub(super) fn axis_below(&mut self, inside: Rect, axis: Axis) {
-        for (place, text) in axis.ticks(usize::from(plot_in(inside).width) / LABEL_WIDTH) {
+        let label_width = match axis {
+            Axis::Indices { end, .. } if end <= FEW_INDICES => SHORT_LABEL_WIDTH,
+            _ => LABEL_WIDTH,
+        };
+        for (place, text) in axis.ticks(usize::from(plot_in(inside).width) / label_width) {
             self.label_below(inside, place, &text, self.theme.dim());
         }
     }

@@ -16,6 +16,9 @@ use crate::tui::theme::Theme;
 /// Sizes in this range are written without an exponent.
 const PLAIN_SIZES: std::ops::Range<f64> = 1e-3..1e6;
 
+/// A number of this many cells gives one up to stand clear of its neighbour.
+const ROOMY: usize = 11;
+
 /// The decimal digits that tell apart any two values of the wider type.
 fn useful_digits(types: Types) -> usize {
     let bits = types.expected.significand_bits().max(types.actual.significand_bits());
@@ -84,15 +87,16 @@ pub(super) fn draw(
     for (pixel, point) in elements.iter().enumerate() {
         let own = box_of(area, &pooled.frame, pixel);
         let width = usize::from(own.width).saturating_sub(1);
+        let margin = usize::from(width >= ROOMY);
         let mut line = match point {
             None if overlay.strays(pixel) > 0 => {
                 Line::from(plain(&format!("{:>width$}", "stray"), marked(pen.theme, true)))
             }
             None => Line::from(plain(&format!("{:>width$}", "╱╱╱"), pen.theme.border())),
             Some(point) => {
-                let (same, differing) = split(point, side, useful_digits(criteria.types), width);
+                let (same, differing) = split(point, side, useful_digits(criteria.types), width - margin);
                 let digits = differing.trim_start();
-                let same = format!("{same}{}", &differing[..differing.len() - digits.len()]);
+                let same = format!("{:margin$}{same}{}", "", &differing[..differing.len() - digits.len()]);
                 Line::from_iter([
                     same.into(),
                     plain(digits, marked(pen.theme, overlay.mismatches[pixel] > 0)),

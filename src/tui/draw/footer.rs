@@ -34,7 +34,11 @@ fn applies(app: &App, action: &Action) -> bool {
 fn hints(pen: &Pen, width: usize) -> Line<'static> {
     let here = BINDINGS.iter().filter(|binding| binding.hint.1.contains(&pen.app.view));
     let shown = here.filter(|binding| applies(pen.app, &binding.keys[0].1));
-    let short = |label: &'static str| label.rsplit(", ").min_by_key(|part| part.len()).unwrap_or(label);
+    // Of a label's alternatives the shortest is shown. A comma that starts one is a key itself.
+    let short = |label: &'static str| match label.starts_with(',') {
+        true => label,
+        false => label.rsplit(", ").min_by_key(|part| part.len()).unwrap_or(label),
+    };
     let mut hints: Vec<_> =
         shown.map(|binding| (binding.group == "General", short(binding.label), binding.hint.0)).collect();
     while hints.iter().map(|(_, keys, word)| keys.len() + word.len() + 3).sum::<usize>() > width + 1 {

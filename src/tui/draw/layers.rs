@@ -14,7 +14,7 @@ use crate::tui::app::Target;
 
 const MOST_DECADES: f64 = 9.0;
 /// The least and the most cells for a name under the chart.
-const LABEL_WIDTHS: [usize; 2] = [10, 26];
+const LABEL_WIDTHS: [usize; 2] = [16, 26];
 
 /// The layers that deserve a look first.
 pub(super) struct Landmarks {
@@ -64,7 +64,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, layers: &[&TensorReport], landmark
     let mut taken: Vec<std::ops::Range<usize>> = Vec::new();
     let mut label = |name: usize, pointer: &str, style: Style| {
         let bar = (2 * name + 1) * usize::from(plot.width) / (2 * layers.len());
-        let text = abbreviated(names[name], &names, width);
+        let text = abbreviated(names[name], &names, if name == app.name() { 2 * width } else { width });
         let len = text.chars().count() + 1;
         let (start, text) = match bar + len <= plot.width.into() {
             true => (bar, format!("{pointer}{text}")),

@@ -16,6 +16,8 @@ use crate::tui::layout::MapAreas;
 const SIDE_BARS: [char; 9] = [' ', '▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
 /// The rows between two labels of the left ruler.
 const ROW_GAP: usize = 3;
+/// The cells that the words under a colour scale need.
+const SHORTEST_SCALE: u16 = 30;
 
 pub(super) struct MapPanel<'a> {
     pub title: &'a str,
@@ -121,7 +123,8 @@ impl<'a> MapPanel<'a> {
                 Decorations { cursor: self.cursor, tile: pen.app.tile, annotations: self.annotations };
             heatmap::draw(pen, areas.picture, frame, self.picture, decorations);
             let below = from_cell(areas.picture.union(areas.legend), [usize::from(height) + 1, 0]);
-            legend::draw(pen, area, below, self.picture);
+            let below = Rect { width: below.width.min(width.max(SHORTEST_SCALE)), ..below };
+            legend::draw(pen, area, from_cell(below, [usize::from(below.height > 2), 0]), self.picture);
         }
         rulers(pen, &areas, frame, shows_digits);
         if let Some(pixel) = self.cursor.filter(|_| !frame.is_readable) {

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::pen::{Pen, mark, plain};
 use crate::analysis::Metric;
-use crate::analysis::tuning::{Advice, Assessment};
+use crate::analysis::tuning::{Advice, Assessment, Edge};
 use crate::rule::{Judgement, ResolvedCriteria};
 use crate::tensor::{DType, Value};
 use crate::text::{bracketed, figure, grouped, near_one, rounded};
@@ -61,7 +61,12 @@ impl Pen<'_> {
         let details = &self.app.known.details;
         self.app.judged()?;
         let explanation = details.latest_explanation();
-        let passes = self.app.focus().is_some_and(|focus| focus.report().passed);
+        let report = self.app.focus()?.report();
+        let passes = report.passed;
+        // Where only another check fails, no tolerance would help.
+        let is_beside_the_point = |edge: &Edge| {
+            !passes && !edge.threshold.is_optional() && report.mismatches <= report.allowed_mismatches
+        };
         let advice = explanation.map(|explanation| Assessment::of(&explanation.diagnosis).advice);
         let (text, style, extra) = match (details.edge.current(), advice) {
             (_, Some(Advice::Fix)) => {
@@ -69,6 +74,7 @@ impl Pen<'_> {
                     if passes { "passes, but looks like a bug" } else { "a bug to fix, not to tolerate" };
                 (text.into(), self.theme.verdict(false), Some("5 says why".into()))
             }
+            (Some(edge), _) if is_beside_the_point(edge) => return None,
             (Some(edge), Some(Advice::Doubtful)) => {
                 (edge.describe().0, self.theme.dim(), Some("may hide a bug".into()))
             }

@@ -1,62 +1,82 @@
 //! The strip of runs: each one's verdict, and a bar for how far it is from the edge.
 
+use std::path::Path;
+
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::chart::BARS;
 use super::pen::{Pen, mark, plain, shortened};
-use crate::text::joined;
 use crate::tui::action::Action;
 use crate::tui::app::Target;
+use crate::tui::focus::Focus;
+
+/// A bar has six heights. The third is the edge, and each step from there is this factor.
+const HEIGHTS: f64 = 6.0;
+const EDGE_HEIGHT: f64 = 2.99;
+const STEP: f64 = 1.3;
+const FILE_NAME_WIDTH: usize = 14;
+/// From this width the strip says what the shown run needs.
+const WIDE: u16 = 100;
+/// The cells kept for the words on the right, on a narrow and on a wide screen.
+const CAPTION_WIDTHS: [usize; 2] = [23, 38];
+const KEYS: &str = " , . step  * worst of all ";
+
+/// What each run needs, where that is known. It is infinite where nothing passes.
+fn needs(pen: &Pen, focus: Focus) -> Vec<Option<f64>> {
+    let mut needs = vec![None; focus.entries().len()];
+    if let Some(edge) = pen.app.known.details.edge.current() {
+        for ((nth, _), need) in focus.alike().zip(&edge.needs) {
+            needs[nth] = Some(need.unwrap_or(f64::INFINITY));
+        }
+    }
+    needs
+}
+
+/// Which run the figures are of.
+fn caption(pen: &Pen, focus: Focus, need: Option<f64>) -> String {
+    let worst = if pen.app.run.is_none() { "worst: " } else { "" };
+    let file = Path::new(&focus.report().run).file_name().unwrap_or_default().to_string_lossy();
+    let need = pen.app.known.details.edge.current().zip(need);
+    let need = need.map(|(edge, need)| format!(", needs {}", edge.threshold.show(need))).unwrap_or_default();
+    format!("{worst}{}{need} ", shortened(&file, FILE_NAME_WIDTH))
+}
 
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
-    let (app, theme) = (pen.app, pen.theme);
+    let Pen { app, theme, .. } = *pen;
     let Some(focus) = app.focus().filter(|_| !area.is_empty()) else { return };
-    let (entries, stale) = (focus.verdicts.loaded.names[focus.name].clone(), app.is_focus_stale());
-    let (runs, shown) = (&focus.verdicts.report.tensors[entries.clone()], focus.entry - entries.start);
+    let is_stale = app.is_focus_stale();
+    let runs = &focus.verdicts.report.tensors[focus.entries()];
     let failing = runs.iter().filter(|run| !run.passed).count();
-    let count = if stale { "runs".into() } else { format!("fails {failing} of {}", runs.len()) };
-    let left = 12 + 2 * runs.len().to_string().len();
-    pen.line(area, (1, 0), plain(&count, theme.unless_stale(stale, theme.verdict(failing == 0).bold())));
+    let count = if is_stale { "runs".into() } else { format!("fails {failing} of {}", runs.len()) };
+    pen.line(area, (1, 0), plain(&count, theme.unless_stale(is_stale, theme.verdict(failing == 0).bold())));
 
-    let edge = app.known.details.edge.current();
-    let mut needs = vec![None; runs.len()];
-    focus
-        .alike()
-        .zip(edge.iter().flat_map(|edge| &edge.needs))
-        .for_each(|((nth, _), need)| needs[nth] = Some(need.unwrap_or(f64::INFINITY)));
-    let need = edge.zip(needs[shown]).map(|(edge, need)| format!(", needs {}", edge.threshold.show(need)));
-    let file = std::path::Path::new(&runs[shown].run).file_name().unwrap_or_default().to_string_lossy();
-    let which = format!(
-        "{}{}{} ",
-        if app.run.is_none() { "worst: " } else { "" },
-        shortened(&file, 14),
-        joined(need.filter(|_| area.width >= 100), "")
-    );
+    let left = format!(" fails {0} of {0} ", runs.len()).len();
+    let is_wide = area.width >= WIDE;
     let fitting =
-        (usize::from(area.width).saturating_sub(left + if area.width >= 100 { 38 } else { 23 }) / 2).max(1);
+        (usize::from(area.width).saturating_sub(left + CAPTION_WIDTHS[usize::from(is_wide)]) / 2).max(1);
+    let shown = focus.entry - focus.entries().start;
     let first = shown.saturating_sub(fitting / 2).min(runs.len().saturating_sub(fitting));
-    for (place, (nth, run)) in runs.iter().enumerate().skip(first).take(fitting).enumerate() {
-        // The third of six heights is the edge, and each step from there is a factor of 1.3.
-        let height = edge
-            .zip(needs[nth])
-            .map(|(edge, need)| (2.99 + (need / edge.current).ln() / 1.3_f64.ln()).clamp(0.0, 5.0));
+    let needs = needs(pen, focus);
+    for (nth, run) in runs.iter().enumerate().skip(first).take(fitting) {
+        let factor = app.known.details.edge.current().zip(needs[nth]).map(|(edge, need)| need / edge.current);
+        let height = factor.map(|factor| (EDGE_HEIGHT + factor.log(STEP)).clamp(0.0, HEIGHTS - 1.0));
         let bar = height.map_or(' ', |height| BARS[height as usize + 1]);
-        let style = theme.unless_stale(stale, theme.verdict(run.passed));
+        let style = theme.unless_stale(is_stale, theme.verdict(run.passed));
         let sign = plain(mark(run.passed), if nth == shown { style.reversed() } else { style });
-        pen.line(area, (left + 2 * place, 0), vec![sign, plain(&bar.to_string(), theme.dim())]);
+        let column = left + 2 * (nth - first);
+        pen.line(area, (column, 0), vec![sign, plain(&bar.to_string(), theme.dim())]);
         pen.hotspot(
-            Rect { x: area.x + (left + 2 * place) as u16, width: 2, ..area },
+            Rect { x: area.x + column as u16, width: 2, ..area },
             Target::Action(Action::SelectRun(Some(nth))),
         );
     }
-    let keys = plain(if area.width >= 110 { " , . step  * worst of all " } else { "" }, theme.dim());
+
     let rest = area.width.saturating_sub((left + 2 * fitting.min(runs.len())) as u16);
-    let line = Line::from_iter(
-        [plain(&which, Style::new())]
-            .into_iter()
-            .chain(Some(keys).filter(|keys| keys.width() + which.len() < rest.into())),
-    );
+    let mut line = Line::from(plain(&caption(pen, focus, needs[shown].filter(|_| is_wide)), Style::new()));
+    if line.width() + KEYS.len() < rest.into() {
+        line.push_span(plain(KEYS, theme.dim()));
+    }
     pen.line(Rect { x: area.right() - rest, width: rest, ..area }, (0, 0), line.right_aligned());
 }

@@ -7,7 +7,7 @@ use ratatui::style::Style;
 
 use super::chart::plot_in;
 use super::map::draw_layer;
-use super::pen::{Pen, capitalised, plain, wrapped};
+use super::pen::{Pen, plain, wrapped};
 use crate::heatmap::palette::Ink;
 use crate::heatmap::plot::{Axis, Chart};
 use crate::tui::action::Action;
@@ -54,26 +54,22 @@ fn needs(pen: &mut Pen, area: Rect) {
     pen.chart(area, &chart, app.is_focus_stale(), Some((focus.entry - entries.start) as f64 + 1.5));
 }
 
-/// A title and its text.
-fn movement(pen: &Pen) -> (String, String) {
+fn movement(pen: &Pen) -> String {
     let details = &pen.app.known.details;
     match (details.recurrence.latest().map(|found| &**found), details.diagnosis()) {
-        (Some(Some(recurrence)), Some(diagnosis)) => {
-            (capitalised(&recurrence.headline()), recurrence.describe(diagnosis.nature))
-        }
-        (Some(None), _) => ("Stay or move".into(), "The runs have no errors to compare.".into()),
-        _ => ("Stay or move".into(), pen.pending()),
+        (Some(Some(recurrence)), Some(diagnosis)) => recurrence.describe(diagnosis.nature),
+        (Some(None), _) => "The runs have no errors to compare.".into(),
+        _ => pen.pending(),
     }
 }
 
 pub(super) fn draw(pen: &mut Pen, _: Rect) {
     let [left, right] = pen.app.halves();
-    let (title, text) = movement(pen);
-    let lines = wrapped(&text, usize::from(left.width).saturating_sub(4));
+    let lines = wrapped(&movement(pen), usize::from(left.width).saturating_sub(4));
     let [upper, lower] =
         Layout::vertical([Fill(1), Length((lines.len() as u16 + 2).min(left.height / 2))]).areas(left);
     needs(pen, upper);
-    let inside = pen.frame(lower, &title, "").inner(Margin::new(1, 0));
+    let inside = pen.frame(lower, "Do failures stay or move?", "").inner(Margin::new(1, 0));
     for (row, line) in lines.iter().enumerate() {
         pen.line(inside, (0, row), plain(line, Style::new()));
     }

@@ -146,7 +146,7 @@ fn draw_text(pen: &mut Pen, area: Rect) {
 fn draw_charts(pen: &mut Pen, area: Rect, charts: &[Chart], is_stale: bool) {
     let fitting = usize::from(area.height / LEAST_CHART_HEIGHT).max(1);
     let charts = &charts[charts.len().saturating_sub(fitting)..];
-    let heights = charts.iter().map(|chart| Fill(if chart.has_bars() { 3 } else { 4 }));
+    let heights = charts.iter().map(|chart| Fill(if chart.has_bars() { 3 } else { 5 }));
     for (chart, &panel) in charts.iter().zip(Layout::vertical(heights).split(area).iter()) {
         pen.chart(panel, chart, is_stale, None);
     }

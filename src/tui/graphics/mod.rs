@@ -1,6 +1,7 @@
 //! Real pixels, where the terminal has them: finding out whether it does, and sending it images.
 
 mod choice;
+mod early_input;
 mod indexed;
 mod iterm2;
 mod kitty;

@@ -8,17 +8,20 @@ use std::io::{IsTerminal, stdin};
 use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{Event, KeyModifiers};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::choice::{Graphics, Pixels, Protocol};
+use super::early_input::event_of;
 
 /// Asks about kitty's protocol, the terminal's name, its cell's size and its sixel colours. Last come the
 /// device attributes, which every terminal answers, so that the end of the replies is known.
 pub(in crate::tui) const QUERY: &str =
     "\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\\x1b[>q\x1b[16t\x1b[?1;1;0S\x1b[c";
-/// Long enough for a link around the world.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// Long enough for a terminal that is still starting up, at the far end of a slow link.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// The longest pause within a reply.
+const REPLY_PAUSE: Duration = Duration::from_millis(250);
 /// The bytes of one sequence come together, so an Escape with nothing after it for this long is the key.
 const ESCAPE_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_REPLY: usize = 256;
@@ -111,33 +114,15 @@ fn is_whole(sequence: &[u8]) -> bool {
 
 /// One character, or one escape sequence.
 fn next_sequence(terminal: &OwnedFd, deadline: Instant) -> Option<String> {
-    let mut bytes = vec![next_byte(terminal, deadline.checked_duration_since(Instant::now())?)?];
+    let mut bytes = vec![next_byte(terminal, deadline.saturating_duration_since(Instant::now()))?];
     while !is_whole(&bytes) && bytes.len() < LONGEST_REPLY {
-        let Some(byte) = next_byte(terminal, if bytes.len() == 1 { ESCAPE_PAUSE } else { PATIENCE }) else {
+        let Some(byte) = next_byte(terminal, if bytes.len() == 1 { ESCAPE_PAUSE } else { REPLY_PAUSE })
+        else {
             break;
         };
         bytes.push(byte);
     }
     Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// The keys that someone may type in the first moment.
-fn key_of(sequence: &str) -> Option<KeyEvent> {
-    let code = match sequence.as_bytes() {
-        b"\r" => KeyCode::Enter,
-        b"\t" => KeyCode::Tab,
-        b"\x7f" => KeyCode::Backspace,
-        b"\x1b" => KeyCode::Esc,
-        b"\x1b[A" => KeyCode::Up,
-        b"\x1b[B" => KeyCode::Down,
-        b"\x1b[C" => KeyCode::Right,
-        b"\x1b[D" => KeyCode::Left,
-        &[control @ 1..=26] => {
-            return Some(KeyEvent::new(KeyCode::Char(char::from(b'a' + control - 1)), KeyModifiers::CONTROL));
-        }
-        _ => KeyCode::Char(sequence.parse().ok()?),
-    };
-    Some(code.into())
 }
 
 /// Reads the replies to [`QUERY`], and hands on what is typed meanwhile.
@@ -162,7 +147,11 @@ pub(in crate::tui) fn read_replies(graphics: Graphics, mut hand_on: impl FnMut(E
                 text.push_str(&sequence);
                 deadline = Instant::now() + PATIENCE;
             }
-            (_, None) => key_of(&sequence).map(Event::Key).into_iter().for_each(&mut hand_on),
+            (_, None) => {
+                if let Some(event) = event_of(&sequence) {
+                    hand_on(event);
+                }
+            }
         }
     }
     replies.pixels(graphics, measured_cell())
@@ -180,7 +169,7 @@ impl LateReplies {
     pub fn swallows(&mut self, event: &Event) -> bool {
         let Event::Key(key) = event else { return false };
         let with_alt = key.code.as_char().filter(|_| key.modifiers.contains(KeyModifiers::ALT));
-        let is_open = self.open_at.is_some_and(|at| at.elapsed() < PATIENCE / 4);
+        let is_open = self.open_at.is_some_and(|at| at.elapsed() < REPLY_PAUSE);
         let is_part = is_open || matches!(with_alt, Some('_' | 'P'));
         self.open_at = (is_part && with_alt != Some('\\')).then(Instant::now);
         is_part

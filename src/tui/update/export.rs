@@ -107,10 +107,9 @@ impl App {
                     ", ",
                 );
                 Box::new(move |paths, _| {
-                    let mut sides = paths.iter().zip([&pair.expected, &pair.actual]);
-                    sides.try_for_each(|(path, side)| {
-                        write_atomically(path, |out| npy::write(&side.cropped(&window), out))
-                    })?;
+                    for (path, side) in paths.iter().zip([&pair.expected, &pair.actual]) {
+                        write_atomically(path, |out| npy::write(&side.cropped(&window), out))?;
+                    }
                     Ok(format!(": [{slices}]"))
                 })
             }
@@ -126,7 +125,9 @@ impl App {
             Err(error) => self.update(Action::Complain(error.to_string())),
             Ok(job) => self.exports.push(Task::new(move |progress| {
                 let paths = paths_for(kind, named.as_deref());
-                paths.iter().try_for_each(|path| refuse_inputs(path, &inputs))?;
+                for path in &paths {
+                    refuse_inputs(path, &inputs)?;
+                }
                 let detail = job(&paths, progress)?;
                 Ok(vec![Action::Tell(format!(
                     "Saved {}{detail}",

@@ -33,9 +33,14 @@ fn nearest_pass(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Ve
     Ok(actions)
 }
 
+/// Whether a tolerance would pass, and is withheld.
+fn is_bug(tuned: &Tuned) -> bool {
+    tuned.tuning.suggestion.is_ok() && tuned.offered(Force::No).is_none()
+}
+
 fn suggestion(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Vec<Action>> {
     let tuned = engine::tune_name(runs, TuneOptions::default(), progress)?;
-    if tuned.advice() == Advice::Fix {
+    if is_bug(&tuned) {
         let mut text = vec![
             "No tolerance is suggested, since it would cover what looks like a bug.".into(),
             tuned.describe_bug(),
@@ -67,7 +72,7 @@ fn describe_all(report: &Report, tuned: &[Tuned]) -> Vec<String> {
         all.filter(|(_, tuned)| test(tuned)).map(|(tensor, _)| tensor.name.as_str()).collect()
     };
     let offered = names_where(|tuned| tuned.offered(Force::No).is_some());
-    let bugs = names_where(|tuned| tuned.advice() == Advice::Fix);
+    let bugs = names_where(is_bug);
     let doubtful =
         names_where(|tuned| tuned.offered(Force::No).is_some() && tuned.advice() == Advice::Doubtful);
     let mut text = Vec::new();

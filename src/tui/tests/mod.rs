@@ -1,0 +1,7 @@
+//! The screen without a terminal: keys in, cells out.
+
+mod driver;
+mod evidence;
+mod manual;
+mod random;
+mod views;
