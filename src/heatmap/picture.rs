@@ -9,8 +9,11 @@ use crate::load::Pair;
 
 /// In a map of fewer pixels, each can be seen for itself.
 const CROWD: usize = 64;
-/// Where this share of neighbours differ in their verdict, both down and across, two hues are camouflage.
-const SPECKLED: f64 = 0.22;
+/// Up to this share of the pixels, mismatches stand out as points in a hue of their own.
+const SPARSE: f64 = 0.15;
+/// More than that are camouflage if neighbours differ in their verdict, both down and across, at least
+/// this part as often as they would by chance.
+const SPECKLED: f64 = 0.4;
 /// Where this share of the pixels mismatch, a second hue has nothing left to point out.
 const NEARLY_ALL: f64 = 0.9;
 
@@ -55,7 +58,8 @@ fn is_crowded(overlay: &Overlay, across: usize) -> bool {
         share(neighbours.filter(|(own, other)| (**own > 0) != (**other > 0)).count())
     };
     let failing = share(counts.iter().filter(|&&count| count > 0).count());
-    let is_speckled = || 2.0 * failing > SPECKLED && changes(1).min(changes(across)) > SPECKLED;
+    let by_chance = 2.0 * failing * (1.0 - failing);
+    let is_speckled = || failing > SPARSE && changes(1).min(changes(across)) > SPECKLED * by_chance;
     counts.len() >= CROWD && (failing > NEARLY_ALL || is_speckled())
 }
 

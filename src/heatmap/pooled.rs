@@ -1,5 +1,7 @@
 //! One pass over the elements in a frame: all that a map needs from the tensors.
 
+use std::cmp::Reverse;
+
 use super::frame::Frame;
 use super::grid::Grid;
 use super::palette::{Shade, level_at};
@@ -11,7 +13,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::{Pair, Point};
 use crate::progress::Progress;
-use crate::scan::{BLOCK, Block, Scan};
+use crate::scan::{BLOCK, Block, Judge, Scan};
 use crate::spec::Criteria;
 
 /// Where fewer than one in this many elements mismatch, block bounds find them sooner than judging
@@ -23,7 +25,7 @@ pub(crate) struct Pooled {
     pub metrics: [Metric; 2],
     pub heat: Heat,
     pub overlay: Overlay,
-    /// Where expected stands beside actual as numbers: the element that differs most under each pixel.
+    /// Where expected stands beside actual as numbers: the worst element under each pixel.
     pub elements: Option<Vec<Option<Point>>>,
     pub(super) scales: [Scale; 2],
     /// For each layer, each pixel's level on its scale.
@@ -37,33 +39,45 @@ pub(crate) struct Pooled {
     pub(super) is_derived: bool,
 }
 
-/// The element of `runs` that differs most under each pixel.
+#[derive(Clone)]
+struct Candidate {
+    /// Whether it fails, and the bits of how far past its bound it is, or else of its error. Bits put NaN on top.
+    rank: (bool, u32),
+    point: Point,
+}
+
+/// The worst element of `runs` under each pixel. It is the one that the cursor settles on.
 fn worst_elements(runs: &[JudgedPair], grid: &Grid, progress: &Progress) -> Result<Vec<Option<Point>>> {
-    /// An error's bits, which put NaN on top, and its element.
-    type Worst = Vec<Option<(u32, Point)>>;
-    let rank = |found: &Option<(u32, Point)>| found.as_ref().map(|(bits, point)| (*bits, !point.offset));
+    type Worst = Vec<Option<Candidate>>;
+    let order = |found: &Option<Candidate>| found.as_ref().map(|own| (own.rank, Reverse(own.point.offset)));
     let merge = |all: &mut Worst, others: Worst| {
-        for (own, other) in all.iter_mut().zip(others).filter(|(own, other)| rank(other) > rank(own)) {
+        for (own, other) in all.iter_mut().zip(others).filter(|(own, other)| order(other) > order(own)) {
             *own = other;
         }
     };
     let mut all = vec![None; grid.len()];
     for run in runs {
+        let judge = Judge::new(&run.criteria);
         let visit = |worst: &mut Worst, block: &Block| {
-            let mut errors = [0.0; BLOCK];
-            Metric::Absolute.fill(block, &run.criteria, false, &mut errors);
+            let [errors, excesses] = [Metric::Absolute, Metric::PastBound].map(|metric| {
+                let mut values = [0.0; BLOCK];
+                metric.fill(block, &run.criteria, false, &mut values);
+                values
+            });
             let inside = block.inside();
+            let failures = judge.failures(block);
             grid.each_element(block, |pixel, at| {
-                let bits = errors[at].abs().to_bits();
-                if inside.has(at) && worst[pixel].as_ref().is_none_or(|(most, _)| bits > *most) {
-                    worst[pixel] = Some((bits, block.point(at)));
+                let fails = failures.has(at);
+                let rank = (fails, if fails { excesses[at] } else { errors[at] }.abs().to_bits());
+                if inside.has(at) && worst[pixel].as_ref().is_none_or(|own| rank > own.rank) {
+                    worst[pixel] = Some(Candidate { rank, point: block.point(at) });
                 }
             });
         };
         let scan = Scan::window(&run.pair, grid.window.clone(), progress);
         merge(&mut all, fold_by_thread(&scan, grid.len(), || vec![None; grid.len()], visit, merge)?);
     }
-    Ok(all.into_iter().map(|found| found.map(|(_, point)| point)).collect())
+    Ok(all.into_iter().map(|found| found.map(|own| own.point)).collect())
 }
 
 fn pool_runs(

@@ -80,7 +80,7 @@ bindings! {
             Char('5') => Show(Why), Char('6') => Show(Tensors), Char('7') => Show(Rules), Char('8') => Show(Axes),
             Char('9') => Show(Values)
         ], ANY, "show a view", NO_HINT;
-        "U O", [Char('U') => Show(Runs), Char('O') => Show(Logits)], ANY, "the views of several runs and of logits", NO_HINT;
+        "U O", [Char('U') => Show(Runs), Char('O') => Show(Logits)], ANY, "the Runs and Logits views", NO_HINT;
         "Tab", [KeyCode::Tab => StepView(1), KeyCode::BackTab => StepView(-1)], ANY, "the next view", NO_HINT;
         "m", [Char('m') => StepMetric], &[Map], "change the metrics", ("metric", &[Map]);
         "F", [Char('F') => ToggleFold], &[Map], "fold all tiles onto one", ("fold", &[Map]);

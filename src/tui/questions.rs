@@ -56,8 +56,10 @@ pub(super) struct Pool {
 /// Most heat does not depend on the thresholds. Its overlay does, and [`Marks`] then asks for that alone.
 impl PartialEq for Pool {
     fn eq(&self, other: &Self) -> bool {
-        let any_criteria =
-            !self.metrics.iter().any(|&metric| metric.depends_on_thresholds() || metric == Metric::FailRate);
+        // Which element a number stands for depends on which fail.
+        let shows_elements = self.metrics == Metric::SIDES && self.frame.is_readable;
+        let is_judged = |metric: &Metric| metric.depends_on_thresholds() || *metric == Metric::FailRate;
+        let any_criteria = !shows_elements && !self.metrics.iter().any(is_judged);
         let same_run = |(own, other): (&JudgedPair, &JudgedPair)| {
             own == other || any_criteria && Arc::ptr_eq(&own.measured, &other.measured)
         };

@@ -34,9 +34,10 @@ impl Terminal {
 fn quitting_prints_the_verdict_and_a_command_that_gives_it() {
     let mut terminal = open(root(), &format!("{CONV} --slice :,:4"));
     terminal.wait_for(&["mismatch  FAIL", "Absolute error", "pixel 2×2"]);
-    assert!(
-        !terminal.is_restored() && terminal.parser.screen().cell(10, 25).unwrap().bgcolor() != Color::Default
-    );
+    terminal.wait_until_state(|terminal| {
+        terminal.parser.screen().cell(10, 25).unwrap().bgcolor() != Color::Default
+    });
+    assert!(!terminal.is_restored());
     terminal.send(":rule torch\rAAAAAAAAAA");
     terminal.wait_for(&["atol  0.02", "PASS"]);
     terminal.send("q");

@@ -148,6 +148,20 @@ fn values_are_shown_as_points_ratios_lines_and_digits() {
 }
 
 #[test]
+fn a_number_that_stands_for_several_elements_is_one_that_fails() {
+    let side = |values: &[f64]| {
+        tensor_of(DType::F32, &[2, 2, 2], &[&values[..1], &[0.0; 3], &values[1..], &[0.0; 3]].concat())
+    };
+    let mut driver = open(Pair::new(side(&[1000.0, 1.0]), side(&[1002.0, 1.5])));
+    driver
+        .keys(":go 0,1,1\n")
+        .shows(&["1002.0000"])
+        .keys(":rtol 0.01\n")
+        .shows(&["1.5000000"])
+        .lacks("1002.0000");
+}
+
+#[test]
 fn why_shows_each_finding_beside_its_picture_and_a_bug_gets_no_tolerance() {
     let mut driver =
         open(faulty(&[256, 64], |index, value| if index[0] % 8 == 3 { value + value.cos() } else { value }));
