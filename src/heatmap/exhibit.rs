@@ -111,9 +111,12 @@ impl Exhibit {
     /// What to draw for a finding of `diagnosis`, and the axis that it is about. `None` is the overview.
     pub fn wanted(diagnosis: &Diagnosis, nth: usize) -> Option<(diagnosis::Picture, Option<usize>)> {
         let finding = diagnosis.findings.get(nth)?;
-        let has_nothing_to_show =
-            finding.picture == diagnosis::Picture::Map && diagnosis.nature != Nature::Systematic;
-        (!has_nothing_to_show).then(|| (finding.picture.clone(), finding.axis))
+        let has_proof = match diagnosis.nature {
+            Nature::Systematic => true,
+            Nature::Noise => finding.picture != diagnosis::Picture::Map,
+            Nature::Unknown => false,
+        };
+        has_proof.then(|| (finding.picture.clone(), finding.axis))
     }
 
     /// The pair must have elements. A map is made for `room`.

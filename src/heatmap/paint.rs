@@ -47,6 +47,17 @@ fn draw_box(raster: &mut Raster, dots: &[Range<usize>; 2], margin: usize, ink: I
     raster.border(grown(dots, margin, raster), 2, Shade::Ink(ink));
 }
 
+/// A line of one dot around a box. At the map's edge it is left out, since it would hide the box.
+fn draw_around(raster: &mut Raster, dots: &[Range<usize>; 2], ink: Ink) {
+    let [rows, columns] = grown(dots, 1, raster);
+    for edge in [rows.start..dots[0].start, dots[0].end..rows.end] {
+        raster.fill([edge, columns.clone()], Shade::Ink(ink));
+    }
+    for edge in [columns.start..dots[1].start, dots[1].end..columns.end] {
+        raster.fill([rows.clone(), edge], Shade::Ink(ink));
+    }
+}
+
 fn draw_pixels(frame: &Frame, shades: &[Shade]) -> Raster {
     let [height, width] = frame.dots();
     let columns: Vec<_> = (0..width).map(|dot| frame.place_at(1, dot)).collect();
@@ -87,7 +98,7 @@ fn annotate(raster: &mut Raster, frame: &Frame, facet: usize, annotation: &Annot
     let is_text = frame.cell == Room::TEXT_CELL;
     match annotation {
         Annotation::Outline(zone, ink) => match frame.dots_around(facet, zone) {
-            Some(dots) if is_text => raster.border(grown(&dots, 1, raster), 1, Shade::Ink(*ink)),
+            Some(dots) if is_text => draw_around(raster, &dots, *ink),
             Some(dots) => draw_box(raster, &dots, OUTLINE_MARGIN, *ink),
             None => {}
         },

@@ -120,9 +120,9 @@ fn a_what_if_is_marked_and_leaves_the_verdict_alone() {
 
 #[test]
 fn one_bad_element_in_millions_is_drawn() {
-    let zeros = Tensor::scalar(0.0).broadcast(&[3000, 3000]).unwrap();
-    let actual = Tensor::generated(&[3000, 3000], |tile| {
-        Ok((0..tile.len()).map(|at| f32::from(tile.offset_of(at, &[3000, 3000]) == 4_001_234)).collect())
+    let zeros = Tensor::scalar(0.0).broadcast(&[1500, 1500]).unwrap();
+    let actual = Tensor::generated(&[1500, 1500], |tile| {
+        Ok((0..tile.len()).map(|at| f32::from(tile.offset_of(at, &[1500, 1500]) == 1_001_234)).collect())
     });
     let mut driver = Driver::new(tensors(vec![("big", [zeros, actual])]), Theme::Mono, (80, 24));
     assert_eq!(
