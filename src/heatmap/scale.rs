@@ -29,9 +29,10 @@ pub(super) enum Scale {
         low: f32,
         high: f32,
     },
-    /// Ratios less 1, out to `reach` on both sides.
+    /// Ratios less 1, with 0 in the middle and a reach of its own on each side.
     AroundOne {
-        reach: f32,
+        below: f32,
+        above: f32,
     },
 }
 
@@ -55,7 +56,13 @@ impl Scale {
         let fitted = || sizes().step_by((sizes().count() / FITTED_PIXELS) | 1).map(f64::from);
         match metric {
             Metric::FailRate => Self::Linear { low: 0.0, high: 1.0 },
-            Metric::Ratio => Self::AroundOne { reach: 1.5 * quantile(fitted(), COVERED_RATIOS) as f32 },
+            Metric::Ratio => {
+                let above = 1.5 * quantile(fitted(), COVERED_RATIOS) as f32;
+                // The scale stops at a ratio of 0, or of −1 where more than a few signs are flipped.
+                let flipped = layers[layer].iter().filter(|&&value| value < -1.0).count();
+                let has_flips = flipped as f64 > IGNORED_SHARE * layers[layer].len() as f64;
+                Self::AroundOne { below: above.min(if has_flips { 2.0 } else { 1.0 }), above }
+            }
             Metric::Expected | Metric::Actual => {
                 let both = || layers.iter().flatten().copied().filter(|value| value.is_finite());
                 let low = both().reduce(f32::min).unwrap_or(0.0);
@@ -81,7 +88,8 @@ impl Scale {
             }
             // Halves cannot overflow.
             Self::Linear { low, high } => along(low / 2.0, high / 2.0, value / 2.0),
-            Self::AroundOne { reach } => along(-reach, reach, value),
+            Self::AroundOne { below, .. } if value < 0.0 => along(-below, below, value),
+            Self::AroundOne { above, .. } => along(-above, above, value),
         }
     }
 
@@ -90,10 +98,10 @@ impl Scale {
             Self::Log { low, high } => (low, "log", high),
             Self::Signed { high, .. } => (-high, "± log", high),
             Self::Linear { low, high } => (low, "linear", high),
-            Self::AroundOne { reach } => {
-                let digits = 2 + (-reach.log10()).clamp(0.0, 8.0).ceil() as usize;
-                let [low, high] = [-reach, reach].map(|end| rounded(1.0 + f64::from(end), digits));
-                return Labels { low, kind: "linear", high };
+            Self::AroundOne { below, above } => {
+                let digits = 2 + (-above.log10()).clamp(0.0, 8.0).ceil() as usize;
+                let [low, high] = [-below, above].map(|end| rounded(1.0 + f64::from(end), digits));
+                return Labels { low, kind: "1-centred", high };
             }
         };
         Labels { low: rounded(low.into(), 2), kind, high: rounded(high.into(), 2) }

@@ -147,25 +147,41 @@ fn numbers(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture) {
     }
 }
 
+/// A glyph gives its whole cell one colour. So the cursor is drawn only on cells whose dots are alike, and
+/// around a failing pixel that it would hide.
 fn text_cursor(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, pixel: usize) {
     let own = box_of(area, frame, pixel);
     let theme = pen.theme;
-    let style =
-        if theme == Theme::Mono { Style::new().reversed() } else { theme.over(picture.shades[pixel]) };
-    if frame.is_readable || own.width >= 3 && own.height >= 2 {
-        return pen.cursor_corners(own, style.bold());
+    let style_on =
+        |shade| if theme == Theme::Mono { Style::new().reversed() } else { theme.over(shade) }.bold();
+    if frame.is_readable {
+        return pen.cursor_corners(own, style_on(picture.shades[pixel]));
     }
     if own.is_empty() {
         return;
     }
     let column = usize::from(own.x - area.x + own.width / 2);
     let row = usize::from(own.y - area.y + (own.height - 1) / 2);
-    pen.cell(area, (column, row), '┼', style.bold());
-    // Arms make it findable in a busy picture, without hiding the pixels next to it.
-    for column in [column.checked_sub(2), Some(column + 2)].into_iter().flatten() {
-        let under = frame.pixels_under([row, column]).into_iter().map(|pixel| picture.shades[pixel]);
-        if let Some(shade @ (Shade::Zero | Shade::Level(..))) = under.max_by_key(|shade| shade.urgency()) {
-            pen.cell(area, (column, row), '─', theme.over(shade).bold());
+    let shade_at = |across: isize, down: isize| {
+        let cell = [row.checked_add_signed(down)?, column.checked_add_signed(across)?];
+        let shades: Vec<_> =
+            frame.pixels_under(cell).into_iter().map(|pixel| picture.shades[pixel]).collect();
+        let are_alike = shades.iter().all(|shade| shade.urgency().0 == shades[0].urgency().0);
+        shades.first().copied().filter(|_| are_alike)
+    };
+    let fails_at = |across| shade_at(across, 0).is_some_and(Shade::marks_failure);
+    let is_lone = fails_at(0) && !fails_at(-1) && !fails_at(1);
+    let mut strokes = vec![(-2, 0, '─'), (2, 0, '─')];
+    match shade_at(0, 0) {
+        Some(_) if !is_lone => strokes.push((0, 0, '┼')),
+        _ => strokes.extend([(0, -1, '│'), (0, 1, '│')]),
+    }
+    for (across, down, glyph) in strokes {
+        let is_middle = (across, down) == (0, 0);
+        let can_cover = |shade: &Shade| is_middle || matches!(shade, Shade::Zero | Shade::Level(..));
+        if let Some(shade) = shade_at(across, down).filter(can_cover) {
+            let at = (column.saturating_add_signed(across), row.saturating_add_signed(down));
+            pen.cell(area, at, glyph, if is_middle { style_on(shade) } else { theme.over(shade).bold() });
         }
     }
 }

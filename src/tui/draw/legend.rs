@@ -7,8 +7,11 @@ use ratatui::text::{Line, Span};
 use super::pen::{Pen, plain};
 use crate::heatmap::palette::{Ramp, Shade};
 use crate::heatmap::picture::Picture;
+use crate::tui::action::View;
 use crate::tui::theme::Theme;
 
+/// Where one ramp shows the error alone, this says how to see the verdicts.
+const OVERLAY_HINT: &str = " marks mismatches ";
 const LONGEST_BAR: usize = 48;
 /// The place on a ramp that stands for all of it.
 const TYPICAL: f32 = 0.7;
@@ -64,6 +67,7 @@ pub(super) fn draw(pen: &mut Pen, panel: Rect, below: Rect, picture: &Picture) {
             line.push_span(plain(&format!("{} ", labels.low), theme.dim()));
             line.extend(bar(theme, ramps, width / 5));
             line.push_span(plain(&format!(" {} {} ", labels.high, labels.kind), theme.dim()));
+            line.push_span(plain("─ ", theme.border()));
         }
         None => {}
     }
@@ -73,6 +77,10 @@ pub(super) fn draw(pen: &mut Pen, panel: Rect, below: Rect, picture: &Picture) {
             break;
         }
         line.extend(key);
+    }
+    let has_one_ramp = picture.scale.as_ref().is_some_and(|(ramps, _)| ramps == &[Ramp::Heat]);
+    if has_one_ramp && pen.app.view == View::Map && line.width() + OVERLAY_HINT.len() < width {
+        line.extend([plain("o", theme.accent()), plain(OVERLAY_HINT, theme.dim())]);
     }
     if line.width() > 1 {
         pen.bottom_line(panel, line);
