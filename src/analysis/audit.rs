@@ -60,9 +60,13 @@ fn excused_outlier(judged: &JudgedPair, sample: &Sample, progress: &Progress) ->
     if judged.mismatches() == 0 || judged.criteria.types.are_boolean() || !judged.report().passed {
         return Ok(None);
     }
+    let noise = noise_level(judged, sample);
+    // The excused error is at most the largest, which spares the search for it.
+    if judged.stats.max_error() <= FAR_BEYOND * noise && judged.is_all_finite() {
+        return Ok(None);
+    }
     let found = worst(judged, Tile::whole(judged.pair.shape()), Metric::PastBound, 1, progress)?;
     let Some(excused) = found.first() else { return Ok(None) };
-    let noise = noise_level(judged, sample);
     let error = excused.point.abs();
     let step = judged.step_at(excused.point.expected.to_f64()).min(f64::MAX);
     if error.is_finite() && error.to_f64() <= FAR_BEYOND * noise.max(step) {

@@ -1,7 +1,7 @@
 //! How far the thresholds are from where the verdict changes.
 
 use super::limits::{limit_for, looser, shortfall};
-use super::search::{Query, least, least_ratio};
+use super::search::{least, least_ratio};
 use crate::check::{CheckKind, JudgedPair, fixed_checks};
 use crate::error::Result;
 use crate::progress::Progress;
@@ -43,7 +43,7 @@ fn round_need(threshold: Threshold, run: &JudgedPair, progress: &Progress) -> Re
         Threshold::Ratio => Some(least_ratio(run)),
         Threshold::MaxMismatches => Some(run.mismatches() as f64),
         _ if threshold.judges_elements() => {
-            least(run, &[Query { criteria: run.criteria.clone(), threshold }], None, progress)?[0]
+            least(run, threshold, std::slice::from_ref(&run.criteria), None, progress)?[0]
         }
         _ if run.stats.non_finite() > 0 => None,
         _ => shortfall(threshold, run).map(|shortfall| limit_for(threshold, shortfall)),

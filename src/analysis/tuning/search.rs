@@ -1,6 +1,7 @@
 //! Finds the lowest round value of a threshold at which the mismatches fit the budget.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use crate::analysis::round_values::RoundValues;
 use crate::analysis::sample::{Sample, SampledPoint, quantile};
@@ -22,12 +23,6 @@ pub(super) fn need(criteria: &ResolvedCriteria, threshold: Threshold, point: &Sa
         Threshold::Rtol => form.required_atol(error, criteria.atol(), 1.0) / size,
         _ => error / criteria.types.narrower().step_at(point.e),
     }
-}
-
-/// One threshold to search along, with the others as they are in `criteria`.
-pub(super) struct Query {
-    pub criteria: ResolvedCriteria,
-    pub threshold: Threshold,
 }
 
 /// Makes first guesses. Block bounds know the few largest needs, and a sample knows the bulk.
@@ -59,25 +54,22 @@ impl Guesser<'_> {
         }
     }
 
-    fn guess(&self, query: &Query) -> Result<f64> {
-        let Query { criteria, threshold } = query;
+    fn guess(&self, criteria: &ResolvedCriteria, threshold: Threshold) -> Result<f64> {
         let allowed = self.run.allowed() as f64;
         let bounds = self.run.bounds.as_ref();
-        let bounds =
-            bounds.filter(|bounds| bounds.form() == criteria.form() && *threshold != Threshold::Rtol);
+        let bounds = bounds.filter(|bounds| bounds.form() == criteria.form() && threshold != Threshold::Rtol);
         let by_bounds = bounds.map_or(0.0, |bounds| Self::by_bounds(bounds, criteria.rtol(), allowed));
         if bounds.is_some() && allowed == 0.0 {
             return Ok(by_bounds);
         }
         let passing_share = (1.0 - allowed / self.run.pair.compared().max(1) as f64).max(0.0);
-        let needs = self.sample()?.spots.iter().map(|point| need(criteria, *threshold, point));
+        let needs = self.sample()?.spots.iter().map(|point| need(criteria, threshold, point));
         Ok(quantile(needs, passing_share).max(by_bounds))
     }
 }
 
 /// The answer lies above every rung that failed, and at or below every rung that passed.
 struct Bracket {
-    round_values: RoundValues,
     guess: usize,
     /// If this fails, everything does.
     top: usize,
@@ -94,81 +86,125 @@ impl Bracket {
             Threshold::Rtol => 1.0,
             _ => f64::MAX,
         });
-        Self { round_values, guess: round_values.rung(guess).min(top), top, failed: None, passed: None }
+        Self { guess: round_values.rung(guess).min(top), top, failed: None, passed: None }
+    }
+
+    /// The rungs that may still be the answer, apart from the lowest that passed.
+    fn open(&self) -> Range<usize> {
+        self.failed.map_or(0, |rung| rung + 1)..self.passed.unwrap_or(self.top + 1)
     }
 
     /// The rungs to try in a round. They spread out from the guess, and then close in.
-    fn next(&self, round: u32) -> Vec<usize> {
-        let low = self.failed.map_or(0, |rung| rung + 1);
-        let high = self.passed.unwrap_or(self.top + 1);
-        let reach = 4_usize.pow(round.min(10));
+    fn rungs(&self, round: u32) -> Vec<usize> {
+        let open = self.open();
+        let below = |distance| self.guess.saturating_sub(distance);
+        let reach = 4_usize.pow(round.saturating_sub(1).min(10));
         let mut rungs = match round {
-            0 => vec![0, self.guess.saturating_sub(1), self.guess, self.top],
-            _ => vec![self.guess.saturating_sub(reach), self.guess + reach / 2],
+            0 => vec![0, below(1), self.guess, self.top],
+            // The first round may have left some of its rungs open.
+            1 => vec![0, below(2), below(1), self.guess, self.guess + 1, self.top],
+            _ => vec![below(2 * reach), self.guess + reach],
         };
-        rungs.retain(|rung| (low..high).contains(rung));
-        if rungs.is_empty() && low < high {
-            rungs = vec![low + (high - low) / 3, low + (high - low) * 2 / 3];
+        rungs.retain(|rung| open.contains(rung));
+        if rungs.is_empty() && !open.is_empty() {
+            rungs = vec![open.start + open.len() / 3, open.start + open.len() * 2 / 3];
         }
         rungs.dedup();
         rungs
     }
+}
 
-    fn record(&mut self, rung: usize, passes: bool) {
-        if passes {
-            self.passed = Some(self.passed.map_or(rung, |known| known.min(rung)));
-        } else {
-            self.failed = self.failed.max(Some(rung));
+/// One count: of the criteria at `place` in the list, with their threshold at `rung`.
+#[derive(Clone, Copy)]
+struct Trial {
+    place: usize,
+    rung: usize,
+}
+
+/// Whether `other` will settle `trial` too, if the guesses are right: a pass holds for all looser criteria,
+/// and a failure for all stricter ones.
+fn settles(brackets: &[Bracket], other: Trial, trial: Trial) -> bool {
+    let should_pass = |trial: Trial| trial.rung >= brackets[trial.place].guess;
+    let is_harder = if should_pass(trial) { other.place < trial.place } else { other.place > trial.place };
+    is_harder && other.rung == trial.rung && should_pass(other) == should_pass(trial)
+}
+
+fn trials_of(round: u32, brackets: &[Bracket]) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for (place, bracket) in brackets.iter().enumerate() {
+        trials.extend(bracket.rungs(round).into_iter().map(|rung| Trial { place, rung }));
+    }
+    // After the first round the guesses have proved wrong, and relying on them would cost further passes.
+    let is_spared = |trial| round == 0 && trials.iter().any(|&other| settles(brackets, other, trial));
+    trials.iter().copied().filter(|&trial| !is_spared(trial)).collect()
+}
+
+fn record(brackets: &mut [Bracket], Trial { place, rung }: Trial, passes: bool) {
+    if passes {
+        for looser in &mut brackets[place..] {
+            looser.passed = Some(looser.passed.map_or(rung, |known| known.min(rung)));
+        }
+    } else {
+        for stricter in &mut brackets[..=place] {
+            stricter.failed = stricter.failed.max(Some(rung));
         }
     }
 }
 
-/// For each query, the lowest passing value of its threshold, or `None` where no value passes. All the
-/// queries share their passes over the data. `sample` is the run's, if one is at hand.
+/// For each of `criteria`, the lowest passing value of `threshold`, or `None` where no value passes. Each
+/// must pass whatever the one before it does. `sample` is the run's, if one is at hand.
 pub(super) fn least(
     run: &JudgedPair,
-    queries: &[Query],
+    threshold: Threshold,
+    criteria: &[ResolvedCriteria],
     sample: Option<&Sample>,
     progress: &Progress,
 ) -> Result<Vec<Option<f64>>> {
     let guesser = Guesser { run, given_sample: sample, own_sample: OnceCell::new(), progress };
     let mut brackets = Vec::new();
-    for query in queries {
-        brackets.push(Bracket::around(guesser.guess(query)?, query.threshold, run));
+    for criteria in criteria {
+        brackets.push(Bracket::around(guesser.guess(criteria, threshold)?, threshold, run));
     }
+    let value_at = |rung| RoundValues { whole: threshold.is_whole() }.value(rung);
     for round in 0.. {
-        let mut trials = Vec::new();
-        let mut criteria = Vec::new();
-        for (number, (query, bracket)) in queries.iter().zip(&brackets).enumerate() {
-            for rung in bracket.next(round) {
-                trials.push((number, rung));
-                criteria.push(query.criteria.with(query.threshold, bracket.round_values.value(rung)));
-            }
-        }
+        let trials = trials_of(round, &brackets);
         if trials.is_empty() {
             break;
         }
-        let outcomes = within_budget(&run.pair, &criteria, run.bounds.as_ref(), progress)?;
-        for ((number, rung), passes) in trials.into_iter().zip(outcomes) {
-            brackets[number].record(rung, passes);
+        // All the trials of a round share one pass over the data.
+        let tried: Vec<_> =
+            trials.iter().map(|trial| criteria[trial.place].with(threshold, value_at(trial.rung))).collect();
+        let outcomes = within_budget(&run.pair, &tried, run.bounds.as_ref(), progress)?;
+        for (trial, passes) in trials.into_iter().zip(outcomes) {
+            record(&mut brackets, trial, passes);
         }
     }
-    Ok(brackets.iter().map(|bracket| bracket.passed.map(|rung| bracket.round_values.value(rung))).collect())
+    Ok(brackets.iter().map(|bracket| bracket.passed.map(value_at)).collect())
 }
 
-/// For each of `rtols`, the lowest passing atol of each run. `first_sample` is that of the first run.
+/// For each of `rtols`, which ascend, the lowest passing atol of each run. `first_sample` is that of the first run.
 pub(super) fn least_atols(
     runs: &[JudgedPair],
     rtols: &[f64],
     first_sample: Option<&Sample>,
     progress: &Progress,
 ) -> Result<Vec<Vec<Option<f64>>>> {
+    // An infinite rtol times an expected of 0 is NaN, so it does not pass all that a finite one does.
+    let (finite, infinite) = rtols.split_at(rtols.partition_point(|rtol| rtol.is_finite()));
     let mut needs = vec![Vec::new(); rtols.len()];
     for (number, run) in runs.iter().enumerate() {
-        let query =
-            |&rtol| Query { criteria: run.criteria.with(Threshold::Rtol, rtol), threshold: Threshold::Atol };
-        let queries: Vec<_> = rtols.iter().map(query).collect();
-        let found = least(run, &queries, first_sample.filter(|_| number == 0), progress)?;
+        let mut found = Vec::new();
+        for rtols in [finite, infinite] {
+            let criteria: Vec<_> =
+                rtols.iter().map(|&rtol| run.criteria.with(Threshold::Rtol, rtol)).collect();
+            found.extend(least(
+                run,
+                Threshold::Atol,
+                &criteria,
+                first_sample.filter(|_| number == 0),
+                progress,
+            )?);
+        }
         for (needs, need) in needs.iter_mut().zip(found) {
             needs.push(need);
         }

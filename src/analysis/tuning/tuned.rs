@@ -104,6 +104,9 @@ impl Tuned {
             }
         }
 
+        if tuned.recurrence.is_some() {
+            diagnosis.drop_rerun_advice();
+        }
         let mut assessment = Assessment::of(&diagnosis);
         tuned.warnings.extend(assessment.warning.clone());
         if let Some(doubt) = doubts_about(suggestion) {
