@@ -19,6 +19,8 @@ const MOST_FOR_FEW: f64 = 4.0;
 const MOST: f64 = 20.0;
 /// From this index on, the needs have no finite variance.
 const HEAVY_INDEX: f64 = 0.5;
+/// Needs in two clusters have a high index too, but reach no further than the upper one.
+const HEAVY_REACH: f64 = 2.5;
 /// A heavy tail must also show: the largest error is this many times the median, which the size of one
 /// Gaussian error reaches in about one set of 20 runs in ten.
 const HEAVY_SPREAD: f64 = 5.0;
@@ -28,6 +30,8 @@ const HEAVY_SPREAD: f64 = 5.0;
 struct Tail {
     base: f64,
     share: f64,
+    /// The largest of them, over `base`.
+    reach: f64,
     /// By how much they exceed it, on average.
     mean_excess: f64,
     /// Hill's estimate: as a power law, a value that is `n` times rarer is `n^index` times larger.
@@ -45,6 +49,7 @@ impl Tail {
         let top = &values[..fitted];
         Some(Self {
             base,
+            reach: top[0] / base,
             share: fitted as f64 / values.len() as f64,
             mean_excess: top.iter().map(|value| value - base).sum::<f64>() / fitted as f64,
             index: top.iter().map(|value| (value / base).ln()).sum::<f64>() / fitted as f64,
@@ -52,7 +57,7 @@ impl Tail {
     }
 
     fn is_heavy(self) -> bool {
-        self.index > HEAVY_INDEX
+        self.index > HEAVY_INDEX && self.reach > HEAVY_REACH
     }
 
     fn value_exceeded_by(self, share: f64) -> f64 {
@@ -60,7 +65,8 @@ impl Tail {
         if self.is_heavy() {
             self.base * rarity.powf(self.index)
         } else {
-            self.base + self.mean_excess * rarity.ln()
+            // Values that crowd under the largest have a limit near it, which an exponential would overshoot.
+            (self.base + self.mean_excess * rarity.ln()).min(self.base * self.reach * self.reach)
         }
     }
 }
