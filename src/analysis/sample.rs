@@ -28,11 +28,6 @@ impl SampledPoint {
         (self.a - self.e).abs()
     }
 
-    /// A number in 0..1 to thin spots by, unrelated to the one that got them sampled.
-    pub fn lot(&self) -> f64 {
-        chance(self.offset ^ 1 << 50)
-    }
-
     /// Zeros that stayed zero, as after a ReLU or a mask, say nothing about rounding.
     pub fn is_live(&self) -> bool {
         self.e != 0.0 || self.a != 0.0

@@ -174,12 +174,18 @@ fn add_further_faults(findings: &mut Vec<Finding>, evidence: &Evidence) -> Resul
                 / before.finite.count as f64;
             let found = sightings(rest)?.findings.into_iter().filter(|finding| stands_alone(finding.kind));
             let further = |finding: Finding| Finding {
-                evidence: format!("Beside the fault above: {}", finding.evidence),
+                evidence: format!("{} That is once the other fault is set aside.", finding.evidence),
                 share: finding.share * left,
                 ..finding
             };
             Ok(found.map(further).collect::<Vec<_>>())
         })?;
+        // A factor or an offset that was fitted beside another fault is a little off, and would be found again.
+        let is_refit = |finding: &Finding| {
+            matches!(finding.kind, FindingKind::Scaled | FindingKind::Offset)
+                && findings.iter().any(|earlier| earlier.kind == finding.kind)
+        };
+        let further: Vec<_> = further.into_iter().filter(|finding| !is_refit(finding)).collect();
         findings.extend(further);
     }
     Ok(())

@@ -16,7 +16,11 @@ const GROSS_FLIPS: f64 = 0.25;
 /// How many leading bits of a typical value agree.
 pub(super) fn agreeing_bits(evidence: &Evidence) -> Option<f64> {
     let held = f64::from(evidence.judged.criteria.types.narrower().significand_bits());
-    let bits = (-evidence.relative().log2()).clamp(0.0, held);
+    let relative = match evidence.rounding.is_fixed_point() {
+        true => evidence.relative(),
+        false => evidence.level * evidence.rounding.epsilon,
+    };
+    let bits = (-relative.log2()).clamp(0.0, held);
     (evidence.has_scale && !evidence.is_boolean() && !bits.is_nan()).then_some((10.0 * bits).round() / 10.0)
 }
 
@@ -24,12 +28,18 @@ pub(super) fn agreeing_bits(evidence: &Evidence) -> Option<f64> {
 pub(super) fn bits_clause(evidence: &Evidence) -> Option<String> {
     let dtype = evidence.judged.criteria.types.narrower();
     let held = dtype.significand_bits();
-    Some(match agreeing_bits(evidence)?.round() as u32 {
+    let clause: String = match agreeing_bits(evidence)?.round() as u32 {
         0 => "No bits agree".into(),
         1 => "About 1 bit agrees".into(),
         bits if evidence.rounding.is_fixed_point() => format!("About {bits} bits agree"),
 
         bits => format!("About {bits} of {dtype}'s {held} bits agree"),
+    };
+    let is_partly_right = evidence.background <= evidence.rounding.reach && !evidence.is_within_rounding();
+    Some(if is_partly_right {
+        format!("{clause} in RMS, though a part of the values is right")
+    } else {
+        clause
     })
 }
 
@@ -85,7 +95,7 @@ pub(super) fn gross(evidence: &Evidence) -> Finding {
         text: format!("{size}, which is far too much for rounding or quantisation."),
         evidence: without_a_pattern(evidence),
         next: next.into(),
-        cause: "wrong, in no pattern".into(),
+        cause: "grossly wrong".into(),
         index: stats.max_abs.as_ref().map(|peak| evidence.index(peak.offset)),
         picture: Picture::ActualAgainstExpected,
         ..Finding::of(FindingKind::Gross)

@@ -53,7 +53,7 @@ pub(super) fn verify(
         true => ", which rounding could leave",
         false => ", which is still more than rounding leaves",
     };
-    let is_cured = after.mismatches() == 0 || after.mismatches() < before.mismatches();
+    let is_cured = 10 * after.mismatches() <= before.mismatches();
     let has_more = after.stats.max_error() > rounding.peak_reach() * rounding.unit(evidence.typical);
     // In a cropped pair, a second finding would give other indices.
     let keeps_indices = after.pair.shape() == evidence.shape();

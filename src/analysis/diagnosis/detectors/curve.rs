@@ -23,6 +23,12 @@ const MIN_CONSISTENT: f64 = 0.45;
 /// And those lines must predict this share of the squared error.
 const MIN_EXPLAINED: f64 = 0.05;
 
+/// Errors on one branch of a curve differ by less than this share, among so many neighbours each way.
+const SAME_ERROR: f64 = 0.03;
+const NEIGHBOURS: usize = 4;
+/// Random errors have such a twin about one time in eight.
+const MIN_TWINNED: f64 = 0.6;
+
 #[derive(Default)]
 struct Curve {
     squares: f64,
@@ -55,8 +61,33 @@ impl Curve {
                 self.peak = solution.line.intercept;
                 self.peak_at = Some(middle);
             }
+        } else if evidence.rounding.is_wide() && has_branches(range, evidence) {
+            self.explained += sums.yy;
+            self.predicted += sums.yy - predicted;
+            self.consistent_points += range.len();
         }
     }
+}
+
+/// Whether the errors of a range lie on a few lines, so that most have a neighbour with the same error.
+fn has_branches(range: &[SizedPoint], evidence: &Evidence) -> bool {
+    let has_twin = |at: usize| {
+        let own = range[at];
+        let neighbours = &range[at.saturating_sub(NEIGHBOURS)..range.len().min(at + NEIGHBOURS + 1)];
+        // A repeated row repeats its errors, which shows nothing.
+        let is_twin = |other: &SizedPoint| {
+            other.e != own.e && ((other.a - other.e) - (own.a - own.e)).abs() < SAME_ERROR * own.error()
+        };
+        own.units().abs() > evidence.rounding.reach && neighbours.iter().any(is_twin)
+    };
+    share(0..range.len(), has_twin) >= MIN_TWINNED
+}
+
+/// The squared error that one line through all the values accounts for.
+fn predicted_by_one_line(evidence: &Evidence) -> f64 {
+    let mut sums = Sums::default();
+    evidence.probes.iter().for_each(|point| sums.add(point, 1.0, 0.0, evidence.typical));
+    sums.solve(Model::Both, evidence.typical).map_or(0.0, |solution| (sums.yy - solution.left).max(0.0))
 }
 
 pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
@@ -80,7 +111,11 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     // Where values only grow, as in a running sum, any slow drift is a function of them.
     let rising = share(evidence.probes.windows(2), |pair| pair[0].e <= pair[1].e);
     let least_found = if (0.05..0.95).contains(&rising) { least_level } else { rounding.peak_reach() };
-    let is_curve = curve.consistent_points as f64 >= MIN_CONSISTENT * count as f64
+    // Rounded weights and biases leave a slight factor or offset, which is no formula's doing.
+    let bend = curve.predicted - predicted_by_one_line(evidence);
+    let is_bent = level(bend.max(0.0)) > 0.75 * least_level;
+    let is_curve = is_bent
+        && curve.consistent_points as f64 >= MIN_CONSISTENT * count as f64
         && curve.explained >= MIN_EXPLAINED * curve.squares
         && level(curve.predicted) > least_found
         && level(curve.explained) > least_found / 2.0;
@@ -97,12 +132,12 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     };
     Ok(Finding {
         text: format!(
-            "The error is a function of expected's value: it peaks at {} where expected is near {}.",
+            "The error is a function of expected's value: it is {} where expected is near {}.",
             rounded(curve.peak, 2),
             rounded(peak_at.e, 2)
         ),
         evidence: format!(
-            "The value alone predicts {}% of the squared error, whose RMS is {}.",
+            "Curves through the values hold {}% of the squared error, whose RMS is {}.",
             rounded(100.0 * curve.predicted / curve.squares, 2),
             figure(evidence.judged.stats.rms_error())
         ),

@@ -178,9 +178,10 @@ fn classify(
             .number()
             .is_some_and(|axis| found.to.extent[axis] >= layout.columns.len.min(LONGEST_SIDE))
     });
-    let are_single_rows = moves
-        .iter()
-        .all(|found| layout.rows.and_then(Axis::number).is_some_and(|axis| found.to.extent[axis] == 1));
+    // A neighbouring row may agree at one element by chance.
+    let is_single_row =
+        |found: &Move| layout.rows.and_then(Axis::number).is_some_and(|axis| found.to.extent[axis] == 1);
+    let are_single_rows = share(moves, is_single_row) > 0.5;
     let is_swap = moves
         .iter()
         .any(|one| moves.iter().any(|other| one.to.overlaps(&other.from) && one.from.overlaps(&other.to)));
@@ -221,12 +222,13 @@ fn report(
     Ok(Finding {
         text: format!("Actual holds right values in the wrong place: {cause}."),
         evidence: format!(
-            "Of {} of wrong values, {} are elsewhere in expected. The {} values at {} belong at {}.",
+            "Of {} of wrong values, {} are elsewhere in expected. The {} values at {} belong at {}{}.",
             counted(tried, "sampled run"),
             matches.len(),
             joined(to.extent.iter().filter(|&&len| len > 1), "×"),
             bracketed(&to.origin),
-            bracketed(&from.origin)
+            bracketed(&from.origin),
+            if direction[0] == direction[1] { "" } else { ", transposed" }
         ),
         next: next.into(),
         cause: cause.into(),

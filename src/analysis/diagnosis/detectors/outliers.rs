@@ -105,7 +105,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     };
     let index = evidence.index(worst.offset);
     Ok(Finding {
-        text: format!("{subject} far above the noise, in no pattern."),
+        text: format!("{subject} far above the noise."),
         evidence: format!(
             "The largest is {} at {}, where noise would stay under {}.",
             figure(worst.error()),

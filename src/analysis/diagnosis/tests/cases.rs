@@ -108,6 +108,9 @@ fn faults_in_codes_and_formulas_are_not_noise() {
         "saturates",
     );
     assert_finds(&diagnose(DType::F32, &|x| x, &|x| x.min(1.5)), &[Curve], "clamped from above at 1.5");
+    // Most inputs are negative, where each value comes from two of them.
+    let gelu = |gain: f64| move |x: f64| (x - 1.0) / (1.0 + (-gain * (x - 1.0)).exp());
+    assert_eq!(kinds(&diagnose(DType::F32, &gelu(1.702), &gelu(1.7))), [Curve]);
     assert_ne!(diagnose(DType::Bf16, &|x| x.max(0.0), &|x| x.max(0.01 * x)).nature, Nature::Noise);
     assert_ne!(
         diagnose(DType::F16, &f64::tanh, &|x| x.tanh() + 0.004 * (3.0 * x).sin()).nature,

@@ -60,7 +60,8 @@ fn attention(random: &mut Rng, _: DType, bug: Option<Bug>) -> Vec<f64> {
         };
         let (mut highest, mut sum, mut total) = (f64::NEG_INFINITY, 0.0, 0.0);
         for key in 0..end {
-            let score = scores[row * ROWS + key];
+            // With one head and few rows, sharp scores would hide a trend in their scatter.
+            let score = 0.3 * scores[row * ROWS + key];
             let rescale = (highest - score).min(0.0).exp();
             highest = highest.max(score);
             let weight = (score - highest).exp();

@@ -25,7 +25,9 @@ const FAINT_CONTRAST: f64 = 3.0;
 const ONE_ROUNDING: f64 = 0.25;
 
 /// A zone of more than this share leaves only an index or a few.
-const NEARLY_ALL: f64 = 0.95;
+const NEARLY_ALL: f64 = 0.9;
+/// Indices in more ranges than this are scattered.
+const SCATTERED: usize = 8;
 /// Sides whose cosine is below this have nothing in common.
 const UNRELATED: f64 = 0.25;
 
@@ -145,6 +147,8 @@ impl Confinement {
         let Some(stripe) = self.zone.main_stripe().filter(|_| portion > 0.5) else { return false };
         match (&stripe.selection, stripe.axis.span) {
             (Selection::Modulo { .. }, _) => errors.relative() < GROSS / 2.0 && portion > NEARLY_ALL,
+            // Many scattered slices are those whose data happens to suit the fault.
+            (Selection::Indices(_), _) if stripe.selection.ranges().len() > SCATTERED => true,
             (Selection::Indices(_), Span::UpTo(_)) if self.outside.level() > errors.rounding.reach / 2.0 => {
                 true
             }
@@ -264,7 +268,8 @@ fn holding_most(errors: &Errors, shape: &[usize]) -> Option<Confinement> {
         }
         // Where errors begin at one index, which slices after it are spared depends on the data.
         let has_right_prefix = |best: &Confinement| matches!(&best.zone, Zone::Crossing(stripes) if stripes.len() == 1 && stripes[0].suffix_start().is_some());
-        let is_scattered = zone.main_stripe().is_some_and(|stripe| stripe.selection.ranges().len() > 8);
+        let is_scattered =
+            zone.main_stripe().is_some_and(|stripe| stripe.selection.ranges().len() > SCATTERED);
         if is_scattered && best.as_ref().is_some_and(has_right_prefix) {
             continue;
         }
