@@ -71,10 +71,10 @@ fn bits_of(dtype: DType, value: f64) -> u64 {
 
 fn levels() -> Vec<Level> {
     let best = Level::new();
-    let mut levels = vec![Level::baseline(), best];
+    let levels = [Level::baseline(), best].into_iter();
     #[cfg(target_arch = "x86_64")]
-    levels.extend(best.as_sse4_2().map(Level::Sse4_2).into_iter().chain(best.as_avx2().map(Level::Avx2)));
-    levels
+    let levels = levels.chain(best.as_sse4_2().map(Level::Sse4_2)).chain(best.as_avx2().map(Level::Avx2));
+    levels.collect()
 }
 
 fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {

@@ -9,6 +9,7 @@ use crate::analysis::{Sample, diagnosis};
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::progress::Progress;
+use crate::rule::Form;
 use crate::rule::{ResolvedCriteria, Types};
 use crate::spec::Criteria;
 use crate::tensor::DType;
@@ -70,7 +71,7 @@ pub(crate) fn rtols_to_try(criteria: &ResolvedCriteria, options: TuneOptions) ->
 fn best_fit(points: &[FrontierPoint], suited: f64, typical_size: f64) -> f64 {
     let slack = |point: &FrontierPoint| {
         let handicap = if point.rtol == suited { 1.0 } else { LESS_SLACK };
-        (point.atol + point.rtol * typical_size) * handicap
+        Form::Sum.bound(point.atol, point.rtol, typical_size) * handicap
     };
     let candidates = points.iter().filter(|point| point.rtol >= suited);
     candidates.min_by(|left, right| slack(left).total_cmp(&slack(right))).map_or(suited, |point| point.rtol)

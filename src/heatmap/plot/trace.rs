@@ -108,12 +108,8 @@ pub(crate) fn trace(
     }
     values.keys = vec![(Ink::Passing, "expected"), (Ink::Failing, "actual, if wrong")];
     // Actual lies under expected, and comes to the top only where it mismatches.
-    let lines: [(&Envelope, Ink, &dyn Fn(usize) -> bool); 3] = [
-        (&actual, Ink::Guide, &|_| true),
-        (&expected, Ink::Passing, &|_| true),
-        (&actual, Ink::Failing, &|bin| mismatches[bin] > 0),
-    ];
-    for (envelope, ink, is_drawn) in lines {
+    for (envelope, ink) in [(&actual, Ink::Guide), (&expected, Ink::Passing), (&actual, Ink::Failing)] {
+        let is_drawn = |bin: usize| !matches!(ink, Ink::Failing) || mismatches[bin] > 0;
         let mut previous = None;
         for bin in 0..grid.len() {
             let stroke =

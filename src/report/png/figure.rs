@@ -131,12 +131,8 @@ impl Figure<'_> {
         Ok(canvas)
     }
 
-    pub fn save(&self, path: &Path, progress: &Progress) -> Result<()> {
-        self.save_with(None, path, progress)
-    }
-
     /// Under the maps goes the first finding of a pair's diagnosis, with its picture.
-    pub fn save_with(
+    pub fn save(
         &self,
         diagnosed: Option<(&JudgedPair, &Diagnosis)>,
         path: &Path,
@@ -177,5 +173,5 @@ pub(crate) fn save_first(
         metrics,
         marking: Marking::On,
     };
-    figure.save_with(diagnosis.map(|diagnosis| (judged, diagnosis)), path, progress)
+    figure.save(diagnosis.map(|diagnosis| (judged, diagnosis)), path, progress)
 }

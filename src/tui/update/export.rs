@@ -73,7 +73,7 @@ impl App {
                         marking,
                     };
                     let diagnosis = scanned.explain(progress)?.diagnosis;
-                    figure.save_with(Some((&judged, &diagnosis)), &paths[0], progress).map(|()| String::new())
+                    figure.save(Some((&judged, &diagnosis)), &paths[0], progress).map(|()| String::new())
                 })
             }
             Export::Markdown if self.what_if.is_some() => {
