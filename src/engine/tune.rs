@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::ScannedPair;
 use super::whole::{report_of, require_figures};
-use crate::analysis::tuning::{TuneOptions, Tuned, rtols_to_try};
+use crate::analysis::tuning::{Advice, TuneOptions, Tuned, rtols_to_try};
 use crate::check::{Report, Role, TensorReport};
 use crate::error::Result;
 use crate::load::{Comparison, Decision, Status};
@@ -96,7 +96,18 @@ pub(crate) fn tune_all(
     let checked = report_of(comparison, pairs);
     let names = comparison.names().into_par_iter();
     let names = names.map(|runs| tune_and_report(pairs, &checked, runs, options, progress));
-    let (tensors, tuned): (Vec<_>, _) = names.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (mut tensors, mut tuned): (Vec<_>, Vec<_>) = names.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let is_bug = |(tensor, tuned): &(&TensorReport, &Tuned)| {
+        tensor.role == Role::Entry && tuned.advice() == Advice::Fix
+    };
+    if let Some(entry) = tensors.iter().zip(&tuned).find(is_bug).map(|(tensor, _)| tensor.name.clone()) {
+        for (tensor, tuned) in
+            tensors.iter_mut().zip(&mut tuned).filter(|(tensor, _)| tensor.role == Role::Victim)
+        {
+            tuned.inherit_bug(&entry);
+            tensor.warnings.splice(0..0, tuned.assessment.warning.clone());
+        }
+    }
     let passed = tensors.iter().all(|tensor| tensor.passed);
     Ok((Report { tensors, passed, ..checked }, tuned))
 }

@@ -45,6 +45,14 @@ fn every_report_leads_with_the_entry_and_keeps_the_first_failure() {
 }
 
 #[test]
+fn no_tolerance_is_saved_for_a_layer_that_inherits_a_bug() {
+    let scratch = ported(&[1e-7, 1e-7, 0.5, 1e-4, 1e-4]);
+    let tensors = scratch.run("tune e.npz a.npz --write t.toml --json").gives(1, &[]).tensors();
+    assert!(tensors[2..].iter().all(|tensor| tensor["advice"] == "fix"));
+    scratch.run("check e.npz a.npz --config t.toml").gives(1, &["3 of 5 tensors fail"]);
+}
+
+#[test]
 fn error_that_only_accumulates_has_no_entry() {
     let scratch = ported(&[0.0, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4]);
     scratch.run("check e.npz a.npz").gives(1, &["the error only accumulates"]);

@@ -151,9 +151,7 @@ fn a_bug_gets_no_line_to_paste_unless_it_is_forced() {
 fn the_file_leaves_a_bug_failing_and_says_why() {
     let scratch = noise_and_bug();
     scratch.write("old.toml", "version = 1\natol = 0\nrtol = 0\n[[override]]\nname = 'bad'\natol = 0.125");
-    scratch
-        .run("tune e a --config old.toml --write new.toml")
-        .gives(1, &["1 to loosen, 0 doubtful, 1 to fix"]);
+    scratch.run("tune e a --config old.toml --write new.toml").gives(1, &["1 noise, 0 doubtful, 1 to fix"]);
     let file = scratch.read("new.toml");
     assert!(
         file.contains("# not tuned: a tolerance would cover a bug") && file.contains("atol = 0.125"),

@@ -29,6 +29,8 @@ pub(crate) struct Tuned {
     /// Every reason to doubt the suggestion, starting with the assessment's.
     pub warnings: Vec<Warning>,
     pub recurrence: Option<Recurrence>,
+    /// The earlier layer whose bug it carries.
+    pub inherits_from: Option<String>,
 }
 
 /// The run with the largest error. A rare fault hides there while noise decides which run mismatches most.
@@ -71,6 +73,7 @@ impl Tuned {
             diagnosis: None,
             warnings: Vec::new(),
             recurrence: None,
+            inherits_from: None,
         }
     }
 
@@ -133,6 +136,14 @@ impl Tuned {
         }
     }
 
+    /// A tolerance for a layer that carries the bug of `entry` would cover that bug.
+    pub fn inherit_bug(&mut self, entry: &str) {
+        self.inherits_from = Some(entry.into());
+        let warning = Warning::new(WarningKind::Systematic, self.describe_bug());
+        self.warnings.insert(0, warning.clone());
+        self.assessment = Assessment { advice: Advice::Fix, warning: Some(warning) };
+    }
+
     pub fn advice(&self) -> Advice {
         self.assessment.advice
     }
@@ -144,11 +155,14 @@ impl Tuned {
     }
 
     pub fn first_finding(&self) -> Option<&Finding> {
-        self.diagnosis.as_ref()?.findings.first()
+        self.diagnosis.as_ref().filter(|_| self.inherits_from.is_none())?.findings.first()
     }
 
     /// The finding that [`Advice::Fix`] rests on, in a sentence.
     pub fn describe_bug(&self) -> String {
+        if let Some(entry) = &self.inherits_from {
+            return format!("inherited: It carries the error that enters at {entry}. Fix that first.");
+        }
         self.first_finding().map(|finding| format!("{}: {}", finding.kind, finding.text)).unwrap_or_default()
     }
 

@@ -103,11 +103,11 @@ impl TunedReport {
         }
     }
 
-    /// `11 tensors: 9 to loosen, 1 doubtful, 1 to fix`
+    /// `11 tensors: 9 noise, 1 doubtful, 1 to fix`
     fn describe_advice(&self) -> String {
         let count = |advice| grouped(self.names.iter().filter(|name| name.tuned.advice() == advice).count());
         format!(
-            "{}: {} to loosen, {} doubtful, {} to fix",
+            "{}: {} noise, {} doubtful, {} to fix",
             counted(self.names.len(), "tensor"),
             count(Advice::Loosen),
             count(Advice::Doubtful),
@@ -126,7 +126,9 @@ impl TunedReport {
             );
         }
         if !is_detailed {
-            lines.push("-v shows each frontier and its reasons. --write FILE saves them all for `check --config FILE`.".into());
+            lines.push(
+                "-v shows each frontier and its reasons. `check --config` reads what --write saves.".into(),
+            );
         }
         if tuned().any(|tuned| tuned.tuning.suggestion.is_ok() && tuned.offered(self.force).is_none()) {
             lines.push("No tolerance is offered for a bug. `closeup explain` says more, and --force offers one all the same.".into());
