@@ -208,7 +208,8 @@ impl TensorReport {
 
     fn brief_figures(&self) -> String {
         let steps = joined(self.max_steps.map(|steps| format!(" ({} steps)", rounded(steps, 2))), "");
-        match self.versus_first_run {
+        // A first run without any error gives no ratio worth printing.
+        match self.versus_first_run.filter(|ratios| ratios.rms_error.is_finite()) {
             _ if self.flips.is_some() || self.reason.is_some() => String::new(),
             Some(ratios) => format!(
                 ", max abs {} ({}× the first run's), RMS {} ({}×)",
