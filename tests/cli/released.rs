@@ -160,8 +160,8 @@ fn a_program_that_uses_each_public_item_still_builds_and_runs() {
     let Side { dtype, shape, .. } = tensor.expected.or(tensor.actual).unwrap();
     assert_eq!((dtype, shape), (DType::F32, vec![2_usize]));
     let Applied { rule, preset, atol, rtol, ulps, ratio, text, .. } = tensor.criteria.unwrap();
-    let _: (String, Option<String>, Option<f64>, Option<f64>, Option<u64>, f64, String) =
-        (rule, preset, atol, rtol, ulps, ratio, text);
+    let _: ([String; 2], Option<String>) = ([rule, text], preset);
+    let _: ([Option<f64>; 2], Option<u64>, f64) = ([atol, rtol], ulps, ratio);
     let [Peak { value, index, expected, actual, .. }, _] = [tensor.max_abs, tensor.max_rel];
     assert_eq!(
         (value, index, expected, actual),
