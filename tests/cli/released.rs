@@ -45,6 +45,15 @@ fn assert_kept(old: &Json, new: &Json, path: &str) {
                         assert!(discriminant(old) == discriminant(new) || old.is_null(), "{path}.{key}")
                     }
                     "findings" => assert_eq!(old[0]["kind"], new[0]["kind"], "{path}"),
+                    // A warning never changes a verdict, so more may join those that were there.
+                    "warnings" => {
+                        for old in old.as_array().unwrap() {
+                            assert!(
+                                new.as_array().unwrap().iter().any(|new| new["kind"] == old["kind"]),
+                                "{path}: {old}"
+                            );
+                        }
+                    }
                     _ => assert_kept(old, new, &format!("{path}.{key}")),
                 }
             }
