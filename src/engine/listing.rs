@@ -13,7 +13,7 @@ use crate::scan::{Search, locate};
 use crate::tensor::{Value, unravel};
 
 /// A few megabytes of mismatches.
-const PAGE_LEN: usize = 1 << 15;
+const PAGE_LEN: usize = 1 << 14;
 
 #[derive(Serialize)]
 pub(crate) struct Listed {
@@ -54,21 +54,31 @@ impl Listing {
     pub fn pages(&self) -> impl Iterator<Item = Result<Vec<Listed>>> {
         let judged = &self.judged;
         let mut start = 0;
+        // Looking no further than a page needs keeps the search from collecting what it must then drop.
+        let mut reach = PAGE_LEN;
         let mut remaining = self.len;
-        std::iter::from_fn(move || {
-            let search =
-                Search { within: start..judged.pair.len(), backward: false, limit: remaining.min(PAGE_LEN) };
-            if search.limit == 0 {
+        let pages = std::iter::from_fn(move || {
+            let within = start..judged.pair.len().min(start + reach);
+            if remaining == 0 || within.is_empty() {
                 return None;
             }
-            let found =
-                locate(&judged.pair, &judged.criteria, judged.bounds.as_ref(), &search, &Progress::default());
-            remaining = if found.is_ok() { remaining - search.limit } else { 0 };
-            if let Ok(points) = &found {
-                start = points.last()?.offset + 1;
+            let search = Search { within, backward: false, limit: remaining.min(PAGE_LEN) };
+            let bounds = judged.bounds.as_ref();
+            let points = match locate(&judged.pair, &judged.criteria, bounds, &search, &Progress::default()) {
+                Ok(points) => points,
+                Err(error) => {
+                    remaining = 0;
+                    return Some(Err(error));
+                }
+            };
+            remaining -= points.len();
+            start = points.get(search.limit - 1).map_or(search.within.end, |last| last.offset + 1);
+            if 2 * points.len() < search.limit {
+                reach *= 2;
             }
-            Some(found.map(|points| points.into_iter().map(|point| self.listed(point)).collect()))
-        })
+            Some(Ok(points.into_iter().map(|point| self.listed(point)).collect::<Vec<_>>()))
+        });
+        pages.filter(|page| !page.as_ref().is_ok_and(Vec::is_empty))
     }
 }
 

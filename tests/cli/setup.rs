@@ -203,11 +203,12 @@ fn argmax_spares_a_boolean_tensor_among_others() {
 #[test]
 fn a_long_listing_loses_no_mismatch_between_its_pages() {
     let scratch = Scratch::new();
-    let actual: Vec<_> = (0..100_000).map(|at| f32::from(at % 3 != 0)).collect();
+    let is_wrong = |at: usize| at >= 40_000 && !at.is_multiple_of(3);
+    let actual: Vec<_> = (0..100_000).map(|at| f32::from(is_wrong(at))).collect();
     scratch.floats("e.npy", &[100_000], &[0.0; 100_000]).floats("a.npy", &[100_000], &actual);
     let text = scratch.run("check e.npy a.npy -v --limit 0").stdout;
     let offsets = text.lines().filter_map(|line| line.split_whitespace().next()?.parse::<usize>().ok());
-    assert!(offsets.eq((0..100_000).filter(|at| at % 3 != 0)));
+    assert!(offsets.eq((0..100_000).filter(|&at| is_wrong(at))));
 }
 
 #[test]
