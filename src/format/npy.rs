@@ -50,6 +50,7 @@ const CODES: &[(DType, &[&str])] = &[
 const UNTYPED_BYTE: &str = "V1";
 
 /// What NumPy says about an array, in a header or in a pickle.
+#[derive(Clone)]
 pub(super) struct Description {
     /// The byte order, if any, and the type's code or name.
     pub descriptor: String,
@@ -118,9 +119,8 @@ impl Description {
     }
 }
 
-/// Reads a header and gives its size, but only after checking what its parser would trust: its length
-/// and its nesting.
-pub(super) fn read_header(mut reader: impl Read) -> Result<(Description, u64)> {
+/// Reads a header, and checks what its parser would trust: its length and its nesting.
+pub(super) fn read_header(mut reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = vec![0; PREFIX_BYTES];
     reader.read_exact(&mut bytes)?;
     let (text_start, text_len) = match bytes[..] {
@@ -147,20 +147,25 @@ pub(super) fn read_header(mut reader: impl Read) -> Result<(Description, u64)> {
             bytes[at] = b' ';
         }
     }
-    let header = Header::from_reader(&mut &bytes[..])
-        .map_err(|_| error!("the .npy header is damaged; save it again"))?;
+    Ok(bytes)
+}
+
+/// Parses what [`read_header`] gave.
+pub(super) fn describe(mut header: &[u8]) -> Result<Description> {
+    let header =
+        Header::from_reader(&mut header).map_err(|_| error!("the .npy header is damaged; save it again"))?;
     let descriptor = header.type_descriptor.as_string().cloned().unwrap_or_default();
-    let description = Description { descriptor, shape: header.shape, is_fortran: header.layout.is_fortran() };
-    Ok((description, bytes.len() as u64))
+    Ok(Description { descriptor, shape: header.shape, is_fortran: header.layout.is_fortran() })
 }
 
 /// Reads the array that starts at `position`, and gives where it ends.
 fn read_array(file: &InputFile, position: u64) -> Result<(Stored, u64)> {
-    let (description, header_len) = file.with(|reader| {
+    let header = file.with(|reader| {
         reader.seek(SeekFrom::Start(position))?;
         read_header(reader)
     })?;
-    let start = position + header_len;
+    let description = describe(&header)?;
+    let start = position + header.len() as u64;
     let mut end = start + description.data_len()?;
     let next_array_follows = end < file.len() && file.bytes(end, MAGIC.len()).is_ok_and(|next| next == MAGIC);
     if !next_array_follows {

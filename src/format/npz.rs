@@ -1,21 +1,44 @@
 //! NumPy's `.npz`: a zip archive of `.npy` files.
 
+use std::collections::HashMap;
+
 use super::contents::{Contents, Member, Stored};
 use super::npy::{self, Description};
 use super::zip_item::Item;
 use crate::error::Result;
 use crate::tensor::InputFile;
 
+/// Parsed headers, by their bytes. Parsing is slow, and the layers of a model repeat a few shapes.
+type Parsed = HashMap<Vec<u8>, Description>;
+
+/// So that an archive of long headers cannot fill the memory.
+const MAX_PARSED: usize = 256;
+
+/// A member's description, and the size of its header.
+fn describe(item: &Item, parsed: &mut Parsed) -> Result<(Description, u64)> {
+    let header = item.with_reader(|reader| npy::read_header(reader))?;
+    let len = header.len() as u64;
+    if let Some(description) = parsed.get(&header) {
+        return Ok((description.clone(), len));
+    }
+    let description = npy::describe(&header)?;
+    if parsed.len() < MAX_PARSED {
+        parsed.insert(header, description.clone());
+    }
+    Ok((description, len))
+}
+
 pub(super) fn read(file: &InputFile, items: &[Item]) -> Result<Contents> {
     let mut contents = Contents::in_order();
     let mut strings = Vec::new();
+    let mut parsed = Parsed::new();
     // macOS keeps its own records of each file under `__MACOSX`.
     for item in items.iter().filter(|item| !item.name.ends_with('/') && !item.name.starts_with("__MACOSX/")) {
         let Some(name) = item.name.strip_suffix(".npy") else {
             contents.leave_out(file, &item.name, "not a .npy member");
             continue;
         };
-        match item.with_reader(|reader| npy::read_header(reader)) {
+        match describe(item, &mut parsed) {
             Ok((description, _)) if description.holds_strings() => strings.push(name.to_owned()),
             Ok((description, _)) if description.holds_objects() => {
                 contents.leave_out(file, name, "pickled objects")

@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::align::{Aligned, Aligner, PairSpec, pair_of};
 use super::input::Input;
 use super::pairing::{self, Counterpart};
@@ -257,10 +259,20 @@ impl Loader<'_> {
         Input::open(path, &self.alignment.decoding, &self.spill)
     }
 
+    fn open_all(&self, paths: &[&Path]) -> Vec<Vec<Input>> {
+        // One writer may fill several pipes in turn, so those are read in order.
+        if paths.iter().all(|path| path.is_file() || path.is_dir()) {
+            paths.par_iter().map(|path| self.open(path)).collect()
+        } else {
+            paths.iter().map(|path| self.open(path)).collect()
+        }
+    }
+
     /// Compares one expected with each of `actuals`, as runs.
     pub fn load(&self, expected: &Path, actuals: &[PathBuf]) -> Result<Comparison<'static>> {
-        let references = self.open(expected);
-        let files: Vec<_> = actuals.iter().map(|path| self.open(path)).collect();
+        let paths: Vec<_> = [expected].into_iter().chain(actuals.iter().map(PathBuf::as_path)).collect();
+        let mut files = self.open_all(&paths);
+        let references = files.remove(0);
         let inputs: Vec<_> = references.iter().chain(files.iter().flatten()).collect();
         // One bad run among several is reported in its place. Otherwise there is nothing to show.
         let has_good_run = files.iter().flatten().any(|run| run.contents.is_ok());

@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice};
 use fearless_simd::{Level, dispatch};
 
-use super::kernel::{GROUP, Lanes, StandIn};
+use super::kernel::{self, GROUP, Lanes, StandIn, on_lanes};
 use super::{BlockBits, mask, region};
 use crate::load::{Pair, Point};
 use crate::rule::Envelope;
@@ -16,6 +16,8 @@ use crate::tensor::{Buffer, Complex, DType, FloatFormat, Tile, Value, decode};
 pub(super) const TINY: f32 = 1e-30;
 /// One value in this many is looked at to guess which lanes suit a block. A wrong guess only costs time.
 const SAMPLING: usize = 67;
+/// A limit that is lowered to this share stays below the true one, however the lanes round.
+const ROUNDING_DOUBT: f64 = 0.999;
 
 fn sample<T: Copy>(values: &[T]) -> impl Iterator<Item = T> {
     values.iter().copied().step_by(SAMPLING)
@@ -213,6 +215,12 @@ impl<'a> Block<'a> {
     /// here, as is the padding. A complex pair gives its real [stand-ins](StandIn).
     pub fn lanes(&self) -> Lanes<'a> {
         self.lanes.get(|room| self.decode_lanes(room))
+    }
+
+    /// Whether an error may be above both `absolute`, and `relative` of its `|e|`. It errs toward yes.
+    pub fn may_have_error_above(&self, absolute: f64, relative: f64) -> bool {
+        let [absolute, relative] = [absolute, relative].map(|limit| limit * ROUNDING_DOUBT);
+        on_lanes!(self, |simd, e, a| kernel::any_error_reaches(simd, e, a, absolute, relative))
     }
 
     /// Runs `work` on the lanes as f64, padding included.

@@ -1,7 +1,5 @@
 //! The scans behind a verdict: the first, which measures everything, and the recounts after it.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use super::bounds::Recorder;
 use super::{BLOCK, Block, Bounds, BoundsPlan, Judge, Scan, Stats, Tally};
 use crate::error::Result;
@@ -118,43 +116,4 @@ pub(crate) fn recount(
             }
         },
     )
-}
-
-/// Whether the mismatches under each of `criteria` fit its budget. Unlike [`recount`], it stops counting
-/// for those that have run over.
-pub(crate) fn within_budget(
-    pair: &Pair,
-    criteria: &[ResolvedCriteria],
-    bounds: Option<&Bounds>,
-    progress: &Progress,
-) -> Result<Vec<bool>> {
-    struct Trial {
-        judge: Judge,
-        suspects: Suspects,
-        allowed: u64,
-        seen: AtomicU64,
-    }
-    let trial = |criteria: &ResolvedCriteria| {
-        let judge = Judge::new(criteria);
-        let allowed = criteria.allowed_mismatches(pair.compared() as u64);
-        Trial { suspects: Suspects::new(bounds, &judge), judge, allowed, seen: AtomicU64::new(0) }
-    };
-    let trials: Vec<_> = criteria.iter().map(trial).collect();
-    let fits = |trial: &Trial| trial.seen.load(Relaxed) <= trial.allowed;
-    let open = |span| trials.iter().filter(move |trial| trial.suspects.include(span) && fits(trial));
-    let wanted = |span| open(span).next().is_some();
-    Scan::new(pair, progress).spans(bounds.map_or(BLOCK, Bounds::span_len)).only(&wanted).fold(
-        || (),
-        |(), block| {
-            for trial in open(block.span) {
-                let count = trial.judge.failure_count(block);
-                // Even adding 0 would make the threads contend for the counter.
-                if count > 0 {
-                    trial.seen.fetch_add(count, Relaxed);
-                }
-            }
-        },
-        |(), ()| {},
-    )?;
-    Ok(trials.iter().map(fits).collect())
 }

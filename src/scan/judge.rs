@@ -2,10 +2,10 @@
 
 use fearless_simd::dispatch;
 
-use super::kernel::{self, Lanes, Prefiltered, on_lanes};
+use super::kernel::{self, Lane, Lanes, Prefiltered, on_lanes};
 use super::{Block, BlockBits, Found, Tally};
 use crate::rule::{Envelope, Form, Judgement, ResolvedCriteria};
-use crate::tensor::{FloatFormat, Value};
+use crate::tensor::{Buffer, FloatFormat, Value};
 
 /// Fewer unsettled elements than this are quicker to judge one by one than to sort into kinds first.
 const FEW: u64 = 16;
@@ -51,6 +51,27 @@ fn byte_limit(envelope: Envelope) -> Option<u8> {
     let lowest = inner.at(0.0).min(inner.at(LARGEST_BYTE)).floor();
     let highest = outer.at(0.0).max(outer.at(LARGEST_BYTE)).floor();
     (lowest == highest && blind.is_none_or(|zone| zone.from > LARGEST_BYTE)).then_some(lowest as u8)
+}
+
+/// A block's errors and sizes, worked out once for several judges.
+pub(super) struct StoredErrors<'a> {
+    /// The errors, in the place of expected, and each `|e|`.
+    lanes: Lanes<'a>,
+    largest: f64,
+}
+
+impl<'a> StoredErrors<'a> {
+    /// Bytes and long integers have none, since they are not judged in their lanes.
+    pub fn of(block: &Block, room: &'a mut Buffer) -> Option<Self> {
+        if block.plain_bytes().is_some() || block.pair.types().are_long_integers() {
+            return None;
+        }
+        Some(on_lanes!(block, |simd, e, a| {
+            let (errors, sizes) = room.slice_mut(2 * e.len()).split_at_mut(e.len());
+            let largest = kernel::store_errors(simd, (e, a), errors, sizes);
+            Self { lanes: Lane::lanes(errors, sizes), largest }
+        }))
+    }
 }
 
 /// Criteria, prepared for judging blocks.
@@ -186,6 +207,16 @@ impl Judge {
 
     pub fn failure_count(&self, block: &Block) -> u64 {
         self.quick_count(block).unwrap_or_else(|| self.failures(block).count())
+    }
+
+    /// As [`Self::failure_count`], in about half the time.
+    pub(super) fn failure_count_from(&self, block: &Block, stored: &StoredErrors) -> u64 {
+        let quick_count = self.lanes_for(block).and_then(|(_, envelope)| {
+            on_lanes!(block, stored.lanes, |simd, errors, sizes| {
+                kernel::count_stored_beyond(simd, (errors, sizes), stored.largest, envelope)
+            })
+        });
+        quick_count.unwrap_or_else(|| self.failures(block).count())
     }
 
     pub fn count(&self, block: &Block, tally: &mut Tally) {

@@ -5,6 +5,7 @@
 mod bits;
 mod block;
 mod bounds;
+mod budget;
 mod extended;
 mod figures;
 mod first_scan;
@@ -26,7 +27,8 @@ mod walk;
 pub(crate) use bits::{BLOCK, BlockBits};
 pub(crate) use block::Block;
 pub(crate) use bounds::{Bounds, BoundsPlan};
-pub(crate) use first_scan::{Suspects, first_scan, needs_residuals, recount, within_budget};
+pub(crate) use budget::within_budget;
+pub(crate) use first_scan::{Suspects, first_scan, needs_residuals, recount};
 pub(crate) use judge::Judge;
 pub(crate) use locate::{Search, locate};
 pub(crate) use stats::Stats;

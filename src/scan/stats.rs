@@ -282,9 +282,12 @@ impl Stats {
 
     fn add_steps(&mut self, block: &Block) {
         let Some(steps) = block.steps else { return };
-        let largest = block
-            .with_f64(|e, a| dispatch!(block.level, _ => kernel::max_in_steps(e, a, &steps[..block.len()])));
-        self.max_steps = self.max_steps.max(largest);
+        let steps = &steps[..block.len()];
+        block.with_f64(|e, a| {
+            dispatch!(block.level, _ => if kernel::may_exceed_steps(e, a, steps, self.max_steps) {
+                self.max_steps = self.max_steps.max(kernel::max_in_steps(e, a, steps));
+            })
+        });
     }
 
     pub fn merge(&mut self, other: Self) {

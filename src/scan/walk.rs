@@ -27,6 +27,7 @@ struct Room {
     expected: Buffer,
     actual: Buffer,
     mask: Buffer,
+    steps: Buffer,
     decoder: Decoder,
 }
 
@@ -163,7 +164,11 @@ impl<'a> Scan<'a> {
             None => None,
         };
         let steps = match pair.dequantised().filter(|quantisation| !quantisation.is_uniform()) {
-            Some(quantisation) => Some(quantisation.steps().read_f64(tile, read.clone())?),
+            Some(quantisation) => {
+                let steps = room.steps.slice_mut(read.len());
+                quantisation.steps().read_f64_into(tile, read.clone(), steps)?;
+                Some(&*steps)
+            }
             None => None,
         };
         let types = pair.types();
@@ -181,7 +186,7 @@ impl<'a> Scan<'a> {
                     &mut actual[skip * types.actual.size()..],
                 ],
                 mask: mask.map(|mask| &mask[skip..]),
-                steps: steps.as_ref().map(|steps| &steps[skip..]),
+                steps: steps.map(|steps| &steps[skip..]),
             };
             visit(&room.decoder.block(pair, raw));
         }

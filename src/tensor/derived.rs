@@ -4,6 +4,8 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
+use fearless_simd::{Level, dispatch};
+
 use super::{Buffer, DType, Source, Tensor, Tile, decode};
 use crate::error::Result;
 
@@ -48,7 +50,8 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
                 decode::to_f64_quickly(input.dtype, bytes, &mut column.values[..len]);
             }
             let operands = |at: usize| std::array::from_fn(|input| columns[input].values[at]);
-            decode::store(self.dtype, (0..len.min(BATCH)).map(|at| (self.combine)(operands(at))), out);
+            let results = (0..len.min(BATCH)).map(|at| (self.combine)(operands(at)));
+            dispatch!(Level::new(), _ => decode::store(self.dtype, results, out));
         }
         for column in columns {
             column.bytes.release();

@@ -92,12 +92,21 @@ impl<'a> Tensor<'a> {
     /// As [`Self::read`], decoded. A complex element gives its modulus.
     pub fn read_f64(&self, tile: &Tile, positions: Range<usize>) -> Result<Vec<f64>> {
         let mut values = vec![0.0; positions.len()];
+        self.read_f64_into(tile, positions, &mut values)?;
+        Ok(values)
+    }
+
+    /// As [`Self::read_f64`], for a loop that has room to reuse.
+    pub fn read_f64_into(&self, tile: &Tile, positions: Range<usize>, out: &mut [f64]) -> Result<()> {
+        if self.dtype == DType::F64 {
+            return self.read(tile, positions, bytemuck::cast_slice_mut(out));
+        }
         let mut buffer = Buffer::reused();
         let bytes = buffer.slice_mut(positions.len() * self.dtype.size());
         self.read(tile, positions, bytes)?;
-        decode::to_f64_quickly(self.dtype, bytes, &mut values);
+        decode::to_f64_quickly(self.dtype, bytes, out);
         buffer.release();
-        Ok(values)
+        Ok(())
     }
 
     /// Finishes checking the checksums of the data underneath, where it has any.

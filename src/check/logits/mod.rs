@@ -11,7 +11,7 @@ pub(crate) use row::Position;
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
-use crate::tensor::{Tensor, Tile, ravel};
+use crate::tensor::{Buffer, Tensor, Tile, ravel};
 
 /// Rows are read about this many elements at a time, which stays in the cache.
 const BATCH_ELEMENTS: usize = 1 << 15;
@@ -50,12 +50,16 @@ impl<'a> Rows<'a> {
     /// Visits each of `rows` that has something to compare.
     fn visit(&self, rows: Range<usize>, progress: &Progress, mut visit: impl FnMut(Position)) -> Result<()> {
         let batch_rows = BATCH_ELEMENTS.div_ceil(self.row_len);
+        let mut expected_room = Buffer::default();
+        let mut actual_room = Buffer::default();
         let mut kept = Vec::new();
         for first in rows.clone().step_by(batch_rows) {
             progress.check()?;
             let elements = first * self.row_len..rows.end.min(first + batch_rows) * self.row_len;
-            let mut expected = self.sides[0].read_f64(&self.whole, elements.clone())?;
-            let mut actual = self.sides[1].read_f64(&self.whole, elements.clone())?;
+            let expected = expected_room.slice_mut(elements.len());
+            let actual = actual_room.slice_mut(elements.len());
+            self.sides[0].read_f64_into(&self.whole, elements.clone(), expected)?;
+            self.sides[1].read_f64_into(&self.whole, elements.clone(), actual)?;
             if let Some(mask) = &self.mask {
                 kept.resize(elements.len(), 0);
                 mask.read(&self.whole, elements, &mut kept)?;

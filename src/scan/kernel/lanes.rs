@@ -22,10 +22,12 @@ pub(crate) trait Lane: SimdFloatElement + Into<f64> + bytemuck::Pod + Send + Syn
     fn word_value(word: Self::Bits) -> u64;
 
     fn count_value(count: Self::Mask) -> u64;
+
+    fn lanes<'a>(left: &'a [Self], right: &'a [Self]) -> Lanes<'a>;
 }
 
 macro_rules! lane {
-    ($float:ident, $word:ident, $vector:ident, $format:ident) => {
+    ($float:ident, $word:ident, $vector:ident, $format:ident, $width:ident) => {
         impl Lane for $float {
             type Vector<S: Simd> = $vector<S>;
             const FORMAT: FloatFormat = FloatFormat::$format;
@@ -49,12 +51,17 @@ macro_rules! lane {
             fn count_value(count: Self::Mask) -> u64 {
                 count as u64
             }
+
+            #[inline(always)]
+            fn lanes<'a>(left: &'a [Self], right: &'a [Self]) -> Lanes<'a> {
+                Lanes::$width(left, right)
+            }
         }
     };
 }
 
-lane!(f32, u32, f32x16, F32);
-lane!(f64, u64, f64x8, F64);
+lane!(f32, u32, f32x16, F32, Narrow);
+lane!(f64, u64, f64x8, F64, Wide);
 
 /// A block's expected and actual values: f32 where both dtypes fit it and the values are not tiny,
 /// and f64 otherwise.

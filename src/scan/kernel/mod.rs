@@ -6,6 +6,7 @@
 //! that is left out of line loses the instruction set, and runs many times slower.
 
 mod bytes;
+mod count;
 mod lanes;
 mod maxima;
 mod moments;
@@ -17,11 +18,12 @@ mod stand_in;
 mod steps;
 
 pub(crate) use bytes::{Fraction, count_bytes_beyond, measure_bytes};
+pub(crate) use count::{count_beyond, count_stored_beyond, store_errors};
 pub(crate) use lanes::{GROUP, Lane, Lanes, on_lanes};
 pub(crate) use maxima::{Maxima, is_error_exact, max_relative, maxima, peak};
 pub(crate) use moments::{Moments, moments, shifted_moments};
-pub(crate) use prefilter::{Prefiltered, count_beyond, prefilter, sizes_between, specials, unusual};
-pub(crate) use quantised::{max_in_steps, within_steps};
+pub(crate) use prefilter::{Prefiltered, any_error_reaches, prefilter, sizes_between, specials, unusual};
+pub(crate) use quantised::{max_in_steps, may_exceed_steps, within_steps};
 pub(crate) use required_atol::{NO_NEED, ceiling, required_atol};
 pub(crate) use residuals::{Residuals, complex_residuals, residuals};
 pub(crate) use stand_in::StandIn;

@@ -6,6 +6,10 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{Counter, Lane, guarded_vectors, splat, total};
 
+/// Where the error's squares are no more than this share of expected's, actual's sums follow from theirs
+/// without cancelling, and need no loop of their own.
+const MAX_SHARE_OF_ERROR: f64 = 1.0 / 16.0;
+
 /// The sums of `e`, `a` and `d = a − e`, and of their products.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Moments<T = f64> {
@@ -75,21 +79,32 @@ pub(crate) fn moments<S: Simd, L: Lane, const GUARDED: bool>(
     reach: f64,
 ) -> Moments {
     let zero = splat::<S, L>(simd, 0.0);
-    let mut sums = Moments::of(zero, zero, zero);
-    // Two loops, because AVX2 has too few registers for all seven sums.
+    let [mut sum_e, mut sum_d, mut sum_ee, mut sum_ed, mut sum_dd] = [zero; 5];
     for (e, a) in guarded_vectors::<S, L, GUARDED>(simd, expected, actual, reach) {
         let d = a - e;
-        sums.d += d;
-        sums.dd += d * d;
-        sums.ea += e * a;
+        sum_e += e;
+        sum_d += d;
+        sum_ee += e * e;
+        sum_ed += e * d;
+        sum_dd += d * d;
     }
+    let e = total(sum_e.as_slice());
+    let d = total(sum_d.as_slice());
+    let ee = total(sum_ee.as_slice());
+    let dd = total(sum_dd.as_slice());
+    if dd <= ee * MAX_SHARE_OF_ERROR {
+        let ed = total(sum_ed.as_slice());
+        return Moments { e, a: e + d, d, ee, aa: ee + 2.0 * ed + dd, ea: ee + ed, dd };
+    }
+
+    let [mut sum_a, mut sum_aa, mut sum_ea] = [zero; 3];
     for (e, a) in guarded_vectors::<S, L, GUARDED>(simd, expected, actual, reach) {
-        sums.e += e;
-        sums.a += a;
-        sums.ee += e * e;
-        sums.aa += a * a;
+        sum_a += a;
+        sum_aa += a * a;
+        sum_ea += e * a;
     }
-    totals::<S, L>(sums)
+    let a = total(sum_a.as_slice());
+    Moments { e, a, d, ee, aa: total(sum_aa.as_slice()), ea: total(sum_ea.as_slice()), dd }
 }
 
 /// The moments of each side less its own origin, and how many pairs they cover. Pairs of zeros are left

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Counter, Lane, masks, ordinary, splat, vectors};
+use super::lanes::{Lane, masks, ordinary, splat, vectors};
 use crate::rule::{Envelope, Form, Line};
 use crate::scan::BlockBits;
 
@@ -15,7 +15,7 @@ pub(crate) struct Prefiltered {
 }
 
 /// One of an envelope's lines, in lane precision.
-struct LaneLine<L> {
+pub(super) struct LaneLine<L> {
     floor: L,
     base: L,
     slope: L,
@@ -23,14 +23,19 @@ struct LaneLine<L> {
 
 impl<L: Lane> LaneLine<L> {
     #[inline(always)]
-    fn of(line: Line) -> Self {
+    pub fn of(line: Line) -> Self {
         Self { floor: L::nearest(line.floor), base: L::nearest(line.base), slope: L::nearest(line.slope) }
     }
 
     /// Whether the multiply-add is fused moves only the edge of the unsure band, and so no count.
     #[inline(always)]
-    fn at<S: Simd>(&self, size: L::Vector<S>) -> L::Vector<S> {
-        size.mul_add(self.slope, self.base).max(self.floor)
+    pub fn without_floor<S: Simd>(&self, size: L::Vector<S>) -> L::Vector<S> {
+        size.mul_add(self.slope, self.base)
+    }
+
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, size: L::Vector<S>) -> L::Vector<S> {
+        self.without_floor::<S>(size).max(self.floor)
     }
 }
 
@@ -61,48 +66,6 @@ pub(crate) fn prefilter<S: Simd, L: Lane>(
     Prefiltered { beyond, unsure }
 }
 
-#[inline(always)]
-fn count_with<S: Simd, L: Lane, const SYMMETRIC: bool>(
-    simd: S,
-    expected: &[L],
-    actual: &[L],
-    envelope: &Envelope,
-) -> Option<u64> {
-    let (inner, outer) = (LaneLine::<L>::of(envelope.inner), LaneLine::<L>::of(envelope.outer));
-    let mut largest = splat::<S, L>(simd, 0.0);
-    let mut inside = Counter::<S, L>::new(simd);
-    let mut beyond = Counter::<S, L>::new(simd);
-    for (e, a) in vectors(simd, expected, actual) {
-        let d = (a - e).abs();
-        let size = if SYMMETRIC { e.abs().max(a.abs()) } else { e.abs() };
-        inside.add(d.simd_le(inner.at::<S>(size)));
-        beyond.add(d.simd_gt(outer.at::<S>(size)));
-        largest = largest.max(d.max(size));
-    }
-    // A NaN is neither inside nor beyond, so it does not matter what it did to `largest`.
-    let largest: f64 = largest.reduce_max().into();
-    let beyond = beyond.total();
-    let is_settled = inside.total() + beyond == expected.len() as u64 && largest <= envelope.reach;
-    let may_be_blind = beyond > 0 && envelope.blind.is_some_and(|zone| zone.from <= largest);
-    (is_settled && !may_be_blind).then_some(beyond)
-}
-
-/// How many elements are past the bound, if the envelope settles every one. It is the usual case, and
-/// much quicker than [`prefilter`].
-#[inline(always)]
-pub(crate) fn count_beyond<S: Simd, L: Lane>(
-    simd: S,
-    expected: &[L],
-    actual: &[L],
-    envelope: &Envelope,
-) -> Option<u64> {
-    match envelope.form {
-        Form::Steps => None,
-        Form::Symmetric => count_with::<S, L, true>(simd, expected, actual, envelope),
-        Form::Sum | Form::Either => count_with::<S, L, false>(simd, expected, actual, envelope),
-    }
-}
-
 /// The pairs with a NaN or an Inf that come in bulk, as from an attention mask or a failed kernel.
 pub(crate) struct Specials {
     pub both_nan: BlockBits,
@@ -122,6 +85,23 @@ pub(crate) fn specials<S: Simd, L: Lane>(simd: S, expected: &[L], actual: &[L], 
         |e, a| [e.is_nan() & a.is_nan(), e.abs().simd_le(reach) & a.is_nan(), e.is_infinite() & e.simd_eq(a)],
     );
     Specials { both_nan, actual_nan, same_infinity }
+}
+
+/// Whether some error is at least `absolute`, and at least `relative` of its `|e|`.
+#[inline(always)]
+pub(crate) fn any_error_reaches<S: Simd, L: Lane>(
+    simd: S,
+    expected: &[L],
+    actual: &[L],
+    absolute: f64,
+    relative: f64,
+) -> bool {
+    let absolute = splat::<S, L>(simd, absolute);
+    let mut reaching = absolute.simd_gt(absolute);
+    for (e, a) in vectors(simd, expected, actual) {
+        reaching |= (a - e).abs().simd_ge((e.abs() * L::nearest(relative)).max(absolute));
+    }
+    reaching.any_true()
 }
 
 /// The pairs that are not [`ordinary`].

@@ -87,10 +87,10 @@ impl LargeErrors {
         let relative = threshold * rounding.epsilon;
         let is_candidate = |e: f64, a: f64| ((a - e).abs() > smallest) & ((a - e).abs() > relative * e.abs());
         let visit = |found: &mut Reservoir, block: &Block| {
+            if !block.may_have_error_above(smallest, relative) {
+                return;
+            }
             block.with_f64(|expected, actual| {
-                if !expected.iter().zip(actual).fold(false, |any, (&e, &a)| any | is_candidate(e, a)) {
-                    return;
-                }
                 // The sample may have missed that this row's values are large.
                 let own = expected.iter().map(|e| e.abs()).filter(|&size| size < scale.fill);
                 let around = RMS_PER_MEAN * own.sum::<f64>() / block.len() as f64;
