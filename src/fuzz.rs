@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+pub use crate::cli::fuzz::{flag_names, flags};
 use crate::format::{self, Contents, Packing, Stored};
 use crate::load::Pair;
 use crate::progress::Progress;
@@ -96,16 +97,12 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
+    use crate::scan::tests::cases;
 
     /// Bytes that mean something to one parser or another.
     const PUNCTUATION: &[u8] = b"([{}])'\"-+:=,;*#/.9e0jx \t\r\n";
     /// Headers lie within this many bytes of the start, and a zip's directory of the end.
     const EDGE_BYTES: usize = 400;
-
-    /// How many times the usual number of mutations to try: `EFFORT=100 cargo test --lib fuzz`.
-    fn effort() -> usize {
-        std::env::var("EFFORT").map_or(1, |effort| effort.parse().expect("a number"))
-    }
 
     fn mutated(original: &[u8], random: &mut Rng) -> Vec<u8> {
         let mut bytes = original.to_vec();
@@ -149,10 +146,10 @@ mod tests {
         files
     }
 
-    fn mutate_files(endings: &[&'static str], mutations: usize) {
+    fn mutate_files(endings: &[&'static str], mutations: u64) {
         let mut random = Rng::with_seed(0);
         for (bytes, ending) in case_files(endings) {
-            for _ in 0..mutations * effort() {
+            for _ in cases(mutations) {
                 file(&mutated(&bytes, &mut random), ending);
             }
         }
@@ -189,7 +186,7 @@ mod tests {
                 // A member without a checksum fails the zip crate's check, but only once it has been read.
                 _ = std::io::Read::read_to_end(&mut member, &mut content);
                 if member.name().unwrap().ends_with(".pkl") {
-                    for _ in 0..100 * effort() {
+                    for _ in cases(100) {
                         pickle(&mutated(&content, &mut random));
                     }
                 }
@@ -201,9 +198,28 @@ mod tests {
     fn mutated_packed_layouts_are_read_or_refused() {
         let mut random = Rng::with_seed(0);
         for layout in ["block=4x8,sub-block=2x2,zero-point=i32,scale=f32", "block=1x0,bias=f16"] {
-            for _ in 0..500 * effort() {
+            for _ in cases(500) {
                 packed(&String::from_utf8_lossy(&mutated(layout.as_bytes(), &mut random)));
             }
+        }
+    }
+
+    #[test]
+    fn any_flags_are_obeyed_or_refused() {
+        let values = "0 1 -1 2 1e-3 1e300 1e-320 inf 100% 9223372036854775807 2,0,1 -1,4 6x8 0,:,::-1 1:1 a,b,c \
+                      tril values numpy ulp nnapi kleidiai none bf16 fp8 * lt 0.5,3";
+        let values: Vec<_> = values.split(' ').collect();
+        let dtypes: Vec<_> = DType::all().collect();
+        let names = flag_names();
+        for seed in cases(1500) {
+            let mut random = Rng::with_seed(seed);
+            let first = random.choice(&dtypes).unwrap();
+            let second = if random.bool() { first } else { random.choice(&dtypes).unwrap() };
+            let mut text = format!("{first}\n{second}\n");
+            for _ in 0..random.usize(1..3) {
+                text += &format!("{} {}\n", random.choice(&names).unwrap(), random.choice(&values).unwrap());
+            }
+            assert!(std::panic::catch_unwind(|| flags(&text)).is_ok(), "{text}");
         }
     }
 

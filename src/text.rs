@@ -69,9 +69,18 @@ pub(crate) fn exact(value: f64) -> String {
     }
 }
 
+/// The nearest number of `digits` significant digits.
+pub(crate) fn to_digits(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
 /// A measurement, to `digits` significant digits.
 pub(crate) fn rounded(value: f64, digits: usize) -> String {
-    let value = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    measurement(to_digits(value, digits))
+}
+
+/// A measurement that has been rounded already.
+pub(crate) fn measurement(value: f64) -> String {
     if (1e-3..0.01).contains(&f64::abs(value)) { format!("{value}") } else { exact(value) }
 }
 

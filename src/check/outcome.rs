@@ -71,10 +71,11 @@ impl Report {
         self.tensors.iter().map(label).collect()
     }
 
-    /// The place of the tensor to look at first: the entry, or else the first that fails.
-    pub(crate) fn first_to_show(&self) -> Option<usize> {
-        let entry = self.tensors.iter().position(|tensor| tensor.role == Role::Entry);
-        entry.or_else(|| self.tensors.iter().position(|tensor| !tensor.passed))
+    /// The place of the tensor to look at first, of those that `can_show`: the entry, or else the first that
+    /// fails, or else the first of all.
+    pub(crate) fn first_to_show(&self, can_show: impl Fn(&TensorReport) -> bool) -> Option<usize> {
+        let tensors = self.tensors.iter().enumerate().filter(|(_, tensor)| can_show(tensor));
+        tensors.min_by_key(|(_, tensor)| (tensor.role != Role::Entry, tensor.passed)).map(|(place, _)| place)
     }
 }
 

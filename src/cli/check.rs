@@ -6,7 +6,8 @@ use super::args::Output;
 use super::console::{TROUBLE, print, print_with, say};
 use super::options::Options;
 use super::progress::with_progress;
-use crate::check::{Report, Role};
+use crate::analysis::diagnosis::Diagnosis;
+use crate::check::Report;
 use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts, ScannedPair};
 use crate::error::{Error, Result};
 use crate::load::Status;
@@ -18,26 +19,27 @@ use crate::text::printable;
 /// The most unreadable tensors to name on stderr. The report names them all.
 const MAX_COMPLAINTS: usize = 10;
 
-/// Draws the tensor where the error enters, or else the first that fails, or else the first of all.
-fn draw(path: &Path, report: &Report, pair_at: impl Fn(usize) -> Result<ScannedPair<'static>>) -> Result<()> {
-    let drawable = report.tensors.iter().enumerate().filter(|(_, tensor)| tensor.elements > 0);
-    let Some((nth, tensor)) = drawable.min_by_key(|(_, tensor)| (tensor.role != Role::Entry, tensor.passed))
-    else {
+/// Draws the tensor to look at first. `pair_at` gives the pair of the report's
+/// nth tensor, and its diagnosis if that is known.
+pub(super) fn save_png(
+    path: &Path,
+    report: &Report,
+    pair_at: impl FnOnce(usize) -> Result<(ScannedPair<'static>, Option<Diagnosis>)>,
+) -> Result<()> {
+    let Some(nth) = report.first_to_show(|tensor| tensor.elements > 0) else {
         let shown = printable(&path.to_string_lossy());
         say(format_args!("{shown} was not written: no elements were compared"));
         return Ok(());
     };
-    let pair = pair_at(nth)?;
+    let (pair, diagnosis) = pair_at(nth)?;
     let judged = pair.outcome.as_ref().map_err(|obstacle| Error::new(&obstacle.reason))?;
     with_progress(judged.pair.len(), |progress| {
-        let diagnosis = pair.explain(progress)?.diagnosis;
-        png::save_first(judged, tensor, Some(&diagnosis), path, progress)
+        let diagnosis = match diagnosis {
+            Some(diagnosis) => diagnosis,
+            None => pair.explain(progress)?.diagnosis,
+        };
+        png::save_first(judged, &report.tensors[nth], &diagnosis, path, progress)
     })
-}
-
-/// `pairs` are those of the report's tensors.
-pub(super) fn save_png(path: &Path, pairs: &[ScannedPair<'static>], report: &Report) -> Result<()> {
-    draw(path, report, |nth| Ok(pairs[nth].clone()))
 }
 
 /// Says on stderr what could not be read, and returns whether anything could not.
@@ -57,7 +59,7 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
         Depth::Verdict => (Recounts::None, "check"),
         Depth::Diagnosis => (Recounts::Few, "explain"),
     };
-    let detailed = with_progress(comparison.elements(), |progress| {
+    let mut detailed = with_progress(comparison.elements(), |progress| {
         let scan = engine::scanner(&comparison, &options.policy, recounts, progress);
         DetailedReport::gather(&comparison, scan, inquiry, progress)
     })?;
@@ -74,11 +76,8 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
     }
     if let Some(path) = &output.png {
         let progress = Progress::default();
-        draw(
-            path,
-            &detailed.report,
-            engine::scanner(&comparison, &options.policy, Recounts::Few, &progress),
-        )?;
+        let scan = engine::scanner(&comparison, &options.policy, Recounts::Few, &progress);
+        save_png(path, &detailed.report, |nth| Ok((scan(nth)?, detailed.extras[nth].diagnosis.take())))?;
     }
     Ok(if has_unreadable { TROUBLE } else { u8::from(!detailed.report.passed) })
 }

@@ -4,6 +4,8 @@ mod args;
 mod capture;
 mod check;
 mod console;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod options;
 mod progress;
 mod reproduce;

@@ -8,7 +8,7 @@ use super::console::{TROUBLE, print, say};
 use super::options::Options;
 use super::progress::with_progress;
 use crate::analysis::tuning::{Basis, Placement, TuneOptions, advised_policy};
-use crate::engine;
+use crate::engine::{self, Recounts};
 use crate::error::Result;
 use crate::report::text::Ink;
 use crate::report::tuned::TunedReport;
@@ -47,7 +47,7 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
     options.protect_inputs(flags.write.as_deref())?;
     let tune_options = TuneOptions { rtol: policy.flags.thresholds[Threshold::Rtol], margin: flags.margin };
     let (pairs, (report, tuned)) = with_progress(comparison.elements(), |progress| {
-        let pairs = engine::scan_for_tuning(&comparison, policy, tune_options, progress)?;
+        let pairs = engine::scan_all(&comparison, policy, Recounts::Tuning(tune_options), progress)?;
         engine::tune_all(&comparison, &pairs, tune_options, progress).map(|tuned| (pairs, tuned))
     })?;
     let tuned = TunedReport::new(&comparison, report, tuned, flags.force());
@@ -58,7 +58,7 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
         _ => tuned.to_text(Ink(true), output.is_verbose()),
     })?;
     if let Some(path) = &output.png {
-        save_png(path, &pairs, &engine::report_of(&comparison, &pairs))?;
+        save_png(path, &engine::report_of(&comparison, &pairs), |nth| Ok((pairs[nth].clone(), None)))?;
     }
     let succeeded = match &flags.write {
         Some(path) => write(path, &tuned, &comparison.with_pairing(policy))?,

@@ -5,42 +5,15 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::ScannedPair;
-use super::whole::{report_of, require_figures};
-use crate::analysis::tuning::{Advice, TuneOptions, Tuned, rtols_to_try};
+use super::whole::report_of;
+use crate::analysis::tuning::{Advice, TuneOptions, Tuned};
 use crate::check::{Report, Role, TensorReport};
 use crate::error::Result;
 use crate::load::{Comparison, Decision, Status};
 use crate::progress::Progress;
-use crate::rule::ResolvedCriteria;
-use crate::scan::BoundsPlan;
-use crate::spec::Policy;
-
-/// One scanned pair for each entry, with the bounds that make tuning quick.
-pub(crate) fn scan_for_tuning<'a>(
-    comparison: &Comparison<'a>,
-    policy: &Policy,
-    options: TuneOptions,
-    progress: &Progress,
-) -> Result<Vec<ScannedPair<'a>>> {
-    require_figures(comparison, policy)?;
-    let elements = comparison.elements();
-    let is_model = comparison.is_model();
-    let plan = |criteria: &ResolvedCriteria| {
-        Some(BoundsPlan::new(criteria.form(), rtols_to_try(criteria, options), elements))
-    };
-    let scans = comparison.entries.par_iter().map(|entry| {
-        let scanned = ScannedPair::scan(entry, policy, plan, progress)?;
-        if is_model { scanned.with_baseline_measured(progress) } else { Ok(scanned) }
-    });
-    scans.collect()
-}
 
 /// Tunes the runs of one name. There must be one.
-pub(crate) fn tune_name(
-    runs: &[ScannedPair<'static>],
-    options: TuneOptions,
-    progress: &Progress,
-) -> Result<Tuned> {
+fn tune_runs(runs: &[ScannedPair<'static>], options: TuneOptions, progress: &Progress) -> Result<Tuned> {
     let obstacles =
         runs.iter().enumerate().filter_map(|(run, pair)| Some((run, pair.outcome.as_ref().err()?)));
     // An unreadable run decides the exit code, so it is the one to report.
@@ -59,31 +32,68 @@ pub(crate) fn tune_name(
     Ok(tuned)
 }
 
-/// The tuning of one name, and the report on its worst run with the suggestion's warnings.
-fn tune_and_report(
+/// A comparison that has been scanned and checked.
+struct Tuner<'a> {
+    /// One for each entry.
+    pairs: &'a [ScannedPair<'static>],
+    checked: Report,
+    options: TuneOptions,
+    progress: &'a Progress,
+}
+
+impl Tuner<'_> {
+    /// Whether some of a name's runs has `role`. The error is traced in one run, which may not be the worst.
+    fn has_role(&self, runs: &Range<usize>, role: Role) -> bool {
+        self.checked.tensors[runs.clone()].iter().any(|tensor| tensor.role == role)
+    }
+
+    /// The name at which the error enters, if it looks like a bug there.
+    fn bug_at_entry(&self, names: &[Range<usize>]) -> Result<Option<&str>> {
+        let Some(runs) = names.iter().find(|runs| self.has_role(runs, Role::Entry)) else { return Ok(None) };
+        let (_, tuned) = self.tune(runs.clone(), None)?;
+        Ok((tuned.advice() == Advice::Fix).then(|| self.checked.tensors[runs.start].name.as_str()))
+    }
+
+    /// The report on a name's worst run, with the suggestion's warnings, and the name's tuning.
+    fn tune(&self, runs: Range<usize>, bug_at_entry: Option<&str>) -> Result<(TensorReport, Tuned)> {
+        let Self { pairs, checked, .. } = self;
+        let mut tuned = match tune_runs(&pairs[runs.clone()], self.options, self.progress) {
+            Ok(tuned) => tuned,
+            Err(error) => {
+                let report = pairs[runs.start].failed(error)?.report();
+                let tuned = Tuned::impossible(report.reason.clone().unwrap_or_default(), runs.len());
+                return Ok((report, tuned));
+            }
+        };
+        if let Some(entry) = checked.entry.as_ref().filter(|_| self.has_role(&runs, Role::Victim)) {
+            match bug_at_entry {
+                Some(name) => tuned.inherit_bug(name),
+                None => tuned
+                    .doubt(format!("it inherits the error that enters at {}; settle that first", entry.name)),
+            }
+        }
+        let worst = runs.start + tuned.worst;
+        let mut report = TensorReport { versus_first_run: None, ..checked.tensors[worst].clone() };
+        if tuned.tuning.suggestion.is_ok() {
+            report = pairs[worst].labelled(TensorReport { warnings: tuned.warnings.clone(), ..report });
+        }
+        Ok((report, tuned))
+    }
+}
+
+/// Tunes the nth name, as [`tune_all`] would. `pairs` are those of the comparison's entries.
+pub(crate) fn tune_name(
+    comparison: &Comparison,
     pairs: &[ScannedPair<'static>],
-    checked: &Report,
-    runs: Range<usize>,
+    nth: usize,
     options: TuneOptions,
     progress: &Progress,
-) -> Result<(TensorReport, Tuned)> {
-    let mut tuned = match tune_name(&pairs[runs.clone()], options, progress) {
-        Ok(tuned) => tuned,
-        Err(error) => {
-            let report = pairs[runs.start].failed(error)?.report();
-            let tuned = Tuned::impossible(report.reason.clone().unwrap_or_default(), runs.len());
-            return Ok((report, tuned));
-        }
-    };
-    let worst = runs.start + tuned.worst;
-    let mut report = TensorReport { versus_first_run: None, ..checked.tensors[worst].clone() };
-    if let Some(entry) = checked.entry.as_ref().filter(|_| report.role == Role::Victim) {
-        tuned.doubt(format!("it inherits the error that enters at {}; settle that first", entry.name));
-    }
-    if tuned.tuning.suggestion.is_ok() {
-        report = pairs[worst].labelled(TensorReport { warnings: tuned.warnings.clone(), ..report });
-    }
-    Ok((report, tuned))
+) -> Result<Tuned> {
+    let tuner = Tuner { pairs, checked: report_of(comparison, pairs), options, progress };
+    let names = comparison.names();
+    let is_victim = tuner.has_role(&names[nth], Role::Victim);
+    let bug_at_entry = if is_victim { tuner.bug_at_entry(&names)? } else { None };
+    Ok(tuner.tune(names[nth].clone(), bug_at_entry)?.1)
 }
 
 /// Tunes every name. The report has one tensor for each. `pairs` are those of the comparison's entries.
@@ -93,21 +103,11 @@ pub(crate) fn tune_all(
     options: TuneOptions,
     progress: &Progress,
 ) -> Result<(Report, Vec<Tuned>)> {
-    let checked = report_of(comparison, pairs);
-    let names = comparison.names().into_par_iter();
-    let names = names.map(|runs| tune_and_report(pairs, &checked, runs, options, progress));
-    let (mut tensors, mut tuned): (Vec<_>, Vec<_>) = names.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-    let is_bug = |(tensor, tuned): &(&TensorReport, &Tuned)| {
-        tensor.role == Role::Entry && tuned.advice() == Advice::Fix
-    };
-    if let Some(entry) = tensors.iter().zip(&tuned).find(is_bug).map(|(tensor, _)| tensor.name.clone()) {
-        for (tensor, tuned) in
-            tensors.iter_mut().zip(&mut tuned).filter(|(tensor, _)| tensor.role == Role::Victim)
-        {
-            tuned.inherit_bug(&entry);
-            tensor.warnings.splice(0..0, tuned.assessment.warning.clone());
-        }
-    }
+    let tuner = Tuner { pairs, checked: report_of(comparison, pairs), options, progress };
+    let names = comparison.names();
+    let bug_at_entry = tuner.bug_at_entry(&names)?;
+    let results = names.into_par_iter().map(|runs| tuner.tune(runs, bug_at_entry));
+    let (tensors, tuned): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
     let passed = tensors.iter().all(|tensor| tensor.passed);
-    Ok((Report { tensors, passed, ..checked }, tuned))
+    Ok((Report { tensors, passed, ..tuner.checked }, tuned))
 }

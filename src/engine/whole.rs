@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{ScannedPair, origin};
+use crate::analysis::tuning::{TuneOptions, rtols_to_try};
 use crate::check::{Ratios, Report, TensorReport, limited_check};
 use crate::error::{Result, bail};
 use crate::load::Comparison;
@@ -17,6 +18,8 @@ pub(crate) enum Recounts {
     None,
     /// Under the same rtol, as the diagnosis makes them.
     Few,
+    /// At each rtol that tuning tries.
+    Tuning(TuneOptions),
     /// Under any thresholds, as the screen makes them.
     Live,
 }
@@ -51,6 +54,9 @@ pub(crate) fn scanner<'a>(
     let plan = move |criteria: &ResolvedCriteria| match recounts {
         Recounts::None => None,
         Recounts::Few => Some(BoundsPlan::new(criteria.form(), [criteria.rtol()], elements)),
+        Recounts::Tuning(options) => {
+            Some(BoundsPlan::new(criteria.form(), rtols_to_try(criteria, options), elements))
+        }
         Recounts::Live => Some(BoundsPlan::live(criteria, elements)),
     };
     move |nth| {

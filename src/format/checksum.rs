@@ -51,6 +51,12 @@ impl Checksum {
         self.pieces.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Takes note of bytes that have been read, so that they need not be read again.
+    pub fn add_piece(&self, offset: u64, bytes: &[u8]) {
+        let piece = Piece { range: offset..offset + bytes.len() as u64, crc: crc32fast::hash(bytes) };
+        self.pieces().push(piece);
+    }
+
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
         self.file.read(&mut runs.map(|(offset, out)| (self.range_in_file.start + offset, out)))
     }
@@ -101,8 +107,7 @@ impl Storage for Checked {
         for (offset, bytes) in runs {
             count += bytes.len() as u64;
             if bytes.len() >= MIN_PIECE_BYTES {
-                let piece = Piece { range: offset..offset + bytes.len() as u64, crc: crc32fast::hash(bytes) };
-                self.checksum.pieces().push(piece);
+                self.checksum.add_piece(offset, bytes);
             }
         }
         let total = self.bytes_read.fetch_add(count, Ordering::Relaxed) + count;

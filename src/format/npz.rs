@@ -16,7 +16,9 @@ const MAX_PARSED: usize = 256;
 
 /// A member's description, and the size of its header.
 fn describe(item: &Item, parsed: &mut Parsed) -> Result<(Description, u64)> {
-    let header = item.with_reader(|reader| npy::read_header(reader))?;
+    item.validate()?;
+    let read_in_full = |_| item.with_reader(|reader| npy::read_header(reader));
+    let header = npy::read_header(&item.head[..]).or_else(read_in_full)?;
     let len = header.len() as u64;
     if let Some(description) = parsed.get(&header) {
         return Ok((description.clone(), len));
@@ -56,6 +58,6 @@ pub(super) fn read(file: &InputFile, items: &[Item]) -> Result<Contents> {
 
 fn array(item: &Item, description: &Description, header_len: u64) -> Result<Stored> {
     let data_len = item.len - header_len;
-    let (storage, start) = item.bytes()?.storage(data_len);
+    let (storage, start) = item.bytes(header_len)?.storage(data_len);
     description.tensor(storage, start + header_len, data_len)
 }

@@ -19,6 +19,8 @@ use crate::text::grouped;
 const MAX_INFLATION: u64 = 1032;
 /// Each member's header is read on its own, so a larger buffer would mostly fill with data.
 const HEADER_BUFFER_BYTES: usize = 512;
+/// The usual size of a `.npy` header. Keeping it while the archive is open saves opening it for each member.
+const HEAD_BYTES: u64 = 128;
 
 /// One member of an archive.
 #[derive(Clone)]
@@ -26,6 +28,8 @@ pub(super) struct Item {
     pub name: String,
     /// The size after inflating.
     pub len: u64,
+    /// Its first bytes, or none if it is deflated.
+    pub head: Vec<u8>,
     start: u64,
     packed_len: u64,
     method: CompressionMethod,
@@ -66,10 +70,15 @@ pub(super) fn list(file: &InputFile, spill: &Arc<Spill>) -> Result<Vec<Item>> {
         let mut archive = ZipArchive::with_config(config, reader).map_err(damaged)?;
         let mut items = Vec::new();
         for index in 0..archive.len() {
-            let member = archive.by_index_raw(index).map_err(damaged)?;
+            let mut member = archive.by_index_raw(index).map_err(damaged)?;
+            let mut head = Vec::new();
+            if member.compression() == CompressionMethod::STORE {
+                member.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+            }
             items.push(Item {
                 name: member.name().map_err(damaged)?.into_owned(),
                 len: member.size(),
+                head,
                 start: member.data_start().unwrap_or(u64::MAX),
                 packed_len: member.compressed_size(),
                 method: member.compression(),
@@ -88,7 +97,7 @@ impl Item {
         self.method == CompressionMethod::DEFLATE
     }
 
-    fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         if self.encrypted || !self.is_deflated() && self.method != CompressionMethod::STORE {
             bail!("the member is encrypted, or compressed other than by deflate; unzip the archive first");
         }
@@ -137,7 +146,8 @@ impl Item {
         Ok(bytes)
     }
 
-    pub fn bytes(&self) -> Result<ItemBytes> {
+    /// The member's bytes, for a tensor whose data follow a header of `header_len`.
+    pub fn bytes(&self, header_len: u64) -> Result<ItemBytes> {
         self.validate()?;
         let place = place(&self.file, &self.name);
         if self.is_deflated() {
@@ -147,7 +157,11 @@ impl Item {
         }
         let range = self.start..self.start + self.len;
         Ok(match self.crc {
-            Some(crc) => ItemBytes::Checked(Arc::new(Checksum::new(&self.file, range, crc, place))),
+            Some(crc) => {
+                let checksum = Checksum::new(&self.file, range, crc, place);
+                checksum.add_piece(0, self.head.get(..header_len as usize).unwrap_or_default());
+                ItemBytes::Checked(Arc::new(checksum))
+            }
             None => ItemBytes::Plain { storage: Arc::new(self.file.clone()), start: self.start },
         })
     }

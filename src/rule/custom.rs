@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Ruling;
 use crate::tensor::Value;
 
 /// A comparison rule of your own. Install it with [`Criteria::custom`](crate::Criteria::custom).
@@ -65,26 +66,15 @@ pub enum Judgement {
     Mismatch,
     /// Counted apart from the mismatches. By default, one fails the tensor.
     HardFailure,
-    /// Passes, but only because the rule cannot see the error. The report warns with this reason.
-    Unchecked(&'static str),
 }
 
-impl Judgement {
-    pub(crate) fn matching(matches: bool) -> Self {
-        if matches { Self::Match } else { Self::Mismatch }
-    }
-
-    fn severity(self) -> u8 {
-        match self {
-            Self::Match => 0,
-            Self::Unchecked(_) => 1,
-            Self::Mismatch => 2,
-            Self::HardFailure => 3,
+impl From<Judgement> for Ruling {
+    fn from(judgement: Judgement) -> Self {
+        match judgement {
+            Judgement::Match => Self::Match,
+            Judgement::Mismatch => Self::Mismatch,
+            Judgement::HardFailure => Self::HardFailure,
         }
-    }
-
-    pub(crate) fn fails(self) -> bool {
-        matches!(self, Self::Mismatch | Self::HardFailure)
     }
 }
 
@@ -108,14 +98,14 @@ pub(crate) struct Custom(pub Arc<dyn CustomRule>);
 impl Custom {
     /// A rule that was written for real numbers would see only the moduli of complex ones, and pass any
     /// error of phase. So it is given the parts.
-    pub fn judge(&self, expected: Value, actual: Value) -> Judgement {
+    pub fn judge(&self, expected: Value, actual: Value) -> Ruling {
         if !expected.is_complex() && !actual.is_complex() {
-            return self.0.judge(expected, actual);
+            return self.0.judge(expected, actual).into();
         }
         let (e, a) = (expected.parts(), actual.parts());
         let real = self.0.judge(Value::Float(e.re), Value::Float(a.re));
         let imaginary = self.0.judge(Value::Float(e.im), Value::Float(a.im));
-        std::cmp::max_by_key(real, imaginary, |judgement| judgement.severity())
+        Ruling::from(real).max(imaginary.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a rule has to say about itself.
 
-use super::{Envelope, Form, Judgement, Preset, Threshold, Thresholds, Tolerances, Types};
+use super::{Envelope, Form, Preset, Ruling, Threshold, Thresholds, Tolerances, Types};
 use crate::tensor::Value;
 
 /// A test harness's way of comparing. Booleans never reach it, nor do two NaNs once the user has
@@ -11,7 +11,7 @@ pub(crate) trait Harness: Sync {
     /// The thresholds that apply when the user gives none.
     fn defaults(&self, types: Types, preset: Preset) -> Thresholds;
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement;
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling;
 
     /// Without an envelope, every element is judged by [`Self::judge`] and no block is ever skipped.
     fn envelope(&self, _tolerances: &Tolerances) -> Option<Envelope> {

@@ -1,6 +1,6 @@
 //! Arm KleidiAI's default mismatch handler: an element must break both thresholds, all in f32.
 
-use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
+use super::{Band, Envelope, Form, Harness, Preset, Ruling, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Kleidiai;
@@ -20,22 +20,22 @@ impl Harness for Kleidiai {
         Thresholds::tolerances(0.0, 0.0)
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
         let (atol, rtol) = (tolerances.atol as f32, tolerances.rtol as f32);
         let e = expected.to_f32();
         let d = actual.distance_in_f32(expected);
         let relative = if e == 0.0 { 0.0 } else { d / e.abs() };
         if d > atol && relative > rtol {
-            Judgement::Mismatch
+            Ruling::Mismatch
         } else if expected.is_nan() || actual.is_nan() {
-            Judgement::Unchecked("KleidiAI passes NaN on either side")
+            Ruling::Unchecked("KleidiAI passes NaN on either side")
         } else if e.is_infinite() && expected.parts_in(FloatFormat::F32) != actual.parts_in(FloatFormat::F32)
         {
-            Judgement::Unchecked("KleidiAI passes anything where expected is infinite")
+            Ruling::Unchecked("KleidiAI passes anything where expected is infinite")
         } else if e == 0.0 && d > atol {
-            Judgement::Unchecked(ZERO_EXPECTED)
+            Ruling::Unchecked(ZERO_EXPECTED)
         } else {
-            Judgement::Match
+            Ruling::Match
         }
     }
 

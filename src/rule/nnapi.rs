@@ -1,6 +1,6 @@
 //! Android's NNAPI fuzzer, June 2019: the standard formula with f32 thresholds, plus bias and MSE.
 
-use super::{Band, Envelope, Form, Harness, Judgement, Preset, Threshold, Thresholds, Tolerances, Types};
+use super::{Band, Envelope, Form, Harness, Preset, Ruling, Threshold, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, Value};
 
 pub(super) struct Nnapi;
@@ -39,21 +39,21 @@ impl Harness for Nnapi {
         Thresholds::tolerances(atol, rtol).with(Threshold::Bias, bias).with(Threshold::Mse, mse)
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
         if !expected.is_finite() || !actual.is_finite() {
             return if expected.equals(actual) {
-                Judgement::Match
+                Ruling::Match
             } else {
-                Judgement::Unchecked("NNAPI skips NaN and Inf")
+                Ruling::Unchecked("NNAPI skips NaN and Inf")
             };
         }
         let size = expected.to_f64().abs();
         let is_beyond = actual.minus(expected).abs()
             > Form::Sum.bound(as_f32(tolerances.atol), as_f32(tolerances.rtol), size);
         if is_beyond && size > SKIP_ABOVE {
-            return Judgement::Unchecked(SKIPS_LARGE);
+            return Ruling::Unchecked(SKIPS_LARGE);
         }
-        Judgement::matching(!is_beyond)
+        Ruling::matching(!is_beyond)
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

@@ -1,6 +1,6 @@
 //! Samsung nnfw's `epsilon_equal`: either threshold is enough, relative to the larger value, in f32.
 
-use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
+use super::{Band, Envelope, Form, Harness, Preset, Ruling, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Nnfw;
@@ -18,14 +18,14 @@ impl Harness for Nnfw {
         Thresholds::tolerances(0.0, f32::EPSILON.into())
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
         let (e, a) = (expected.to_f32(), actual.to_f32());
         let d = actual.distance_in_f32(expected);
         let matches = d <= tolerances.atol as f32 || d <= tolerances.rtol as f32 * e.abs().max(a.abs());
         if matches && (e.is_infinite() || a.is_infinite()) {
-            return Judgement::Unchecked("nnfw passes Inf against any other number");
+            return Ruling::Unchecked("nnfw passes Inf against any other number");
         }
-        Judgement::matching(matches || e.is_nan() && a.is_nan())
+        Ruling::matching(matches || e.is_nan() && a.is_nan())
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

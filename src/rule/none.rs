@@ -1,7 +1,7 @@
 //! No element test, for harnesses that judge by a whole-tensor figure. NaN and Inf must still agree.
 
 use super::{
-    Band, Envelope, Form, Harness, Judgement, Preset, Threshold, Thresholds, Tolerances, Types, standard,
+    Band, Envelope, Form, Harness, Preset, Ruling, Threshold, Thresholds, Tolerances, Types, standard,
 };
 use crate::tensor::{Value, power_of_two};
 
@@ -23,8 +23,8 @@ impl Harness for None {
         Thresholds::default()
     }
 
-    fn judge(&self, _: &Tolerances, expected: Value, actual: Value) -> Judgement {
-        standard::non_finite(expected, actual).unwrap_or(Judgement::Match)
+    fn judge(&self, _: &Tolerances, expected: Value, actual: Value) -> Ruling {
+        standard::non_finite(expected, actual).unwrap_or(Ruling::Match)
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

@@ -1,6 +1,6 @@
 //! `numpy.testing.assert_allclose`: the standard formula, rounded to the arrays' own types.
 
-use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types, standard};
+use super::{Band, Envelope, Form, Harness, Preset, Ruling, Thresholds, Tolerances, Types, standard};
 use crate::tensor::{Complex, DType, FloatFormat, Value};
 
 pub(super) struct Numpy;
@@ -50,9 +50,9 @@ impl Harness for Numpy {
         Thresholds::tolerances(0.0, 1e-7)
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
-        if let Some(judgement) = standard::non_finite(expected, actual) {
-            return judgement;
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
+        if let Some(ruling) = standard::non_finite(expected, actual) {
+            return ruling;
         }
         let (e, a) = (expected.parts(), actual.parts());
         let t = bound_format(tolerances.types);
@@ -62,9 +62,9 @@ impl Harness for Numpy {
         let lost_digits =
             || expected.loses_digits_in(FloatFormat::F64) || actual.loses_digits_in(FloatFormat::F64);
         if matches && lost_digits() && !standard::matches(tolerances, expected, actual) {
-            return Judgement::Unchecked("NumPy rounds integers above 2^53 to f64");
+            return Ruling::Unchecked("NumPy rounds integers above 2^53 to f64");
         }
-        Judgement::matching(matches)
+        Ruling::matching(matches)
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

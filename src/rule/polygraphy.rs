@@ -1,7 +1,7 @@
 //! NVIDIA Polygraphy's element-wise check: either threshold is enough, and NaN satisfies neither.
 
 use super::numpy::is_in_numpy;
-use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
+use super::{Band, Envelope, Form, Harness, Preset, Ruling, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, Value};
 
 pub(super) struct Polygraphy;
@@ -26,7 +26,7 @@ impl Harness for Polygraphy {
         Thresholds::tolerances(1e-5, 1e-5)
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
         let format = working_format(tolerances.types);
         let d = format.round(actual.minus(expected)).abs();
         let size = expected.to_f64().abs();
@@ -36,7 +36,7 @@ impl Harness for Polygraphy {
         } else {
             d <= tolerances.atol
         };
-        Judgement::matching(is_within_atol || relative <= tolerances.rtol)
+        Ruling::matching(is_within_atol || relative <= tolerances.rtol)
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

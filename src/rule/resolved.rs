@@ -1,8 +1,6 @@
 //! Criteria resolved for one pair of tensors: everything that a verdict depends on.
 
-use super::{
-    Band, Custom, Envelope, Form, Judgement, Preset, Rule, Threshold, Thresholds, Tolerances, Types,
-};
+use super::{Band, Custom, Envelope, Form, Preset, Rule, Ruling, Threshold, Thresholds, Tolerances, Types};
 use crate::tensor::{FloatFormat, Value};
 use crate::text::joined;
 
@@ -104,18 +102,18 @@ impl ResolvedCriteria {
     }
 
     /// Judges one element. `step` is its quantisation step, if it has one.
-    pub fn judge(&self, expected: Value, actual: Value, step: Option<f64>) -> Judgement {
+    pub fn judge(&self, expected: Value, actual: Value, step: Option<f64>) -> Ruling {
         if let Some(equal_nan) = self.equal_nan
             && expected.is_nan()
             && actual.is_nan()
         {
-            return Judgement::matching(equal_nan);
+            return Ruling::matching(equal_nan);
         }
         if let Some(custom) = &self.custom {
             return custom.judge(expected, actual);
         }
         if self.types.are_boolean() {
-            return Judgement::matching(expected == actual);
+            return Ruling::matching(expected == actual);
         }
         let tolerances = Tolerances { atol: self.atol_at(step), ..self.tolerances() };
         self.rule.harness().judge(&tolerances, expected, actual)

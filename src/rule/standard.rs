@@ -1,6 +1,6 @@
 //! `d ≤ atol + rtol·|e|` as written. The bound is computed in f64, and `d` never rounds an integer.
 
-use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types};
+use super::{Band, Envelope, Form, Harness, Preset, Ruling, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, Value};
 
 pub(super) struct Standard;
@@ -17,10 +17,10 @@ pub(super) fn defaults_by_dtype(types: Types) -> Thresholds {
     Thresholds::tolerances(f64::max(expected.0, actual.0), f64::max(expected.1, actual.1))
 }
 
-/// The judgement on a pair with a NaN or an Inf.
-pub(super) fn non_finite(expected: Value, actual: Value) -> Option<Judgement> {
+/// The ruling on a pair with a NaN or an Inf.
+pub(super) fn non_finite(expected: Value, actual: Value) -> Option<Ruling> {
     let agree = expected.equals(actual) || expected.is_nan() && actual.is_nan();
-    (!expected.is_finite() || !actual.is_finite()).then_some(Judgement::matching(agree))
+    (!expected.is_finite() || !actual.is_finite()).then_some(Ruling::matching(agree))
 }
 
 pub(super) fn matches(tolerances: &Tolerances, expected: Value, actual: Value) -> bool {
@@ -38,9 +38,9 @@ impl Harness for Standard {
         defaults_by_dtype(types)
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
         non_finite(expected, actual)
-            .unwrap_or_else(|| Judgement::matching(matches(tolerances, expected, actual)))
+            .unwrap_or_else(|| Ruling::matching(matches(tolerances, expected, actual)))
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

@@ -1,6 +1,6 @@
 //! `torch.testing.assert_close` on the CPU: the standard formula, in the promoted type.
 
-use super::{Band, Envelope, Form, Harness, Judgement, Preset, Thresholds, Tolerances, Types, standard};
+use super::{Band, Envelope, Form, Harness, Preset, Ruling, Thresholds, Tolerances, Types, standard};
 use crate::tensor::{Complex, DType, FloatFormat, Value};
 
 pub(super) struct Torch;
@@ -47,7 +47,7 @@ impl Harness for Torch {
         standard::defaults_by_dtype(types)
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
         let t = common_format(tolerances.types);
         let (e, a) = (expected.parts_in(t), actual.parts_in(t));
         let is_equal =
@@ -55,9 +55,9 @@ impl Harness for Torch {
         let matches = is_equal || is_close(tolerances, t, e, a);
         let lost_digits = || expected.loses_digits_in(t) || actual.loses_digits_in(t);
         if matches && lost_digits() && !standard::matches(tolerances, expected, actual) {
-            return Judgement::Unchecked("PyTorch rounds integers to floats before it subtracts");
+            return Ruling::Unchecked("PyTorch rounds integers to floats before it subtracts");
         }
-        Judgement::matching(matches)
+        Ruling::matching(matches)
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {

@@ -1,8 +1,6 @@
 //! GoogleTest's `EXPECT_FLOAT_EQ`: at most so many representable steps apart, in the narrower type.
 
-use super::{
-    Band, Envelope, Form, Harness, Judgement, Line, Preset, Threshold, Thresholds, Tolerances, Types,
-};
+use super::{Band, Envelope, Form, Harness, Line, Preset, Ruling, Threshold, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, Value};
 
 pub(super) struct Ulp;
@@ -59,13 +57,13 @@ impl Harness for Ulp {
         Thresholds::default().with(Threshold::Ulps, 4.0)
     }
 
-    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Judgement {
+    fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
         match steps_between(tolerances.types, expected, actual) {
-            Some(steps) if steps > tolerances.ulps as u128 => Judgement::Mismatch,
+            Some(steps) if steps > tolerances.ulps as u128 => Ruling::Mismatch,
             Some(1..) if !expected.is_finite() || !actual.is_finite() => {
-                Judgement::Unchecked("the largest finite value is one step from Inf")
+                Ruling::Unchecked("the largest finite value is one step from Inf")
             }
-            steps => Judgement::matching(steps.is_some()),
+            steps => Ruling::matching(steps.is_some()),
         }
     }
 

@@ -2,31 +2,31 @@
 
 use fearless_simd::dispatch;
 
-use super::kernel::{self, Lane, Lanes, Prefiltered, on_lanes};
+use super::kernel::{self, Lane, Lanes, Maxima, Prefiltered, on_lanes};
 use super::{Block, BlockBits, Found, Tally};
-use crate::rule::{Envelope, Form, Judgement, ResolvedCriteria};
+use crate::rule::{Envelope, Form, Line, ResolvedCriteria, Ruling};
 use crate::tensor::{Buffer, FloatFormat, Value};
 
 /// Fewer unsettled elements than this are quicker to judge one by one than to sort into kinds first.
 const FEW: u64 = 16;
 const LARGEST_BYTE: f64 = u8::MAX as f64;
 
-/// The elements of a block, by judgement.
+/// The elements of a block, by ruling.
 #[derive(Default)]
-struct Judgements {
+struct Rulings {
     mismatches: BlockBits,
     hard: BlockBits,
     blind: Vec<(&'static str, BlockBits)>,
 }
 
-impl Judgements {
-    /// The elements that have `judgement`. Matches are not kept.
-    fn with(&mut self, judgement: Judgement) -> Option<&mut BlockBits> {
-        match judgement {
-            Judgement::Match => None,
-            Judgement::Mismatch => Some(&mut self.mismatches),
-            Judgement::HardFailure => Some(&mut self.hard),
-            Judgement::Unchecked(reason) => {
+impl Rulings {
+    /// The elements that have `ruling`. Matches are not kept.
+    fn with(&mut self, ruling: Ruling) -> Option<&mut BlockBits> {
+        match ruling {
+            Ruling::Match => None,
+            Ruling::Mismatch => Some(&mut self.mismatches),
+            Ruling::HardFailure => Some(&mut self.hard),
+            Ruling::Unchecked(reason) => {
                 let at = self.blind.iter().position(|&(known, _)| known == reason).unwrap_or_else(|| {
                     self.blind.push((reason, BlockBits::EMPTY));
                     self.blind.len() - 1
@@ -36,9 +36,9 @@ impl Judgements {
         }
     }
 
-    fn add(&mut self, judgement: Judgement, elements: BlockBits) {
+    fn add(&mut self, ruling: Ruling, elements: BlockBits) {
         if !elements.is_empty()
-            && let Some(earlier) = self.with(judgement)
+            && let Some(earlier) = self.with(ruling)
         {
             *earlier = *earlier | elements;
         }
@@ -111,11 +111,17 @@ impl Judge {
         }
     }
 
-    /// Whether everything matches in a block whose errors and `|e|` reach no higher than these.
-    pub fn clears(&self, error: f64, size: f64) -> bool {
-        self.envelope.is_some_and(|Envelope { form, inner, reach, .. }| {
-            form != Form::Steps && inner.slope >= 0.0 && error <= inner.at(0.0) && error.max(size) <= reach
-        })
+    /// A line over `|e|`, under which every error within the envelope's reach matches.
+    pub(super) fn safe_line(&self) -> Option<Line> {
+        let Envelope { form, inner, .. } = self.envelope?;
+        (form != Form::Steps && inner.slope >= 0.0).then_some(inner)
+    }
+
+    /// Whether everything matches in a block of these `maxima`, whose line, if any, was the safe one.
+    pub(super) fn clears(&self, maxima: &Maxima) -> bool {
+        let Some((line, envelope)) = self.safe_line().zip(self.envelope) else { return false };
+        let is_under = maxima.is_under_line || maxima.error <= line.at(0.0);
+        is_under && maxima.error.max(maxima.expected) <= envelope.reach
     }
 
     /// Settles what the envelope can, and returns the rest.
@@ -124,7 +130,7 @@ impl Judge {
         block: &Block,
         lanes: Lanes,
         envelope: &Envelope,
-        judgements: &mut Judgements,
+        rulings: &mut Rulings,
     ) -> BlockBits {
         let narrower = self.criteria.types.narrower().float();
         let Prefiltered { mut beyond, mut unsure } = match envelope.form {
@@ -136,20 +142,20 @@ impl Judge {
         if let Some(zone) = envelope.blind.filter(|_| !beyond.is_empty()) {
             let overlooked = beyond
                 & on_lanes!(block, lanes, |simd, e, _a| kernel::sizes_between(simd, e, zone.from, zone.to));
-            judgements.add(Judgement::Unchecked(zone.reason), overlooked);
+            rulings.add(Ruling::Unchecked(zone.reason), overlooked);
             beyond = beyond - overlooked;
         }
-        judgements.mismatches = beyond;
+        rulings.mismatches = beyond;
         if unsure.is_empty() || unsure.count() < FEW {
             return unsure;
         }
         unsure = unsure - self.within_own_step(block, envelope);
-        // No built-in rule looks past the NaN, or at the sign of two equal infinities: one judgement serves all.
+        // No built-in rule looks past the NaN, or at the sign of two equal infinities: one ruling serves all.
         let specials = on_lanes!(block, lanes, |simd, e, a| kernel::specials(simd, e, a, envelope.reach));
         let [one, nan, infinity] = [1.0, f64::NAN, f64::INFINITY].map(Value::Float);
-        judgements.add(self.criteria.judge(nan, nan, None), specials.both_nan);
-        judgements.add(self.criteria.judge(one, nan, None), specials.actual_nan);
-        judgements.add(self.criteria.judge(infinity, infinity, None), specials.same_infinity);
+        rulings.add(self.criteria.judge(nan, nan, None), specials.both_nan);
+        rulings.add(self.criteria.judge(one, nan, None), specials.actual_nan);
+        rulings.add(self.criteria.judge(infinity, infinity, None), specials.same_infinity);
         unsure - specials.both_nan - specials.actual_nan - specials.same_infinity
     }
 
@@ -170,28 +176,28 @@ impl Judge {
         )
     }
 
-    fn rule_on(&self, block: &Block) -> Judgements {
-        let mut judgements = Judgements::default();
+    fn rule_on(&self, block: &Block) -> Rulings {
+        let mut rulings = Rulings::default();
         let unsure = match self.lanes_for(block) {
-            Some((lanes, envelope)) => self.prefilter(block, lanes, envelope, &mut judgements),
+            Some((lanes, envelope)) => self.prefilter(block, lanes, envelope, &mut rulings),
             None => block.inside(),
         };
         if unsure.is_empty() {
-            return judgements;
+            return rulings;
         }
         for at in unsure.iter() {
             let (expected, actual) = block.values(at);
-            if let Some(elements) = judgements.with(self.criteria.judge(expected, actual, block.step(at))) {
+            if let Some(elements) = rulings.with(self.criteria.judge(expected, actual, block.step(at))) {
                 elements.insert(at);
             }
         }
-        judgements
+        rulings
     }
 
     /// The elements that fail under the rule. Strays outside the region are not among them.
     pub fn failures(&self, block: &Block) -> BlockBits {
-        let judgements = self.rule_on(block);
-        judgements.mismatches | judgements.hard
+        let rulings = self.rule_on(block);
+        rulings.mismatches | rulings.hard
     }
 
     /// The number of mismatches, if the envelope settles every element.
@@ -227,10 +233,10 @@ impl Judge {
                 return;
             }
         }
-        let judgements = self.rule_on(block);
-        tally.mismatches.add(Found::of(block, judgements.mismatches));
-        tally.hard.add(Found::of(block, judgements.hard));
-        for (reason, elements) in judgements.blind {
+        let rulings = self.rule_on(block);
+        tally.mismatches.add(Found::of(block, rulings.mismatches));
+        tally.hard.add(Found::of(block, rulings.hard));
+        for (reason, elements) in rulings.blind {
             tally.add_blind(reason, Found::of(block, elements));
         }
     }

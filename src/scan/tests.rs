@@ -10,7 +10,7 @@ use super::*;
 use crate::format::{npy, open_one};
 use crate::load::{Pair, Parameters, Point};
 use crate::progress::Progress;
-use crate::rule::{Judgement, ResolvedCriteria, Rule, Threshold, Types};
+use crate::rule::{ResolvedCriteria, Rule, Ruling, Threshold, Types};
 use crate::spec::Criteria;
 use crate::tensor::{Complex, DType, FloatFormat, Tensor, Tile, Value, unravel};
 
@@ -151,8 +151,8 @@ fn scalar_tally(points: &[Point], criteria: &ResolvedCriteria) -> Tally {
     for point in points {
         let here = found([point.offset]);
         match criteria.judge(point.expected, point.actual, point.step) {
-            Judgement::Mismatch => tally.mismatches.add(here),
-            Judgement::Unchecked(reason) => {
+            Ruling::Mismatch => tally.mismatches.add(here),
+            Ruling::Unchecked(reason) => {
                 tally.merge(Tally { blind: vec![(reason, here)], ..Tally::default() })
             }
             _ => {}

@@ -250,10 +250,10 @@ impl Value {
     pub(crate) fn show(self, dtype: DType) -> String {
         let Some(format) = dtype.float() else { return self.to_string() };
         self.written(|value| {
-            let identifies = |text: &String| text.parse().is_ok_and(|read| format.round(read) == value);
             // Five digits at least, so that a narrow type's value is not mistaken for a rounder one.
-            let mut candidates = (5..17).map(|digits| text::rounded(value, digits));
-            candidates.find(identifies).unwrap_or_else(|| text::exact(value))
+            let mut candidates = (5..17).map(|digits| text::to_digits(value, digits));
+            let shortest = candidates.find(|&candidate| format.round(candidate) == value);
+            shortest.map_or_else(|| text::exact(value), text::measurement)
         })
     }
 

@@ -9,7 +9,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::Overlay;
 use crate::load::Point;
-use crate::rule::Judgement;
+use crate::rule::Ruling;
 use crate::tensor::{DType, Value};
 
 /// The element under the cursor.
@@ -19,7 +19,7 @@ pub(super) struct Readout {
     /// The codes of quantised sides, each with its real value.
     pub codes: [Option<(Value, f64)>; 2],
     /// `None` outside the region.
-    pub judgement: Option<Judgement>,
+    pub ruling: Option<Ruling>,
     pub is_masked: bool,
 }
 
@@ -33,12 +33,12 @@ impl Readout {
             let real = quantisation.dequantise(codes, DType::F64).get(index).ok()?.0;
             Some((codes.get(index).ok()?.0, real.to_f64()))
         };
-        let judgement =
+        let ruling =
             pair.is_inside(index).then(|| judged.criteria.judge(point.expected, point.actual, point.step));
         Ok(Self {
             bits: [pair.expected.get(index)?.1, pair.actual.get(index)?.1],
             codes: [code(0), code(1)],
-            judgement,
+            ruling,
             is_masked: pair.is_masked(index)?,
             point,
         })

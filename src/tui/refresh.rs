@@ -75,7 +75,7 @@ impl App {
                 if self.view == View::Map {
                     self.view = self.opening_view();
                 }
-                verdicts.report.first_to_show().map_or(0, |entry| verdicts.loaded.name_of(entry))
+                verdicts.report.first_to_show(|_| true).map_or(0, |entry| verdicts.loaded.name_of(entry))
             }
         };
         self.focus_on(found);

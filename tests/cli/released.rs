@@ -116,6 +116,10 @@ fn is_shareable<T: Clone + std::fmt::Debug + PartialEq + Send + Sync + 'static>(
 #[test]
 fn a_program_that_uses_each_public_item_still_builds_and_runs() {
     let _: fn() -> std::process::ExitCode = closeup::run_cli;
+    assert_eq!(
+        [Judgement::Match, Judgement::Mismatch, Judgement::HardFailure].map(|own| own as u8),
+        [0, 1, 2]
+    );
     is_shareable::<(Criteria, Report, Error, Rule, Preset, Totals, Judgement, Value, DType)>();
 
     let floats =

@@ -1,7 +1,8 @@
 //! Finds the lowest round value of a threshold at which the mismatches fit the budget.
 
-use std::cell::OnceCell;
 use std::ops::Range;
+
+use rayon::prelude::*;
 
 use crate::analysis::round_values::RoundValues;
 use crate::analysis::sample::{Sample, SampledPoint, quantile};
@@ -25,47 +26,45 @@ pub(super) fn need(criteria: &ResolvedCriteria, threshold: Threshold, point: &Sa
     }
 }
 
-/// Makes first guesses. Block bounds know the few largest needs, and a sample knows the bulk.
-struct Guesser<'a> {
-    run: &'a JudgedPair,
-    given_sample: Option<&'a Sample>,
-    own_sample: OnceCell<Result<Sample>>,
-    progress: &'a Progress,
+/// Each span holds an element with the span's need, so the answer is about this or more.
+fn guess_by_bounds(bounds: &Bounds, rtol: f64, allowed: f64) -> f64 {
+    let spans = bounds.needs(0.0).count() as f64;
+    if allowed == 0.0 {
+        bounds.needs(rtol).fold(0.0, f64::max)
+    } else if allowed < spans {
+        quantile(bounds.needs(rtol), 1.0 - allowed / (spans - 1.0))
+    } else {
+        0.0
+    }
 }
 
-impl Guesser<'_> {
-    fn sample(&self) -> Result<&Sample> {
-        if let Some(sample) = self.given_sample {
-            return Ok(sample);
-        }
-        let sample = self.own_sample.get_or_init(|| Sample::of(&self.run.pair, self.progress));
-        sample.as_ref().map_err(Clone::clone)
+/// A first guess for each of `criteria`. Block bounds know the few largest needs, and a sample knows the bulk.
+fn guesses(
+    run: &JudgedPair,
+    threshold: Threshold,
+    criteria: &[ResolvedCriteria],
+    sample: Option<&Sample>,
+    progress: &Progress,
+) -> Result<Vec<f64>> {
+    let allowed = run.allowed() as f64;
+    let suits = |bounds: &&Bounds| bounds.form() == run.criteria.form() && threshold != Threshold::Rtol;
+    let bounds = run.bounds.as_ref().filter(suits);
+    let by_bounds = |criteria: &ResolvedCriteria| {
+        bounds.map_or(0.0, |bounds| guess_by_bounds(bounds, criteria.rtol(), allowed))
+    };
+    if criteria.is_empty() || bounds.is_some() && allowed == 0.0 {
+        return Ok(criteria.iter().map(by_bounds).collect());
     }
-
-    /// Each span holds an element with the span's need, so the answer is about this or more.
-    fn by_bounds(bounds: &Bounds, rtol: f64, allowed: f64) -> f64 {
-        let spans = bounds.needs(0.0).count() as f64;
-        if allowed == 0.0 {
-            bounds.needs(rtol).fold(0.0, f64::max)
-        } else if allowed < spans {
-            quantile(bounds.needs(rtol), 1.0 - allowed / (spans - 1.0))
-        } else {
-            0.0
-        }
-    }
-
-    fn guess(&self, criteria: &ResolvedCriteria, threshold: Threshold) -> Result<f64> {
-        let allowed = self.run.allowed() as f64;
-        let bounds = self.run.bounds.as_ref();
-        let bounds = bounds.filter(|bounds| bounds.form() == criteria.form() && threshold != Threshold::Rtol);
-        let by_bounds = bounds.map_or(0.0, |bounds| Self::by_bounds(bounds, criteria.rtol(), allowed));
-        if bounds.is_some() && allowed == 0.0 {
-            return Ok(by_bounds);
-        }
-        let passing_share = (1.0 - allowed / self.run.pair.compared().max(1) as f64).max(0.0);
-        let needs = self.sample()?.spots.iter().map(|point| need(criteria, threshold, point));
-        Ok(quantile(needs, passing_share).max(by_bounds))
-    }
+    let sample = match sample {
+        Some(sample) => sample,
+        None => &Sample::of(&run.pair, progress)?,
+    };
+    let passing_share = (1.0 - allowed / run.pair.compared().max(1) as f64).max(0.0);
+    let guess = |criteria: &ResolvedCriteria| {
+        let needs = sample.spots.iter().map(|point| need(criteria, threshold, point));
+        quantile(needs, passing_share).max(by_bounds(criteria))
+    };
+    Ok(criteria.par_iter().map(guess).collect())
 }
 
 /// The answer lies above every rung that failed, and at or below every rung that passed.
@@ -160,11 +159,9 @@ pub(super) fn least(
     sample: Option<&Sample>,
     progress: &Progress,
 ) -> Result<Vec<Option<f64>>> {
-    let guesser = Guesser { run, given_sample: sample, own_sample: OnceCell::new(), progress };
-    let mut brackets = Vec::new();
-    for criteria in criteria {
-        brackets.push(Bracket::around(guesser.guess(criteria, threshold)?, threshold, run));
-    }
+    let guesses = guesses(run, threshold, criteria, sample, progress)?;
+    let mut brackets: Vec<_> =
+        guesses.into_iter().map(|guess| Bracket::around(guess, threshold, run)).collect();
     let value_at = |rung| RoundValues { whole: threshold.is_whole() }.value(rung);
     for round in 0.. {
         let trials = trials_of(round, &brackets);

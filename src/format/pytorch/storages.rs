@@ -112,7 +112,7 @@ impl<'a> Storages<'a> {
         let unrepeated: usize = axes().filter(|&(_, stride)| stride != 0).map(|(len, _)| len).product();
         let scanned_bytes = unrepeated.min(last + 1 - offset) * dtype.size();
 
-        let bytes = self.opened.entry(&item.name).or_insert(item.bytes()?);
+        let bytes = self.opened.entry(&item.name).or_insert(item.bytes(0)?);
         let (storage, start) = bytes.storage(scanned_bytes as u64);
         let strides = axes().map(|(len, stride)| if len > 1 { stride as isize } else { 0 }).collect();
         let tensor = Tensor::stored(dtype, &shape, storage, start + (offset * dtype.size()) as u64);

@@ -151,7 +151,7 @@ impl Figure<'_> {
 pub(crate) fn save_first(
     judged: &JudgedPair,
     report: &TensorReport,
-    diagnosis: Option<&Diagnosis>,
+    diagnosis: &Diagnosis,
     path: &Path,
     progress: &Progress,
 ) -> Result<()> {
@@ -173,5 +173,5 @@ pub(crate) fn save_first(
         metrics,
         marking: Marking::On,
     };
-    figure.save(diagnosis.map(|diagnosis| (judged, diagnosis)), path, progress)
+    figure.save(Some((judged, diagnosis)), path, progress)
 }

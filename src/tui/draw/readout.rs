@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::pen::{Pen, mark, plain};
 use crate::analysis::Metric;
 use crate::analysis::tuning::{Advice, Assessment, Edge};
-use crate::rule::{Judgement, ResolvedCriteria};
+use crate::rule::{ResolvedCriteria, Ruling};
 use crate::tensor::{DType, Value};
 use crate::text::{bracketed, figure, grouped, near_one, rounded};
 use crate::tui::answers::Readout;
@@ -205,12 +205,12 @@ impl Pen<'_> {
         let readout = app.known.details.readout.as_ref()?;
         let criteria = app.criteria()?;
         let point = &readout.point;
-        let (passed, text) = match readout.judgement {
+        let (passed, text) = match readout.ruling {
             _ if readout.is_masked => (true, "masked"),
             None if point.actual.to_f64() == 0.0 => (true, "zero outside"),
             None => (false, "stray outside"),
-            Some(Judgement::Unchecked(_)) => (true, "unchecked"),
-            Some(judgement) if judgement.fails() => (false, "mismatch"),
+            Some(Ruling::Unchecked(_)) => (true, "unchecked"),
+            Some(ruling) if ruling.fails() => (false, "mismatch"),
             Some(_) => (true, "matches"),
         };
         let verdict = Item::sentence(&format!("{} {text}", mark(passed)), self.theme.verdict(passed));

@@ -1,6 +1,6 @@
 //! The pictures that make a bug plain.
 
-use super::driver::{Driver, faulty, runs};
+use super::driver::{Driver, faulty, runs, tensors};
 use crate::heatmap::palette::{Ink, Ramp, Shade};
 use crate::heatmap::picture::{Marking, Picture};
 use crate::load::Pair;
@@ -215,4 +215,16 @@ fn complex_numbers_show_both_parts_and_the_errors_of_magnitude_and_phase() {
         .shows(&["Error of magnitude", "Error of phase"]);
     let layers = &driver.app.known.details.pooled.current().unwrap().heat.layers;
     assert_eq!([layers[0][0], layers[1][0]], [0.0, std::f32::consts::FRAC_PI_2]);
+}
+
+#[test]
+fn a_layer_that_inherits_a_bug_gets_no_tolerance_on_its_own_either() {
+    let layer = |name, size: f64| {
+        let pair = faulty(&[600], |index, value| value + size * (index[0] as f64 * 1e6).sin().powi(3));
+        (name, [pair.expected, pair.actual])
+    };
+    let layers =
+        vec![layer("a", 1e-7), layer("b", 1e-7), layer("c", 2.0), layer("d", 1e-4), layer("e", 1e-4)];
+    let mut driver = Driver::new(tensors(layers), Theme::TrueColour, SIZE);
+    driver.keys("}1g").shows(&["Fix it first", "enters at c"]);
 }

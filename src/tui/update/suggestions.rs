@@ -11,6 +11,7 @@ use crate::text::{counted, grouped};
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
 use crate::tui::questions::Task;
+use crate::tui::verdicts::Verdicts;
 
 fn nearest_pass(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Vec<Action>> {
     let runs: Vec<JudgedPair> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
@@ -38,17 +39,18 @@ fn is_bug(tuned: &Tuned) -> bool {
     tuned.tuning.suggestion.is_ok() && tuned.offered(Force::No).is_none()
 }
 
-fn suggestion(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Vec<Action>> {
-    let tuned = engine::tune_name(runs, TuneOptions::default(), progress)?;
+fn suggestion(verdicts: &Verdicts, name: usize, progress: &Progress) -> Result<Vec<Action>> {
+    let comparison = &verdicts.loaded.comparison;
+    let tuned = engine::tune_name(comparison, &verdicts.scanned, name, TuneOptions::default(), progress)?;
     if is_bug(&tuned) {
         let mut text = vec![
             "No tolerance is suggested, since it would cover what looks like a bug.".into(),
             tuned.describe_bug(),
         ];
         text.extend(tuned.first_finding().map(|finding| finding.next.clone()));
-        text.push(
-            "5 shows the evidence. If the difference is meant, p jumps to a tolerance that passes.".into(),
-        );
+        let evidence =
+            if tuned.inherits_from.is_some() { "6 shows the layers" } else { "5 shows the evidence" };
+        text.push(format!("{evidence}. If the difference is meant, p jumps to a tolerance that passes."));
         return Ok(vec![Action::Popup("Fix it first", text)]);
     }
     let suggestion = match &tuned.tuning.suggestion {
@@ -98,8 +100,8 @@ fn describe_all(report: &Report, tuned: &[Tuned]) -> Vec<String> {
 }
 
 impl App {
-    /// Runs `work` on the runs in focus, recounted first since their counts may be stale.
-    fn start_with_runs(&mut self, work: fn(&[ScannedPair<'static>], &Progress) -> Result<Vec<Action>>) {
+    /// The runs in focus are recounted first, since their counts may be stale.
+    pub(super) fn jump_to_passing(&mut self) {
         let Some(focus) = self.focus() else { return };
         let first = focus.entries().start;
         let runs: Vec<_> =
@@ -108,17 +110,21 @@ impl App {
         self.task = (!runs.is_empty()).then(|| {
             Task::new(move |progress| {
                 let recounted = runs.iter().map(|run| run.under(&policy, None, progress));
-                work(&recounted.collect::<Result<Vec<_>>>()?, progress)
+                nearest_pass(&recounted.collect::<Result<Vec<_>>>()?, progress)
             })
         });
     }
 
-    pub(super) fn jump_to_passing(&mut self) {
-        self.start_with_runs(nearest_pass);
-    }
-
     pub(super) fn suggest(&mut self) {
-        if self.view == View::Tensors { self.suggest_for_all() } else { self.start_with_runs(suggestion) }
+        if self.view == View::Tensors {
+            return self.suggest_for_all();
+        }
+        let Some(focus) = self.focus().filter(|_| !self.is_focus_stale()) else {
+            return self.deferred.push(Action::Suggest);
+        };
+        let verdicts = focus.verdicts.clone();
+        let name = focus.name;
+        self.task = Some(Task::new(move |progress| suggestion(&verdicts, name, progress)));
     }
 
     /// Gives every tensor its own override, as `tune --write` does.

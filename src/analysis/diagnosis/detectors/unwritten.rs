@@ -79,7 +79,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         ),
         next: "Check that the kernel writes that part: loop bounds, launch size, and a missing copy or sync."
             .into(),
-        cause: format!("runs of {shown}"),
+        cause: format!("stretches left at {shown}"),
         index: Some(evidence.index(first)),
         share: evidence.share_of_error(|point| point.a == value),
         ..Finding::of(FindingKind::Unwritten)
