@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use crate::scan::Block;
+use crate::scan::{BLOCK, Block, BlockBits};
 use crate::tensor::Tile;
+
+/// From this many elements to a pixel, counting bits a word at a time beats adding them one by one.
+const LONG_RUN: usize = 16;
 
 /// A window of a tensor, cut into pixels. The axes that are not shown are pooled.
 ///
@@ -93,6 +96,19 @@ fn add_runs<T: Copy, V>(
     }
 }
 
+/// 1 for each element in `bits`, and 0 for the others.
+#[inline(always)]
+fn flags_of(bits: &BlockBits) -> [u32; BLOCK] {
+    let mut flags = [0; BLOCK];
+    let halves: [u32; BLOCK / 32] = std::array::from_fn(|nth| (bits.0[nth / 2] >> (nth % 2 * 32)) as u32);
+    for (flags, half) in flags.as_chunks_mut::<32>().0.iter_mut().zip(halves) {
+        for (bit, flag) in flags.iter_mut().enumerate() {
+            *flag = (half >> bit) & 1;
+        }
+    }
+    flags
+}
+
 impl Grid {
     /// One row of at most `most` pixels along `axis`.
     pub fn along(window: Tile, axis: usize, most: usize) -> Self {
@@ -178,6 +194,47 @@ impl Grid {
         (0..self.size()[side]).map(under).collect()
     }
 
+    /// The elements of the window under each pixel.
+    pub fn elements_under(&self) -> Vec<u64> {
+        let is_shown = |axis: &usize| self.cuts().into_iter().flatten().any(|cut| cut.axis == *axis);
+        let hidden = (0..self.window.extent.len()).filter(|axis| !is_shown(axis));
+        let pooled: usize = hidden.map(|axis| self.window.extent[axis]).product();
+        let [rows, columns] = [0, 1].map(|side| self.indices_under(side));
+        let mut counts = Vec::with_capacity(self.len());
+        for first in (0..self.len()).step_by(self.facet_len().max(1)) {
+            let depth = self.facets.map_or(1, |facets| self.tile_of(first).extent[facets.axis]);
+            for row in &rows {
+                counts.extend(columns.iter().map(|column| (pooled * depth * row * column) as u64));
+            }
+        }
+        counts
+    }
+
+    /// The same grid with its sides swapped, if the rows' axis is the later. Pooling into this one is
+    /// quicker, since neighbours in a block then share a row of pixels.
+    pub fn turned(&self) -> Option<Self> {
+        let swapped = |[rows, columns]: [usize; 2]| [columns, rows];
+        let [rows, columns] = self.axes;
+        (columns.is_some() && rows > columns).then(|| Self {
+            axes: [columns, rows],
+            shifts: [self.shifts[1], self.shifts[0]],
+            fold: self.fold.map(swapped),
+            ..self.clone()
+        })
+    }
+
+    /// From a value for each pixel of the [turned](Self::turned) grid, to one for each of this.
+    pub fn turn_back<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        let [height, _] = self.size();
+        let mut turned = Vec::with_capacity(values.len());
+        for facet in values.chunks(self.facet_len()) {
+            for row in 0..height {
+                turned.extend(facet[row..].iter().step_by(height));
+            }
+        }
+        turned
+    }
+
     /// Calls `visit` for each stretch of a block that moves along one axis only. It gets the first pixel,
     /// the stride to the next, the places that a whole pixel spans, and the stretch's places.
     #[inline(always)]
@@ -231,6 +288,35 @@ impl Grid {
             #[inline(always)]
             |pixel, stride, span, places| add_runs(&values[places], span, &mut totals[pixel..], stride, &add),
         ));
+    }
+
+    /// Adds the elements in `bits` to the `counts` of their pixels.
+    pub fn count(&self, block: &Block, bits: BlockBits, counts: &mut [u64]) {
+        if bits.is_empty() {
+            return;
+        }
+        let add = |count: u64, run: &[u32]| count + u64::from(run.iter().sum::<u32>());
+        if self.span_in(block) < LONG_RUN {
+            let flags = dispatch!(block.level, _ => flags_of(&bits));
+            return self.pool(block, &flags[..block.len()], counts, add);
+        }
+        dispatch!(block.level, _ => self.stretches(
+            block,
+            #[inline(always)]
+            |pixel, stride, span, places| {
+                for (nth, start) in places.clone().step_by(span).enumerate() {
+                    counts[pixel + nth * stride] += bits.count_within(start..places.end.min(start + span));
+                }
+            },
+        ));
+    }
+
+    /// How many neighbours in a block share a pixel, at most.
+    fn span_in(&self, block: &Block) -> usize {
+        let inner = self.cuts().into_iter().flatten().max_by_key(|cut| cut.axis);
+        inner.map_or(BLOCK, |inner| {
+            block.tile.extent[inner.axis + 1..].iter().product::<usize>() << inner.shift
+        })
     }
 
     /// Calls `visit` with the pixel and the place of each element of a block.

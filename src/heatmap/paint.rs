@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::frame::{Frame, Room};
-use super::palette::{Ink, Shade};
+use super::palette::{Dot, Ink, Shade};
 use super::picture::Picture;
 use super::raster::Raster;
 use crate::tensor::Tile;
@@ -61,24 +61,33 @@ fn draw_around(raster: &mut Raster, dots: &[Range<usize>; 2], ink: Ink) {
 fn draw_pixels(frame: &Frame, shades: &[Shade]) -> Raster {
     let [height, width] = frame.dots();
     let columns: Vec<_> = (0..width).map(|dot| frame.place_at(1, dot)).collect();
-    let is_hatched = frame.cell != Room::TEXT_CELL;
-    let mut dots = Vec::with_capacity(height * width);
-    for row in 0..height {
-        let pixels = &shades[frame.place_at(0, row) * frame.size[1]..];
-        dots.extend(columns.iter().enumerate().map(|(dot, &column)| match pixels.get(column) {
-            None => Shade::Blank,
-            Some(Shade::Outside | Shade::Masked) if is_hatched && (row + dot).is_multiple_of(HATCH) => {
-                Shade::Ink(Ink::Guide)
-            }
-            Some(&shade) => shade,
-        }));
+    let mut raster = Raster::filled([height, width], Shade::Blank);
+    for (place, pixels) in shades.chunks(frame.size[1]).enumerate() {
+        let line: Vec<_> = columns
+            .iter()
+            .map(|&column| pixels.get(column).map_or(Dot::BLANK, |&shade| Dot::of(shade)))
+            .collect();
+        for row in frame.start(0, place)..frame.start(0, place + 1) {
+            raster.dots[row * width..][..width].copy_from_slice(&line);
+        }
     }
-    Raster { height, width, shades: dots }
+    raster
+}
+
+/// Draws diagonal lines over what is not compared.
+fn hatch(raster: &mut Raster) {
+    let left_out = [Shade::Outside, Shade::Masked].map(Dot::of);
+    for (row, dots) in raster.dots.chunks_mut(raster.width.max(1)).enumerate() {
+        let diagonals = dots.iter_mut().skip(row.next_multiple_of(HATCH) - row).step_by(HATCH);
+        for dot in diagonals.filter(|dot| left_out.contains(dot)) {
+            *dot = Dot::of(Shade::Ink(Ink::Guide));
+        }
+    }
 }
 
 /// One dot in half a million cannot be seen, so rare failures are drawn larger than they are.
 fn enlarge_rare_failures(raster: &mut Raster, frame: &Frame, shades: &[Shade]) {
-    let most = raster.shades.len() / (RARE * LEAST_MARK * LEAST_MARK);
+    let most = raster.dots.len() / (RARE * LEAST_MARK * LEAST_MARK);
     let failing = shades.iter().enumerate().filter(|(_, shade)| shade.marks_failure());
     let mut failing: Vec<_> = failing.take(most + 1).collect();
     if failing.len() > most {
@@ -122,6 +131,7 @@ fn paint_facet(frame: &Frame, picture: &Picture, facet: usize, decorations: Deco
     if frame.cell == Room::TEXT_CELL {
         return raster;
     }
+    hatch(&mut raster);
     if let Some(tile) = decorations.tile {
         for row in frame.tile_edges(0, tile[0]) {
             raster.fill([row..row + 1, 0..raster.width], Shade::Ink(Ink::Guide));

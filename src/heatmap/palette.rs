@@ -17,7 +17,7 @@ pub(crate) const TOP_LEVEL: u8 = 32;
 /// The heat ramp starts here, so that its darkest colour stands out from no error at all.
 const HEAT_START: f64 = 0.12;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ramp {
     Matching,
     Failing,
@@ -34,10 +34,13 @@ pub(crate) fn mix(from: Rgb, to: Rgb, along: f32) -> Rgb {
 
 /// The level of a ramp at a place from 0 to 1.
 pub(crate) fn level_at(place: f32) -> u8 {
-    (place.clamp(0.0, 1.0) * f32::from(TOP_LEVEL)).round() as u8
+    // Adding a half rounds without a call into the maths library.
+    (place.clamp(0.0, 1.0) * f32::from(TOP_LEVEL) + 0.5) as u8
 }
 
 impl Ramp {
+    const ALL: [Self; 5] = [Self::Matching, Self::Failing, Self::Heat, Self::Values, Self::Diverging];
+
     /// The shade at a place from 0 to 1.
     pub fn at(self, place: f32) -> Shade {
         Shade::Level(self, level_at(place))
@@ -64,7 +67,7 @@ impl Ramp {
 }
 
 /// The colours of lines and marks. Where a cell has room for one, the later wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Ink {
     /// Grid lines, and lines to compare with.
     Guide,
@@ -79,6 +82,9 @@ pub(crate) enum Ink {
 }
 
 impl Ink {
+    const ALL: [Self; 6] =
+        [Self::Guide, Self::Passing, Self::Bright, Self::Failing, Self::Outline, Self::Shadow];
+
     pub fn of_verdict(fails: bool) -> Self {
         if fails { Self::Failing } else { Self::Passing }
     }
@@ -96,7 +102,7 @@ impl Ink {
 }
 
 /// What one dot of a picture shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shade {
     /// No part of the picture.
     Blank,
@@ -148,5 +154,62 @@ impl Shade {
             Self::Stray => (6, 0),
             Self::Ink(ink) => (7, ink as u8),
         }
+    }
+}
+
+/// A shade in one byte. A picture in real pixels has a million, which bytes copy and compare quickly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Dot(pub u8);
+
+const PLAIN_SHADES: [Shade; 6] =
+    [Shade::Blank, Shade::Outside, Shade::Masked, Shade::Zero, Shade::NonFinite, Shade::Stray];
+const FIRST_FLIP: u8 = PLAIN_SHADES.len() as u8;
+const FIRST_INK: u8 = FIRST_FLIP + 4;
+const FIRST_LEVEL: u8 = FIRST_INK + Ink::ALL.len() as u8;
+const LEVELS: u8 = TOP_LEVEL + 1;
+
+impl Dot {
+    pub const BLANK: Self = Self(0);
+
+    pub fn of(shade: Shade) -> Self {
+        if let Shade::Level(ramp, level) = shade {
+            return Self(FIRST_LEVEL + ramp as u8 * LEVELS + level);
+        }
+        Self(match shade {
+            Shade::Ink(ink) => FIRST_INK + ink as u8,
+            Shade::Flip([first, second]) => FIRST_FLIP + 2 * u8::from(first) + u8::from(second),
+            _ => PLAIN_SHADES.iter().position(|&own| own == shade).expect("the others are plain") as u8,
+        })
+    }
+
+    pub fn shade(self) -> Shade {
+        match self.0 {
+            code @ ..FIRST_FLIP => PLAIN_SHADES[usize::from(code)],
+            code @ FIRST_FLIP..FIRST_INK => {
+                Shade::Flip([code - FIRST_FLIP >= 2, (code - FIRST_FLIP) % 2 == 1])
+            }
+            code @ FIRST_INK..FIRST_LEVEL => Shade::Ink(Ink::ALL[usize::from(code - FIRST_INK)]),
+            code => Shade::Level(
+                Ramp::ALL[usize::from((code - FIRST_LEVEL) / LEVELS)],
+                (code - FIRST_LEVEL) % LEVELS,
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_shade_has_a_byte_of_its_own() {
+        let levels =
+            Ramp::ALL.into_iter().flat_map(|ramp| (0..LEVELS).map(move |level| Shade::Level(ramp, level)));
+        let flips = [[false, false], [false, true], [true, false], [true, true]].map(Shade::Flip);
+        for shade in levels.chain(flips).chain(Ink::ALL.map(Shade::Ink)).chain(PLAIN_SHADES) {
+            assert_eq!(Dot::of(shade).shade(), shade);
+        }
+        assert_eq!(Dot::BLANK.shade(), Shade::Blank);
     }
 }

@@ -2,8 +2,6 @@
 
 use std::sync::Mutex;
 
-use fearless_simd::dispatch;
-
 use super::grid::Grid;
 use crate::analysis::Metric;
 use crate::check::JudgedPair;
@@ -54,24 +52,6 @@ pub(super) fn merge_with<T: Copy>(totals: &mut [T], others: &[T], combine: impl 
     }
 }
 
-/// Adds the elements in `bits` to the counts of their pixels.
-pub(super) fn pool_count(grid: &Grid, block: &Block, bits: BlockBits, counts: &mut [u64]) {
-    if bits.is_empty() {
-        return;
-    }
-    let mut flags = [0_u32; BLOCK];
-    dispatch!(block.level, _ => {
-        for (flags, word) in flags.as_chunks_mut::<64>().0.iter_mut().zip(bits.0) {
-            for (bit, flag) in flags.iter_mut().enumerate() {
-                *flag = (word >> bit) as u32 & 1;
-            }
-        }
-    });
-    let add =
-        |count: u64, run: &[u32]| count + u64::from(run.iter().fold(0_u32, |sum, &n| sum.wrapping_add(n)));
-    grid.pool(block, &flags[..block.len()], counts, add);
-}
-
 /// Keeps the highest of `keys` under each pixel.
 pub(super) fn pool_max(grid: &Grid, block: &Block, keys: &[u32], highest: &mut [u32]) {
     grid.pool(block, keys, highest, |most, run| run.iter().fold(most, |most, &key| most.max(key)));
@@ -101,7 +81,7 @@ pub(super) fn pool_sum(grid: &Grid, block: &Block, values: &[f32], sums: &mut [f
 pub(crate) struct Overlay {
     pub mismatches: Vec<u64>,
     /// Empty without a region.
-    strays: Vec<u64>,
+    pub(super) strays: Vec<u64>,
 }
 
 impl Overlay {
@@ -115,8 +95,8 @@ impl Overlay {
     }
 
     fn add_block(&mut self, grid: &Grid, block: &Block, failures: BlockBits) {
-        pool_count(grid, block, failures, &mut self.mismatches);
-        pool_count(grid, block, block.strays, &mut self.strays);
+        grid.count(block, failures, &mut self.mismatches);
+        grid.count(block, block.strays, &mut self.strays);
     }
 
     fn merge(&mut self, other: Self) {
@@ -124,9 +104,17 @@ impl Overlay {
         merge_with(&mut self.strays, &other.strays, |own, other| own + other);
     }
 
+    /// The overlay of `grid`, from that of the [turned](Grid::turned) one.
+    fn turned_back(self, grid: &Grid) -> Self {
+        Self { mismatches: grid.turn_back(&self.mismatches), strays: grid.turn_back(&self.strays) }
+    }
+
     /// Over all of `runs`, of which there must be one. Where the window is the whole tensor, it reads
     /// only what may fail.
     pub fn of(runs: &[JudgedPair], grid: &Grid, progress: &Progress) -> Result<Self> {
+        if let Some(turned) = grid.turned() {
+            return Ok(Self::of(runs, &turned, progress)?.turned_back(grid));
+        }
         let mut all = Self::new(grid, &runs[0].pair);
         for run in runs.iter().filter(|run| run.mismatches() + run.stats.strays.count > 0) {
             let judge = Judge::new(&run.criteria);
@@ -236,8 +224,15 @@ impl Heat {
         pooling: Pooling,
         progress: &Progress,
     ) -> Result<(Self, Overlay)> {
-        let first = sources[0].pair;
-        let is_counted = pooling == Pooling::Mean || first.region.is_some() || first.mask.is_some();
+        if let Some(turned) = grid.turned() {
+            let (heat, overlay) = Self::of(sources, &turned, metrics, pooling, progress)?;
+            let layers = heat.layers.map(|layer| grid.turn_back(&layer));
+            return Ok((
+                Self { layers, compared: grid.turn_back(&heat.compared), ..heat },
+                overlay.turned_back(grid),
+            ));
+        }
+        let is_counted = sources[0].pair.leaves_some_out();
         let layer_count = if metrics[0] == metrics[1] { 1 } else { 2 };
         let mut all: Option<Totals> = None;
         for source in sources {
@@ -260,7 +255,7 @@ impl Heat {
                         values[..block.len()].iter().filter(|&&flag| flag > 0.0).count() as u64;
                 }
                 if is_counted {
-                    pool_count(grid, block, block.inside(), &mut totals.compared);
+                    grid.count(block, block.inside(), &mut totals.compared);
                 }
                 let failures = judge.as_ref().map_or(BlockBits::EMPTY, |judge| judge.failures(block));
                 totals.overlay.add_block(grid, block, failures);
@@ -272,7 +267,10 @@ impl Heat {
                 None => all = Some(own),
             }
         }
-        let Totals { layers, overlay, compared, sign_flips } = all.expect("there is a source");
+        let Totals { layers, overlay, mut compared, sign_flips } = all.expect("there is a source");
+        if pooling == Pooling::Mean && !is_counted {
+            compared = grid.elements_under().into_iter().map(|count| count * sources.len() as u64).collect();
+        }
         let layers = [0, layer_count - 1].map(|layer| layers[layer].values(&compared));
         Ok((Self { layers, compared, sign_flips }, overlay))
     }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::frame::Frame;
 use super::grid::Grid;
-use super::palette::{Shade, level_at};
-use super::pool::{Heat, Overlay, Pooling, Source, fold_by_thread};
+use super::palette::Shade;
+use super::pool::{Heat, Overlay, Pooling, Source, fold_by_thread, merge_with};
 use super::runs::across_runs;
 use super::scale::Scale;
 use crate::analysis::Metric;
@@ -124,10 +124,13 @@ impl Pooled {
         let shows_digits =
             metrics == Metric::SIDES && frame.is_readable && frame.pooling == Pooling::Max && is_real;
         let elements = shows_digits.then(|| worst_elements(runs, &frame.grid, progress)).transpose()?;
-        let scales = [0, 1].map(|layer| Scale::of(metrics[layer], &heat.layers, layer));
-        let levels = [0, 1].map(|layer| {
-            heat.layers[layer].iter().map(|&value| level_at(scales[layer].place(value))).collect()
-        });
+        let scaled = |layer: usize| {
+            let scale = Scale::of(metrics[layer], &heat.layers, layer);
+            (scale, scale.levels(&heat.layers[layer]))
+        };
+        let (first, second) = rayon::join(|| scaled(0), || scaled(1));
+        let scales = [first.0, second.0];
+        let levels = [first.1, second.1];
         let pair = derived.unwrap_or(&runs[0].pair);
         Ok(Self {
             frame,
@@ -157,14 +160,12 @@ impl Pooled {
     pub fn densities(&self, overlay: &Overlay) -> [Vec<f32>; 2] {
         let grid = &self.frame.grid;
         let mut failing = self.frame.size.map(|len| vec![0; len]);
-        for facet in (0..grid.len()).step_by(grid.facet_len()) {
-            let rows = overlay.mismatches[facet..facet + grid.facet_len()].chunks(self.frame.size[1]);
-            for (row, counts) in rows.enumerate() {
-                for (column, count) in counts.iter().enumerate() {
-                    let count = count + overlay.strays(facet + row * self.frame.size[1] + column);
-                    failing[0][row] += count;
-                    failing[1][column] += count;
-                }
+        let [by_row, by_column] = &mut failing;
+        let facets = [&overlay.mismatches, &overlay.strays].map(|counts| counts.chunks(grid.facet_len()));
+        for facet in facets.into_iter().flatten() {
+            for (total, counts) in by_row.iter_mut().zip(facet.chunks(self.frame.size[1])) {
+                *total += counts.iter().sum::<u64>();
+                merge_with(by_column, counts, |own, other| own + other);
             }
         }
         [0, 1].map(|side| {

@@ -2,25 +2,33 @@
 
 use std::ops::Range;
 
-use super::palette::Shade;
+use bytemuck::cast_slice;
+
+use super::palette::{Dot, Shade};
 
 /// Every pair of numbers here is rows, then columns.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Raster {
     pub height: usize,
     pub width: usize,
     /// Row by row.
-    pub shades: Vec<Shade>,
+    pub dots: Vec<Dot>,
+}
+
+impl PartialEq for Raster {
+    fn eq(&self, other: &Self) -> bool {
+        self.width == other.width && cast_slice::<_, u8>(&self.dots) == cast_slice::<_, u8>(&other.dots)
+    }
 }
 
 impl Raster {
     pub fn filled([height, width]: [usize; 2], shade: Shade) -> Self {
-        Self { height, width, shades: vec![shade; height * width] }
+        Self { height, width, dots: vec![Dot::of(shade); height * width] }
     }
 
     pub fn at(&self, [row, column]: [usize; 2]) -> Shade {
         if row < self.height && column < self.width {
-            self.shades[row * self.width + column]
+            self.dots[row * self.width + column].shade()
         } else {
             Shade::Blank
         }
@@ -30,7 +38,7 @@ impl Raster {
     pub fn fill(&mut self, [rows, columns]: [Range<usize>; 2], shade: Shade) {
         let end = columns.end.min(self.width);
         for row in rows.start..rows.end.min(self.height) {
-            self.shades[row * self.width..][columns.start.min(end)..end].fill(shade);
+            self.dots[row * self.width..][columns.start.min(end)..end].fill(Dot::of(shade));
         }
     }
 
@@ -64,8 +72,8 @@ impl Raster {
     pub fn paste(&mut self, column: usize, other: &Self) {
         let len = other.width.min(self.width.saturating_sub(column));
         for row in (0..other.height.min(self.height)).filter(|_| len > 0) {
-            self.shades[row * self.width + column..][..len]
-                .copy_from_slice(&other.shades[row * other.width..][..len]);
+            self.dots[row * self.width + column..][..len]
+                .copy_from_slice(&other.dots[row * other.width..][..len]);
         }
     }
 
@@ -74,8 +82,8 @@ impl Raster {
         let mut part = Self::filled([rows.len(), columns.len()], Shade::Blank);
         let columns = columns.start.min(self.width)..columns.end.min(self.width);
         for (nth, row) in (rows.start..rows.end.min(self.height)).enumerate() {
-            let own = &self.shades[row * self.width..][columns.clone()];
-            part.shades[nth * part.width..][..own.len()].copy_from_slice(own);
+            let own = &self.dots[row * self.width..][columns.clone()];
+            part.dots[nth * part.width..][..own.len()].copy_from_slice(own);
         }
         part
     }

@@ -1,5 +1,6 @@
 //! From a map's values to the levels of a ramp.
 
+use super::palette::level_at;
 use crate::analysis::{Metric, quantile};
 use crate::text::rounded;
 
@@ -78,12 +79,13 @@ impl Scale {
         }
     }
 
-    /// From 0 to 1.
-    pub fn place(self, value: f32) -> f32 {
+    /// From 0 to 1. Inlined, so that a loop takes the logarithms of the ends only once.
+    #[inline(always)]
+    fn place(self, value: f32) -> f32 {
         match self {
             Self::Log { low, high } => along(low.ln(), high.ln(), value.ln()),
             Self::Signed { low, high } => {
-                let size = Self::Log { low, high }.place(value.abs());
+                let size = along(low.ln(), high.ln(), value.abs().ln());
                 0.5 + (SIGN_GAP + (0.5 - SIGN_GAP) * size).copysign(value)
             }
             // Halves cannot overflow.
@@ -91,6 +93,10 @@ impl Scale {
             Self::AroundOne { below, .. } if value < 0.0 => along(-below, below, value),
             Self::AroundOne { above, .. } => along(-above, above, value),
         }
+    }
+
+    pub fn levels(self, values: &[f32]) -> Vec<u8> {
+        values.iter().map(|&value| level_at(self.place(value))).collect()
     }
 
     pub fn labels(self) -> Labels {

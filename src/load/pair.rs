@@ -133,6 +133,11 @@ impl<'a> Pair<'a> {
         self.expected.len()
     }
 
+    /// Whether the rule may not apply to every element.
+    pub fn leaves_some_out(&self) -> bool {
+        self.mask.is_some() || self.region.is_some()
+    }
+
     /// The elements that the mask leaves: the N of every budget and share.
     ///
     /// The first scan counts them. Before it, this reads the mask, and leaves it to the scan to report a

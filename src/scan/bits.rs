@@ -49,6 +49,12 @@ impl BlockBits {
         self.0.iter().map(|word| u64::from(word.count_ones())).sum()
     }
 
+    #[inline(always)]
+    pub fn count_within(&self, range: Range<usize>) -> u64 {
+        let words = range.start / 64..range.end.div_ceil(64);
+        words.map(|word| u64::from((self.0[word] & Self::window(word, &range)).count_ones())).sum()
+    }
+
     /// The set bits, from the lowest.
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = usize> {

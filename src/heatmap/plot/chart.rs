@@ -106,7 +106,7 @@ impl Chart {
     /// The marks alone, with lines `thickness` dots thick.
     pub fn paint_marks(&self, dots: [usize; 2], thickness: usize) -> Raster {
         let mut raster = Raster::filled(dots, Shade::Zero);
-        if raster.shades.is_empty() {
+        if raster.dots.is_empty() {
             return raster;
         }
         let count = |wanted: Ink| self.marks.iter().filter(|(_, ink)| *ink == wanted).count();
@@ -139,7 +139,7 @@ impl Chart {
     /// In real pixels.
     pub fn paint(&self, dots: [usize; 2]) -> Raster {
         let mut raster = self.paint_marks(dots, 2);
-        if let Some(threshold) = self.threshold.filter(|_| !raster.shades.is_empty()) {
+        if let Some(threshold) = self.threshold.filter(|_| !raster.dots.is_empty()) {
             let [row, _] = self.dot_of([0.0, threshold], &raster);
             raster.line([row, 0], [row, raster.width - 1], 2, Shade::Ink(Ink::Bright));
         }

@@ -12,7 +12,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::grid::Grid;
 use crate::heatmap::palette::Ink;
-use crate::heatmap::pool::{fold_by_thread, merge_with, pool_count, pool_sum};
+use crate::heatmap::pool::{fold_by_thread, merge_with, pool_sum};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, Judge, Scan};
 use crate::tensor::Tile;
@@ -72,6 +72,7 @@ impl Profile {
             long.map(|axis| Self::new(judged, axis, unit.into())).collect()
         };
         let judge = Judge::new(&judged.criteria);
+        let is_counted = share < 1.0 || judged.pair.leaves_some_out();
         let visit = |profiles: &mut Vec<Self>, block: &Block| {
             let mut squares = [0.0; BLOCK];
             Metric::Absolute.fill(block, &judged.criteria, judged.is_all_finite(), &mut squares);
@@ -85,8 +86,10 @@ impl Profile {
             let failures = judge.failures(block);
             for profile in profiles {
                 pool_sum(&profile.grid, block, &squares[..block.len()], &mut profile.squares);
-                pool_count(&profile.grid, block, failures, &mut profile.mismatches);
-                pool_count(&profile.grid, block, block.inside(), &mut profile.compared);
+                profile.grid.count(block, failures, &mut profile.mismatches);
+                if is_counted {
+                    profile.grid.count(block, block.inside(), &mut profile.compared);
+                }
             }
         };
         let merge = |all: &mut Vec<Self>, others: Vec<Self>| {
@@ -98,7 +101,11 @@ impl Profile {
         };
         let wanted = |span| is_picked(span, share);
         let scan = Scan::new(&judged.pair, progress).only(&wanted);
-        fold_by_thread(&scan, shape.len() * MOST_BINS, start, visit, merge)
+        let mut profiles = fold_by_thread(&scan, shape.len() * MOST_BINS, start, visit, merge)?;
+        for profile in profiles.iter_mut().filter(|_| !is_counted) {
+            profile.compared = profile.grid.elements_under();
+        }
+        Ok(profiles)
     }
 
     pub fn name(&self) -> &str {

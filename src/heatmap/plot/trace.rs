@@ -7,7 +7,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::grid::Grid;
 use crate::heatmap::palette::Ink;
-use crate::heatmap::pool::{fold_by_thread, merge_with, pool_count, pool_max};
+use crate::heatmap::pool::{fold_by_thread, merge_with, pool_max};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan};
 use crate::tensor::Tile;
@@ -69,7 +69,7 @@ fn totals_of(judged: &JudgedPair, grid: &Grid, progress: &Progress) -> Result<To
                 pool_max(grid, block, &keys[..block.len()], highest);
             }
         }
-        pool_count(grid, block, judge.failures(block), &mut totals.mismatches);
+        grid.count(block, judge.failures(block), &mut totals.mismatches);
     };
     let merge = |all: &mut Totals, other: Totals| {
         let planes = all.envelopes.iter_mut().flat_map(|envelope| &mut envelope.0);

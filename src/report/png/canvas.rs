@@ -77,7 +77,7 @@ impl Canvas {
     }
 
     pub fn raster(&mut self, [x, y]: [usize; 2], raster: &Raster) {
-        for (nth, shade) in raster.shades.iter().enumerate() {
+        for (nth, shade) in raster.dots.iter().map(|dot| dot.shade()).enumerate() {
             if let Some(colour) = shade.colour() {
                 self.fill([x + nth % raster.width, y + nth / raster.width], [1, 1], colour);
             }

@@ -1,10 +1,11 @@
 //! A raster as a palette and an index for each dot, which is what all three protocols want.
 
-use std::collections::HashMap;
 use std::io;
 
 use crate::heatmap::Raster;
-use crate::heatmap::palette::{BACKGROUND, Rgb, Shade};
+use crate::heatmap::palette::{BACKGROUND, Dot, Rgb};
+
+const BYTES: usize = 256;
 
 pub(super) struct Indexed {
     pub width: usize,
@@ -19,16 +20,17 @@ impl Indexed {
     pub const CLEAR: u8 = 0;
 
     pub fn of(raster: &Raster) -> Self {
-        let mut palette = vec![BACKGROUND];
-        let mut indices = HashMap::from([(Shade::Blank, Self::CLEAR)]);
-        let mut dots = Vec::with_capacity(raster.shades.len());
-        for run in raster.shades.chunk_by(PartialEq::eq) {
-            let index = *indices.entry(run[0]).or_insert_with(|| {
-                palette.push(run[0].colour().unwrap_or(BACKGROUND));
-                (palette.len() - 1) as u8
-            });
-            dots.resize(dots.len() + run.len(), index);
+        let mut is_used = [false; BYTES];
+        for dot in &raster.dots {
+            is_used[usize::from(dot.0)] = true;
         }
+        let mut palette = vec![BACKGROUND];
+        let mut indices = [Self::CLEAR; BYTES];
+        for dot in (0..=u8::MAX).map(Dot).filter(|&dot| is_used[usize::from(dot.0)] && dot != Dot::BLANK) {
+            indices[usize::from(dot.0)] = palette.len() as u8;
+            palette.push(dot.shade().colour().unwrap_or(BACKGROUND));
+        }
+        let dots = raster.dots.iter().map(|dot| indices[usize::from(dot.0)]).collect();
         Self { width: raster.width, height: raster.height, palette, dots }
     }
 
@@ -39,7 +41,7 @@ impl Indexed {
         encoder.set_palette(self.palette.as_flattened());
         encoder.set_trns([0].as_slice());
         // Indices are not quantities, so the filters that subtract neighbours only add noise.
-        encoder.set_deflate_compression(png::DeflateCompression::Level(3));
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
         encoder.set_filter(png::Filter::NoFilter);
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&self.dots)?;

@@ -15,7 +15,7 @@ use super::choice::{Pixels, Protocol};
 use super::indexed::Indexed;
 use super::{iterm2, kitty, sixel};
 use crate::heatmap::Raster;
-use crate::heatmap::palette::Shade;
+use crate::heatmap::palette::Dot;
 
 /// A patch's height in cells.
 const PATCH_ROWS: u16 = 3;
@@ -51,8 +51,8 @@ impl Image {
     }
 
     fn has_same_gaps(&self, other: &Self) -> bool {
-        let is_gap = |shade: &Shade| *shade == Shade::Blank;
-        self.raster.shades.iter().map(is_gap).eq(other.raster.shades.iter().map(is_gap))
+        let is_gap = |dot: &Dot| *dot == Dot::BLANK;
+        self.raster.dots.iter().map(is_gap).eq(other.raster.dots.iter().map(is_gap))
     }
 }
 
@@ -173,14 +173,14 @@ impl ImageSender {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::heatmap::palette::Ramp;
+    use crate::heatmap::palette::{Ramp, Shade};
 
     const CELL: [usize; 2] = [20, 10];
 
     fn noise(seed: u64) -> Image {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut raster = Raster::filled([24 * CELL[0], 50 * CELL[1]], Shade::Zero);
-        raster.shades.fill_with(|| Ramp::Heat.at(random.f32()));
+        raster.dots.fill_with(|| Dot::of(Ramp::Heat.at(random.f32())));
         Image { area: Rect::new(4, 3, 50, 24), raster }
     }
 

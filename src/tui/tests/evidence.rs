@@ -31,7 +31,7 @@ fn images_show_each_element_and_a_lone_mismatch_stays_visible() {
     let lone = faulty(&[400, 500], |index, value| value + if index == [123, 456] { 1.0 } else { 1e-6 });
     let mut driver = open(lone).with_pixels(CELL);
     driver.keys(":go 0,0\n").shows(&["pixel 1×1"]);
-    let failing = driver.images[0].raster.shades.iter().filter(|shade| shade.marks_failure()).count();
+    let failing = driver.images[0].raster.dots.iter().filter(|dot| dot.shade().marks_failure()).count();
     assert!((25..50).contains(&failing), "{failing} dots");
     driver.keys("?").draw();
     assert!(driver.images.is_empty(), "help is under an image");
