@@ -1,5 +1,6 @@
 //! Pooled values as shades. The screen and the PNG both draw these.
 
+use super::frame::Frame;
 use super::palette::{Ramp, Shade};
 use super::pool::Overlay;
 use super::pooled::Pooled;
@@ -49,18 +50,32 @@ pub(crate) struct Picture {
     pub keys: Vec<(Shade, &'static str)>,
 }
 
-/// Whether scattered mismatches fill the map.
-fn is_crowded(overlay: &Overlay, across: usize) -> bool {
-    let counts = &overlay.mismatches;
-    let share = |count: usize| count as f64 / counts.len() as f64;
-    let changes = |apart: usize| {
+fn failing_share(counts: &[u64]) -> f64 {
+    counts.iter().filter(|&&count| count > 0).count() as f64 / counts.len() as f64
+}
+
+/// Whether matches and mismatches alternate all over a facet, whose rows have `across` pixels.
+fn is_speckled(counts: &[u64], across: usize) -> bool {
+    let share_of_changes = |apart: usize| {
         let neighbours = counts.iter().zip(&counts[apart.min(counts.len())..]);
-        share(neighbours.filter(|(own, other)| (**own > 0) != (**other > 0)).count())
+        neighbours.filter(|(own, other)| (**own > 0) != (**other > 0)).count() as f64 / counts.len() as f64
     };
-    let failing = share(counts.iter().filter(|&&count| count > 0).count());
+    let failing = failing_share(counts);
+    if counts.len() < CROWD || failing <= SPARSE {
+        return false;
+    }
     let by_chance = 2.0 * failing * (1.0 - failing);
-    let is_speckled = || failing > SPARSE && changes(1).min(changes(across)) > SPECKLED * by_chance;
-    counts.len() >= CROWD && (failing > NEARLY_ALL || is_speckled())
+    share_of_changes(1).min(share_of_changes(across)) > SPECKLED * by_chance
+}
+
+/// Whether mismatches fill the map, or are scattered all over one of its facets.
+fn is_crowded(overlay: &Overlay, frame: &Frame) -> bool {
+    let counts = &overlay.mismatches;
+    if counts.len() >= CROWD && failing_share(counts) > NEARLY_ALL {
+        return true;
+    }
+    let mut facets = counts.chunks(frame.grid.facet_len());
+    facets.any(|facet| failing_share(facet) <= NEARLY_ALL && is_speckled(facet, frame.size[1]))
 }
 
 fn shades_of(pooled: &Pooled, overlay: &Overlay, shade: impl Fn(usize) -> Shade) -> Vec<Shade> {
@@ -90,7 +105,7 @@ impl Picture {
             _ if metric == Metric::FailRate => vec![Ramp::Failing],
             (Scale::Linear { .. }, _) => vec![Ramp::Values],
             _ if hides_matches => vec![Ramp::Failing],
-            (_, Marking::On) if !is_unjudged && !is_crowded(overlay, pooled.frame.size[1]) => {
+            (_, Marking::On) if !is_unjudged && !is_crowded(overlay, &pooled.frame) => {
                 vec![Ramp::Matching, Ramp::Failing]
             }
             _ => vec![Ramp::Heat],

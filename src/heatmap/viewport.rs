@@ -5,7 +5,7 @@
 use super::frame::{Arrangement, Frame, Room};
 use super::grid::{Facets, Grid};
 use super::pool::Pooling;
-use super::zoom::{Zoom, has_room_for_numbers};
+use super::zoom::{Zoom, number_width};
 use crate::load::Pair;
 use crate::tensor::Tile;
 use crate::text::joined;
@@ -122,9 +122,9 @@ impl Viewport {
         })
     }
 
-    /// Whether a matrix can show all its numbers at once.
-    pub fn has_room_for_numbers(&self, shape: &[usize], room: Room) -> bool {
-        self.axes[0].is_some() && has_room_for_numbers(self.lens(shape), room)
+    /// The cells for each number, if this is a matrix that can show them all at once.
+    pub fn number_width(&self, shape: &[usize], room: Room) -> Option<usize> {
+        self.axes[0].and(number_width(self.lens(shape), room))
     }
 
     /// The facets, how many stand side by side, and the room for each.

@@ -33,9 +33,10 @@ fn filling(dots: usize, pixels: usize, room: Room) -> Pitch {
     if 100 * whole * pixels >= least_percent * dots { Pitch::whole(whole) } else { Pitch { dots, pixels } }
 }
 
-/// Whether every element of a matrix has room for its number.
-pub(super) fn has_room_for_numbers(lens: [usize; 2], room: Room) -> bool {
-    lens[0] <= room.cells[0] && lens[1] <= room.cells[1] / NARROW_NUMBER
+/// The cells for each number of a matrix, if there is room for them all.
+pub(super) fn number_width(lens: [usize; 2], room: Room) -> Option<usize> {
+    let width = (room.cells[1] / lens[1]).min(WIDE_NUMBER);
+    (lens[0] <= room.cells[0] && width >= NARROW_NUMBER).then_some(width)
 }
 
 impl Zoom {
@@ -46,12 +47,8 @@ impl Zoom {
 
     /// A whole matrix.
     pub fn of_matrix(lens: [usize; 2], room: Room) -> Self {
-        let largest = [TALLEST, WIDE_NUMBER];
-        if has_room_for_numbers(lens, room) {
-            return Self::numbers(
-                [0, 1].map(|side| (room.cells[side] / lens[side]).min(largest[side])),
-                room,
-            );
+        if let Some(width) = number_width(lens, room) {
+            return Self::numbers([(room.cells[0] / lens[0]).min(TALLEST), width], room);
         }
         let dots = room.dots();
         let shifts =

@@ -5,7 +5,7 @@ use super::{BLOCK, Block, Bounds, BoundsPlan, Judge, Scan, Stats, Tally};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
-use crate::rule::{Line, ResolvedCriteria, Threshold};
+use crate::rule::{ResolvedCriteria, Threshold};
 use crate::tensor::unravel;
 
 /// What one pass over a pair found.
@@ -21,9 +21,6 @@ struct Gathered {
     tally: Tally,
     /// One for each part that has been merged into this one.
     recorders: Vec<Recorder>,
-    /// Testing a line spares the count where blocks pass by their rtol. It is wasted where atol alone
-    /// clears them, or where they mismatch.
-    line: Option<Line>,
 }
 
 impl Gathered {
@@ -50,19 +47,18 @@ pub(crate) fn first_scan(
         stats: Stats::new(needs_residuals(criteria)),
         tally: Tally::default(),
         recorders: vec![Recorder::default()],
-        line: None,
     };
     let visit = |gathered: &mut Gathered, block: &Block| {
-        let maxima = gathered.stats.add_block(block, gathered.line);
-        if !maxima.is_some_and(|maxima| judge.clears(&maxima)) {
+        let largest_error = gathered.stats.add_block(block);
+        let largest_size = gathered.stats.sums.max_expected;
+        if !largest_error.is_some_and(|error| judge.clears(error, largest_size)) {
             judge.count(block, &mut gathered.tally);
-            gathered.line = judge.safe_line().filter(|_| gathered.tally.mismatches.count == 0);
         }
         if let Some(plan) = &plan {
             gathered.recorders[0].add_block(plan, &judge, block);
         }
     };
-    let Gathered { mut stats, tally, recorders, .. } = scan.fold(start, visit, Gathered::merge)?;
+    let Gathered { mut stats, tally, recorders } = scan.fold(start, visit, Gathered::merge)?;
     for tensor in [&pair.expected, &pair.actual].into_iter().chain(&pair.mask) {
         tensor.verify()?;
     }

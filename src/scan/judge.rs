@@ -2,9 +2,9 @@
 
 use fearless_simd::dispatch;
 
-use super::kernel::{self, Lane, Lanes, Maxima, Prefiltered, on_lanes};
+use super::kernel::{self, Lane, Lanes, Prefiltered, on_lanes};
 use super::{Block, BlockBits, Found, Tally};
-use crate::rule::{Envelope, Form, Line, ResolvedCriteria, Ruling};
+use crate::rule::{Envelope, Form, ResolvedCriteria, Ruling};
 use crate::tensor::{Buffer, FloatFormat, Value};
 
 /// Fewer unsettled elements than this are quicker to judge one by one than to sort into kinds first.
@@ -111,17 +111,11 @@ impl Judge {
         }
     }
 
-    /// A line over `|e|`, under which every error within the envelope's reach matches.
-    pub(super) fn safe_line(&self) -> Option<Line> {
-        let Envelope { form, inner, .. } = self.envelope?;
-        (form != Form::Steps && inner.slope >= 0.0).then_some(inner)
-    }
-
-    /// Whether everything matches in a block of these `maxima`, whose line, if any, was the safe one.
-    pub(super) fn clears(&self, maxima: &Maxima) -> bool {
-        let Some((line, envelope)) = self.safe_line().zip(self.envelope) else { return false };
-        let is_under = maxima.is_under_line || maxima.error <= line.at(0.0);
-        is_under && maxima.error.max(maxima.expected) <= envelope.reach
+    /// Whether everything matches in a block whose errors and `|e|` reach no higher than these.
+    pub fn clears(&self, error: f64, size: f64) -> bool {
+        self.envelope.is_some_and(|Envelope { form, inner, reach, .. }| {
+            form != Form::Steps && inner.slope >= 0.0 && error <= inner.at(0.0) && error.max(size) <= reach
+        })
     }
 
     /// Settles what the envelope can, and returns the rest.

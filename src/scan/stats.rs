@@ -8,7 +8,7 @@ use super::peaks::{Peak, relative_to_reach};
 use super::sums::{SMALLEST_PLAIN, Sums, Term, is_near_zero};
 use super::{Block, BlockBits, Found};
 use crate::load::Point;
-use crate::rule::{Envelope, Line};
+use crate::rule::Envelope;
 use crate::tensor::Complex;
 
 /// The squares of values below this underflow in f32.
@@ -48,18 +48,17 @@ struct Measured {
 }
 
 impl Measured {
-    fn of(block: &Block, reach: f64, relative: f64, line: Option<Line>) -> Self {
+    fn of(block: &Block, reach: f64, relative: f64) -> Self {
         let moments = on_lanes!(block, |simd, e, a| kernel::moments::<_, _, false>(simd, e, a, reach));
         // A NaN or an Inf anywhere makes this test fail too.
         if moments.ee + moments.aa < reach * reach / 2.0 {
-            let maxima = on_lanes!(block, |simd, e, a| kernel::maxima::<_, _, false>(
-                simd, e, a, reach, relative, line
-            ));
+            let maxima =
+                on_lanes!(block, |simd, e, a| kernel::maxima::<_, _, false>(simd, e, a, reach, relative));
             return Self { moments, maxima, unusual: BlockBits::EMPTY };
         }
         on_lanes!(block, |simd, e, a| Self {
             moments: kernel::moments::<_, _, true>(simd, e, a, reach),
-            maxima: kernel::maxima::<_, _, true>(simd, e, a, reach, relative, line),
+            maxima: kernel::maxima::<_, _, true>(simd, e, a, reach, relative),
             unusual: kernel::unusual(simd, e, a, reach),
         })
     }
@@ -101,20 +100,19 @@ impl Stats {
         Self { residuals: with_residuals.then(Residuals::default), ..Self::default() }
     }
 
-    /// Returns the block's maxima, if all its values are within the lanes' reach. While its errors are at
-    /// hand, they are also held to `line`.
-    pub fn add_block(&mut self, block: &Block, line: Option<Line>) -> Option<Maxima> {
+    /// Returns the block's largest error in lane precision, if all its values are within the lanes' reach.
+    pub fn add_block(&mut self, block: &Block) -> Option<f64> {
         if !block.outside.is_empty() {
             self.masked += block.masked.count();
             self.strays.add(Found::of(block, block.strays));
         }
         self.add_residuals(block);
         self.add_steps(block);
-        self.add_bytes(block).or_else(|| self.add_lanes(block, line))
+        self.add_bytes(block).or_else(|| self.add_lanes(block))
     }
 
     /// Takes in a block of bytes that holds no new largest error, without decoding it.
-    fn add_bytes(&mut self, block: &Block) -> Option<Maxima> {
+    fn add_bytes(&mut self, block: &Block) -> Option<f64> {
         let (dtype, bytes) = block.plain_bytes()?;
         let relative = self.max_rel.as_ref().map_or(Fraction { error: 0, size: 1 }, |best| Fraction {
             error: best.abs().to_f64() as u16,
@@ -131,12 +129,12 @@ impl Stats {
         self.finite.add(finite);
         self.sums.add_maxima(&maxima);
         self.sums.add_near_zero(moments, finite.count);
-        Some(maxima)
+        Some(maxima.error)
     }
 
-    fn add_lanes(&mut self, block: &Block, line: Option<Line>) -> Option<Maxima> {
+    fn add_lanes(&mut self, block: &Block) -> Option<f64> {
         let reach = Envelope::lane_reach(block.pair.types());
-        let measured = Measured::of(block, reach, relative_to_reach(self.max_rel.as_ref()), line);
+        let measured = Measured::of(block, reach, relative_to_reach(self.max_rel.as_ref()));
         let is_all_ordinary = measured.unusual.is_empty();
         let ordinary = if is_all_ordinary {
             Found::inside(block)
@@ -156,7 +154,7 @@ impl Stats {
         } else {
             self.add_real_sums(block, &measured, reach, ordinary.count);
         }
-        is_all_ordinary.then_some(measured.maxima)
+        is_all_ordinary.then_some(measured.maxima.error)
     }
 
     fn add_peaks(&mut self, block: &Block, maxima: &Maxima, reach: f64) {

@@ -108,19 +108,15 @@ impl App {
     }
 
     /// The panels of the Map view, all of one size. Facets take the whole view, and a small matrix has
-    /// its two panels one above the other if only that leaves room for its numbers.
+    /// its two panels one above the other where that leaves more room for its digits.
     pub fn map_panels(&self) -> Vec<Rect> {
         let view = self.areas().view;
         let halves = self.halves();
         let upper = Rect { height: view.height / 2, ..view };
-        let has_numbers = |panel| {
-            self.shape
-                .as_ref()
-                .is_some_and(|shape| self.viewport.has_room_for_numbers(shape, self.room_in(panel)))
-        };
+        let number_width = |panel| self.viewport.number_width(self.shape.as_ref()?, self.room_in(panel));
         match self.view {
             View::Map if self.viewport.facets.is_some() => vec![view],
-            View::Map if !has_numbers(halves[0]) && has_numbers(upper) => {
+            View::Map if number_width(upper) > number_width(halves[0]) => {
                 vec![upper, Rect { y: upper.bottom(), ..upper }]
             }
             _ => halves.into(),

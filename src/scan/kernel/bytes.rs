@@ -128,7 +128,6 @@ fn measure<S: Simd>(
         error: max_error.reduce_max().into(),
         expected: max_size.reduce_max().into(),
         reaches_relative: above.simd_gt(0).any_true(),
-        is_under_line: false,
     };
     (moments.map(f64::from), maxima)
 }

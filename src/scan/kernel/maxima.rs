@@ -4,8 +4,6 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
 use super::lanes::{Counter, Lane, guarded_vectors, ordinary, splat, vectors};
-use super::prefilter::LaneLine;
-use crate::rule::Line;
 
 /// As precise as the lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -16,8 +14,6 @@ pub(crate) struct Maxima {
     pub expected: f64,
     /// Whether a relative error may reach the one that was asked about.
     pub reaches_relative: bool,
-    /// Whether a line was asked about, and every error is under it.
-    pub is_under_line: bool,
 }
 
 /// With `GUARDED`, pairs beyond `reach` count as zeros. Without it, there must be none.
@@ -31,7 +27,6 @@ pub(crate) fn maxima<S: Simd, L: Lane, const GUARDED: bool>(
     actual: &[L],
     reach: f64,
     relative: f64,
-    line: Option<Line>,
 ) -> Maxima {
     let zero = splat::<S, L>(simd, 0.0);
     let relative = L::nearest(relative);
@@ -39,8 +34,6 @@ pub(crate) fn maxima<S: Simd, L: Lane, const GUARDED: bool>(
     let mut max_expected = zero;
     let mut equal = Counter::<S, L>::new(simd);
     let mut reaching = zero.simd_gt(zero);
-    let mut above_line = zero.simd_gt(zero);
-    let line = line.map(LaneLine::<L>::of);
     for (e, a) in guarded_vectors::<S, L, GUARDED>(simd, expected, actual, reach) {
         let error = (a - e).abs();
         let size = e.abs();
@@ -49,16 +42,12 @@ pub(crate) fn maxima<S: Simd, L: Lane, const GUARDED: bool>(
         max_error = max_error.max(error);
         max_expected = max_expected.max(size);
         reaching |= error.simd_ge(size * relative) & !is_equal;
-        if let Some(line) = &line {
-            above_line |= error.simd_gt(line.at::<S>(size));
-        }
     }
     Maxima {
         differing: expected.len() as u64 - equal.total(),
         error: max_error.reduce_max().into(),
         expected: max_expected.reduce_max().into(),
         reaches_relative: reaching.any_true(),
-        is_under_line: line.is_some() && !above_line.any_true(),
     }
 }
 

@@ -102,8 +102,8 @@ fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
         let flip = &changes.flips[row];
         let values = types.map(|types| match flip.expected {
             Value::Bool(was) if area.width < NARROW => if was { "T→F" } else { "F→T" }.into(),
-            _ if area.width < WIDE => format!("{}→{}", flip.expected.rounded(3), flip.actual.rounded(3)),
-            _ => format!("{}→{}", flip.expected.show(types.expected), flip.actual.show(types.actual)),
+            _ if area.width < WIDE => format!("{} → {}", flip.expected.rounded(3), flip.actual.rounded(3)),
+            _ => format!("{} → {}", flip.expected.show(types.expected), flip.actual.show(types.actual)),
         });
         let kind = flip.margin.map_or("", |_| match (area.width, flip.near_tie) {
             (..NARROW, true) => "near",

@@ -92,10 +92,15 @@ fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(u8, Span<'static>)> {
     parts
 }
 
-/// As the screen narrows the tabs lose their padding, and then their names.
+/// As the screen narrows the tabs lose their padding, then the list of a lone tensor, and then their names.
 fn tabs(pen: &mut Pen, area: Rect) {
-    let views = pen.app.views();
-    let bare_width: usize = views.iter().map(|view| view.name().len() + 3).sum();
+    let width_of = |views: &[View]| views.iter().map(|view| view.name().len() + 3).sum::<usize>();
+    let mut views = pen.app.views();
+    let is_lone = pen.app.known.loaded.latest().is_some_and(|loaded| loaded.names.len() == 1);
+    if is_lone && width_of(&views) >= area.width.into() {
+        views.retain(|&view| view != View::Tensors || view == pen.app.view);
+    }
+    let bare_width = width_of(&views);
     let is_padded = bare_width + views.len() <= area.width.into();
     let has_names = bare_width < area.width.into();
     let mut column = usize::from(!is_padded);

@@ -26,16 +26,27 @@ pub(super) fn swatch(theme: Theme, shade: Shade, glyph: &'static str) -> Span<'s
     }
 }
 
+fn shade_along(ramp: Ramp, at: usize, len: usize) -> Shade {
+    ramp.at(at as f32 / (len.max(2) - 1) as f32)
+}
+
 /// The scale in one row. Two ramps share it, one above the other, as they share its values.
 fn bar(theme: Theme, ramps: &[Ramp], len: usize) -> impl Iterator<Item = Span<'static>> {
     (0..len).map(move |at| {
-        let [upper, lower] =
-            [ramps[0], ramps[ramps.len() - 1]].map(|ramp| ramp.at(at as f32 / (len.max(2) - 1) as f32));
+        let [upper, lower] = [ramps[0], ramps[ramps.len() - 1]].map(|ramp| shade_along(ramp, at, len));
         match theme.colour(upper).zip(theme.colour(lower)).filter(|_| theme != Theme::Mono) {
             Some((top, bottom)) => Span::styled("▀", Style::new().fg(top).bg(bottom)),
             None => swatch(theme, lower, "█"),
         }
     })
+}
+
+/// In a border, one ramp takes only the lower half of its row, to stand clear of the strip above it.
+fn slim_bar(theme: Theme, ramps: &[Ramp], len: usize) -> Vec<Span<'static>> {
+    match ramps {
+        [ramp] => (0..len).map(|at| swatch(theme, shade_along(*ramp, at, len), "▄")).collect(),
+        _ => bar(theme, ramps, len).collect(),
+    }
 }
 
 /// The rarest first, since those are the ones that need explaining.
@@ -65,7 +76,7 @@ pub(super) fn draw(pen: &mut Pen, panel: Rect, below: Rect, picture: &Picture) {
         }
         Some((ramps, labels)) => {
             line.push_span(plain(&format!("{} ", labels.low), theme.dim()));
-            line.extend(bar(theme, ramps, width / 5));
+            line.extend(slim_bar(theme, ramps, width / 5));
             line.push_span(plain(&format!(" {} {} ", labels.high, labels.kind), theme.dim()));
             line.push_span(plain("─ ", theme.border()));
         }

@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 use super::pen::{Pen, mark, plain};
 use crate::analysis::Metric;
 use crate::analysis::tuning::{Advice, Assessment, Edge};
+use crate::check::CheckKind;
 use crate::rule::{ResolvedCriteria, Ruling};
 use crate::tensor::{DType, Value};
 use crate::text::{bracketed, figure, grouped, near_one, rounded};
@@ -101,11 +102,15 @@ impl Pen<'_> {
         let mut checks: Vec<_> = report.checks.iter().collect();
         checks.sort_by_key(|check| check.passed);
         for check in checks {
-            items.push(labelled(
-                &format!("{} {}", mark(check.passed), check.name),
-                theme.verdict(check.passed),
-                &check.text,
-            ));
+            let text = match check.kind {
+                // Right after its label, `3,058, 0 allowed` would read as one number.
+                CheckKind::Budget => {
+                    format!("{} ({} allowed)", grouped(report.mismatches), grouped(report.allowed_mismatches))
+                }
+                _ => check.text.clone(),
+            };
+            let label = format!("{} {}", mark(check.passed), check.name);
+            items.push(labelled(&label, theme.verdict(check.passed), &text));
         }
         if report.nan_disagreements + report.inf_disagreements > 0 {
             let counts = format!(

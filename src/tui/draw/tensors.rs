@@ -99,7 +99,11 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let listed = app.listed_tensors();
     let filter = if app.filter.is_empty() { String::new() } else { format!(" matching {}", app.filter) };
     let place = grouped((app.selected_row() + 1).min(listed.len()));
-    let remark = format!("{place} of {}{filter}, by {}", grouped(listed.len()), app.tensor_order().name());
+    let order = match app.tensor_order() {
+        TensorOrder::Running if !has_order => String::new(),
+        order => format!(", by {}", order.name()),
+    };
+    let remark = format!("{place} of {}{filter}{order}", grouped(listed.len()));
     let inside = pen.frame(lower, "Tensors", &pen.remark(app.known.verdicts.is_stale(), remark));
     let names: Vec<_> = layers.iter().map(|tensor| tensor.name.as_str()).collect();
     let mut columns = table::columns(&TITLES, sorted_column(app.tensor_order()));

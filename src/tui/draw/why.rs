@@ -17,6 +17,8 @@ use crate::tui::focus::Focus;
 /// Longer lines are hard to read.
 const WIDEST_TEXT: usize = 120;
 const MOST_NOTES: usize = 8;
+/// Once the nature has scrolled away, it stands in the border after the title.
+const BADGE_COLUMN: usize = 7;
 /// A chart needs this many rows, with its border and its labels.
 const LEAST_CHART_HEIGHT: u16 = 6;
 
@@ -47,13 +49,16 @@ impl Page {
     }
 }
 
+fn badge(pen: &Pen, nature: Nature) -> Span<'static> {
+    let style = pen.theme.nature(nature).reversed().bold();
+    let word = format!(" {} ", nature.to_string().to_uppercase());
+    plain(&word, pen.theme.unless_stale(pen.app.known.details.why.is_stale(), style))
+}
+
 fn write_diagnosis(page: &mut Page, pen: &Pen, diagnosis: &Diagnosis) {
     let theme = pen.theme;
     let is_stale = pen.app.known.details.why.is_stale();
     let text = theme.unless_stale(is_stale, Style::new());
-    let nature = format!(" {} ", diagnosis.nature.to_string().to_uppercase());
-    let label =
-        plain(&nature, theme.unless_stale(is_stale, theme.nature(diagnosis.nature).reversed().bold()));
     let gist = match diagnosis.nature {
         Nature::Systematic => {
             "The errors follow a pattern. Look for the cause before you loosen a tolerance."
@@ -61,7 +66,7 @@ fn write_diagnosis(page: &mut Page, pen: &Pen, diagnosis: &Diagnosis) {
         Nature::Noise | Nature::Unknown => "",
     };
     page.gap();
-    page.paragraph(None, label, diagnosis.summary.as_deref().unwrap_or(gist), text);
+    page.paragraph(None, badge(pen, diagnosis.nature), diagnosis.summary.as_deref().unwrap_or(gist), text);
     for (nth, finding) in diagnosis.findings.iter().enumerate() {
         let pointer = if nth == pen.app.selected_row() { "▸" } else { "·" };
         page.gap();
@@ -130,6 +135,9 @@ fn draw_text(pen: &mut Pen, area: Rect) {
     let hidden = page.lines.len().saturating_sub(height);
     let least = end.saturating_sub(height).min(start);
     let scroll = (least + app.why_scroll).min(hidden);
+    if let Some(diagnosis) = app.known.details.diagnosis().filter(|_| scroll > 0) {
+        pen.line(area, (BADGE_COLUMN, 0), badge(pen, diagnosis.nature));
+    }
     if scroll < hidden {
         pen.bottom_line(area, plain(" ↓ more ", pen.theme.accent()));
     }
