@@ -6,8 +6,10 @@ use crate::bench::{Bench, CLOSEUP, Measurement, median, peak_memory};
 use crate::data::{files_in, prepare};
 
 const ROUNDS: usize = 7;
+/// With fewer, one slow run would be the median.
+const LEAST_ROUNDS: usize = 3;
 /// A slow row stops early, so that the whole table takes minutes.
-const TIME_PER_ROW: Duration = Duration::from_millis(1500);
+const TIME_PER_ROW: Duration = Duration::from_secs(4);
 
 /// What a row's time is divided by.
 #[derive(Clone, Copy)]
@@ -57,7 +59,7 @@ pub fn row(bench: &Bench, name: &str, arguments: &str, unit: Unit, target: Optio
     let mut times = Vec::new();
     let mut unit_times = Vec::new();
     let start = Instant::now();
-    while times.len() < ROUNDS && start.elapsed() < TIME_PER_ROW {
+    while times.len() < LEAST_ROUNDS || times.len() < ROUNDS && start.elapsed() < TIME_PER_ROW {
         let Some((unit_time, time)) = time(unit_program, &unit_arguments).zip(time(CLOSEUP, arguments))
         else {
             return println!("| {name} | needs GNU dd | | | |");

@@ -228,3 +228,18 @@ fn a_layer_that_inherits_a_bug_gets_no_tolerance_on_its_own_either() {
     let mut driver = Driver::new(tensors(layers), Theme::TrueColour, SIZE);
     driver.keys("}1g").shows(&["Fix it first", "enters at c"]);
 }
+
+#[test]
+fn a_small_matrix_takes_the_layout_that_shows_its_differing_digits() {
+    let sides = [0.123_456_7, 0.123_456_9].map(|value| tensor_of(DType::F32, &[6, 6], &[value; 36]));
+    let [expected, actual] = sides;
+    let text = open(Pair::new(expected, actual)).text();
+    assert!(text.matches("0.123456").count() >= 72, "{text}");
+}
+
+#[test]
+fn on_a_small_screen_why_keeps_its_answer_and_speckled_facets_have_one_ramp() {
+    let mut driver = Driver::conv(Theme::TrueColour, (80, 24));
+    driver.keys("5").shows(&["NOISE", "Next:"]).keys("1S");
+    assert_eq!(picture(&driver).scale.unwrap().0, [Ramp::Heat]);
+}
