@@ -43,6 +43,7 @@ LAST_ROW_WRONG = np.concatenate([E[:-1], -E[-1:]])
         ([float("nan")], [float("nan")], {"equal_nan": True}, {"equal_nan": False}),
         ({"a": E, "b": [E, -E]}, {"a": E, "b": [E, E]}, {"only": ["a", "b.0"]}, {"ignore": "a"}),
         ([1 + 1j], np.complex64([1 - 1j]), {"atol": 2}, {"atol": 1.9}),
+        ([2**63 + 1], [2**63], {"atol": 1}, {}),
         (E.astype(">f8")[::2] + 1, E[::2], {"atol": 1.1}, {}),
     ],
 )
@@ -61,6 +62,8 @@ def test_each_option_is_a_flag(actual, expected, passing, failing):
         (np.array(["a"]), {}, "not numbers"),
         ({"a.b": E, "a": {"b": E}}, {}, "a.b"),
         ({}, {}, "no tensor"),
+        ([2**70 + 1], {}, "64 bits"),
+        ([-1, 2**63 + 1], {}, "64 bits"),
     ],
 )
 def test_what_cannot_be_compared_is_no_verdict(actual, options, message):

@@ -15,6 +15,8 @@ ALIGNMENT = 64
 MAGIC = b"\x93NUMPY\x01\x00"
 # NumPy's own limit. It also ends the descent into a list that holds itself.
 MAX_AXES = 64
+I64_RANGE = range(-(2**63), 2**63)
+U64_RANGE = range(2**64)
 
 
 class Array(NamedTuple):
@@ -61,11 +63,22 @@ def plain_numbers(value: Any) -> tuple[tuple[int, ...], list[Any]] | None:
     return (tuple(shape), level) if all(isinstance(item, numbers.Number) for item in level) else None
 
 
+def from_integers(shape: tuple[int, ...], items: list[int]) -> Array:
+    """Raises `ValueError` rather than round them, which could make different integers equal."""
+    if all(item in I64_RANGE for item in items):
+        return Array(f"{NATIVE}i8", shape, lambda: array.array("q", items))
+    if all(item in U64_RANGE for item in items):
+        return Array(f"{NATIVE}u8", shape, lambda: array.array("Q", items))
+    if all(abs(item) <= sys.float_info.max and float(item) == item for item in items):
+        return Array(f"{NATIVE}f8", shape, lambda: array.array("d", items))
+    raise ValueError("the integers do not fit in 64 bits; convert them to floats if they may be rounded")
+
+
 def from_numbers(shape: tuple[int, ...], items: list[Any]) -> Array:
     if items and all(isinstance(item, bool) for item in items):
         return Array("|b1", shape, lambda: bytes(items))
-    if items and all(isinstance(item, numbers.Integral) and -(2**63) <= int(item) < 2**63 for item in items):
-        return Array(f"{NATIVE}i8", shape, lambda: array.array("q", items))
+    if items and all(isinstance(item, numbers.Integral) for item in items):
+        return from_integers(shape, [int(item) for item in items])
     values = [complex(item) for item in items]
     if any(isinstance(item, numbers.Complex) and not isinstance(item, numbers.Real) for item in items):
         parts = [part for value in values for part in (value.real, value.imag)]
