@@ -78,6 +78,14 @@ def test_capture_saves_it_with_its_checks(project):
     assert [check["name"] for check in entry["checks"] if not check["passed"]] == ["min-cosine"]
 
 
+def test_capture_finds_an_input_that_was_named_by_a_relative_path(project):
+    np.save(project.folder / "mask.npy", [True, True, False])
+    project.write("import closeup\ncloseup.assert_close([1.0, 2.0, 3.0], [1.0, 3.0, 4.0], mask='mask.npy')")
+    project.capture_python("test_it.py")
+    (entry,) = project.entries()
+    assert (entry["mismatches"], entry["masked"]) == (1, 1)
+
+
 def test_look_prints_where_there_is_no_terminal(capsys):
     closeup.look(E, E + 1)
     assert "FAIL" in capsys.readouterr().out

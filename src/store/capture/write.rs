@@ -43,7 +43,7 @@ pub(crate) fn member_folder(assertion: &Path, member: &str) -> Result<PathBuf> {
 /// Writes all but the tensors.
 pub(crate) fn describe(folder: &Path, manifest: &Manifest, criteria: &Criteria, runs: usize) -> Result<()> {
     let policy = Policy { defaults: criteria.clone(), ..Policy::default() };
-    write_text(&folder.join(TOLERANCES), &tolerances::to_text(&policy))?;
+    tolerances::write(&folder.join(TOLERANCES), &policy)?;
     write_text(&folder.join(MANIFEST), &manifest.to_text(runs)?)
 }
 
