@@ -40,16 +40,22 @@ const WORST_POSITIONS_SHOWN: usize = 3;
 /// Longer labels push their own line out, and not every other one.
 const MAX_LABEL_WIDTH: usize = 56;
 
+/// `share` is from 0 to 1.
+fn as_percent(share: f64) -> String {
+    // More parts than a tensor has positions, so that one changed position never reads as 100%.
+    const PARTS: u64 = 1_000_000_000_000;
+    percent((share * PARTS as f64).round() as u64, PARTS)
+}
+
 impl Logits {
     fn describe(&self) -> String {
-        let share = |share: f64| percent((share * 1e6).round() as u64, 1_000_000);
         format!(
             "KL mean {}, max {}; top-1 agrees in {} of {}, top-5 in {}",
             figure(self.kl_mean),
             figure(self.kl_max),
-            share(self.top1),
+            as_percent(self.top1),
             counted(self.positions, "position"),
-            share(self.top5)
+            as_percent(self.top5)
         )
     }
 
@@ -300,5 +306,16 @@ impl Display for Report {
             tensor.write_text(&mut out, ink, &label, self.tensors.len() == 1 || tensor.role == Role::Entry);
         }
         writeln!(f, "{out}{}", self.summary(ink))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_changed_position_in_millions_is_not_full_agreement() {
+        assert_eq!(as_percent(2_999_999.0 / 3e6), ">99.9%");
+        assert_eq!(as_percent(1.0), "100%");
     }
 }

@@ -114,6 +114,18 @@ fn logits_warn_of_a_harmless_shift_and_of_a_loose_figure() {
 }
 
 #[test]
+fn a_figure_that_fails_is_never_rounded_to_its_limit() {
+    let scratch = Scratch::new();
+    let expected = [1.0, 0.0].repeat(100_000);
+    let mut actual = expected.clone();
+    actual[1] = 2.0001;
+    scratch.floats("e.npy", &[100_000, 2], &expected).floats("a.npy", &[100_000, 2], &actual);
+    scratch
+        .run("check e.npy a.npy --logits 1 --rule none --min-top1 1 --max-error 2")
+        .gives(1, &["min-top1: 0.99999, at least 1", "max-error: 2.0001, limit 2"]);
+}
+
+#[test]
 fn logits_along_any_axis_give_the_figures_of_the_definition() {
     let scratch = Scratch::new();
     let (expected, actual) = (random_values(0, 3 * 37 * 200), random_values(1, 3 * 37 * 200));

@@ -1,10 +1,15 @@
 //! What a check with a limit has to say about itself.
 
+use std::ops::RangeInclusive;
+
 use crate::check::{Check, CheckKind, Measurements};
 use crate::load::Pair;
 use crate::rule::{Limit, ResolvedCriteria, Threshold};
 use crate::scan::Stats;
-use crate::text::{counted, exact, figure};
+use crate::text::{counted, exact, figure, rounded};
+
+/// From one digit more than a figure usually has, to all that an f64 holds.
+const FURTHER_DIGITS: RangeInclusive<usize> = 5..=17;
 
 /// What a pair needs in order to have some figure.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +33,22 @@ impl Requirement {
             Self::Logits => "--logits AXIS",
         }
     }
+}
+
+fn is_within(threshold: Threshold, value: f64, limit: f64) -> bool {
+    match threshold.limit() {
+        Limit::AtMost => value.abs() <= limit,
+        Limit::AtLeast => value >= limit,
+    }
+}
+
+/// `shown` is a failing `value`, rounded. Where that would read as a pass, it gets more digits.
+fn visibly_failing(shown: String, threshold: Threshold, value: f64, limit: f64) -> String {
+    let reads_as_pass = |text: &str| text.parse().is_ok_and(|number| is_within(threshold, number, limit));
+    if !reads_as_pass(&shown) {
+        return shown;
+    }
+    FURTHER_DIGITS.map(|digits| rounded(value, digits)).find(|text| !reads_as_pass(text)).unwrap_or(shown)
 }
 
 pub(crate) trait LimitedCheck: Sync {
@@ -65,14 +86,16 @@ pub(crate) trait LimitedCheck: Sync {
             return (self.requires() == Some(Requirement::References)).then_some(failed);
         };
         let stats = self.stats(measured);
-        let (is_within, bound) = match threshold.limit() {
-            Limit::AtMost => (value <= limit, "limit"),
-            Limit::AtLeast => (value >= limit, "at least"),
+        let bound = match threshold.limit() {
+            Limit::AtMost => "limit",
+            Limit::AtLeast => "at least",
         };
         let (passed, shown) = if stats.non_finite() > 0 {
             (false, format!("NaN or Inf disagrees in {}", counted(stats.non_finite(), "element")))
+        } else if is_within(threshold, value, limit) {
+            (true, self.show(value))
         } else if !value.is_nan() {
-            (is_within, self.show(value))
+            (false, visibly_failing(self.show(value), threshold, value, limit))
         } else if stats.sums.differing == 0 {
             (true, "undefined, but the sides are equal".into())
         } else {
@@ -87,7 +110,9 @@ pub(crate) trait LimitedCheck: Sync {
 
 impl Check {
     pub(super) fn limited(threshold: Threshold, value: f64, limit: f64, passed: bool) -> Self {
-        let text = format!("{}, limit {}", figure(value), exact(limit));
+        let shown =
+            if passed { figure(value) } else { visibly_failing(figure(value), threshold, value, limit) };
+        let text = format!("{shown}, limit {}", exact(limit));
         Self { name: threshold.to_string(), value, limit, passed, text, kind: CheckKind::Limited(threshold) }
     }
 }
