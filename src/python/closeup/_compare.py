@@ -12,11 +12,13 @@ import zipfile
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _npz
 from ._npy import as_array, is_array
 
+# The binary's exit codes that are verdicts.
+PASSED = 0
 FAILED = 1
 # These flags are given once for each item of a list.
 REPEATED = ("only", "ignore", "exact")
@@ -76,6 +78,11 @@ def flags(name: str, value: Any, folder: Path) -> list[str]:
     return [f"{flag}={float(value) if is_array(value) else value}"]
 
 
+class Outcome(NamedTuple):
+    passed: bool
+    report: str
+
+
 class Inputs:
     """Two sides and their options, on disk."""
 
@@ -88,16 +95,15 @@ class Inputs:
             save(actual, self.folder / "actual"),
         ]
 
-    def run(self, subcommand: str) -> tuple[bool, str]:
-        """Whether they passed, and the report."""
+    def run(self, subcommand: str) -> Outcome:
         command = [find_binary(), subcommand, *self.arguments]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
         # The files are about to go, so their folder would only be clutter.
         clutter = f"{self.folder}{os.sep}"
-        if done.returncode not in (0, FAILED):
+        if done.returncode not in (PASSED, FAILED):
             message = done.stderr.strip() or done.stdout.strip() or f"closeup exited with {done.returncode}"
             raise ValueError(message.replace(clutter, ""))
-        return done.returncode == 0, done.stdout.replace(clutter, "")
+        return Outcome(done.returncode == PASSED, done.stdout.replace(clutter, ""))
 
 
 @contextlib.contextmanager
@@ -114,10 +120,11 @@ def look(expected: Any, actual: Any, **options: Any) -> None:
     """
     with saved(expected, actual, options) as inputs:
         if not sys.stdout.isatty():
-            print(inputs.run("explain")[1], end="")
+            print(inputs.run("explain").report, end="")
             return
         sys.stdout.flush()
-        if subprocess.run([find_binary(), *inputs.arguments], check=False).returncode not in (0, FAILED):
+        done = subprocess.run([find_binary(), *inputs.arguments], check=False)
+        if done.returncode not in (PASSED, FAILED):
             raise ValueError("closeup could not compare them; its message is above")
 
 
@@ -134,7 +141,7 @@ def assert_close(actual: Any, expected: Any, **options: Any) -> None:
     """
     __tracebackhide__ = True
     with saved(expected, actual, options) as inputs:
-        if inputs.run("check")[0]:
+        if inputs.run("check").passed:
             return
-        report = inputs.run("explain")[1]
+        report = inputs.run("explain").report
     raise AssertionError(f"the tensors are not close\n{report.rstrip()}")

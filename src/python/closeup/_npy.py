@@ -13,6 +13,8 @@ NATIVE = "<" if sys.byteorder == "little" else ">"
 # The format pads its header so that the data starts at a multiple of this.
 ALIGNMENT = 64
 MAGIC = b"\x93NUMPY\x01\x00"
+# The header's length follows the magic, in this many bytes.
+LENGTH_BYTES = 2
 # NumPy's own limit. It also ends the descent into a list that holds itself.
 MAX_AXES = 64
 I64_RANGE = range(-(2**63), 2**63)
@@ -33,9 +35,9 @@ class Array(NamedTuple):
 
     def write(self, file: IO[bytes]) -> None:
         header = repr({"descr": self.code, "fortran_order": False, "shape": self.shape})
-        unpadded = len(MAGIC) + 2 + len(header) + 1
+        unpadded = len(MAGIC) + LENGTH_BYTES + len(header) + len("\n")
         header += " " * (-unpadded % ALIGNMENT) + "\n"
-        file.write(MAGIC + len(header).to_bytes(2, "little") + header.encode())
+        file.write(MAGIC + len(header).to_bytes(LENGTH_BYTES, "little") + header.encode())
         if self.size():
             file.write(self.load())
 
@@ -44,14 +46,23 @@ def is_torch(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def is_numpy_scalar(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("numpy"), "generic", ()))
+
+
 def is_array(value: Any) -> bool:
     """Whether this is an array of some library. NumPy's scalars are not."""
     kind = type(value)
-    is_scalar = isinstance(value, getattr(sys.modules.get("numpy"), "generic", ()))
-    return hasattr(kind, "__array__") and hasattr(kind, "shape") and not is_scalar
+    return hasattr(kind, "__array__") and hasattr(kind, "shape") and not is_numpy_scalar(value)
 
 
-def plain_numbers(value: Any) -> tuple[tuple[int, ...], list[Any]] | None:
+class Numbers(NamedTuple):
+    shape: tuple[int, ...]
+    # In C order.
+    items: list[Any]
+
+
+def plain_numbers(value: Any) -> Numbers | None:
     """The shape and the items of a number, or of evenly nested lists of numbers."""
     shape: list[int] = []
     level = [value]
@@ -60,7 +71,7 @@ def plain_numbers(value: Any) -> tuple[tuple[int, ...], list[Any]] | None:
             return None
         shape.append(len(level[0]))
         level = [inner for item in level for inner in item]
-    return (tuple(shape), level) if all(isinstance(item, numbers.Number) for item in level) else None
+    return Numbers(tuple(shape), level) if all(isinstance(item, numbers.Number) for item in level) else None
 
 
 def from_integers(shape: tuple[int, ...], items: list[int]) -> Array:
@@ -99,6 +110,7 @@ def from_torch(tensor: Any) -> Array:
         tensor = tensor.float()
     elif name.startswith(("bits", "float4")):
         raise ValueError(f"{tensor.dtype} is packed; unpack it first")
+    # For the other types, NumPy's letter is the first of PyTorch's name.
     kind = {"bfloat16": "V", "bool": "b"}.get(name, name[0])
 
     def load() -> Any:
@@ -154,4 +166,4 @@ def as_array(value: Any) -> Array:
     plain = plain_numbers(value)
     if plain is None:
         raise ValueError(f"a {type(value).__name__} is not an array of numbers")
-    return from_numbers(*plain)
+    return from_numbers(plain.shape, plain.items)

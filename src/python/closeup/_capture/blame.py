@@ -49,7 +49,8 @@ def led_to(suspect: Suspect, failure: list[Place]) -> bool:
     for place in shared:
         line = suspect.lines[place.frame.f_code]
         statements = source.statements_at(place.file(), place.line)
-        if line != place.line and not (statements and line in source.lines_of(statements[-1])):
+        is_within = line == place.line or (statements and line in source.lines_of(statements[-1]))
+        if not is_within:
             return line in source.feeding_lines(place.file(), place.line)
     return bool(shared)
 
@@ -64,7 +65,7 @@ def without_repeats(records: list[Path]) -> list[Path]:
     """Some helpers compare once for the verdict, and again for the message."""
     kept: list[Path] = []
     for record in records:
-        is_whole = staging.size_of(record) > 0
-        if not (kept and is_whole and staging.size_of(kept[-1]) > 0 and are_alike(kept[-1], record)):
+        both_have_tensors = kept and staging.size_of(kept[-1]) > 0 and staging.size_of(record) > 0
+        if not (both_have_tensors and are_alike(kept[-1], record)):
             kept.append(record)
     return kept

@@ -6,6 +6,8 @@ import enum
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Callable, NamedTuple
 
+from .._npy import plain_numbers
+
 
 class Member(NamedTuple):
     """One pair of tensors. An assertion on mappings or sequences has several."""
@@ -57,7 +59,7 @@ class Target(NamedTuple):
         return "pytest.approx" if self.module == "pytest" else f"{self.module}.{self.path}"
 
 
-def tolerances(rule: str, atol: Any, rtol: Any, equal_nan: Any) -> dict[str, Any]:
+def tolerances(rule: str, atol: Any, rtol: Any, *, equal_nan: Any) -> dict[str, Any]:
     """A tolerance of `None` is the rule's default."""
     criteria: dict[str, Any] = {"rule": rule, "equal-nan": bool(equal_nan)}
     for name, value in (("atol", atol), ("rtol", rtol)):
@@ -71,6 +73,10 @@ def tolerances(rule: str, atol: Any, rtol: Any, equal_nan: Any) -> dict[str, Any
 
 def is_sequence(value: Any) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
+
+
+def are_plain_numbers(*sides: Any) -> bool:
+    return all(plain_numbers(side) is not None for side in sides)
 
 
 def paired(

@@ -17,7 +17,8 @@ from .staging import Shelf, harmless
 
 @contextlib.contextmanager
 def busy() -> Iterator[None]:
-    before, BUSY.active = BUSY.active, True
+    before = BUSY.active
+    BUSY.active = True
     try:
         yield
     finally:
@@ -84,12 +85,14 @@ def test_failed(error: BaseException | None, traceback: TracebackType | None = N
         return
     with busy():
         in_workers = [each for each in SESSION.scope.staged(Shelf.RAISED) if f"-{origin()}-" not in each.name]
-        keep(causes_of(error, places) + in_workers or guessed(error, places))
+        causes = causes_of(error, places) + in_workers
+        keep(causes or guessed(error, places))
 
 
 def failed_between_tests(name: str, error: BaseException | None) -> None:
     """As `test_failed`, for a module that fails while it is collected, or a class while it is set up."""
-    before, SESSION.scope.test = SESSION.scope.test, name
+    before = SESSION.scope.test
+    SESSION.scope.test = name
     test_failed(error)
     SESSION.scope.test = before
 

@@ -15,7 +15,9 @@ from .stack import Place
 
 EXPECTED_NAME = re.compile(r"ref|exp|desired|gold|want|true|truth|target|tgt|correct|baseline", re.IGNORECASE)
 # Methods and functions that give an array's values in another type or on another device.
-CONVERSIONS = ("float", "double", "cpu", "detach", "numpy", "to", "astype", "asarray", "array", "contiguous")
+CONVERTING_METHODS = ("float", "double", "cpu", "detach", "numpy", "to", "astype", "contiguous")
+CONVERTING_FUNCTIONS = ("asarray", "array")
+CONVERSIONS = CONVERTING_METHODS + CONVERTING_FUNCTIONS
 VIEWS = ("T", "mT", "real", "imag", "grad", "data")
 COMPARING_FUNCTIONS = re.compile(r"assert|close|equal|cos|corr|mse|snr|dist|diff|err", re.IGNORECASE)
 ORDERING_FUNCTIONS = re.compile(r"less|greater", re.IGNORECASE)
@@ -45,8 +47,10 @@ def is_index(key: Any) -> bool:
 
 def evaluate(node: Any, place: Place) -> Any:
     """The value of a name, or of a part of one. Raises `LookupError` for all that could have an effect."""
-    if node is None or isinstance(node, ast.Constant):
-        return node and node.value
+    if node is None:
+        return None
+    if isinstance(node, ast.Constant):
+        return node.value
     if isinstance(node, ast.Name):
         variables = place.frame.f_locals
         return variables[node.id] if node.id in variables else place.frame.f_globals[node.id]
@@ -80,13 +84,12 @@ def evaluate(node: Any, place: Place) -> Any:
 def converted(node: ast.expr) -> ast.expr:
     """`out`, from `out.float().cpu()` or `np.asarray(out)`."""
     while isinstance(node, ast.Call) and source.name_of(node.func) in CONVERSIONS:
-        is_method = isinstance(node.func, ast.Attribute) and source.name_of(node.func) not in (
-            "asarray",
-            "array",
-        )
-        if not is_method and not node.args:
+        if isinstance(node.func, ast.Attribute) and node.func.attr not in CONVERTING_FUNCTIONS:
+            node = node.func.value
+        elif node.args:
+            node = node.args[0]
+        else:
             break
-        node = node.func.value if is_method and isinstance(node.func, ast.Attribute) else node.args[0]
     return node
 
 
@@ -115,7 +118,8 @@ def compared_sides(node: ast.AST) -> list[ast.expr]:
 def is_pair(arrays: list[Found]) -> bool:
     if len(arrays) != 2 or arrays[0].value is arrays[1].value:
         return False
-    return tuple(arrays[0].value.shape) == tuple(arrays[1].value.shape) != ()
+    left, right = (tuple(found.value.shape) for found in arrays)
+    return left == right and left != ()
 
 
 def evidence(place: Place) -> list[ast.AST]:
@@ -141,6 +145,12 @@ def pairs_in(nodes: list[ast.AST], place: Place) -> tuple[list[list[Found]], boo
     return list(pairs.values()), has_half
 
 
+def local_arrays(place: Place) -> list[Found]:
+    # pytest's own variables are no identifiers.
+    named = [Found(name, value) for name, value in place.frame.f_locals.items() if name.isidentifier()]
+    return [found for found in named if is_array(found.value) and tuple(found.value.shape)]
+
+
 def pair_in(place: Place) -> list[Found] | None:
     nodes = evidence(place)
     if any(source.name_of(inner) in ATTRIBUTES for node in nodes[:1] for inner in compared_attributes(node)):
@@ -156,12 +166,7 @@ def pair_in(place: Place) -> list[Found] | None:
         nodes = list(source.setters_of(place.file(), place.line, names))
         # An array that the assertion names is a result, and its own inputs are not what is compared.
         nodes = [node for node in nodes if not isinstance(node, ast.Assign) or is_reduction(node.value)]
-    variables = place.frame.f_locals
-    # pytest's own variables are no identifiers.
-    local = [
-        Found(name, value) for name, value in variables.items() if name.isidentifier() and is_array(value)
-    ]
-    local = [found for found in local if tuple(found.value.shape)]
+    local = local_arrays(place)
     return local if is_pair(local) and {found.name for found in local} <= seen else None
 
 
@@ -219,7 +224,7 @@ def guess(places: list[Place]) -> Guess | None:
     if EXPECTED_NAME.search(actual.name) and not EXPECTED_NAME.search(expected.name):
         actual, expected = expected, actual
     rule = "torch" if is_torch(actual.value) else "numpy"
-    criteria = tolerances(rule, absolute_limit(place), 0, False)
+    criteria = tolerances(rule, absolute_limit(place), 0, equal_nan=False)
     return Guess(
         Member(expected.value, actual.value, criteria), {"actual": actual.name, "expected": expected.name}
     )

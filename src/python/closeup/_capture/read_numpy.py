@@ -5,8 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from .._npy import plain_numbers
-from .comparison import Call, Member, complaint, paired, tolerances
+from .comparison import Call, Member, are_plain_numbers, complaint, paired, tolerances
 
 # Above this, NumPy's rule rounds integers, and the standard rule does not.
 LARGEST_EXACT_FLOAT = 2**53
@@ -26,7 +25,7 @@ def unmasked(sides: list[Any], plain: list[Any]) -> list[Any]:
     return plain
 
 
-def asserted(expected: Any, actual: Any, criteria: dict[str, Any], strict: bool = False) -> Member:
+def asserted(expected: Any, actual: Any, criteria: dict[str, Any], *, strict: bool = False) -> Member:
     """A pair as `numpy.testing` sees it: only a scalar is broadcast, and under `strict` not even that."""
     np = numpy()
     sides = [np.asanyarray(expected), np.asanyarray(actual)]
@@ -40,13 +39,15 @@ def asserted(expected: Any, actual: Any, criteria: dict[str, Any], strict: bool 
     return Member(expected, actual, criteria, objection=objection)
 
 
-def exactly(member: Member, equal_nan: Any) -> Member:
+def exactly(member: Member, *, equal_nan: Any) -> Member:
     sides = (member.expected, member.actual)
     are_integers = all(side.dtype.kind in "iu" and side.size for side in sides)
     are_large = are_integers and any(
         max(int(side.max()), -int(side.min())) > LARGEST_EXACT_FLOAT for side in sides
     )
-    return member._replace(criteria=tolerances("standard" if are_large else "numpy", 0, 0, equal_nan))
+    return member._replace(
+        criteria=tolerances("standard" if are_large else "numpy", 0, 0, equal_nan=equal_nan)
+    )
 
 
 def assert_allclose(
@@ -62,7 +63,7 @@ def assert_allclose(
     *,
     strict: bool = False,
 ) -> list[Member]:
-    return [asserted(desired, actual, tolerances("numpy", atol, rtol, equal_nan), strict)]
+    return [asserted(desired, actual, tolerances("numpy", atol, rtol, equal_nan=equal_nan), strict=strict)]
 
 
 def sides_of(actual: Any, desired: Any, others: dict[str, Any]) -> tuple[Any, Any]:
@@ -74,19 +75,16 @@ def assert_array_equal(
     _call: Call, /, actual: Any = None, desired: Any = None, *_: Any, strict: bool = False, **others: Any
 ) -> list[Member]:
     actual, desired = sides_of(actual, desired, others)
-    return [exactly(asserted(desired, actual, {}, strict), True)]
+    return [exactly(asserted(desired, actual, {}, strict=strict), equal_nan=True)]
 
 
 def assert_equal(
     call: Call, /, actual: Any, desired: Any, *_: Any, strict: bool = False, **_others: Any
 ) -> list[Member]:
-    def is_whole(*sides: Any) -> bool:
-        return all(plain_numbers(side) is not None for side in sides)
-
     members = []
-    for place, expected, own in paired(desired, actual, is_whole):
+    for place, expected, own in paired(desired, actual, are_plain_numbers):
         # NumPy does not hand `strict` down into containers.
-        member = exactly(asserted(expected, own, {}, strict and not place), True)
+        member = exactly(asserted(expected, own, {}, strict=strict and not place), equal_nan=True)
         if place:
             failed = call.failed and complaint(call.function, own, expected) is not None
             member = member._replace(place=place, failed=failed)
@@ -107,7 +105,7 @@ def assert_almost_equal(
             # This assertion fails on its bound, where the rule passes. A round number is kept if it can be.
             if rounded > 0 and np.any(errors == rounded):
                 bound = float(np.nextafter(rounded, errors.dtype.type(0)))
-    return [member._replace(criteria=tolerances("numpy", bound, 0, True))]
+    return [member._replace(criteria=tolerances("numpy", bound, 0, equal_nan=True))]
 
 
 def assert_array_almost_equal(
@@ -117,7 +115,7 @@ def assert_array_almost_equal(
     return assert_almost_equal(call, actual, desired, decimal)
 
 
-def in_steps(expected: Any, actual: Any, ulps: Any, equal_nan: bool) -> Member:
+def in_steps(expected: Any, actual: Any, ulps: Any, *, equal_nan: bool) -> Member:
     common = numpy().common_type(expected, actual)
     criteria = {"rule": "ulp", "ulps": int(ulps), "equal-nan": equal_nan}
     return Member(expected.astype(common), actual.astype(common), criteria)
@@ -125,11 +123,11 @@ def in_steps(expected: Any, actual: Any, ulps: Any, equal_nan: bool) -> Member:
 
 def assert_array_almost_equal_nulp(_call: Call, /, x: Any, y: Any, nulp: Any = 1) -> list[Member]:
     expected, actual = broadcast(y, x)
-    return [in_steps(expected, actual, nulp, False)]
+    return [in_steps(expected, actual, nulp, equal_nan=False)]
 
 
 def assert_array_max_ulp(_call: Call, /, a: Any, b: Any, maxulp: Any = 1, dtype: Any = None) -> list[Member]:
-    return [in_steps(numpy().asarray(b, dtype), numpy().asarray(a, dtype), maxulp, True)]
+    return [in_steps(numpy().asarray(b, dtype), numpy().asarray(a, dtype), maxulp, equal_nan=True)]
 
 
 def broadcast(expected: Any, actual: Any) -> list[Any]:
@@ -148,8 +146,8 @@ def allclose(
     _call: Call, /, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False
 ) -> list[Member]:
     expected, actual = broadcast(b, a)
-    return [Member(expected, actual, tolerances("numpy", atol, rtol, equal_nan))]
+    return [Member(expected, actual, tolerances("numpy", atol, rtol, equal_nan=equal_nan))]
 
 
 def array_equal(_call: Call, /, a1: Any, a2: Any, equal_nan: Any = False) -> list[Member]:
-    return [exactly(Member(numpy().asarray(a2), numpy().asarray(a1), {}), equal_nan)]
+    return [exactly(Member(numpy().asarray(a2), numpy().asarray(a1), {}), equal_nan=equal_nan)]

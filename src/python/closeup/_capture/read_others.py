@@ -8,8 +8,9 @@ from typing import Any
 
 from .._npy import is_array, plain_numbers
 from . import read_numpy
-from .comparison import Call, Member, paired, tolerances
+from .comparison import Call, Member, are_plain_numbers, paired, tolerances
 
+# approx's defaults.
 APPROX_ABS = 1e-12
 APPROX_REL = 1e-6
 
@@ -18,7 +19,7 @@ def has_infinity(value: Any) -> bool:
     if is_array(value):
         return value.dtype.kind in "fc" and bool(sys.modules["numpy"].isinf(value).any())
     plain = plain_numbers(value)
-    return plain is not None and any(cmath.isinf(item) for item in plain[1])
+    return plain is not None and any(cmath.isinf(item) for item in plain.items)
 
 
 def approx(call: Call, approx: Any, actual: Any, /) -> list[Member]:
@@ -33,11 +34,13 @@ def approx(call: Call, approx: Any, actual: Any, /) -> list[Member]:
             alone = sys.modules["pytest"].approx(expected, approx.rel, approx.abs, approx.nan_ok)
             failed = call.failed and alone != own
         if is_array(expected) or is_array(own):
-            expected, own = read_numpy.asserted(expected, own, {})[:2]
+            arrays = read_numpy.asserted(expected, own, {})
+            expected, own = arrays.expected, arrays.actual
         # approx allows the larger of its two tolerances, as Polygraphy does. But Polygraphy fails equal
         # infinities, and NumPy's sum of the two is the nearest rule that does not.
         rule = "numpy" if not rtol or not atol or has_infinity(expected) else "polygraphy"
-        members.append(Member(expected, own, tolerances(rule, atol, rtol, approx.nan_ok), place, failed))
+        criteria = tolerances(rule, atol, rtol, equal_nan=approx.nan_ok)
+        members.append(Member(expected, own, criteria, place, failed))
     return members
 
 
@@ -47,10 +50,7 @@ def assert_close(_call: Call, /, actual: Any, expected: Any, **options: Any) -> 
         if not isinstance(value, (bool, int, float, str)):
             raise TypeError(f"a capture folder cannot hold its `{name}`")
 
-    def is_whole(*sides: Any) -> bool:
-        return all(plain_numbers(side) is not None for side in sides)
-
     return [
         Member(reference, own, criteria, place)
-        for place, reference, own in paired(expected, actual, is_whole)
+        for place, reference, own in paired(expected, actual, are_plain_numbers)
     ]

@@ -79,7 +79,8 @@ class Session:
 
     @harmless
     def finish_test(self) -> None:
-        finished, self.scope = self.scope, self.outside
+        finished = self.scope
+        self.scope = self.outside
         os.environ.pop(TEST_VARIABLE, None)
         for record in finished.staged(Shelf.HELD) + finished.staged(Shelf.RAISED):
             staging.discard(record)

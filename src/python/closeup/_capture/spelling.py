@@ -40,7 +40,9 @@ def running_column(place: Place) -> int | None:
     positions = getattr(place.frame.f_code, "co_positions", None)
     if positions is None:
         return None
-    column: int | None = next(itertools.islice(positions(), place.frame.f_lasti // 2, None))[3]
+    # Each instruction has two bytes, and a position that ends with this column.
+    position = next(itertools.islice(positions(), place.frame.f_lasti // 2, None))
+    column: int | None = position[-1]
     return column
 
 

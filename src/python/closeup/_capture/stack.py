@@ -41,9 +41,8 @@ class Place(NamedTuple):
     def is_for_testing(self) -> bool:
         """Whether its comparisons are likely to be assertions, rather than part of a computation."""
         if self.is_library():
-            is_helper = "assert" in self.function() or TESTING_FILE.search(
-                self.module().replace(".", "/") + "/"
-            )
+            module_path = self.module().replace(".", "/") + "/"
+            is_helper = "assert" in self.function() or TESTING_FILE.search(module_path)
             return bool(is_helper) and not self.module().startswith("_pytest")
         if self.module() in ("__main__", "__mp_main__"):
             return True
@@ -60,9 +59,8 @@ def is_library(file: str, module: str) -> bool:
     if installed:
         # An installed package may bring its tests along.
         return "tests" not in inside.split(os.sep) and not inside.endswith("_test.py")
-    return file.startswith(STANDARD_LIBRARY) or (
-        module == "__main__" and file.endswith(("bin/pytest", "bin/py.test"))
-    )
+    is_pytest_script = module == "__main__" and file.endswith(("bin/pytest", "bin/py.test"))
+    return is_pytest_script or file.startswith(STANDARD_LIBRARY)
 
 
 def above(frame: FrameType | None) -> list[Place]:

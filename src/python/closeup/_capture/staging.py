@@ -147,6 +147,13 @@ def discard(record: Path) -> None:
     release(size_of(record))
 
 
+def write_pairs(record: Path, pairs: list[tuple[Array, Array]]) -> None:
+    for index, pair in enumerate(pairs):
+        for side, array in zip(("expected", "actual"), pair):
+            with (record / f"{index}-{side}.npy").open("wb") as file:
+                array.write(file)
+
+
 def put(prefix: str, shelf: Shelf, fields: dict[str, Any], pairs: list[tuple[Array, Array]]) -> Path:
     """Writes a record. If its tensors cannot be written, it has a `problem` instead."""
     size = sum(expected.size() + actual.size() + OVERHEAD_BYTES for expected, actual in pairs)
@@ -161,10 +168,7 @@ def put(prefix: str, shelf: Shelf, fields: dict[str, Any], pairs: list[tuple[Arr
         fields = {**fields, "problem": NO_ROOM}
     else:
         try:
-            for index, pair in enumerate(pairs):
-                for side, array in zip(("expected", "actual"), pair):
-                    with (draft / f"{index}-{side}.npy").open("wb") as file:
-                        array.write(file)
+            write_pairs(draft, pairs)
         except Exception as error:  # noqa: BLE001 - each library has its own errors for a tensor without data.
             empty(draft)
             release(size)
