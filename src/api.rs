@@ -105,6 +105,17 @@ fn save(parent: &Path, sides: &[Tensor; 2], criteria: &Criteria, call: &Location
     capture::save_tensors(parent, &manifest, criteria, sides)
 }
 
+/// Saves the arrays of a failed assertion if the user has asked for that, and says what to do next.
+fn save_and_advise(sides: &[Tensor; 2], criteria: &Criteria, call: &Location) -> String {
+    let Some(parent) = std::env::var_os("CLOSEUP_DIR").filter(|parent| !parent.is_empty()) else {
+        return "set CLOSEUP_DIR to save the arrays for closeup".into();
+    };
+    match save(parent.as_ref(), sides, criteria, call) {
+        Ok(folder) => format!("look closer: closeup {}", folder.display()),
+        Err(error) => format!("the arrays could not be saved: {error}"),
+    }
+}
+
 /// The body of [`assert_close!`].
 #[track_caller]
 pub fn assert_close_at<A: Element, E: Element>(
@@ -112,19 +123,16 @@ pub fn assert_close_at<A: Element, E: Element>(
     expected: &ArrayRef<E, impl Dimension>,
     criteria: &Criteria,
 ) {
-    let call = Location::caller();
-    let check = || -> Result<Option<String>> {
+    let compared = || -> Result<_> {
         let sides = [Tensor::from_array(expected.view())?, Tensor::from_array(actual.view())?];
-        let report = compare_tensors(sides.clone(), criteria)?;
-        let folder = std::env::var_os("CLOSEUP_DIR").filter(|folder| !folder.is_empty() && !report.passed);
-        let advice = match folder.map(|folder| save(folder.as_ref(), &sides, criteria, call)) {
-            Some(Ok(folder)) => format!("look closer: closeup {}", folder.display()),
-            Some(Err(error)) => format!("the arrays could not be saved: {error}"),
-            None => "set CLOSEUP_DIR to save the arrays for closeup".into(),
-        };
-        Ok((!report.passed).then(|| format!("the arrays are not close\n{report}{advice}")))
+        Ok((compare_tensors(sides.clone(), criteria)?, sides))
     };
-    if let Some(message) = check().unwrap_or_else(|error| Some(error.to_string())) {
-        panic!("{message}");
+    let (report, sides) = match compared() {
+        Ok(compared) => compared,
+        Err(error) => panic!("{error}"),
+    };
+    if !report.passed {
+        let advice = save_and_advise(&sides, criteria, Location::caller());
+        panic!("the arrays are not close\n{report}{advice}");
     }
 }

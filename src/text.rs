@@ -91,10 +91,17 @@ pub(crate) fn figure(value: f64) -> String {
 
 /// A cosine or a correlation, with enough digits to show how far from 1 it is.
 pub(crate) fn near_one(value: f64) -> String {
-    match 1.0 - value {
-        gap if gap > 0.0 && gap < 1e-7 => format!("1 - {}", rounded(gap, 2)),
-        gap => rounded(value, 2 + (-gap.log10()).clamp(1.0, 7.0).ceil() as usize),
+    // A longer row of nines cannot be counted at a glance.
+    const MOST_NINES: f64 = 7.0;
+    const SMALLEST_GAP: f64 = 1e-7;
+    const GAP_DIGITS: usize = 2;
+
+    let gap = 1.0 - value;
+    if gap > 0.0 && gap < SMALLEST_GAP {
+        return format!("1 - {}", rounded(gap, GAP_DIGITS));
     }
+    let nines = (-gap.log10()).clamp(1.0, MOST_NINES).ceil() as usize;
+    rounded(value, nines + GAP_DIGITS)
 }
 
 /// A share that never reads 0% or 100% unless it is.
@@ -107,6 +114,7 @@ pub(crate) fn percent(part: u64, whole: u64) -> String {
 
 /// Orders names so that `layer2` comes before `layer10`.
 pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
+    /// Each run of digits, led by its length so that a shorter number is smaller. Words follow all numbers.
     fn pieces(name: &str) -> impl Iterator<Item = (usize, &[u8])> {
         name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|piece| {
             if !piece[0].is_ascii_digit() {

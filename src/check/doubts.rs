@@ -17,8 +17,10 @@ const LEAST_SHIFT_SHARE: f64 = 0.9;
 /// In a shorter row, the mean of mere noise can make up that share.
 const SHORTEST_SHIFTED_ROW: usize = 4;
 
+/// `, first at [1, 2]`, or nothing.
 pub(super) fn first_at(found: Found, pair: &Pair) -> String {
-    joined(found.first.map(|offset| format!(", first at {}", bracketed(&unravel(offset, pair.shape())))), "")
+    let Some(offset) = found.first else { return String::new() };
+    format!(", first at {}", bracketed(&unravel(offset, pair.shape())))
 }
 
 impl Warning {

@@ -69,10 +69,10 @@ impl<'a> Judged<'a> {
         if needs_residuals(&criteria) && self.stats.residuals.is_none() {
             return Self::measure(self.pair.clone(), criteria, None, progress);
         }
-        let tally = match criteria.element_test() == self.criteria.element_test() {
-            true => self.tally.clone(),
-            false => recount(&self.pair, std::slice::from_ref(&criteria), self.bounds.as_ref(), progress)?
-                .remove(0),
+        let tally = if criteria.element_test() == self.criteria.element_test() {
+            self.tally.clone()
+        } else {
+            recount(&self.pair, std::slice::from_ref(&criteria), self.bounds.as_ref(), progress)?.remove(0)
         };
         Ok(Self { measured: self.measured.clone(), criteria, tally })
     }

@@ -8,6 +8,9 @@ use crate::rule::Threshold;
 use crate::tensor::{DType, Value};
 use crate::text::printable;
 
+const SCHEMA: u32 = 1;
+
+/// Spells out NaN and Inf, which JSON lacks.
 pub(crate) fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     Value::Float(*value).serialize(serializer)
 }
@@ -44,7 +47,7 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(tensors: Vec<TensorReport>, notes: Vec<String>, is_unnamed: bool) -> Self {
         Self {
-            schema: 1,
+            schema: SCHEMA,
             passed: tensors.iter().all(|tensor| tensor.passed),
             tensors,
             notes,
@@ -62,11 +65,15 @@ impl Report {
     /// What tells each entry from the others.
     pub(crate) fn labels(&self) -> Vec<String> {
         let names = self.name_count();
-        let label = |tensor: &TensorReport| match names {
-            _ if self.is_unnamed => printable(&tensor.run),
-            _ if names == self.tensors.len() => printable(&tensor.name),
-            1 => printable(&tensor.run),
-            _ => printable(&format!("{} in {}", tensor.name, tensor.run)),
+        let has_one_run = names == self.tensors.len();
+        let label = |tensor: &TensorReport| {
+            if has_one_run && !self.is_unnamed {
+                printable(&tensor.name)
+            } else if self.is_unnamed || names == 1 {
+                printable(&tensor.run)
+            } else {
+                printable(&format!("{} in {}", tensor.name, tensor.run))
+            }
         };
         self.tensors.iter().map(label).collect()
     }
@@ -311,7 +318,8 @@ pub struct Ratios {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// `mismatches`, a limit's flag such as `max-error`, `region`, `exact`, a capture's `assertion`, or a custom rule's name.
+    /// `mismatches`, a limit's flag such as `max-error`, `region`, `exact`, a capture's `assertion`, or a
+    /// custom rule's name.
     pub name: String,
     /// What was measured. Bias is signed, and its size is what counts.
     #[serde(serialize_with = "number")]
@@ -342,6 +350,7 @@ pub(crate) enum CheckKind {
 impl TensorReport {
     /// Which run is the worst: one that was not compared, then by verdict, mismatches and largest error.
     pub(crate) fn worst_of(runs: &[Self]) -> usize {
+        // The bits of a float that is not negative have the order of its value.
         let badness = |run: &Self| {
             (run.reason.is_some(), !run.passed, run.mismatches, run.max_abs.value.to_f64().to_bits())
         };

@@ -13,6 +13,9 @@ use crate::scan::{Found, Tally};
 use crate::tensor::{Tensor, Value, unravel};
 use crate::text::{counted, grouped, joined};
 
+/// The positions that a report lists.
+const WORST_POSITIONS: usize = 10;
+
 impl Side {
     pub(crate) fn of(tensor: &Tensor) -> Self {
         Self { dtype: tensor.dtype(), shape: tensor.shape().to_vec() }
@@ -83,21 +86,16 @@ pub(crate) fn fixed_checks(measured: &Measurements, criteria: &ResolvedCriteria)
     checks
 }
 
-/// The positions that a report lists.
-const WORST_POSITIONS: usize = 10;
-
 fn logits(measured: &Measurements) -> Option<Logits> {
     let stats = measured.logits.as_ref()?;
     let shape = positions_shape(&measured.pair, measured.pair.logits?);
-    let worst =
-        stats.worst.iter().take(WORST_POSITIONS).filter(|position| position.kl > 0.0).map(|position| {
-            WorstPosition {
-                index: unravel(position.offset, &shape),
-                kl: position.kl,
-                expected_top: position.expected_top,
-                actual_top: position.actual_top,
-            }
-        });
+    let differing = stats.worst.iter().take(WORST_POSITIONS).filter(|position| position.kl > 0.0);
+    let worst = differing.map(|position| WorstPosition {
+        index: unravel(position.offset, &shape),
+        kl: position.kl,
+        expected_top: position.expected_top,
+        actual_top: position.actual_top,
+    });
     Some(Logits {
         kl_mean: stats.kl_mean(),
         kl_max: stats.kl_max(),
@@ -106,6 +104,35 @@ fn logits(measured: &Measurements) -> Option<Logits> {
         positions: stats.positions,
         worst: worst.collect(),
     })
+}
+
+fn peak(point: Option<&Point>, pair: &Pair, error: fn(&Point) -> Value) -> Peak {
+    let Some(point) = point else { return Peak::default() };
+    Peak {
+        value: error(point),
+        index: Some(unravel(point.offset, pair.shape())),
+        expected: Some(point.expected),
+        actual: Some(point.actual),
+    }
+}
+
+/// The largest error of a quantised pair, in steps.
+fn max_steps(measured: &Measurements) -> Option<f64> {
+    let Measurements { pair, stats, .. } = measured;
+    let quantisation = pair.quantisation.as_ref()?;
+    if !quantisation.dequantised {
+        Some(stats.max_error())
+    } else if quantisation.is_uniform() {
+        Some(stats.max_error() / quantisation.step_range.0)
+    } else {
+        Some(stats.max_steps)
+    }
+}
+
+/// A custom rule's own, strays outside a region, and differences in an exact tensor.
+fn hard_failures(tally: &Tally, checks: &[Check]) -> u64 {
+    let hard = checks.iter().filter(|check| matches!(check.kind, CheckKind::Region | CheckKind::Exact));
+    tally.hard.count + hard.map(|check| check.value as u64).sum::<u64>()
 }
 
 /// The report on a pair, without its name and run.
@@ -125,15 +152,6 @@ pub(crate) fn verdict(measured: &Measurements, criteria: &ResolvedCriteria, tall
             "the test failed at these thresholds, by rounding that the saved arrays do not show",
         ));
     }
-    let hard = checks.iter().filter(|check| matches!(check.kind, CheckKind::Region | CheckKind::Exact));
-    let peak = |point: &Option<Point>, error: fn(&Point) -> Value| {
-        point.as_ref().map_or_else(Peak::default, |point| Peak {
-            value: error(point),
-            index: Some(unravel(point.offset, pair.shape())),
-            expected: Some(point.expected),
-            actual: Some(point.actual),
-        })
-    };
     TensorReport {
         passed: checks.iter().all(|check| check.passed),
         expected: Some(Side::of(&pair.expected)),
@@ -142,14 +160,10 @@ pub(crate) fn verdict(measured: &Measurements, criteria: &ResolvedCriteria, tall
         elements,
         mismatches: tally.mismatches.count,
         allowed_mismatches: totals.allowed,
-        hard_failures: tally.hard.count + hard.map(|check| check.value as u64).sum::<u64>(),
-        max_abs: peak(&stats.max_abs, Point::abs),
-        max_rel: peak(&stats.max_rel, |point| Value::Float(point.rel())),
-        max_steps: pair.quantisation.as_ref().map(|quantisation| match quantisation.dequantised {
-            false => stats.max_error(),
-            true if quantisation.is_uniform() => stats.max_error() / quantisation.step_range.0,
-            true => stats.max_steps,
-        }),
+        hard_failures: hard_failures(tally, &checks),
+        max_abs: peak(stats.max_abs.as_ref(), pair, Point::abs),
+        max_rel: peak(stats.max_rel.as_ref(), pair, |point| Value::Float(point.rel())),
+        max_steps: max_steps(measured),
         mean_error: stats.mean_error(),
         rms_error: stats.rms_error(),
         sqnr_db: stats.sqnr_db(),

@@ -19,8 +19,8 @@ use crate::text::printable;
 /// The most unreadable tensors to name on stderr. The report names them all.
 const MAX_COMPLAINTS: usize = 10;
 
-/// Draws the tensor to look at first. `pair_at` gives the pair of the report's
-/// nth tensor, and its diagnosis if that is known.
+/// Draws the tensor to look at first. `pair_at` gives the pair of the report's nth tensor, and its diagnosis
+/// if that is known.
 pub(super) fn save_png(
     path: &Path,
     report: &Report,
@@ -72,7 +72,7 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
     } else if output.markdown {
         print(&markdown::render(&detailed, &options.reproducer.command(subcommand)))?;
     } else {
-        print_with(|out| detailed.write_text(out, Ink(true), output.is_verbose()))?;
+        print_with(|out| detailed.write_text(out, Ink::COLOURED, output.is_verbose()))?;
     }
     if let Some(path) = &output.png {
         let progress = Progress::default();

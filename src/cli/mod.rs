@@ -21,11 +21,23 @@ use options::Options;
 
 use crate::engine::Depth;
 use crate::error::Result;
+use crate::tui::{self, Graphics};
 
 fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<u8> {
     let mut text = Vec::new();
     generate(&mut text)?;
     print(&String::from_utf8_lossy(&text)).map(|()| 0)
+}
+
+fn has_screen() -> bool {
+    std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+fn open_screen(options: Options, graphics: Graphics) -> Result<u8> {
+    let (farewell, code) = tui::run(options.into_session(), graphics)?;
+    // The screen may have ended because the terminal was lost.
+    _ = print(&farewell);
+    Ok(code)
 }
 
 fn dispatch() -> Result<u8> {
@@ -50,15 +62,11 @@ fn dispatch() -> Result<u8> {
         Some(Command::Man) => print_generated(|out| clap_mangen::Man::new(Cli::command()).render(out)),
         None => {
             let options = Options::new(cli.inputs, matches)?;
-            let has_screen =
-                std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-            if !has_screen || cli.output.is_any_given() {
-                return check::run(&options, &cli.output, Depth::Verdict);
+            if has_screen() && !cli.output.is_any_given() {
+                open_screen(options, cli.graphics)
+            } else {
+                check::run(&options, &cli.output, Depth::Verdict)
             }
-            let (farewell, code) = crate::tui::run(options.into_session(), cli.graphics)?;
-            // The terminal may be what was lost.
-            _ = print(&farewell);
-            Ok(code)
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::ArgMatches;
 
-use super::args::Inputs;
+use super::args::{Inputs, ScaleAndZero};
 use super::reproduce::Reproducer;
 use crate::choice::finite;
 use crate::engine::require_figures;
@@ -42,6 +42,21 @@ fn number_or_tensor(flag: &str, input: &Path, spill: &Arc<Spill>) -> Result<Tens
     }
 }
 
+/// `flag` is the one that gave `quantisation`.
+fn open_operand(
+    input: &Path,
+    flag: &str,
+    quantisation: Option<ScaleAndZero>,
+    spill: &Arc<Spill>,
+) -> Result<Tensor<'static>> {
+    let tensor = open_one(input, spill)?;
+    let Some(ScaleAndZero { scale, zero }) = quantisation else { return Ok(tensor) };
+    if !tensor.dtype().is_integer() {
+        bail!("{flag} applies to integer codes, and {} holds {}", input.display(), tensor.dtype());
+    }
+    Ok(Tensor::combined([tensor], DType::F64, move |[code]: [f64; 1]| (code - zero) * scale))
+}
+
 impl Options {
     pub fn new(inputs: Inputs, matches: &ArgMatches) -> Result<Self> {
         Ok(Self {
@@ -59,36 +74,28 @@ impl Options {
     fn operands(&self, spill: &Arc<Spill>) -> Result<Option<Operands<'static>>> {
         let flags = &self.inputs.decisions;
         let (Some(operator), [left, right]) = (flags.op, &flags.operands[..]) else { return Ok(None) };
-        let open = |input: &Path, flag, quantisation| match (open_one(input, spill)?, quantisation) {
-            (tensor, None) => Ok(tensor),
-            (codes, Some((scale, zero))) if codes.dtype().is_integer() => {
-                Ok(Tensor::combined([codes], DType::F64, move |[code]: [f64; 1]| (code - zero) * scale))
-            }
-            (tensor, _) => {
-                bail!("{flag} applies to integer codes, and {} holds {}", input.display(), tensor.dtype())
-            }
-        };
         Ok(Some(Operands {
-            left: open(left, "--lhs-quant", flags.lhs_quant)?,
-            right: open(right, "--rhs-quant", flags.rhs_quant)?,
+            left: open_operand(left, "--lhs-quant", flags.lhs_quant, spill)?,
+            right: open_operand(right, "--rhs-quant", flags.rhs_quant, spill)?,
             operator,
         }))
     }
 
-    fn alignment(&self, spill: &Arc<Spill>) -> Result<Alignment> {
+    fn quantisation(&self, spill: &Arc<Spill>) -> Result<Option<Parameters>> {
         let flags = &self.inputs.quantisation;
-        let parameters = |scale: &PathBuf| -> Result<_> {
-            let zero_point =
-                number_or_tensor("--zero-point", flags.zero_point.as_deref().unwrap_or("0".as_ref()), spill)?;
-            Ok(Parameters {
-                scale: number_or_tensor("--scale", scale, spill)?,
-                zero_point,
-                axis: flags.quant_axis,
-            })
+        let Some(scale) = &flags.scale else { return Ok(None) };
+        let zero_point = match &flags.zero_point {
+            Some(input) => number_or_tensor("--zero-point", input, spill)?,
+            None => Tensor::scalar(0.0_f64),
         };
+        let scale = number_or_tensor("--scale", scale, spill)?;
+        Ok(Some(Parameters { scale, zero_point, axis: flags.quant_axis }))
+    }
+
+    fn alignment(&self, spill: &Arc<Spill>) -> Result<Alignment> {
         Ok(Alignment {
             decoding: self.inputs.reading.decoding(),
-            quantisation: flags.scale.as_ref().map(parameters).transpose()?,
+            quantisation: self.quantisation(spill)?,
             operands: self.operands(spill)?,
             derivation: self.derivation(),
         })

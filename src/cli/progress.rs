@@ -18,7 +18,8 @@ pub(super) fn bar(len: u64, template: &str) -> ProgressBar {
 
 /// Runs `work`, which makes one or more passes over `elements`.
 pub(super) fn with_progress<T>(elements: usize, work: impl FnOnce(&Progress) -> T) -> T {
-    let (progress, (done, waiting)) = (&Progress::default(), channel::<()>());
+    let progress = &Progress::default();
+    let (done, waiting) = channel::<()>();
     std::thread::scope(|scope| {
         if std::io::stderr().is_terminal() {
             scope.spawn(move || {
@@ -31,6 +32,7 @@ pub(super) fn with_progress<T>(elements: usize, work: impl FnOnce(&Progress) -> 
                 bar.finish_and_clear();
             });
         }
+        // Dropping this ends the bar, even if `work` panics.
         let _done = done;
         work(progress)
     })

@@ -16,15 +16,14 @@ use crate::text::{is_unprintable, joined};
 
 /// One shell word, with no control character in it.
 pub(super) fn quoted(word: &OsStr) -> String {
-    match word.to_str().filter(|text| !text.chars().any(is_unprintable)) {
-        Some(text)
-            if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./:,+%@".contains(c)) =>
-        {
-            text.into()
-        }
-        Some(text) => format!("'{}'", text.replace('\'', r"'\''")),
-        None => format!("$'{}'", word.as_bytes().escape_ascii()),
+    let Some(text) = word.to_str().filter(|text| !text.chars().any(is_unprintable)) else {
+        return format!("$'{}'", word.as_bytes().escape_ascii());
+    };
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:,+%@".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.into();
     }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// A flag as it was given. The inputs have no name.
@@ -55,12 +54,9 @@ fn criteria_flags(criteria: &Criteria) -> Vec<String> {
     let mut flags = Vec::new();
     flags.extend(criteria.rule.map(|rule| format!("--rule {rule}")));
     flags.extend(criteria.preset.map(|preset| format!("--preset {preset}")));
-    flags.extend(
-        criteria
-            .thresholds
-            .given()
-            .map(|(threshold, value)| format!("--{threshold} {}", threshold.show(value))),
-    );
+    for (threshold, value) in criteria.thresholds.given() {
+        flags.push(format!("--{threshold} {}", threshold.show(value)));
+    }
     flags.extend(criteria.equal_nan.map(|equal| if equal { "--equal-nan" } else { "--no-equal-nan" }.into()));
     flags
 }
@@ -96,9 +92,9 @@ impl Reproducer {
         let mut given = Vec::new();
         for arg in tune.get_arguments().filter(bears_on_result) {
             let id = arg.get_id().as_str();
-            if !matches.ids().any(|known| known == id)
-                || matches.value_source(id) != Some(ValueSource::CommandLine)
-            {
+            // clap panics when asked about an id that the subcommand lacks.
+            let is_present = matches.ids().any(|known| known == id);
+            if !is_present || matches.value_source(id) != Some(ValueSource::CommandLine) {
                 continue;
             }
             for values in matches.get_raw_occurrences(id).into_iter().flatten() {

@@ -46,16 +46,16 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
     options.protect_inputs(output.png.as_deref())?;
     options.protect_inputs(flags.write.as_deref())?;
     let tune_options = TuneOptions { rtol: policy.flags.thresholds[Threshold::Rtol], margin: flags.margin };
-    let (pairs, (report, tuned)) = with_progress(comparison.elements(), |progress| {
+    let (pairs, tuned) = with_progress(comparison.elements(), |progress| -> Result<_> {
         let pairs = engine::scan_all(&comparison, policy, Recounts::Tuning(tune_options), progress)?;
-        engine::tune_all(&comparison, &pairs, tune_options, progress).map(|tuned| (pairs, tuned))
+        let (report, tuned) = engine::tune_all(&comparison, &pairs, tune_options, progress)?;
+        Ok((pairs, TunedReport::new(&comparison, report, tuned, flags.force())))
     })?;
-    let tuned = TunedReport::new(&comparison, report, tuned, flags.force());
-    let unreadable = report_unreadable(&tuned.report);
+    let has_unreadable = report_unreadable(&tuned.report);
     print(&match output {
         Output { json: true, .. } => tuned.to_json(),
         Output { markdown: true, .. } => tuned.to_markdown(&options.reproducer.command("tune")),
-        _ => tuned.to_text(Ink(true), output.is_verbose()),
+        _ => tuned.to_text(Ink::COLOURED, output.is_verbose()),
     })?;
     if let Some(path) = &output.png {
         save_png(path, &engine::report_of(&comparison, &pairs), |nth| Ok((pairs[nth].clone(), None)))?;
@@ -64,5 +64,5 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
         Some(path) => write(path, &tuned, &comparison.with_pairing(policy))?,
         None => tuned.names.iter().all(|name| name.tuned.tuning.suggestion.is_ok()),
     };
-    Ok(if unreadable { TROUBLE } else { u8::from(!succeeded) })
+    Ok(if has_unreadable { TROUBLE } else { u8::from(!succeeded) })
 }

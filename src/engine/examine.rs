@@ -14,7 +14,7 @@ use crate::check::{Report, TensorReport, Warning, WarningKind};
 use crate::error::Result;
 use crate::load::{Collection, Comparison, Decision, Derivation};
 use crate::progress::Progress;
-use crate::text::{counted, exact, grouped, joined};
+use crate::text::{counted, exact, grouped};
 
 /// The diagnosis looks at no more flips than this, however many a report lists.
 const FLIPS_TO_DIAGNOSE: usize = 1000;
@@ -54,9 +54,13 @@ impl Decisions {
     }
 
     pub fn describe(&self) -> String {
-        let (changed, all) = (grouped(self.changes.changed), counted(self.changes.decisions, "decision"));
-        let margins = joined(self.changes.describe_margins().map(|margins| format!(": {margins}")), "");
-        format!("{changed} of {all} changed ({}){margins}", self.source)
+        let changed = grouped(self.changes.changed);
+        let all = counted(self.changes.decisions, "decision");
+        let count = format!("{changed} of {all} changed ({})", self.source);
+        match self.changes.describe_margins() {
+            Some(margins) => format!("{count}: {margins}"),
+            None => count,
+        }
     }
 }
 
@@ -116,8 +120,8 @@ impl ScannedPair<'static> {
             Err(obstacle) => return Explanation::of_obstacle(obstacle, &self.criteria, progress),
         };
         let mut explanation = Explanation::of(judged, self.operand_changes(progress)?.as_ref(), progress)?;
-        if let (Nature::Systematic, [finding, ..]) =
-            (explanation.diagnosis.nature, &explanation.diagnosis.findings[..])
+        if explanation.diagnosis.nature == Nature::Systematic
+            && let Some(finding) = explanation.diagnosis.findings.first()
         {
             let evidence = format!("the errors look like a bug ({})", finding.kind);
             explanation.warnings.extend(Warning::loose_figure(&judged.report().checks, &evidence));

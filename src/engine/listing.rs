@@ -72,6 +72,7 @@ impl Listing {
                 }
             };
             remaining -= points.len();
+            // A full page may have left mismatches behind in its range.
             start = points.get(search.limit - 1).map_or(search.within.end, |last| last.offset + 1);
             if 2 * points.len() < search.limit {
                 reach *= 2;

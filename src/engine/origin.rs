@@ -1,7 +1,7 @@
 //! Where a model's error enters.
 //!
 //! Rounding lowers the SQNR a little in every layer. A bug lowers it at once, far below anything before,
-//! and the layers after it stay low.
+//! and the layers after it stay low. Those that do are its heirs.
 
 use std::collections::HashSet;
 
@@ -12,6 +12,8 @@ use crate::text::{counted, rounded};
 const JUMP_DB: f64 = 15.0;
 /// Cancellation can sink one correct tensor, but later ones recover. With no heir, a jump must be this large.
 const LONE_JUMP_DB: f64 = 50.0;
+/// A later layer inherits the error if it has lost this much.
+const HEIR_DB: f64 = JUMP_DB / 2.0;
 /// A few parallel branches, such as query, key and value, may lie between a tensor and its first heir.
 const NEAR_LAYERS: usize = 6;
 /// What 8-bit arithmetic still reaches.
@@ -52,6 +54,7 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
     layers.iter().enumerate().filter_map(move |(at, layer)| {
         let before_db = lowest;
         let due = layer.due_db(before_db);
+        // The first layer that differs from the baseline is the entry, however little it differs.
         let leaves_baseline = layer.signal.has_baseline
             && at > 0
             && before_db == f64::INFINITY
@@ -65,14 +68,15 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
             if leaves_baseline {
                 later.signal.sqnr_db < f64::INFINITY
             } else {
-                later.signal.sqnr_db < later.due_db(before_db) - JUMP_DB / 2.0
+                later.signal.sqnr_db < later.due_db(before_db) - HEIR_DB
             }
         };
         let later = &layers[at + 1..];
         // Only the nearest tensors can vouch for it: a far one may have an error of its own.
         let has_heir = later.iter().take(NEAR_LAYERS).any(|later| is_heir(&later));
-        let stands_alone = later.is_empty() || drop >= LONE_JUMP_DB && !layer.signal.was_paired;
-        if !(leaves_baseline || (has_heir || stands_alone) && at <= last_failure) {
+        let stands_alone = later.is_empty() || (drop >= LONE_JUMP_DB && !layer.signal.was_paired);
+        let explains_failure = (has_heir || stands_alone) && at <= last_failure;
+        if !leaves_baseline && !explains_failure {
             return None;
         }
         lowest = layer.signal.sqnr_db;
@@ -164,6 +168,22 @@ fn describe_accumulation(layers: &[Layer]) -> Option<String> {
     ))
 }
 
+/// Figures against a baseline cannot be set beside the others, so where there are any, only they count.
+fn layers_of(report: &Report, run: &str) -> Vec<Layer> {
+    let mut layers = Vec::new();
+    for (place, tensor) in report.tensors.iter().enumerate() {
+        if tensor.run == run
+            && let Some(signal) = tensor.signal
+        {
+            layers.push(Layer { place, passed: tensor.passed, signal });
+        }
+    }
+    if layers.iter().any(|layer| layer.signal.has_baseline) {
+        layers.retain(|layer| layer.signal.has_baseline);
+    }
+    layers
+}
+
 /// Gives a failed `report` its entry, from the first run that has one.
 pub(super) fn trace(report: &mut Report) {
     let mut seen = HashSet::new();
@@ -171,15 +191,7 @@ pub(super) fn trace(report: &mut Report) {
     let runs: Vec<_> =
         failed.map(|tensor| tensor.run.clone()).filter(|run| seen.insert(run.clone())).collect();
     for run in runs {
-        let tensors = report.tensors.iter().enumerate().filter(|(_, tensor)| tensor.run == run);
-        let mut layers: Vec<_> = tensors
-            .filter_map(|(place, tensor)| {
-                Some(Layer { place, passed: tensor.passed, signal: tensor.signal? })
-            })
-            .collect();
-        if layers.iter().any(|layer| layer.signal.has_baseline) {
-            layers.retain(|layer| layer.signal.has_baseline);
-        }
+        let layers = layers_of(report, &run);
         if layers.len() < 2 {
             continue;
         }

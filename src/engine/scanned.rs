@@ -87,7 +87,8 @@ impl<'a> ScannedPair<'a> {
         let judged = self.judged().filter(|judged| judged.mismatches() > 0)?;
         let worst = judged.stats.max_abs.as_ref()?;
         let size = worst.expected.to_f64().abs().max(worst.actual.to_f64().abs());
-        let rounding = 0.5 * 10_f64.powf(size.log10().floor() + 1.0 - f64::from(digits));
+        let last_digit = 10_f64.powf(size.log10().floor() + 1.0 - f64::from(digits));
+        let rounding = 0.5 * last_digit;
         (rounding > worst.allowed(&judged.criteria)).then(|| {
             let text = format!(
                 "the text has {}, so printing alone can move a value by {}, which is past the bound; \

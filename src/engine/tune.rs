@@ -42,7 +42,7 @@ struct Tuner<'a> {
 }
 
 impl Tuner<'_> {
-    /// Whether some of a name's runs has `role`. The error is traced in one run, which may not be the worst.
+    /// Whether any of a name's runs has `role`. The error is traced in one run, which may not be the worst.
     fn has_role(&self, runs: &Range<usize>, role: Role) -> bool {
         self.checked.tensors[runs.clone()].iter().any(|tensor| tensor.role == role)
     }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use super::text::Ink;
+use super::text::{Detail, Ink};
 use crate::analysis::diagnosis::{Diagnosis, Nature};
 use crate::check::{Role, TensorReport};
 use crate::engine::{Cause, DetailedReport, Extra, Listed, Listing};
@@ -80,38 +80,43 @@ fn write_listing(out: &mut dyn Write, listing: &Listing, tensor: &TensorReport) 
 }
 
 impl Extra {
-    fn write_decisions(&self, out: &mut String, ink: Ink, verbose: bool) {
+    fn write_decisions(&self, out: &mut String, ink: Ink, most_flips: usize) {
         let Some(decisions) = &self.decisions else { return };
         ink.line(out, "decisions", &decisions.describe());
-        let shown = decisions.changes.flips.iter().take(if verbose { usize::MAX } else { BRIEF_FLIPS });
-        let mut rows = vec![["index", "expected", "actual", "margin", ""].map(String::from)];
-        rows.extend(shown.filter_map(|flip| {
-            let margin = figure(flip.margin?);
-            Some([
-                bracketed(&flip.index),
+        let mut rows = Vec::new();
+        for flip in decisions.changes.flips.iter().take(most_flips) {
+            let Some(margin) = flip.margin else { continue };
+            let index = bracketed(&flip.index);
+            rows.push([
+                index,
                 flip.expected.to_string(),
                 flip.actual.to_string(),
-                margin,
+                figure(margin),
                 flip.label(),
-            ])
-        }));
-        if rows.len() > 1 {
-            Table::new().write(out, &rows);
-            if let more @ 1.. = decisions.changes.changed + 1 - rows.len() as u64 {
-                _ = writeln!(out, "    and {} with narrower margins; -v --limit 0 lists all", grouped(more));
-            }
+            ]);
+        }
+        if rows.is_empty() {
+            return;
+        }
+        let unlisted = decisions.changes.changed - rows.len() as u64;
+        rows.insert(0, ["index", "expected", "actual", "margin", ""].map(String::from));
+        Table::new().write(out, &rows);
+        if unlisted > 0 {
+            _ = writeln!(out, "    and {} with narrower margins; -v --limit 0 lists all", grouped(unlisted));
         }
     }
 
     /// The diagnosis, unless it would only say that a passing tensor among many is fine.
-    pub(super) fn notable_diagnosis(&self, tensor: &TensorReport, in_full: bool) -> Option<&Diagnosis> {
-        let is_notable =
-            |diagnosis: &&Diagnosis| in_full || !tensor.passed || diagnosis.nature == Nature::Systematic;
+    pub(super) fn notable_diagnosis(&self, tensor: &TensorReport, detail: Detail) -> Option<&Diagnosis> {
+        let is_notable = |diagnosis: &&Diagnosis| {
+            detail == Detail::Full || !tensor.passed || diagnosis.nature == Nature::Systematic
+        };
         self.diagnosis.as_ref().filter(is_notable)
     }
 
-    fn write_diagnosis(&self, out: &mut String, ink: Ink, tensor: &TensorReport, in_full: bool) {
-        let Some(diagnosis) = self.notable_diagnosis(tensor, in_full) else { return };
+    fn write_diagnosis(&self, out: &mut String, ink: Ink, tensor: &TensorReport, detail: Detail) {
+        let Some(diagnosis) = self.notable_diagnosis(tensor, detail) else { return };
+        let in_full = detail == Detail::Full;
         let summary = diagnosis.summary.iter().filter(|_| in_full || diagnosis.nature == Nature::Unknown);
         ink.line(out, "nature", &joined([&diagnosis.nature.to_string()].into_iter().chain(summary), ". "));
         for (rank, finding) in diagnosis.findings.iter().enumerate() {
@@ -129,6 +134,26 @@ impl Cause {
     pub(super) fn describe(&self) -> String {
         format!("{}: {}", counted(self.names.len(), "capture"), self.cause)
     }
+}
+
+fn write_causes(out: &mut String, ink: Ink, causes: &[Cause]) {
+    for cause in causes {
+        let names = printable(&some_of(&cause.names));
+        _ = writeln!(out, "{} ({names})", ink.strong(printable(&cause.describe())));
+    }
+}
+
+/// One line for all the tensors that inherit the entry's error.
+fn write_victims(out: &mut String, ink: Ink, victims: &[&TensorReport]) {
+    let span = match victims {
+        [] => return,
+        [only] => only.name.clone(),
+        [first, .., last] => format!("{} to {}", first.name, last.name),
+    };
+    let count = counted(victims.len(), "tensor");
+    let failing = grouped(victims.iter().filter(|tensor| !tensor.passed).count());
+    let text = format!("{count}, {span}; {failing} of them fail; -v shows each");
+    _ = writeln!(out, "{}  {}", ink.strong("INHERITED"), printable(&text));
 }
 
 impl DetailedReport {
@@ -151,38 +176,11 @@ impl DetailedReport {
     /// The lines that stand for the folded tensors.
     fn write_folded(&self, out: &mut String, ink: Ink, folded: &[bool]) {
         if let Some(causes) = &self.causes {
-            for cause in causes {
-                _ = writeln!(
-                    out,
-                    "{} ({})",
-                    ink.strong(printable(&cause.describe())),
-                    printable(&some_of(&cause.names))
-                );
-            }
-            return;
+            return write_causes(out, ink, causes);
         }
-        let victims: Vec<_> = self
-            .report
-            .tensors
-            .iter()
-            .zip(folded)
-            .filter(|(_, folded)| **folded)
-            .map(|(tensor, _)| tensor)
-            .collect();
-        if let Some((first, last)) = victims.first().zip(victims.last()) {
-            let span = if victims.len() == 1 {
-                first.name.clone()
-            } else {
-                format!("{} to {}", first.name, last.name)
-            };
-            let failing = victims.iter().filter(|tensor| !tensor.passed).count();
-            let text = format!(
-                "{}, {span}; {} of them fail; -v shows each",
-                counted(victims.len(), "tensor"),
-                grouped(failing)
-            );
-            _ = writeln!(out, "{}  {}", ink.strong("INHERITED"), printable(&text));
-        }
+        let tensors = self.report.tensors.iter().zip(folded);
+        let victims: Vec<_> = tensors.filter(|(_, folded)| **folded).map(|(tensor, _)| tensor).collect();
+        write_victims(out, ink, &victims);
     }
 
     pub fn write_text(&self, out: &mut dyn Write, ink: Ink, verbose: bool) -> io::Result<()> {
@@ -190,18 +188,22 @@ impl DetailedReport {
         let folded = if verbose { vec![false; self.extras.len()] } else { self.folded() };
         let labels = report.padded_labels();
         let mut text = report.heading(ink);
-        for (nth, (tensor, extra)) in
-            report.tensors.iter().zip(&self.extras).enumerate().filter(|&(nth, _)| !folded[nth])
-        {
-            let in_full = verbose || report.tensors.len() == 1 || tensor.role == Role::Entry;
-            tensor.write_text(&mut text, ink, &labels[nth], in_full);
+        let most_flips = if verbose { usize::MAX } else { BRIEF_FLIPS };
+        for (nth, (tensor, extra)) in report.tensors.iter().zip(&self.extras).enumerate() {
+            if folded[nth] {
+                continue;
+            }
+            let detail = if verbose { Detail::Full } else { report.usual_detail(tensor) };
+            tensor.write_text(&mut text, ink, &labels[nth], detail);
             if let Some(listing) = &extra.listed {
                 out.write_all(std::mem::take(&mut text).as_bytes())?;
                 write_listing(out, listing, tensor)?;
             }
-            extra.write_decisions(&mut text, ink, verbose);
-            extra.write_diagnosis(&mut text, ink, tensor, in_full);
-            if let Some(across_runs) = extra.across_runs.as_ref().filter(|_| in_full || !tensor.passed) {
+            extra.write_decisions(&mut text, ink, most_flips);
+            extra.write_diagnosis(&mut text, ink, tensor, detail);
+            if let Some(across_runs) = &extra.across_runs
+                && (detail == Detail::Full || !tensor.passed)
+            {
                 ink.line(&mut text, "all runs", &across_runs.text);
             }
         }

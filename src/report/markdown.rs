@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::text::verdict_word;
+use super::text::{Detail, verdict_word};
 use crate::check::{Report, Role, TensorReport};
 use crate::engine::{DetailedReport, Extra};
 use crate::text::{figure, grouped, joined, printable, rounded, sentence};
@@ -18,6 +18,7 @@ pub(super) fn escaped(text: &str) -> String {
         match c {
             '<' => out.push_str("&lt;"),
             '&' => out.push_str("&amp;"),
+            // A zero-width space breaks up a mention here, and a link below.
             '@' => out.push_str("@&#8203;"),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '>' | '!' => out.extend(['\\', c]),
             _ => out.push(c),
@@ -52,12 +53,8 @@ fn write_table(out: &mut String, report: &Report) {
                 rounded(tensor.sqnr_db, 3)
             ),
         };
-        _ = writeln!(
-            out,
-            "| {} | {} | {figures} |",
-            escaped(label),
-            if tensor.passed { "pass" } else { "**FAIL**" }
-        );
+        let verdict = if tensor.passed { "pass" } else { "**FAIL**" };
+        _ = writeln!(out, "| {} | {verdict} | {figures} |", escaped(label));
     }
     if rows.len() > MAX_ROWS {
         _ = writeln!(out, "\n{} more are not listed.", grouped(rows.len() - MAX_ROWS));
@@ -105,11 +102,10 @@ fn notable(detailed: &DetailedReport) -> Vec<usize> {
     let folded = detailed.folded();
     let is_notable = |&nth: &usize| {
         let tensor = &tensors[nth];
-        let has_diagnosis = detailed.extras[nth].notable_diagnosis(tensor, false).is_some();
+        let has_diagnosis = detailed.extras[nth].notable_diagnosis(tensor, Detail::Brief).is_some();
         let has_news = !tensor.passed || !tensor.warnings.is_empty() || has_diagnosis;
-        tensors.len() == 1
-            || tensor.role == Role::Entry
-            || has_news && !folded[nth] && tensor.role != Role::Victim
+        let is_spoken_for = folded[nth] || tensor.role == Role::Victim;
+        detailed.report.usual_detail(tensor) == Detail::Full || (has_news && !is_spoken_for)
     };
     let mut places: Vec<_> = (0..tensors.len()).filter(is_notable).collect();
     places.sort_by_key(|&nth| tensors[nth].role != Role::Entry);

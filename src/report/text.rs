@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::check::{CheckKind, Logits, Peak, Report, Role, Side, TensorReport};
+use crate::check::{Logits, Peak, Report, Role, Side, TensorReport};
 use crate::text::{
     bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded, sentence,
 };
@@ -11,24 +11,57 @@ use crate::text::{
 #[derive(Clone, Copy)]
 pub(crate) struct Ink(pub bool);
 
+/// ANSI's codes for each style.
+const BOLD: &str = "1";
+const FAINT: &str = "2";
+const BOLD_RED: &str = "1;31";
+const BOLD_GREEN: &str = "1;32";
+const BOLD_YELLOW: &str = "1;33";
+
+/// The column of labels, which holds the longest of them.
+const LABEL_WIDTH: usize = 10;
+
 impl Ink {
+    pub const COLOURED: Self = Self(true);
+    pub const PLAIN: Self = Self(false);
+
     fn paint(self, code: &str, text: impl Display) -> String {
         if self.0 { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_string() }
     }
 
     pub fn verdict(self, passed: bool, text: impl Display) -> String {
-        self.paint(if passed { "1;32" } else { "1;31" }, text)
+        self.paint(if passed { BOLD_GREEN } else { BOLD_RED }, text)
     }
 
     pub fn strong(self, text: impl Display) -> String {
-        self.paint("1", text)
+        self.paint(BOLD, text)
     }
 
     /// An indented line with a label. `text` may come from a file.
     pub fn line(self, out: &mut String, label: &str, text: &str) {
-        let code = if label == "warning" { "1;33" } else { "2" };
-        _ = writeln!(out, "  {} {}", self.paint(code, format_args!("{label:<10}")), printable(text));
+        let code = if label == "warning" { BOLD_YELLOW } else { FAINT };
+        _ = writeln!(
+            out,
+            "  {} {}",
+            self.paint(code, format_args!("{label:<LABEL_WIDTH$}")),
+            printable(text)
+        );
     }
+
+    /// As [`Self::line`], with the label in the colour of a verdict.
+    pub fn verdict_line(self, out: &mut String, passed: bool, label: &str, text: &str) {
+        let label = self.verdict(passed, format_args!("{label:<LABEL_WIDTH$}"));
+        _ = writeln!(out, "  {label} {}", printable(text));
+    }
+}
+
+/// How much to say about one tensor.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    /// Its line, its failed checks and its warnings.
+    Brief,
+    /// Its figures and its other checks too.
+    Full,
 }
 
 pub(crate) fn verdict_word(passed: bool) -> &'static str {
@@ -37,8 +70,8 @@ pub(crate) fn verdict_word(passed: bool) -> &'static str {
 
 /// The worst positions that a line has room for.
 const WORST_POSITIONS_SHOWN: usize = 3;
-/// Longer labels push their own line out, and not every other one.
-const MAX_LABEL_WIDTH: usize = 56;
+/// Longer names push their own line out, and not every other one.
+const MAX_NAME_WIDTH: usize = 56;
 
 /// `share` is from 0 to 1.
 fn as_percent(share: f64) -> String {
@@ -92,10 +125,8 @@ impl TensorReport {
     }
 
     fn describe_peak(&self, peak: &Peak) -> Option<String> {
-        let (expected, actual) = (
-            peak.expected?.show(self.expected.as_ref()?.dtype),
-            peak.actual?.show(self.actual.as_ref()?.dtype),
-        );
+        let expected = peak.expected?.show(self.expected.as_ref()?.dtype);
+        let actual = peak.actual?.show(self.actual.as_ref()?.dtype);
         Some(format!(
             "{} at {}: expected {expected}, actual {actual}",
             peak.value.rounded(6),
@@ -122,6 +153,7 @@ impl TensorReport {
             figures.push(("max abs", "0".into()));
         }
         if let Some(steps) = self.max_steps {
+            // Whole steps are never rounded away.
             let digits = 2.max(1 + steps.log10() as usize);
             figures.push(("max steps", format!("{} quantisation steps", rounded(steps, digits))));
         }
@@ -184,8 +216,8 @@ impl TensorReport {
         figures
     }
 
-    /// Its line, its failed checks and its warnings. `in_full` adds its figures and its other checks.
-    pub(crate) fn write_text(&self, out: &mut String, ink: Ink, label: &str, in_full: bool) {
+    pub(super) fn write_text(&self, out: &mut String, ink: Ink, label: &str, detail: Detail) {
+        let in_full = detail == Detail::Full;
         let word = ink.verdict(self.passed, if self.passed { "MATCHED  " } else { "UNMATCHED" });
         let rest = match self.mismatches {
             _ if !in_full => self.brief_figures(),
@@ -201,11 +233,13 @@ impl TensorReport {
                 ink.line(out, label, &text);
             }
         }
-        for check in
-            self.checks.iter().filter(|check| in_full || !check.passed && check.kind != CheckKind::Budget)
-        {
-            let outcome = ink.verdict(check.passed, if check.passed { "passes    " } else { "fails     " });
-            _ = writeln!(out, "  {outcome} {}", printable(&format!("{}: {}", check.name, check.text)));
+        let checks: Vec<_> = match detail {
+            Detail::Brief => self.other_failures().collect(),
+            Detail::Full => self.checks.iter().collect(),
+        };
+        for check in checks {
+            let outcome = if check.passed { "passes" } else { "fails" };
+            ink.verdict_line(out, check.passed, outcome, &format!("{}: {}", check.name, check.text));
         }
         for warning in &self.warnings {
             ink.line(out, "warning", &format!("{}: {}", warning.kind, warning.text));
@@ -213,10 +247,12 @@ impl TensorReport {
     }
 
     fn brief_figures(&self) -> String {
-        let steps = joined(self.max_steps.map(|steps| format!(" ({} steps)", rounded(steps, 2))), "");
+        if self.flips.is_some() || self.reason.is_some() {
+            return String::new();
+        }
+        let steps = self.max_steps.map(|steps| format!(" ({} steps)", rounded(steps, 2))).unwrap_or_default();
         // A first run without any error gives no ratio worth printing.
         match self.versus_first_run.filter(|ratios| ratios.rms_error.is_finite()) {
-            _ if self.flips.is_some() || self.reason.is_some() => String::new(),
             Some(ratios) => format!(
                 ", max abs {} ({}× the first run's), RMS {} ({}×)",
                 self.max_abs.value.rounded(4),
@@ -236,10 +272,12 @@ impl TensorReport {
 impl Report {
     /// `6 of 11 tensors fail`, or for a lone tensor its count.
     pub(crate) fn describe_count(&self) -> String {
-        let (total, failed) =
-            (self.tensors.len(), self.tensors.iter().filter(|tensor| !tensor.passed).count());
+        if let [only] = &self.tensors[..] {
+            return only.describe_count();
+        }
+        let total = self.tensors.len();
+        let failed = self.tensors.iter().filter(|tensor| !tensor.passed).count();
         let noun = match self.name_count() {
-            _ if total == 1 => return self.tensors[0].describe_count(),
             1 => "run",
             names if names == total => "tensor",
             _ => "comparison",
@@ -256,14 +294,11 @@ impl Report {
         clauses.extend(self.lead.clone());
         if let [only] = &self.tensors[..] {
             clauses.extend(only.other_failures().map(|check| format!("{} fails", check.name)));
-        } else if let Some(first) = self.tensors.iter().position(|tensor| !tensor.passed) {
-            match self.tensors[first].role {
-                Role::Entry => {}
-                _ if self.lead.is_some() => {
-                    clauses.push(format!("the first failure is {}", self.labels()[first]))
-                }
-                _ => clauses.push(format!("the first is {}", self.labels()[first])),
-            }
+        } else if let Some(first) = self.tensors.iter().position(|tensor| !tensor.passed)
+            && self.tensors[first].role != Role::Entry
+        {
+            let subject = if self.lead.is_some() { "the first failure" } else { "the first" };
+            clauses.push(format!("{subject} is {}", self.labels()[first]));
         }
         if !self.left_out.is_empty() {
             clauses.push("some data was left out, as noted above".into());
@@ -290,20 +325,25 @@ impl Report {
         out
     }
 
+    /// How much to say about `tensor`, unless the user asks for more.
+    pub(super) fn usual_detail(&self, tensor: &TensorReport) -> Detail {
+        if self.tensors.len() == 1 || tensor.role == Role::Entry { Detail::Full } else { Detail::Brief }
+    }
+
     /// The labels, all as wide as the widest.
     pub(crate) fn padded_labels(&self) -> Vec<String> {
         let labels = self.labels();
-        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0).min(MAX_LABEL_WIDTH);
+        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0).min(MAX_NAME_WIDTH);
         labels.iter().map(|label| format!("{label:<width$}")).collect()
     }
 }
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ink = Ink(false);
+        let ink = Ink::PLAIN;
         let mut out = self.heading(ink);
         for (tensor, label) in self.tensors.iter().zip(self.padded_labels()) {
-            tensor.write_text(&mut out, ink, &label, self.tensors.len() == 1 || tensor.role == Role::Entry);
+            tensor.write_text(&mut out, ink, &label, self.usual_detail(tensor));
         }
         writeln!(f, "{out}{}", self.summary(ink))
     }

@@ -2,6 +2,8 @@
 //!
 //! The SIMD scan passes an element under the inner line and fails one over the outer line. The rule's
 //! scalar code judges the few in between, and all with a NaN, an Inf or a size beyond `reach`.
+//!
+//! As in the rules, `e` is expected, `a` is actual, and `d` is `|a − e|`.
 
 use super::{Form, Tolerances, Types};
 use crate::tensor::{DType, FloatFormat, power_of_two};
@@ -19,6 +21,10 @@ const MAX_ATOL: f64 = power_of_two(110);
 const MAX_RTOL: f64 = power_of_two(40);
 /// Below this atol, half a unit is far more than any slack.
 const MAX_WHOLE_ATOL: f64 = 100.0;
+/// What a rule's few roundings can add up to, in epsilons of the format that it computes in.
+const RULE_EPSILONS: f64 = 3.0;
+/// The same for the scan, in epsilons of its lanes.
+const SCAN_EPSILONS: f64 = 8.0;
 
 /// Which of an envelope's two lines.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +95,7 @@ impl Band {
 
     /// The rule rounds `d` and the bound to `format`, a few times at most.
     pub fn computed_in(mut self, format: FloatFormat) -> Self {
-        self.relative_slack += 3.0 * format.epsilon();
+        self.relative_slack += RULE_EPSILONS * format.epsilon();
         self.reach = self.reach.min(format.max / 4.0);
         self.give_or_take(2.0 * format.step_at(0.0))
     }
@@ -129,7 +135,7 @@ impl Band {
         if types.are_whole() && (self.rtol == 0.0 || self.form != Form::Sum) && self.atol < MAX_WHOLE_ATOL {
             self.atol = self.atol.floor() + 0.5;
         }
-        self.relative_slack += 8.0 * lanes.epsilon();
+        self.relative_slack += SCAN_EPSILONS * lanes.epsilon();
         if types.are_complex() {
             // A modulus takes about as many roundings again, and the bound multiplies those of `|e|`.
             self.relative_slack *= 2.0;

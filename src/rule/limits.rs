@@ -1,7 +1,8 @@
 //! The list of checks that hold a figure to a limit.
 //!
-//! Each line names a threshold, its file in `check/`, its flag and key, and the values that it takes.
-//! Flags, tolerance files, reports, the screen and `tune` all follow from it.
+//! Each line names a threshold, its file in `check/limited/`, its flag and key, the side of the limit that
+//! passes, and the values that it takes. Flags, tolerance files, reports, the screen and `tune` all follow
+//! from it.
 
 /// Hands the list to the macro `$then`.
 macro_rules! with_limits {

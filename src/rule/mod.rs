@@ -41,4 +41,4 @@ pub(crate) use ruling::Ruling;
 pub(crate) use threshold::{Domain, Limit, Threshold, Thresholds};
 pub(crate) use tolerances::Tolerances;
 pub(crate) use types::Types;
-pub(crate) use ulp::steps_between;
+pub(crate) use ulp::{GOOGLETEST_ULPS, steps_between};

@@ -1,5 +1,6 @@
 //! Android's NNAPI fuzzer, June 2019: the standard formula with f32 thresholds, plus bias and MSE.
 
+use super::preset::Accuracy;
 use super::{Band, Envelope, Form, Harness, Preset, Ruling, Threshold, Thresholds, Tolerances, Types};
 use crate::tensor::{DType, Value};
 
@@ -25,15 +26,14 @@ impl Harness for Nnapi {
     }
 
     fn defaults(&self, types: Types, preset: Preset) -> Thresholds {
-        let [single, half, codes] = preset.columns();
-        let [atol, rtol, bias, mse] = match types.narrower().part() {
-            _ if types.are_boolean() => {
-                return Thresholds::tolerances(0.0, 0.0).with(Threshold::Ratio, FLIP_RATIO);
-            }
+        if types.are_boolean() {
+            return Thresholds::tolerances(0.0, 0.0).with(Threshold::Ratio, FLIP_RATIO);
+        }
+        let Accuracy { atol, rtol, bias, mse } = match types.narrower().part() {
             DType::Bool => return Thresholds::tolerances(0.0, 0.0),
-            DType::F64 | DType::F32 => single,
-            dtype if dtype.is_float() => half,
-            dtype if dtype.size() <= 2 => codes,
+            DType::F64 | DType::F32 => preset.for_f32(),
+            dtype if dtype.is_float() => preset.for_f16(),
+            dtype if dtype.size() <= 2 => preset.for_codes(),
             _ => return Thresholds::tolerances(1.0, 0.0),
         };
         Thresholds::tolerances(atol, rtol).with(Threshold::Bias, bias).with(Threshold::Mse, mse)

@@ -55,8 +55,9 @@ impl Harness for Numpy {
             return ruling;
         }
         let (e, a) = (expected.parts(), actual.parts());
-        let t = bound_format(tolerances.types);
-        let bound = t.round(t.round(tolerances.atol) + t.round(t.round(tolerances.rtol) * absolute(e, t)));
+        let format = bound_format(tolerances.types);
+        let relative = format.round(format.round(tolerances.rtol) * absolute(e, format));
+        let bound = format.round(format.round(tolerances.atol) + relative);
         let wide = difference_format(tolerances.types);
         let matches = e == a || absolute((a - e).round(wide), wide) <= bound;
         let lost_digits =
@@ -68,9 +69,9 @@ impl Harness for Numpy {
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
-        let t = bound_format(tolerances.types);
-        Band::new(Form::Sum, t.round(tolerances.atol), t.round(tolerances.rtol))
-            .computed_in(t)
+        let format = bound_format(tolerances.types);
+        Band::new(Form::Sum, format.round(tolerances.atol), format.round(tolerances.rtol))
+            .computed_in(format)
             .envelope(tolerances)
     }
 

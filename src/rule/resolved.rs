@@ -13,7 +13,9 @@ pub(crate) struct ResolvedCriteria {
     pub thresholds: Thresholds,
     pub equal_nan: Option<bool>,
     pub exact: bool,
+    /// Why a captured assertion failed, where the values do not show it.
     pub objection: Option<String>,
+    /// Set when a captured assertion failed under these very thresholds although the rule passes it.
     pub is_disputed: bool,
     /// Set when atol is each element's own quantisation step, to the smallest of them.
     /// The atol threshold then holds the largest.

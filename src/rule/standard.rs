@@ -5,16 +5,21 @@ use crate::tensor::{DType, Value};
 
 pub(super) struct Standard;
 
+struct Defaults {
+    atol: f64,
+    rtol: f64,
+}
+
 /// PyTorch's defaults. A mixed pair takes the larger of each.
 pub(super) fn defaults_by_dtype(types: Types) -> Thresholds {
     let [expected, actual] = [types.expected, types.actual].map(|dtype| match dtype.part() {
-        DType::F64 => (1e-7, 1e-7),
-        DType::F32 => (1e-5, 1.3e-6),
-        DType::F16 => (1e-5, 1e-3),
-        DType::Bf16 => (1e-5, 1.6e-2),
-        _ => (0.0, 0.0),
+        DType::F64 => Defaults { atol: 1e-7, rtol: 1e-7 },
+        DType::F32 => Defaults { atol: 1e-5, rtol: 1.3e-6 },
+        DType::F16 => Defaults { atol: 1e-5, rtol: 1e-3 },
+        DType::Bf16 => Defaults { atol: 1e-5, rtol: 1.6e-2 },
+        _ => Defaults { atol: 0.0, rtol: 0.0 },
     });
-    Thresholds::tolerances(f64::max(expected.0, actual.0), f64::max(expected.1, actual.1))
+    Thresholds::tolerances(expected.atol.max(actual.atol), expected.rtol.max(actual.rtol))
 }
 
 /// The ruling on a pair with a NaN or an Inf.

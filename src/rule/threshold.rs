@@ -86,6 +86,11 @@ impl Threshold {
         matches!(self, Atol | Rtol | Ulps)
     }
 
+    /// Its name as a setter, a keyword argument and a key of JSON.
+    pub fn identifier(self) -> String {
+        self.name().replace('-', "_")
+    }
+
     pub fn is_whole(self) -> bool {
         self.domain() == Domain::Whole
     }

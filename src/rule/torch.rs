@@ -26,16 +26,16 @@ fn absolute(value: Complex, format: FloatFormat) -> f64 {
     if value.im == 0.0 { value.re.abs() } else { format.round(value.nearest_modulus()) }
 }
 
-/// The test for values that are not equal, and are already in the common type `t`.
-fn is_close(tolerances: &Tolerances, t: FloatFormat, e: Complex, a: Complex) -> bool {
+/// The test for values that are not equal, and are already in the common type.
+fn is_close(tolerances: &Tolerances, common: FloatFormat, e: Complex, a: Complex) -> bool {
     if tolerances.atol == 0.0 && tolerances.rtol == 0.0 {
         return false;
     }
-    let d = absolute((a - e).round(t), t);
-    let wide = product_format(t);
+    let d = absolute((a - e).round(common), common);
+    let wide = product_format(common);
     let rtol = wide.round(tolerances.rtol);
-    let relative = absolute(e.map(|part| t.round(wide.round(rtol * part))), t);
-    d.is_finite() && d <= t.round(t.round(tolerances.atol) + relative)
+    let relative = absolute(e.map(|part| common.round(wide.round(rtol * part))), common);
+    d.is_finite() && d <= common.round(common.round(tolerances.atol) + relative)
 }
 
 impl Harness for Torch {
@@ -48,12 +48,12 @@ impl Harness for Torch {
     }
 
     fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {
-        let t = common_format(tolerances.types);
-        let (e, a) = (expected.parts_in(t), actual.parts_in(t));
+        let common = common_format(tolerances.types);
+        let (e, a) = (expected.parts_in(common), actual.parts_in(common));
         let is_equal =
             if tolerances.types.are_whole() { expected.integer() == actual.integer() } else { e == a };
-        let matches = is_equal || is_close(tolerances, t, e, a);
-        let lost_digits = || expected.loses_digits_in(t) || actual.loses_digits_in(t);
+        let matches = is_equal || is_close(tolerances, common, e, a);
+        let lost_digits = || expected.loses_digits_in(common) || actual.loses_digits_in(common);
         if matches && lost_digits() && !standard::matches(tolerances, expected, actual) {
             return Ruling::Unchecked("PyTorch rounds integers to floats before it subtracts");
         }
@@ -61,11 +61,16 @@ impl Harness for Torch {
     }
 
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
-        let t = common_format(tolerances.types);
-        let band = Band::new(Form::Sum, t.round(tolerances.atol), product_format(t).round(tolerances.rtol));
+        let common = common_format(tolerances.types);
+        let band = Band::new(
+            Form::Sum,
+            common.round(tolerances.atol),
+            product_format(common).round(tolerances.rtol),
+        );
         let compares_integers =
             tolerances.types.are_whole() && tolerances.atol == 0.0 && tolerances.rtol == 0.0;
-        if compares_integers { band } else { band.converting(tolerances.types, t) }.envelope(tolerances)
+        let band = if compares_integers { band } else { band.converting(tolerances.types, common) };
+        band.envelope(tolerances)
     }
 
     fn accepts(&self, types: Types) -> bool {

@@ -5,6 +5,8 @@ use crate::tensor::{DType, Value};
 
 pub(super) struct Ulp;
 
+/// What `EXPECT_FLOAT_EQ` allows.
+pub(crate) const GOOGLETEST_ULPS: u64 = 4;
 /// Up to here, the kernel can round to whole numbers in f32 lanes.
 const LARGEST_WHOLE: f64 = (1 << 22) as f64;
 
@@ -21,7 +23,7 @@ pub(crate) fn steps_between(types: Types, expected: Value, actual: Value) -> Opt
     Some(place(expected)?.abs_diff(place(actual)?))
 }
 
-/// Complex numbers have no order, so their distance is measured in the steps that the narrower type takes at `|e|`.
+/// Complex numbers have no order, so their distance is measured in the narrower type's steps at `|e|`.
 fn complex_steps(types: Types, expected: Value, actual: Value) -> Option<u128> {
     if expected.equals(actual) {
         return Some(0);
@@ -54,7 +56,7 @@ impl Harness for Ulp {
     }
 
     fn defaults(&self, _: Types, _: Preset) -> Thresholds {
-        Thresholds::default().with(Threshold::Ulps, 4.0)
+        Thresholds::default().with(Threshold::Ulps, GOOGLETEST_ULPS as f64)
     }
 
     fn judge(&self, tolerances: &Tolerances, expected: Value, actual: Value) -> Ruling {

@@ -141,6 +141,8 @@ impl Criteria {
 
     /// These criteria, with `base` wherever they are silent.
     pub(crate) fn over(&self, base: &Self) -> Self {
+        // A dispute is about one rule and its thresholds, and ends with them.
+        let keeps_thresholds = self.rule.is_none() && self.thresholds.given().next().is_none();
         Self {
             rule: self.rule.or(base.rule),
             custom: self.custom.clone().or_else(|| base.custom.clone()),
@@ -154,8 +156,7 @@ impl Criteria {
             shown_as: self.shown_as.clone().or_else(|| base.shown_as.clone()),
             comment: self.comment.clone().or_else(|| base.comment.clone()),
             objection: self.objection.clone().or_else(|| base.objection.clone()),
-            is_disputed: self.is_disputed
-                || base.is_disputed && self.rule.is_none() && self.thresholds.given().next().is_none(),
+            is_disputed: self.is_disputed || (base.is_disputed && keeps_thresholds),
         }
     }
 

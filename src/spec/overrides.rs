@@ -54,7 +54,8 @@ impl Overrides {
         self.matching_any(&[name])
     }
 
-    pub(crate) fn matching_any(&self, names: &[&str]) -> impl Iterator<Item = &Override> + use<'_> {
+    /// Those that match any of `names`, in order.
+    pub fn matching_any(&self, names: &[&str]) -> impl Iterator<Item = &Override> + use<'_> {
         let mut places = BTreeSet::new();
         let index = self.index.get_or_init(|| Index::of(&self.list));
         for name in names {

@@ -6,6 +6,7 @@ use crate::error::{Result, bail, error};
 
 const MAX_GLOB_BYTES: usize = 1024;
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+const SYNTAX_BEYOND_STARS: [char; 5] = ['?', '[', '{', '}', '\\'];
 
 /// A glob over tensor names. `*` crosses `/` and `.`, and a name always matches itself.
 #[derive(Clone, Debug)]
@@ -30,7 +31,7 @@ impl Pattern {
         if text.len() > MAX_GLOB_BYTES {
             bail!("a glob may have at most 1,024 bytes");
         }
-        if !text.contains(&WILDCARDS[1..]) && !text.contains('}') && !text.contains("**") {
+        if !text.contains(SYNTAX_BEYOND_STARS) && !text.contains("**") {
             return Ok(Self { text: text.into(), matcher: Matcher::StarsOnly });
         }
         let glob = Glob::new(text).map_err(|cause| error!("`{text}` is not a glob: {}", cause.kind()))?;
@@ -51,18 +52,22 @@ impl Pattern {
         match &self.matcher {
             _ if self.text == name => true,
             Matcher::Name => false,
-            Matcher::StarsOnly => self.matches_stars(name).is_some(),
+            Matcher::StarsOnly => self.matches_stars(name),
             Matcher::Compiled(matcher) => matcher.is_match(name),
         }
     }
 
-    fn matches_stars(&self, name: &str) -> Option<()> {
+    fn matches_stars(&self, name: &str) -> bool {
         let mut pieces = self.text.split('*');
-        let mut rest = name.strip_prefix(pieces.next()?)?.strip_suffix(pieces.next_back()?)?;
+        let (Some(first), Some(last)) = (pieces.next(), pieces.next_back()) else { return false };
+        let Some(mut rest) = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else {
+            return false;
+        };
         for piece in pieces {
-            rest = rest.split_once(piece)?.1;
+            let Some((_, after)) = rest.split_once(piece) else { return false };
+            rest = after;
         }
-        Some(())
+        true
     }
 
     /// Text that every matching name holds.

@@ -12,6 +12,8 @@ use crate::tensor::{InputFile, was_read};
 
 /// Room for an override for each of the most tensors that a comparison may have.
 const MAX_TEXT_BYTES: u64 = 32 << 20;
+/// That of any new file, before the umask. A temporary file would be its owner's alone.
+const FILE_MODE: u32 = 0o666;
 
 fn read_text(path: &Path) -> Result<String> {
     if InputFile::new(path)?.len() > MAX_TEXT_BYTES {
@@ -29,7 +31,7 @@ pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -
         }
         let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         let mut builder = tempfile::Builder::new();
-        let file = builder.permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
+        let file = builder.permissions(PermissionsExt::from_mode(FILE_MODE)).tempfile_in(folder)?;
         let mut out = BufWriter::new(file.as_file());
         write(&mut out)?;
         out.flush()?;
@@ -43,17 +45,10 @@ pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -
 /// Refuses to replace a file that has been read, or that would be read as part of `inputs`.
 pub(crate) fn refuse_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     let Ok(target) = output.canonicalize() else { return Ok(()) };
-    let holds_tensors = |input: &Path| {
-        input == target
-            || target.starts_with(input)
-                && !matches!(
-                    target.extension().and_then(|ending| ending.to_str()),
-                    Some("png" | "md" | "toml")
-                )
-    };
-    if was_read(&target)
-        || inputs.iter().flat_map(|input| input.canonicalize()).any(|input| holds_tensors(&input))
-    {
+    let ending = target.extension().and_then(|ending| ending.to_str());
+    let may_hold_tensors = !matches!(ending, Some("png" | "md" | "toml"));
+    let covers_target = |input: PathBuf| input == target || (may_hold_tensors && target.starts_with(input));
+    if was_read(&target) || inputs.iter().flat_map(|input| input.canonicalize()).any(covers_target) {
         bail!("{} is an input, and inputs are never changed; write to another file", output.display());
     }
     Ok(())

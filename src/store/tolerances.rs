@@ -8,18 +8,18 @@ use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result, bail, error};
 use crate::rule::{Rule, Threshold};
-use crate::spec::Criteria;
-use crate::spec::{Override, PairBy, Pattern, Policy, Setup};
+use crate::spec::{Criteria, Override, PairBy, Pattern, Policy, Setup};
 use crate::text::{exact, joined, printable};
 
 const VERSION: &str = "1";
 
+/// A number as it would be typed after its flag. It may be in quotes, as a percentage must be.
 fn number_text(value: &DeValue) -> Option<String> {
     match value {
-        DeValue::Integer(whole) => Some(
-            u64::from_str_radix(whole.as_str(), whole.radix())
-                .map_or_else(|_| whole.to_string(), |n| n.to_string()),
-        ),
+        DeValue::Integer(whole) => match u64::from_str_radix(whole.as_str(), whole.radix()) {
+            Ok(number) => Some(number.to_string()),
+            Err(_) => Some(whole.to_string()),
+        },
         DeValue::Float(real) => Some(real.as_str().into()),
         _ => value.as_str().map(Into::into),
     }
@@ -35,16 +35,17 @@ fn setting_text(value: &DeValue) -> Option<String> {
 fn set(criteria: &mut Criteria, key: &str, value: &DeValue) -> Result<()> {
     let text = || value.as_str().ok_or_else(|| error!("{key} must be text in quotes"));
     let truth = || value.as_bool().ok_or_else(|| error!("{key} must be true or false"));
-    match (key, Threshold::ALL.into_iter().find(|threshold| threshold.to_string() == key)) {
-        (_, Some(threshold)) => {
-            let number = number_text(value).ok_or_else(|| error!("{key} must be a number"))?;
-            criteria.thresholds[threshold] = Some(threshold.parse(&number)?);
-        }
-        ("rule", _) => criteria.rule = Some(text()?.parse()?),
-        ("preset", _) => criteria.preset = Some(text()?.parse()?),
-        ("equal-nan", _) => criteria.equal_nan = Some(truth()?),
-        ("exact", _) => criteria.exact = Some(truth()?),
-        ("region", _) => {
+    if let Some(threshold) = Threshold::ALL.into_iter().find(|threshold| threshold.name() == key) {
+        let number = number_text(value).ok_or_else(|| error!("{key} must be a number"))?;
+        criteria.thresholds[threshold] = Some(threshold.parse(&number)?);
+        return Ok(());
+    }
+    match key {
+        "rule" => criteria.rule = Some(text()?.parse()?),
+        "preset" => criteria.preset = Some(text()?.parse()?),
+        "equal-nan" => criteria.equal_nan = Some(truth()?),
+        "exact" => criteria.exact = Some(truth()?),
+        "region" => {
             criteria.region = Some(text()?.into());
             criteria.slices()?;
         }
@@ -53,7 +54,8 @@ fn set(criteria: &mut Criteria, key: &str, value: &DeValue) -> Result<()> {
             criteria.setup.set(key, &text)?;
         }
         _ => bail!(
-            "unknown key `{key}`; the keys are rule, preset, {}, equal-nan, region, exact, {}, pair, and match or name in an [[override]]",
+            "unknown key `{key}`; the keys are rule, preset, {}, equal-nan, region, exact, {}, \
+             pair, and match or name in an [[override]]",
             joined(Threshold::ALL, ", "),
             joined(Setup::KEYS, ", ")
         ),
@@ -81,7 +83,8 @@ impl Parser<'_> {
         let mut entries: Vec<_> = table.iter().collect();
         // The rule comes first, so that a key which it has no use for is reported on its own line.
         entries.sort_by_key(|(key, _)| (!key.get_ref().eq_ignore_ascii_case("rule"), key.span().start));
-        let (mut criteria, mut seen) = (Criteria::new(), Vec::new());
+        let mut criteria = Criteria::new();
+        let mut seen = Vec::new();
         for (key, value) in entries {
             let name = key.get_ref().to_ascii_lowercase().replace('_', "-");
             let mut take = || {
@@ -106,17 +109,17 @@ impl Parser<'_> {
                 error!("an [[override]] needs one `match = \"GLOB\"` or `name = \"NAME\"`"),
             )
         };
+        let table = item.get_ref().as_table().ok_or_else(incomplete)?;
         let mut patterns = Vec::new();
-        let criteria =
-            self.criteria(item.get_ref().as_table().ok_or_else(incomplete)?, rule, |key, value| {
-                match (key, value.as_str()) {
-                    ("match", Some(glob)) => patterns.push(Pattern::new(glob)?),
-                    ("name", Some(name)) => patterns.push(Pattern::literal(name)),
-                    ("match" | "name", None) => bail!("{key} must be text in quotes"),
-                    _ => return Ok(false),
-                }
-                Ok(true)
-            })?;
+        let criteria = self.criteria(table, rule, |key, value| {
+            match (key, value.as_str()) {
+                ("match", Some(glob)) => patterns.push(Pattern::new(glob)?),
+                ("name", Some(name)) => patterns.push(Pattern::literal(name)),
+                ("match" | "name", None) => bail!("{key} must be text in quotes"),
+                _ => return Ok(false),
+            }
+            Ok(true)
+        })?;
         let [pattern] = patterns.try_into().map_err(|_| incomplete())?;
         Ok(Override { pattern, criteria })
     }
@@ -128,9 +131,13 @@ pub(crate) fn parse(text: &str) -> Result<Policy> {
         parser.at(cause.span().map_or(0, |span| span.start), error!("not valid TOML: {}", cause.message()))
     })?;
     let find = |wanted| table.get_ref().iter().find(|(key, _)| key.get_ref().eq_ignore_ascii_case(wanted));
-    let version = find("version").map(|(key, value)| (key.span().start, number_text(value.get_ref())));
-    if let Some((offset, _)) = version.as_ref().filter(|(_, version)| version.as_deref() != Some(VERSION)) {
-        return Err(parser.at(*offset, error!("this closeup reads version {VERSION} only; upgrade it")));
+    let version = find("version");
+    if let Some((key, value)) = version
+        && number_text(value.get_ref()).as_deref() != Some(VERSION)
+    {
+        return Err(
+            parser.at(key.span().start, error!("this closeup reads version {VERSION} only; upgrade it"))
+        );
     }
     let mut pair_by = PairBy::default();
     let defaults = parser.criteria(table.get_ref(), Rule::default(), |key, value| match key {
@@ -213,11 +220,11 @@ pub(crate) fn to_text(policy: &Policy) -> String {
         _ = writeln!(out, "pair = \"{}\"", policy.pair_by);
     }
     write_criteria(&mut out, &defaults.restricted_to(rule));
-    let exact =
-        |pattern: &Pattern| Override { pattern: pattern.clone(), criteria: Criteria::new().exact(true) };
-    for Override { pattern, criteria } in
-        policy.overrides.iter().cloned().chain(policy.exact.iter().map(exact))
-    {
+    let exact_names = policy
+        .exact
+        .iter()
+        .map(|pattern| Override { pattern: pattern.clone(), criteria: Criteria::new().exact(true) });
+    for Override { pattern, criteria } in policy.overrides.iter().cloned().chain(exact_names) {
         let key = if pattern.is_glob() { "match" } else { "name" };
         _ = writeln!(out, "\n[[override]]\n{key} = {}", quoted(&pattern.text));
         write_criteria(&mut out, &criteria.clone().restricted_to(criteria.rule.unwrap_or(rule)));

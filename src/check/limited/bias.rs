@@ -1,11 +1,10 @@
 //! NNAPI's limit on the mean residual.
 
 use super::definition::LimitedCheck;
-use crate::check::{Check, Measurements};
-use crate::rule::Threshold;
-use crate::spec::Criteria;
-use crate::rule::ResolvedCriteria;
 use super::residuals;
+use crate::check::{Check, Measurements};
+use crate::rule::{ResolvedCriteria, Threshold};
+use crate::spec::Criteria;
 
 pub(super) struct Bias;
 
@@ -18,7 +17,13 @@ impl LimitedCheck for Bias {
         Some(measured.stats.residuals?.bias())
     }
 
-    fn judge(&self, threshold: Threshold, limit: f64, measured: &Measurements, criteria: &ResolvedCriteria) -> Option<Check> {
+    fn judge(
+        &self,
+        threshold: Threshold,
+        limit: f64,
+        measured: &Measurements,
+        criteria: &ResolvedCriteria,
+    ) -> Option<Check> {
         residuals::judge(threshold, self.figure(measured)?, limit, measured, criteria)
     }
 }

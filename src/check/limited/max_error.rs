@@ -2,9 +2,8 @@
 
 use super::definition::LimitedCheck;
 use crate::check::{Check, Measurements};
-use crate::rule::Threshold;
+use crate::rule::{ResolvedCriteria, Threshold};
 use crate::spec::Criteria;
-use crate::rule::ResolvedCriteria;
 
 pub(super) struct MaxError;
 
@@ -18,9 +17,15 @@ impl LimitedCheck for MaxError {
         Some(if measured.stats.non_finite() > 0 { f64::INFINITY } else { measured.stats.max_error() })
     }
 
-    fn judge(&self, threshold: Threshold, limit: f64, measured: &Measurements, _: &ResolvedCriteria) -> Option<Check> {
+    fn judge(
+        &self,
+        threshold: Threshold,
+        limit: f64,
+        measured: &Measurements,
+        _: &ResolvedCriteria,
+    ) -> Option<Check> {
         let value = self.figure(measured)?;
-        // The figure has rounded the error of large integers, and the elements have not.
+        // The figure is an f64, which rounds the error of large integers. The worst element itself is exact.
         let worst = measured.stats.max_abs.as_ref();
         let is_within = worst.is_none_or(|point| point.actual.within(point.expected, limit));
         Some(Check::limited(threshold, value, limit, is_within && value <= limit))

@@ -1,11 +1,10 @@
 //! NNAPI's limit on the mean squared residual.
 
 use super::definition::LimitedCheck;
-use crate::check::{Check, Measurements};
-use crate::rule::Threshold;
-use crate::spec::Criteria;
-use crate::rule::ResolvedCriteria;
 use super::residuals;
+use crate::check::{Check, Measurements};
+use crate::rule::{ResolvedCriteria, Threshold};
+use crate::spec::Criteria;
 
 pub(super) struct Mse;
 
@@ -18,7 +17,13 @@ impl LimitedCheck for Mse {
         Some(measured.stats.residuals?.mse())
     }
 
-    fn judge(&self, threshold: Threshold, limit: f64, measured: &Measurements, criteria: &ResolvedCriteria) -> Option<Check> {
+    fn judge(
+        &self,
+        threshold: Threshold,
+        limit: f64,
+        measured: &Measurements,
+        criteria: &ResolvedCriteria,
+    ) -> Option<Check> {
         residuals::judge(threshold, self.figure(measured)?, limit, measured, criteria)
     }
 }

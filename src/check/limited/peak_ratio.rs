@@ -3,8 +3,8 @@
 use super::definition::{LimitedCheck, Requirement};
 use crate::check::Measurements;
 use crate::rule::Threshold;
-use crate::spec::Criteria;
 use crate::scan::Stats;
+use crate::spec::Criteria;
 
 pub(super) struct MaxPeakRatio;
 

@@ -118,10 +118,10 @@ impl LogitStats {
         self.top5_sum += position.top5;
         self.squared_error += position.squared_error;
         self.squared_shift += position.squared_shift;
-        // Once the list has been cut, its last kept entry is the one to beat.
-        if self.worst.get(WORST_KEPT - 1).is_none_or(|least| position.kl > least.kl)
-            || self.positions <= 2 * WORST_KEPT as u64
-        {
+        // The list is sorted and cut whenever it has doubled. Before the first cut it has no order, and
+        // after it, its last kept entry is the one to beat.
+        let is_unsorted = self.positions <= 2 * WORST_KEPT as u64;
+        if is_unsorted || self.worst.get(WORST_KEPT - 1).is_none_or(|least| position.kl > least.kl) {
             self.worst.push(position);
         }
         if self.worst.len() == 2 * WORST_KEPT {

@@ -7,6 +7,7 @@ use super::exp::exp_of_negative;
 
 /// Sums run in this many lanes on every instruction set.
 const LANES: usize = 8;
+/// The likeliest entries that top-5 agreement compares.
 const TOP: usize = 5;
 /// The logit of a probability of 0.
 const NEVER: f64 = f64::NEG_INFINITY;
@@ -114,7 +115,8 @@ impl Errors {
     }
 }
 
-/// `largest` holds the largest logit of each side. It is NaN where actual gives everything a probability of 0.
+/// The KL divergence, which is NaN where actual gives everything a probability of 0. `largest` holds the
+/// largest logit of each side.
 #[inline(always)]
 fn divergence<S: Simd>(simd: S, expected: &[f64], actual: &[f64], largest: [f64; 2]) -> f64 {
     let zero = f64x8::splat(simd, 0.0);

@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use criteria::CriteriaFlags;
+pub(super) use numbers::ScaleAndZero;
 use numbers::{DecisionFlags, QuantisationFlags};
 pub(super) use output::Output;
 use reading::Reading;
@@ -79,7 +80,8 @@ pub(super) struct Cli {
     pub inputs: Inputs,
     #[command(flatten)]
     pub output: Output,
-    #[arg(long, default_value_t, help_heading = "Screen", help = format!("How to draw pictures: {}", joined(Graphics::ALL, ", ")))]
+    #[arg(long, default_value_t, help_heading = "Screen")]
+    #[arg(help = format!("How to draw pictures: {}", joined(Graphics::ALL, ", ")))]
     pub graphics: Graphics,
 }
 
@@ -136,30 +138,38 @@ pub(super) struct Inputs {
     pub decisions: DecisionFlags,
 }
 
+/// Whether the user has typed `-h`, or nothing at all.
+fn wants_short_help() -> bool {
+    let mut words = std::env::args_os().skip(1).peekable();
+    words.peek().is_none() || words.any(|word| word == "-h")
+}
+
+fn exit_with(error: clap::Error) -> ! {
+    let is_help = matches!(
+        error.kind(),
+        ErrorKind::DisplayHelp
+            | ErrorKind::DisplayVersion
+            | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+    );
+    if is_help {
+        error.exit();
+    }
+    // The message quotes what was typed, which a glob may have filled with a file's name.
+    let message = joined(error.to_string().lines().map(printable), "\n");
+    say(message.trim_start_matches("error: "));
+    std::process::exit(TROUBLE.into())
+}
+
 /// Parses the arguments, or exits with help or a usage error.
 pub(super) fn parse() -> (Cli, ArgMatches) {
     let mut command = Cli::command();
-    let mut words = std::env::args_os().skip(1).peekable();
-    if words.peek().is_none() || words.any(|word| word == "-h") {
+    if wants_short_help() {
         command = command.override_help(SHORT_HELP);
         for name in ["check", "explain", "tune"] {
             command = command.mut_subcommand(name, |subcommand| subcommand.override_help(SHORT_HELP));
         }
     }
-    let parsed =
-        command.try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
-    parsed.unwrap_or_else(|error| {
-        if matches!(
-            error.kind(),
-            ErrorKind::DisplayHelp
-                | ErrorKind::DisplayVersion
-                | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
-        ) {
-            error.exit();
-        }
-        // The message quotes what was typed, which a glob may have filled with a file's name.
-        let message = joined(error.to_string().lines().map(printable), "\n");
-        say(message.trim_start_matches("error: "));
-        std::process::exit(TROUBLE.into())
-    })
+    let matches = command.try_get_matches().unwrap_or_else(|error| exit_with(error));
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| exit_with(error));
+    (cli, matches)
 }

@@ -9,9 +9,16 @@ use crate::error::{Result, bail};
 use crate::load::Operator;
 use crate::text::joined;
 
-fn scale_and_zero(text: &str) -> Result<(f64, f64)> {
+/// An operand's code stands for `(code − zero) · scale`.
+#[derive(Clone, Copy)]
+pub(in crate::cli) struct ScaleAndZero {
+    pub scale: f64,
+    pub zero: f64,
+}
+
+fn scale_and_zero(text: &str) -> Result<ScaleAndZero> {
     match text.split(',').map(finite).collect::<Result<Vec<_>>>()?[..] {
-        [scale, zero] if scale > 0.0 => Ok((scale, zero)),
+        [scale, zero] if scale > 0.0 => Ok(ScaleAndZero { scale, zero }),
         _ => bail!("give a scale above 0 and a zero point, such as 0.05,128"),
     }
 }
@@ -38,12 +45,13 @@ pub(in crate::cli) struct DecisionFlags {
     pub op: Option<Operator>,
     /// Dequantise LHS
     #[arg(long, value_name = "SCALE,ZERO", requires = "operands", value_parser = scale_and_zero)]
-    pub lhs_quant: Option<(f64, f64)>,
+    pub lhs_quant: Option<ScaleAndZero>,
     /// Dequantise RHS
     #[arg(long, value_name = "SCALE,ZERO", requires = "operands", value_parser = scale_and_zero)]
-    pub rhs_quant: Option<(f64, f64)>,
+    pub rhs_quant: Option<ScaleAndZero>,
     /// Also report which elements crossed this threshold
-    #[arg(long, value_name = "X", value_parser = finite, allow_hyphen_values = true, conflicts_with_all = ["operands", "argmax"])]
+    #[arg(long, value_name = "X", value_parser = finite, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["operands", "argmax"])]
     pub threshold: Option<f64>,
     /// Also report where the argmax over this axis changed
     #[arg(long, value_name = "AXIS", allow_hyphen_values = true, conflicts_with = "operands")]

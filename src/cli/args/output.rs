@@ -32,12 +32,15 @@ impl Output {
     }
 
     pub fn is_verbose(&self) -> bool {
-        self.verbose
-            || std::env::var("VERBOSE")
-                .is_ok_and(|level| level.trim().parse::<i128>().is_ok_and(|level| level != 0))
+        let level = std::env::var("VERBOSE").ok().and_then(|text| text.trim().parse::<i128>().ok());
+        self.verbose || level.is_some_and(|level| level != 0)
     }
 
     pub fn limit(&self) -> usize {
-        Some(self.limit.unwrap_or(DEFAULT_LIMIT)).filter(|&limit| limit > 0).unwrap_or(usize::MAX)
+        match self.limit {
+            None => DEFAULT_LIMIT,
+            Some(0) => usize::MAX,
+            Some(limit) => limit,
+        }
     }
 }

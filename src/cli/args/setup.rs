@@ -43,7 +43,8 @@ pub(in crate::cli) struct SetupFlags {
     /// A run that is known to be good, in the precision that actual is meant to have
     #[arg(long, value_name = "INPUT", help_heading = "References")]
     pub baseline: Option<PathBuf>,
-    #[arg(long, help_heading = "References", help = format!("Actual's arithmetic is this narrow on purpose: {}", joined(Precision::ALL, ", ")))]
+    #[arg(long, help_heading = "References")]
+    #[arg(help = format!("Actual's arithmetic is this narrow on purpose: {}", joined(Precision::ALL, ", ")))]
     pub precision: Option<Precision>,
     /// The axis that holds logits. It adds KL, and top-1 and top-5 agreement
     #[arg(long, value_name = "AXIS", allow_hyphen_values = true, help_heading = "Checks")]

@@ -6,12 +6,15 @@ use crate::analysis::tuning::Force;
 use crate::choice::finite;
 use crate::error::{Result, bail};
 
+/// A larger factor is a slip of the hand.
+const MAX_MARGIN: f64 = 1e6;
+
 fn margin(text: &str) -> Result<f64> {
     let factor = match text.trim().strip_suffix('%') {
         Some(percentage) => 1.0 + finite(percentage)? / 100.0,
         None => finite(text.trim().trim_end_matches(['x', 'X', '×']))?,
     };
-    if (1.0..=1e6).contains(&factor) {
+    if (1.0..=MAX_MARGIN).contains(&factor) {
         Ok(factor)
     } else {
         bail!("give a factor of 1 or more, such as 1.5, or a percentage such as 50%")

@@ -7,6 +7,7 @@ use clap::Args;
 
 use crate::choice::finite;
 use crate::error::{Result, bail};
+use crate::store::capture::MAX_RUNS;
 
 /// Each is 1,024 times the one before.
 const PREFIXES: [&str; 5] = ["", "k", "m", "g", "t"];
@@ -29,7 +30,8 @@ pub(in crate::cli) struct Capture {
     #[arg(long, value_name = "DIR", default_value = ".closeup")]
     pub out: PathBuf,
     /// Run the command this many times, and keep passing runs too
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_RUNS as i64))]
     pub repeat: u32,
     /// The most that DIR may hold, earlier captures included [default: 2G]
     #[arg(long, value_name = "SIZE", value_parser = size)]

@@ -40,10 +40,12 @@ pub(in crate::cli) fn run(arguments: &Capture) -> Result<u8> {
     let code = runs.failures.first().copied().unwrap_or(0);
     let events = runs.events;
 
-    match staging.close(|staging| Summary::save(staging, out, events, code != 0)) {
-        _ if ran.is_err() => {}
-        Ok(summary) => summary.announce(arguments),
-        Err(error) => say(format_args!("warning: the captures could not be saved: {error}")),
+    let saved = staging.close(|staging| Summary::save(staging, out, events, code));
+    if ran.is_ok() {
+        match saved {
+            Ok(summary) => summary.announce(arguments),
+            Err(error) => say(format_args!("warning: the captures could not be saved: {error}")),
+        }
     }
     if is_new {
         // This fails, as it should, unless the folder is still empty.

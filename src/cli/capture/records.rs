@@ -88,11 +88,11 @@ struct Identity {
 /// The runs of each assertion, in order. A record that cannot be read becomes a warning.
 pub(super) fn assertions(staging: &Staging, warnings: &mut Vec<String>) -> Vec<Vec<Record>> {
     let mut groups: BTreeMap<_, Vec<Record>> = BTreeMap::new();
-    // Workers count their calls apart, so one run may have several records with one identity.
+    // Workers count their calls apart, so one run may have several records with one identity. The nth of
+    // each run go together.
     let mut earlier: HashMap<_, usize> = HashMap::new();
-    for folder in
-        [Shelf::Failed, Shelf::Passed, Shelf::Lost].into_iter().flat_map(|shelf| staging.records(shelf))
-    {
+    let decided = [Shelf::Failed, Shelf::Passed, Shelf::Lost];
+    for folder in decided.into_iter().flat_map(|shelf| staging.records(shelf)) {
         match Record::read(&folder) {
             Ok(record) => {
                 let identity = record.identity();

@@ -56,11 +56,8 @@ impl<'a> Runs<'a> {
             bar.set_message(format!("{} failed", self.failures.len()));
             bar.inc(1);
             if bar.is_hidden() {
-                say(format_args!(
-                    "run {} of {times}: {}",
-                    self.count,
-                    if passed { "passed" } else { "failed" }
-                ));
+                let outcome = if passed { "passed" } else { "failed" };
+                say(format_args!("run {} of {times}: {outcome}", self.count));
             }
         }
         bar.finish_and_clear();

@@ -1,6 +1,6 @@
 //! Turns the runs of one assertion into a capture folder, in which a run that failed cannot open as a pass.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::records::Record;
 use crate::api::compare_files;
@@ -38,6 +38,7 @@ fn uphold(run: &Record, number: usize, criteria: &[Criteria], manifests: &mut [M
         bail!("the two arrays that it names do not show why it failed");
     }
     for ((member, verdict), manifest) in run.members.iter().zip(verdicts).zip(manifests) {
+        // Where it is not known which member failed, one that fails here explains it. Otherwise all must.
         let must_fail = member.failed.unwrap_or(!fails_anyway);
         let unseen = (must_fail && verdict == Verdict::Equal).then(|| UNSEEN.to_string());
         if let Some(objection) = member.objection.clone().or(unseen) {
@@ -50,6 +51,17 @@ fn uphold(run: &Record, number: usize, criteria: &[Criteria], manifests: &mut [M
     Ok(())
 }
 
+/// Moves one member's arrays out of each run's record.
+fn move_tensors(runs: &[&Record], member: usize, folder: &Path) -> Result<()> {
+    for (number, run) in (1..).zip(runs) {
+        for (from, to) in run.files(member).iter().zip(run_files(folder, number)) {
+            std::fs::rename(from, to)?;
+        }
+    }
+    Ok(())
+}
+
+/// `all` are the runs of one assertion, with or without their tensors.
 pub(super) fn save(batch: &Batch, all: &[Record]) -> Result<PathBuf> {
     let (runs, lost): (Vec<_>, Vec<_>) = all.iter().partition(|run| run.has_tensors());
     let ever_failed = all.iter().any(|run| run.failed);
@@ -82,11 +94,7 @@ pub(super) fn save(batch: &Batch, all: &[Record]) -> Result<PathBuf> {
                 Some(member) => member_folder(assertion, member)?,
                 None => assertion.into(),
             };
-            for (number, run) in (1..).zip(&runs) {
-                for (from, to) in run.files(index).iter().zip(run_files(&folder, number)) {
-                    std::fs::rename(from, to)?;
-                }
-            }
+            move_tensors(&runs, index, &folder)?;
             describe(&folder, manifest, criteria, runs.len())?;
         }
         Ok(())

@@ -198,7 +198,8 @@ impl Staging {
         drop(self.alive);
         drop(self.own);
         tidy(&self.shared, &self.out)?;
-        if entries(&self.shared).len() == 1 {
+        let is_only_ledger_left = entries(&self.shared).len() == 1;
+        if is_only_ledger_left {
             std::fs::remove_file(self.shared.join(LEDGER))?;
             // This fails, as it should, if another capture has just begun.
             _ = std::fs::remove_dir(&self.shared);

@@ -24,14 +24,16 @@ struct Miss {
 #[derive(Default)]
 pub(super) struct Summary {
     has_hook_run: bool,
-    batch: u64,
+    batch_number: u64,
     folders: Vec<PathBuf>,
     /// Each failed test, with what to say if it was not captured.
     failed: BTreeMap<String, Miss>,
+    /// The tests that have a folder.
     captured: BTreeSet<String>,
     /// The failed assertions that could not be saved, by test.
     unsaved: BTreeMap<String, Miss>,
     warnings: Vec<String>,
+    /// The assertions that were left out because they always passed.
     never_failed: usize,
 }
 
@@ -47,9 +49,10 @@ fn say_some(lines: impl IntoIterator<Item = String>) {
 
 impl Summary {
     /// Makes the capture folders.
-    pub fn save(staging: &Staging, out: &Path, events: Vec<Event>, has_run_failed: bool) -> Self {
+    pub fn save(staging: &Staging, out: &Path, events: Vec<Event>, exit_code: u8) -> Self {
         let batch = Batch::next_in(out);
-        let mut summary = Self { batch: batch.number, has_hook_run: !events.is_empty(), ..Self::default() };
+        let mut summary =
+            Self { batch_number: batch.number, has_hook_run: !events.is_empty(), ..Self::default() };
         for event in events {
             match event {
                 Event::Failure(failure) => {
@@ -63,7 +66,7 @@ impl Summary {
 
         let assertions = assertions(staging, &mut summary.warnings);
         // Beside a failure, even one that was missed, a line that always passed would be a false lead.
-        let has_failure = has_run_failed || assertions.iter().flatten().any(|run| run.failed);
+        let has_failure = exit_code != 0 || assertions.iter().flatten().any(|run| run.failed);
         for runs in &assertions {
             if runs.iter().any(|run| run.failed) {
                 summary.save_failed(&batch, runs);
@@ -72,15 +75,17 @@ impl Summary {
             } else if has_failure {
                 summary.never_failed += 1;
             } else {
-                match save(&batch, runs) {
-                    Ok(folder) => summary.folders.push(folder),
-                    Err(error) => {
-                        summary.warnings.push(format!("{} was not saved: {error}", runs[0].origin.test))
-                    }
-                }
+                summary.save_passed(&batch, runs);
             }
         }
         summary
+    }
+
+    fn save_passed(&mut self, batch: &Batch, runs: &[Record]) {
+        match save(batch, runs) {
+            Ok(folder) => self.folders.push(folder),
+            Err(error) => self.warnings.push(format!("{} was not saved: {error}", runs[0].origin.test)),
+        }
     }
 
     fn save_failed(&mut self, batch: &Batch, runs: &[Record]) {
@@ -91,9 +96,8 @@ impl Summary {
                 self.folders.push(folder);
                 self.captured.insert(origin.test.clone());
                 if lost > 0 {
-                    let (lost, test) = (counted(lost, "run"), &origin.test);
-                    self.warnings
-                        .push(format!("{lost} of {test} had no room; raise --max-size to keep them"));
+                    let lost_runs = format!("{} of {}", counted(lost, "run"), origin.test);
+                    self.warnings.push(format!("{lost_runs} had no room; raise --max-size to keep them"));
                 }
             }
             Err(error) => {
@@ -139,8 +143,8 @@ impl Summary {
         let target = match &self.folders[..] {
             [] => return say(self.counts()),
             [only] => quoted(only.as_os_str()),
-            _ if self.batch == 1 => out,
-            _ => format!("{out} --only '{:03}-*'", self.batch),
+            _ if self.batch_number == 1 => out,
+            _ => format!("{out} --only '{:03}-*'", self.batch_number),
         };
         let subcommand = if arguments.repeat > 1 { "tune " } else { "" };
         say(format_args!("{}. Next, run:\n  closeup {subcommand}{target}", self.counts()));

@@ -13,6 +13,7 @@ use super::staging::Staging;
 
 /// How long a command may take to stop. CI services kill the whole job after about ten seconds.
 const GRACE: Duration = Duration::from_secs(5);
+/// How often to look whether it has.
 const GRACE_STEP: Duration = Duration::from_millis(20);
 
 /// Whether hangups are ignored, as under `nohup`. A handler would undo that, for the command too.
@@ -21,6 +22,7 @@ fn ignores_hangups() -> bool {
     Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status().is_ok_and(|status| status.success())
 }
 
+/// What a shell gives for a command that `signal` ended.
 fn code_of_signal(signal: i32) -> u8 {
     (128 + signal) as u8
 }

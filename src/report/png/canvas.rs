@@ -21,6 +21,9 @@ pub(super) const LINE: usize = 22;
 pub(super) const BRIGHT: Rgb = [230, 232, 238];
 pub(super) const DIM: Rgb = [150, 155, 168];
 const BORDER: Rgb = [70, 74, 86];
+/// The side of a square of colour in a legend, and the room between it and its text.
+pub(super) const SWATCH: usize = 16;
+const SWATCH_GAP: usize = 8;
 /// What stands for the signs that the font lacks.
 const SPELLED: [(char, &str); 7] =
     [('→', " to "), ('−', "-"), ('…', "..."), ('≈', "~"), ('≤', "<="), ('≥', ">="), ('π', "pi")];
@@ -96,9 +99,9 @@ impl Canvas {
 
     /// A swatch and its meaning. Returns where the next one goes.
     pub fn key(&mut self, [x, y]: [usize; 2], colour: Rgb, meaning: &str) -> usize {
-        self.fill([x, y + 1], [16, 16], DIM);
-        self.fill([x + 1, y + 2], [14, 14], colour);
-        self.text([x + 24, y], meaning, DIM) + 2 * CHAR
+        self.fill([x, y + 1], [SWATCH, SWATCH], DIM);
+        self.fill([x + 1, y + 2], [SWATCH - 2, SWATCH - 2], colour);
+        self.text([x + SWATCH + SWATCH_GAP, y], meaning, DIM) + 2 * CHAR
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

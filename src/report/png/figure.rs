@@ -6,7 +6,7 @@ use super::canvas::{BRIGHT, CHAR, Canvas, DIM, LINE};
 use super::panels::{MAP_ROOM, MapPanel, PANEL_WIDTH, draw_chart};
 use crate::analysis::Metric;
 use crate::analysis::diagnosis::Diagnosis;
-use crate::check::{CheckKind, JudgedPair, TensorReport};
+use crate::check::{JudgedPair, TensorReport};
 use crate::error::Result;
 use crate::heatmap::palette::Rgb;
 use crate::heatmap::picture::{Marking, Picture};
@@ -33,16 +33,10 @@ pub(crate) struct Figure<'a> {
     pub marking: Marking,
 }
 
-/// Writes wrapped text from `top` on, and returns where it ends.
-fn paragraph(
-    canvas: &mut Canvas,
-    [left, mut top]: [usize; 2],
-    width: usize,
-    text: &str,
-    colour: Rgb,
-) -> usize {
-    for line in textwrap::wrap(text, width / CHAR) {
-        canvas.text([left, top], &line, colour);
+/// Writes wrapped text between the margins from `top` on, and returns where it ends.
+fn paragraph(canvas: &mut Canvas, mut top: usize, text: &str, colour: Rgb) -> usize {
+    for line in textwrap::wrap(text, (WIDTH - 2 * MARGIN) / CHAR) {
+        canvas.text([MARGIN, top], &line, colour);
         top += LINE;
     }
     top
@@ -64,9 +58,9 @@ fn draw_finding(
         ),
         None => (diagnosis.nature.to_string(), Vec::from_iter(&diagnosis.summary)),
     };
-    top = paragraph(canvas, [MARGIN, top], WIDTH - 2 * MARGIN, &heading, BRIGHT);
+    top = paragraph(canvas, top, &heading, BRIGHT);
     for text in details {
-        top = paragraph(canvas, [MARGIN, top], WIDTH - 2 * MARGIN, text, DIM);
+        top = paragraph(canvas, top, text, DIM);
     }
     match exhibit {
         Exhibit::Map(map) => {
@@ -90,16 +84,10 @@ impl Figure<'_> {
     /// Returns where it ends.
     fn draw_heading(&self, canvas: &mut Canvas, pooled: &Pooled) -> usize {
         let report = self.report;
-        let end = canvas.text(
-            [MARGIN, MARGIN],
-            verdict_word(report.passed),
-            if report.passed { PASS } else { FAIL },
-        );
-        canvas.text(
-            [end + 2 * CHAR, MARGIN],
-            &format!("{}: {}", report.name, report.describe_count()),
-            BRIGHT,
-        );
+        let colour = if report.passed { PASS } else { FAIL };
+        let end = canvas.text([MARGIN, MARGIN], verdict_word(report.passed), colour);
+        let title = format!("{}: {}", report.name, report.describe_count());
+        canvas.text([end + 2 * CHAR, MARGIN], &title, BRIGHT);
 
         let pair = &self.runs[0].pair;
         let axes = self.viewport.describe(pair.shape(), pair);
@@ -107,11 +95,12 @@ impl Figure<'_> {
             vec![format!("{}; axes {axes}, {}", report.describe_sides(), pooled.frame.describe())];
         let figures = report.figures().into_iter().filter(|(label, _)| FIGURES.contains(label));
         lines.extend(figures.map(|(label, text)| format!("{label}: {text}")));
-        let failed = report.checks.iter().filter(|check| !check.passed && check.kind != CheckKind::Budget);
-        lines.extend(failed.map(|check| format!("{} fails: {}", check.name, check.text)));
-        lines
-            .iter()
-            .fold(MARGIN + LINE, |top, line| paragraph(canvas, [MARGIN, top], WIDTH - 2 * MARGIN, line, DIM))
+        lines.extend(report.other_failures().map(|check| format!("{} fails: {}", check.name, check.text)));
+        let mut top = MARGIN + LINE;
+        for line in &lines {
+            top = paragraph(canvas, top, line, DIM);
+        }
+        top
     }
 
     fn draw(&self, progress: &Progress) -> Result<Canvas> {
@@ -160,9 +149,10 @@ pub(crate) fn save_first(
     if !viewport.hidden_axes(shape).is_empty() {
         viewport.prefer(&telling_axes(judged, progress)?);
     }
-    let metrics = match judged.criteria.types.are_boolean() {
-        true => Picture::flip_metrics(&judged.pair),
-        false => [Metric::Absolute, Metric::relative_under(&judged.criteria)],
+    let metrics = if judged.criteria.types.are_boolean() {
+        Picture::flip_metrics(&judged.pair)
+    } else {
+        [Metric::Absolute, Metric::relative_under(&judged.criteria)]
     };
     let runs = std::slice::from_ref(judged);
     let figure = Figure {

@@ -1,6 +1,6 @@
 //! A map or a chart on the canvas, with its rulers and its legend.
 
-use super::canvas::{BRIGHT, CHAR, Canvas, DIM, LINE};
+use super::canvas::{BRIGHT, CHAR, Canvas, DIM, LINE, SWATCH};
 use crate::heatmap::palette::{BACKGROUND, ORANGE, Ramp};
 use crate::heatmap::picture::Picture;
 use crate::heatmap::plot::Chart;
@@ -8,8 +8,13 @@ use crate::heatmap::{Annotation, Decorations, Frame, Pooled, Room, paint_map};
 
 /// At least 512 pixels each way, so that a matrix of that size is drawn element by element.
 pub(super) const MAP_ROOM: Room = Room { cells: [24, 58], cell: [LINE, CHAR] };
+/// The room left of a map, for the labels of its rows.
 const RULER: usize = 11 * CHAR;
+/// The room right of a map and under it, for bars that show the mismatches of each row and column.
 const STRIP: usize = 20;
+const STRIP_GAP: usize = 4;
+/// The length of a ruler's marks.
+const TICK: usize = 4;
 const MAP_WIDTH: usize = MAP_ROOM.cells[1] * CHAR;
 pub(super) const PANEL_WIDTH: usize = RULER + MAP_WIDTH + 2 * STRIP;
 const CHART_HEIGHT: usize = 12 * LINE;
@@ -20,7 +25,7 @@ fn legend(canvas: &mut Canvas, [mut x, mut y]: [usize; 2], picture: &Picture) {
         for &ramp in ramps {
             for at in 0..SCALE_WIDTH {
                 let colour = ramp.at(at as f32 / SCALE_WIDTH as f32).colour();
-                canvas.fill([x + at, y + 2], [1, 16], colour.unwrap_or(BACKGROUND));
+                canvas.fill([x + at, y + 2], [1, SWATCH], colour.unwrap_or(BACKGROUND));
             }
             if ramps.len() > 1 {
                 let meaning = if ramp == Ramp::Failing { "mismatch" } else { "match" };
@@ -28,6 +33,7 @@ fn legend(canvas: &mut Canvas, [mut x, mut y]: [usize; 2], picture: &Picture) {
             }
             y += LINE;
         }
+        // At the left, in the middle and at the right.
         for (halves, label) in [&labels.low, labels.kind, &labels.high].into_iter().enumerate() {
             canvas.text([x + (SCALE_WIDTH - CHAR * label.chars().count()) * halves / 2, y], label, DIM);
         }
@@ -40,7 +46,7 @@ fn legend(canvas: &mut Canvas, [mut x, mut y]: [usize; 2], picture: &Picture) {
 
 fn label_left(canvas: &mut Canvas, [x, y]: [usize; 2], label: &str) {
     canvas.text([x.saturating_sub(CHAR * (label.chars().count() + 1)), y - LINE / 3], label, DIM);
-    canvas.fill([x - 5, y], [4, 1], DIM);
+    canvas.fill([x - TICK - 1, y], [TICK, 1], DIM);
 }
 
 fn rulers(canvas: &mut Canvas, [x, y]: [usize; 2], frame: &Frame) {
@@ -52,7 +58,7 @@ fn rulers(canvas: &mut Canvas, [x, y]: [usize; 2], frame: &Frame) {
     let widest = frame.index_at(1, frame.size[1]).to_string().len();
     for (dot, index) in frame.ticks(1, widest + 3) {
         canvas.text([x + dot + 2, y - LINE], &index.to_string(), DIM);
-        canvas.fill([x + dot, y - 5], [1, 4], DIM);
+        canvas.fill([x + dot, y - TICK - 1], [1, TICK], DIM);
     }
 }
 
@@ -63,9 +69,9 @@ fn strips(canvas: &mut Canvas, [x, y]: [usize; 2], pooled: &Pooled) {
         for (place, density) in densities.into_iter().enumerate() {
             let start = frame.start(side, place);
             let span = frame.start(side, place + 1) - start;
-            let bar = (density * (STRIP - 4) as f32).ceil() as usize;
+            let bar = (density * (STRIP - STRIP_GAP) as f32).ceil() as usize;
             match side {
-                0 => canvas.fill([x + width + 4, y + start], [bar, span], ORANGE),
+                0 => canvas.fill([x + width + STRIP_GAP, y + start], [bar, span], ORANGE),
                 _ => canvas.fill([x + start, y + height + STRIP - bar], [span, bar], ORANGE),
             }
         }
@@ -115,8 +121,8 @@ pub(super) fn draw_chart(canvas: &mut Canvas, [left, top]: [usize; 2], chart: &C
     }
     for (place, label) in chart.x.ticks(MAP_WIDTH / (9 * CHAR)) {
         let at = x + (place * MAP_WIDTH as f64) as usize;
-        canvas.fill([at, y + CHART_HEIGHT + 1], [1, 4], DIM);
-        canvas.text([at.saturating_sub(CHAR * label.len() / 2), y + CHART_HEIGHT + 6], &label, DIM);
+        canvas.fill([at, y + CHART_HEIGHT + 1], [1, TICK], DIM);
+        canvas.text([at.saturating_sub(CHAR * label.len() / 2), y + CHART_HEIGHT + TICK + 2], &label, DIM);
     }
     let mut next = x;
     for &(ink, meaning) in &chart.keys {

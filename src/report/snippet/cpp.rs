@@ -1,13 +1,11 @@
 //! Lines for the harnesses in C++. They compile as C++11, apart from NNAPI's designated initialisers.
 
 use super::line::{Line, float_literal};
-use crate::rule::Threshold;
+use crate::rule::{GOOGLETEST_ULPS, Threshold};
 use crate::tensor::DType;
 
 /// The fields of NNAPI's `AccuracyCriterion`. Designated initialisers must keep their order.
 const NNAPI_FIELDS: [Threshold; 4] = [Threshold::Bias, Threshold::Mse, Threshold::Atol, Threshold::Rtol];
-/// What `EXPECT_FLOAT_EQ` allows.
-const GOOGLETEST_ULPS: u64 = 4;
 
 /// A `float` literal. One beyond that type's range would not compile cleanly.
 fn float(value: f64, suffix: char) -> String {
@@ -18,12 +16,19 @@ fn float(value: f64, suffix: char) -> String {
     }
 }
 
-/// `code`, with a comment on the checks that it has no place for. `said` are those that it has.
-fn with_remarks(code: String, line: &Line, said: &[Threshold], skips_masked: bool) -> String {
+/// The elements that some code compares.
+#[derive(Clone, Copy, PartialEq)]
+enum Elements {
+    All,
+    Unmasked,
+}
+
+/// `code`, with a comment on the checks and the mask that it has no place for. `said` are the checks it has.
+fn with_remarks(code: String, line: &Line, said: &[Threshold], compared: Elements) -> String {
     let unsaid = line.limits().into_iter().filter(|(limit, _)| !said.contains(limit));
     let mut remarks: Vec<_> =
         unsaid.map(|(limit, value)| format!("also check {limit} {}", limit.show(value))).collect();
-    if line.is_masked() && !skips_masked {
+    if line.is_masked() && compared == Elements::All {
         remarks.push("compare only the elements that the mask keeps".into());
     }
     if remarks.is_empty() { code } else { format!("{code} /* {} */", remarks.join("; ")) }
@@ -34,7 +39,7 @@ pub(super) fn nnapi(line: &Line) -> Option<String> {
     let field = match criteria.types.narrower() {
         DType::Bool => {
             let code = format!(".bool8AllowedErrorRatio = {}", float(criteria.get(Threshold::Ratio), 'f'));
-            return Some(with_remarks(code, line, &[], false));
+            return Some(with_remarks(code, line, &[], Elements::All));
         }
         // It has no budget for numbers.
         _ if line.allowed > 0 => return None,
@@ -48,7 +53,8 @@ pub(super) fn nnapi(line: &Line) -> Option<String> {
     };
     let initialiser = |name: Threshold| Some(format!(".{name} = {}", float(criteria.thresholds[name]?, 'f')));
     let initialisers: Vec<_> = NNAPI_FIELDS.into_iter().filter_map(initialiser).collect();
-    Some(with_remarks(format!(".{field} = {{{}}}", initialisers.join(", ")), line, &NNAPI_FIELDS, false))
+    let code = format!(".{field} = {{{}}}", initialisers.join(", "));
+    Some(with_remarks(code, line, &NNAPI_FIELDS, Elements::All))
 }
 
 pub(super) fn kleidiai(line: &Line) -> String {
@@ -60,7 +66,7 @@ pub(super) fn kleidiai(line: &Line) -> String {
         criteria.get(Threshold::MaxMismatches) as u64,
         float(criteria.get(Threshold::Ratio), 'F')
     );
-    with_remarks(code, line, &[], false)
+    with_remarks(code, line, &[], Elements::All)
 }
 
 /// A GoogleTest loop that counts the elements `e` and `a` for which `matches` is false.
@@ -71,7 +77,7 @@ fn counting_loop(line: &Line, float_type: &str, matches: &str) -> String {
         "size_t bad = 0; for (size_t i = 0; i < expected.size(); ++i) {{ {body} }} EXPECT_LE(bad, {}u);",
         line.allowed
     );
-    with_remarks(code, line, &[], true)
+    with_remarks(code, line, &[], Elements::Unmasked)
 }
 
 pub(super) fn nnfw(line: &Line) -> String {
@@ -96,7 +102,7 @@ pub(super) fn ulp(line: &Line) -> Option<String> {
         let sensitivity = if equal_nan { "NanSensitive" } else { "" };
         let code =
             format!("EXPECT_THAT(actual, testing::Pointwise(testing::{sensitivity}{matcher}(), expected));");
-        return Some(with_remarks(code, line, &[], false));
+        return Some(with_remarks(code, line, &[], Elements::All));
     }
     // A float's size has the order of its bits. `std::bit_cast` would need C++20.
     let bits = format!(

@@ -16,6 +16,10 @@ pub(super) fn python_float(value: f64) -> String {
     if value.is_finite() { float_literal(value) } else { format!("float(\"{value}\")") }
 }
 
+pub(super) fn python_value(threshold: Threshold, value: f64) -> String {
+    if threshold.is_whole() { (value as u64).to_string() } else { python_float(value) }
+}
+
 pub(super) struct Line<'a> {
     pub criteria: &'a ResolvedCriteria,
     pub pair: &'a Pair<'a>,
@@ -81,8 +85,7 @@ impl<'a> Line<'a> {
             if value > 0.0 && !statement.contains(&hole) {
                 return None;
             }
-            let value = if threshold.is_whole() { (value as u64).to_string() } else { python_float(value) };
-            statement = statement.replace(&hole, &value);
+            statement = statement.replace(&hole, &python_value(threshold, value));
         }
         Some(statement)
     }

@@ -1,12 +1,7 @@
 //! Lines for closeup's own libraries, in Rust and in Python.
 
-use super::line::{Line, float_literal, python_float};
+use super::line::{Line, float_literal, python_value};
 use crate::rule::{Rule, Threshold};
-
-/// The name of a threshold's setter or keyword.
-fn keyword(threshold: Threshold) -> String {
-    threshold.name().replace('-', "_")
-}
 
 /// The thresholds that bear on the verdict.
 fn thresholds(line: &Line) -> Vec<(Threshold, f64)> {
@@ -34,7 +29,7 @@ fn rust(line: &Line) -> String {
         arguments.push(format!("rule = closeup::Rule::{:?}", criteria.rule));
     }
     for (threshold, value) in thresholds(line) {
-        arguments.push(format!("{} = {}", keyword(threshold), rust_value(threshold, value)));
+        arguments.push(format!("{} = {}", threshold.identifier(), rust_value(threshold, value)));
     }
     if let Some(axis) = line.pair.logits {
         arguments.push(format!("logits = {axis}"));
@@ -67,8 +62,7 @@ pub(super) fn python_call(line: &Line, rule: Rule, thresholds: &[(Threshold, f64
         arguments.push(format!("rule=\"{rule}\""));
     }
     for &(threshold, value) in thresholds {
-        let value = if threshold.is_whole() { (value as u64).to_string() } else { python_float(value) };
-        arguments.push(format!("{}={value}", keyword(threshold)));
+        arguments.push(format!("{}={}", threshold.identifier(), python_value(threshold, value)));
     }
     if let Some(axis) = line.pair.logits {
         arguments.push(format!("logits={axis}"));

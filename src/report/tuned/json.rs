@@ -41,7 +41,7 @@ fn suggested(suggestion: &Suggestion) -> Map<String, Value> {
             // This spells out an infinite limit, as the rest of the JSON does.
             _ => serde_json::json!(tensor::Value::Float(value)),
         };
-        values.insert(threshold.name().replace('-', "_"), value);
+        values.insert(threshold.identifier(), value);
     }
     values
 }

@@ -44,7 +44,7 @@ impl TunedReport {
 
     pub fn to_markdown(&self, command: &str) -> String {
         let mut out = String::from("## Suggested tolerances\n");
-        for line in self.report.heading(Ink(false)).lines() {
+        for line in self.report.heading(Ink::PLAIN).lines() {
             _ = writeln!(out, "\n{}", escaped(line));
         }
         for (tensor, name) in self.each() {

@@ -12,6 +12,13 @@ use crate::text::{counted, exact, grouped, printable};
 /// More names than this get their reasons and frontiers only when asked.
 const MOST_IN_DETAIL: usize = 3;
 
+const RULE_HINT: &str =
+    "For your own harness's verdict and syntax, add --rule numpy, torch, kleidiai or another.";
+const DETAIL_HINT: &str =
+    "-v shows each frontier and its reasons. `check --config` reads what --write saves.";
+const FORCE_HINT: &str =
+    "No tolerance is offered for a bug. `closeup explain` says more, and --force offers one all the same.";
+
 struct Page {
     out: String,
     ink: Ink,
@@ -24,12 +31,7 @@ impl Page {
     }
 
     fn verdict(&mut self, is_good: bool, label: &str, text: &str) {
-        _ = writeln!(
-            self.out,
-            "  {} {}",
-            self.ink.verdict(is_good, format_args!("{label:<10}")),
-            printable(text)
-        );
+        self.ink.verdict_line(&mut self.out, is_good, label, text);
     }
 
     fn warnings(&mut self, tensor: &TensorReport) {
@@ -115,23 +117,18 @@ impl TunedReport {
         )
     }
 
-    fn closing_lines(&self, is_detailed: bool) -> Vec<String> {
+    fn closing_lines(&self, page: &Page) -> Vec<String> {
         let tuned = || self.names.iter().map(|name| &name.tuned);
         let mut offered = tuned().filter_map(|tuned| tuned.offered(self.force));
         let mut lines = Vec::new();
         if offered.any(|suggestion| suggestion.judged.criteria.rule == Rule::Standard) {
-            lines.push(
-                "For your own harness's verdict and syntax, add --rule numpy, torch, kleidiai or another."
-                    .into(),
-            );
+            lines.push(RULE_HINT.into());
         }
-        if !is_detailed {
-            lines.push(
-                "-v shows each frontier and its reasons. `check --config` reads what --write saves.".into(),
-            );
+        if !page.is_detailed {
+            lines.push(DETAIL_HINT.into());
         }
         if tuned().any(|tuned| tuned.tuning.suggestion.is_ok() && tuned.offered(self.force).is_none()) {
-            lines.push("No tolerance is offered for a bug. `closeup explain` says more, and --force offers one all the same.".into());
+            lines.push(FORCE_HINT.into());
         }
         if self.names.len() > 1 {
             lines.push(self.describe_advice());
@@ -161,7 +158,7 @@ impl TunedReport {
                 }
             }
         }
-        for line in self.closing_lines(page.is_detailed) {
+        for line in self.closing_lines(&page) {
             _ = writeln!(page.out, "{}", printable(&line));
         }
         page.out

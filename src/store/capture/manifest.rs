@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result, bail, error};
 use crate::spec::Call;
 
-/// Version 2 added `helper`, `guess`, `objected`, the lost runs and `call`.
+/// Version 1 is read too. It lacks `helper`, `guess`, `objected`, the lost runs and `call`.
 const VERSION: u32 = 2;
-const MAX_RUNS: usize = 100_000;
+/// The most runs that `--repeat` makes, and that a folder may claim.
+pub(crate) const MAX_RUNS: usize = 100_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Manifest {

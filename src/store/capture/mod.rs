@@ -8,8 +8,8 @@ mod read;
 mod write;
 
 pub(crate) use layout::{UNFINISHED, run_files};
-pub(crate) use manifest::Manifest;
 #[cfg(any(test, fuzzing))]
 pub(crate) use manifest::parse_manifest;
+pub(crate) use manifest::{MAX_RUNS, Manifest};
 pub(crate) use read::open;
 pub(crate) use write::{Batch, DEFAULT_CAP, bytes_under, describe, member_folder, save_tensors};

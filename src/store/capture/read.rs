@@ -21,6 +21,24 @@ struct Capture {
 }
 
 impl Capture {
+    /// One run, counted from 1. `own` are the criteria of the capture's tolerance file.
+    fn recorded(&self, folder: &Path, run: usize, own: &Criteria) -> Recorded {
+        let manifest = &self.manifest;
+        let criteria = Criteria {
+            objection: manifest.objection_to(run),
+            is_disputed: manifest.disputed.contains(&run),
+            call: Some(manifest.call.clone()).filter(|call| *call != Call::default()),
+            ..own.clone()
+        };
+        let [expected, actual] = run_files(folder, run);
+        Recorded {
+            name: self.name.clone(),
+            run: actual.display().to_string(),
+            files: [expected, actual],
+            criteria,
+        }
+    }
+
     fn origin(&self) -> String {
         let Manifest { test, function, file, line, helper, guess, .. } = &self.manifest;
         let through = helper.as_ref().map(|helper| format!(", through {helper}")).unwrap_or_default();
@@ -85,24 +103,12 @@ pub(crate) fn open(root: &Path) -> Result<(Vec<Recorded>, BTreeMap<String, Strin
         let (runs, manifest) =
             read_text(path).and_then(|text| parse_manifest(&text)).map_err(|error| Error::io(path, error))?;
         let own = tolerances::read(&folder.join(TOLERANCES))?.criteria(&name, &Criteria::new());
-        for run in 1..=runs {
-            let files = run_files(folder, run);
-            let criteria = Criteria {
-                objection: manifest.objection_to(run),
-                is_disputed: manifest.disputed.contains(&run),
-                call: Some(manifest.call.clone()).filter(|call| *call != Call::default()),
-                ..own.clone()
-            };
-            recorded.push(Recorded {
-                name: name.clone(),
-                run: files[1].display().to_string(),
-                files,
-                criteria,
-            });
-        }
-        captures.push(Capture { name, manifest });
+        let capture = Capture { name, manifest };
+        recorded.extend((1..=runs).map(|run| capture.recorded(folder, run, &own)));
+        captures.push(capture);
     }
     if recorded.is_empty() {
+        // A path that does not exist gets that as its error.
         std::fs::metadata(split_input(root).0).map_err(|error| Error::io(root, error))?;
         bail!("{}: not a capture folder; give both EXPECTED and ACTUAL", root.display());
     }

@@ -18,6 +18,8 @@ pub(crate) const DEFAULT_CAP: u64 = 2 << 30;
 /// These keep a name readable in a table, and far below any disk's limit.
 const LONGEST_TEST: usize = 80;
 const LONGEST_MEMBER: usize = 60;
+/// That of any new folder, before the umask.
+const FOLDER_MODE: u32 = 0o777;
 
 /// A name that is safe in any shell and on any disk, whatever the text holds.
 fn safe_name(text: &str, separator: &str, longest: usize) -> String {
@@ -32,8 +34,10 @@ fn candidates(name: &str) -> impl Iterator<Item = String> {
 
 /// Makes the subfolder for one member of an assertion.
 pub(crate) fn member_folder(assertion: &Path, member: &str) -> Result<PathBuf> {
-    let name = Some(safe_name(member, ".", LONGEST_MEMBER)).filter(|name| !name.is_empty());
-    let name = name.unwrap_or_else(|| "member".into());
+    let mut name = safe_name(member, ".", LONGEST_MEMBER);
+    if name.is_empty() {
+        name = "member".into();
+    }
     let mut folders = candidates(&name).map(|name| assertion.join(name));
     let folder = folders.find(|folder| !folder.exists()).expect("the candidates have no end");
     std::fs::create_dir(&folder)?;
@@ -83,7 +87,7 @@ impl<'a> Batch<'a> {
     /// Makes the folder of one assertion, which `fill` writes under another name.
     pub fn save(&self, manifest: &Manifest, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix(UNFINISHED).permissions(PermissionsExt::from_mode(0o777));
+        builder.prefix(UNFINISHED).permissions(PermissionsExt::from_mode(FOLDER_MODE));
         let draft = builder.tempdir_in(self.parent)?;
         fill(draft.path())?;
         // A rename never replaces a folder that holds files, so two writers cannot take one name.
@@ -99,6 +103,7 @@ impl<'a> Batch<'a> {
     }
 }
 
+/// Makes the capture folder of one pair under `parent`, and returns it.
 pub(crate) fn save_tensors(
     parent: &Path,
     manifest: &Manifest,
