@@ -28,6 +28,13 @@ fn what_and_where_are_one_finding_even_in_a_sampled_tensor() {
 }
 
 #[test]
+fn all_of_the_right_part_is_named_where_a_period_starts_late_in_a_long_axis() {
+    let mut trial = Trial::plain(&[20_000], DType::F32, 1);
+    trial.corrupt(|index| index[0] >= 5000 && index[0] % 8 != 0);
+    assert_finds(&trial.diagnose(), &[Intact], "indices 0 to 4999 of axis 0 and in indices 0 modulo 8");
+}
+
+#[test]
 fn two_faults_are_ranked_by_their_share_of_the_error() {
     for (factor, order) in [(1.01, [Tail, Scaled]), (3.0, [Scaled, Tail])] {
         let mut trial = Trial::plain(&[40, 130], DType::F32, 2);

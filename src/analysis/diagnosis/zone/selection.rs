@@ -18,6 +18,8 @@ pub(super) const MOST: f64 = 0.9;
 const MIN_SURPRISE: f64 = 4.0;
 /// A list of indices is cut after this many.
 const MOST_LISTED: usize = 8;
+/// A picture marks the gaps of a period over this many indices. More could not be told apart.
+const LONGEST_MARKED: usize = 1 << 12;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Selection {
@@ -294,12 +296,19 @@ impl Stripe {
         }
     }
 
-    /// The ranges that are not selected. Of a period, only those in its first rounds.
+    /// The ranges that are not selected. Of those inside a period, only the first.
     pub fn gaps(&self) -> Vec<Range<usize>> {
-        if let Selection::Modulo { .. } = self.selection {
-            let places = (0..self.axis.len.min(1 << 12)).filter(|&place| !self.selection.holds(place));
-            return ranges_of(&places.collect::<Vec<_>>());
+        let mut gaps = self.gaps_around_ranges();
+        if let Selection::Modulo { within, .. } = &self.selection {
+            let places = within.clone().take(LONGEST_MARKED).filter(|&place| !self.selection.holds(place));
+            gaps.extend(ranges_of(&places.collect::<Vec<_>>()));
+            gaps.sort_by_key(|gap| gap.start);
         }
+        gaps
+    }
+
+    /// What [`Selection::ranges`] leaves of the axis.
+    fn gaps_around_ranges(&self) -> Vec<Range<usize>> {
         let ranges = self.selection.ranges();
         let starts = [0].into_iter().chain(ranges.iter().map(|range| range.end));
         let ends = ranges.iter().map(|range| range.start).chain([self.axis.len]);
@@ -345,11 +354,15 @@ impl Stripe {
 
     /// The same for what is not selected.
     pub fn name_gaps(&self, pair: &Pair) -> String {
-        match &self.selection {
-            Selection::Modulo { period, residues, within } if within.len() == self.axis.len => {
-                self.name_residues(pair, !residues, *period)
-            }
-            _ => self.name_ranges(pair, &self.gaps()),
+        let around = self.gaps_around_ranges();
+        let Selection::Modulo { period, residues, .. } = self.selection else {
+            return self.name_ranges(pair, &around);
+        };
+        let periodic = self.name_residues(pair, !residues, period);
+        if around.is_empty() {
+            periodic
+        } else {
+            format!("{} and in {periodic}", self.name_ranges(pair, &around))
         }
     }
 }
