@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 
 use super::errors::{Errors, Rounding, SizedPoint};
+use super::subject::Subject;
 use super::zone::{self, Confinement, Strength, Zone};
 use crate::analysis::sample::{Sample, SampledPoint, chance};
 use crate::check::JudgedPair;
@@ -12,7 +13,6 @@ use crate::load::Pair;
 use crate::progress::Progress;
 use crate::scan::{Block, Judge, Scan, Suspects};
 use crate::tensor::{Tile, unravel};
-use crate::text::{counted, grouped};
 
 const MOST_MISMATCHES_KEPT: u64 = 1 << 15;
 /// With more mismatches than this, a share of the spans is enough to sample them from.
@@ -143,20 +143,15 @@ impl<'a> Evidence<'a> {
         self.fold_mismatches(1.0, visit, |count, later| *count += later)
     }
 
-    /// `All 1,062 mismatches`, or `990 of 1,062 mismatches`.
-    pub fn of_the_mismatches(&self, count: u64) -> String {
-        match self.judged.mismatches() {
-            1 => "The one mismatch".into(),
-            total if total == count => format!("All {}", counted(total, "mismatch")),
-            total => format!("{} of {}", grouped(count), counted(total, "mismatch")),
-        }
+    pub fn of_the_mismatches(&self, count: u64) -> Subject {
+        Subject::mismatches(count, self.judged.mismatches())
     }
 
     /// The subject of a sentence about the elements that pass `test`. It counts the mismatches among them,
     /// unless the tolerance lets them pass.
-    pub fn subject(&self, test: impl Fn(&SampledPoint) -> bool + Sync) -> Result<String> {
+    pub fn subject(&self, test: impl Fn(&SampledPoint) -> bool + Sync) -> Result<Subject> {
         Ok(match self.count_mismatches(test)? {
-            0 => "The large errors".into(),
+            0 => Subject::large_errors(),
             count => self.of_the_mismatches(count),
         })
     }

@@ -21,6 +21,7 @@ mod margins;
 mod noise;
 mod picture;
 mod references;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod what_if;

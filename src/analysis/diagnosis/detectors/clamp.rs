@@ -81,8 +81,8 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         return Ok(Finding {
             text: format!("{clamped} is clamped {bounds}, and {other} is not."),
             evidence: format!(
-                "{} lie beyond the bound. At {}, expected is {} and actual {}.",
-                evidence.subject(|mismatch| is_clamped(mismatch.e, mismatch.a))?,
+                "{} beyond the bound. At {}, expected is {} and actual {}.",
+                evidence.subject(|mismatch| is_clamped(mismatch.e, mismatch.a))?.with_verb("lies", "lie"),
                 bracketed(&index),
                 figure(beyond[0].e),
                 figure(beyond[0].a)

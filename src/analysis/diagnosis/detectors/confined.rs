@@ -66,7 +66,9 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         Zone::Crossing(stripes) if kind == FindingKind::Intact && stripes.len() == 1 => {
             format!("Actual is right only in {}.", stripes[0].name_gaps(pair))
         }
-        _ if holds_the_mismatches => format!("{} lie {place}.", evidence.of_the_mismatches(count)),
+        _ if holds_the_mismatches => {
+            format!("{} {place}.", evidence.of_the_mismatches(count).with_verb("lies", "lie"))
+        }
         _ if outside.large > 0.05 * inside.large || other_error == 0.0 => format!("Actual is wrong {place}."),
         _ => format!("The errors are {}× larger {place}.", rounded(error / other_error, 2)),
     };

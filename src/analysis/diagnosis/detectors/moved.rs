@@ -222,9 +222,10 @@ fn report(
     Ok(Finding {
         text: format!("Actual holds right values in the wrong place: {cause}."),
         evidence: format!(
-            "Of {} of wrong values, {} are elsewhere in expected. The {} values at {} belong at {}{}.",
+            "Of {} of wrong values, {} {} elsewhere in expected. The {} values at {} belong at {}{}.",
             counted(tried, "sampled run"),
             matches.len(),
+            if matches.len() == 1 { "is" } else { "are" },
             joined(to.extent.iter().filter(|&&len| len > 1), "×"),
             bracketed(&to.origin),
             bracketed(&from.origin),

@@ -46,8 +46,8 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let larger = evidence.probes.iter().filter(|point| point.e.abs() > limit);
     Ok(Finding {
         text: format!(
-            "{} are at values within {} of zero, where a typical value is {}.",
-            evidence.subject(|mismatch| mismatch.e.abs() <= limit)?,
+            "{} at values within {} of zero, where a typical value is {}.",
+            evidence.subject(|mismatch| mismatch.e.abs() <= limit)?.with_verb("is", "are"),
             rounded(limit, 2),
             figure(evidence.typical)
         ),

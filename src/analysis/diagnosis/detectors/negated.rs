@@ -64,7 +64,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let example =
         format!("At {}, expected is {} and actual {}.", bracketed(&index), figure(first.e), figure(first.a));
     let finding = Finding {
-        text: format!("{subject} have the right size and the other sign."),
+        text: format!("{} the right size and the other sign.", subject.with_verb("has", "have")),
         evidence: example.clone(),
         next: "Signs of eigenvectors and of QR or SVD factors are free: fix them before you compare. Otherwise check a rotation's or a transform's direction.".into(),
         index: Some(index),

@@ -75,7 +75,10 @@ fn on_both_sides(evidence: &Evidence) -> Result<Detection> {
     }
     let count = judged.mismatches().saturating_sub(evidence.count_mismatches(|_| true)?);
     let finding = (count > 0).then(|| Finding {
-        text: format!("{} are a NaN or an Inf that both sides have.", evidence.of_the_mismatches(count)),
+        text: format!(
+            "{} a NaN or an Inf that both sides have.",
+            evidence.of_the_mismatches(count).with_verb("is", "are")
+        ),
         evidence: format!("The {} rule does not let those match.", judged.criteria.rule),
         next: "If they are meant to be there, mask them in the test, or give --equal-nan.".into(),
         cause: "NaN or Inf on both sides".into(),

@@ -24,8 +24,8 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let outcome = if first.a == first.e.clamp(low, high) { "saturates at" } else { "has" };
     Ok(Finding {
         text: format!(
-            "{} overflow: expected is outside {dtype}'s range of {} to {}.",
-            evidence.subject(|mismatch| is_beyond(mismatch.e))?,
+            "{}: expected is outside {dtype}'s range of {} to {}.",
+            evidence.subject(|mismatch| is_beyond(mismatch.e))?.with_verb("overflows", "overflow"),
             exact(low),
             exact(high)
         ),

@@ -151,7 +151,10 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         };
         let place = band.name(matrix);
         return Ok(Finding {
-            text: format!("{} lie {place}.", evidence.subject(|mismatch| holds(mismatch.offset))?),
+            text: format!(
+                "{} {place}.",
+                evidence.subject(|mismatch| holds(mismatch.offset))?.with_verb("lies", "lie")
+            ),
             evidence: format!("That is {}% of the tensor.{blank}", rounded(100.0 * band.portion, 3)),
             next: next.into(),
             cause: format!("wrong {place}"),

@@ -69,8 +69,8 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let shown = shown.show(evidence.judged.criteria.types.actual);
     Ok(Finding {
         text: format!(
-            "{} hold the one value {shown} in actual, in runs.",
-            evidence.subject(|mismatch| mismatch.a == value)?
+            "{} the one value {shown} in actual, in runs.",
+            evidence.subject(|mismatch| mismatch.a == value)?.with_verb("holds", "hold")
         ),
         evidence: format!(
             "They start at {}, flat offset {}.",

@@ -38,29 +38,30 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let types = evidence.judged.criteria.types;
     // The tolerance of the largest angle, since the one that wrapped may be small.
     let tolerance = evidence.tolerance_at(evidence.judged.stats.sums.max_expected);
-    let finding = |is_wrapped: &(dyn Fn(f64, f64) -> bool + Sync),
-                   claim: String,
-                   cause: String,
-                   next: &str| {
-        let shown = witnesses.iter().find(|point| is_wrapped(point.e, point.a)).unwrap_or(first);
-        let index = evidence.index(shown.offset);
-        Ok(Finding {
-            text: format!("{} {claim}.", evidence.subject(|mismatch| is_wrapped(mismatch.e, mismatch.a))?),
-            evidence: format!(
-                "At {}, expected is {} and actual {}.",
-                bracketed(&index),
-                figure(shown.e),
-                figure(shown.a)
-            ),
-            next: next.into(),
-            cause,
-            index: Some(index),
-            share: evidence.share_of_error(|point| is_wrapped(point.e, point.a)),
-            picture: Picture::ActualAgainstExpected,
-            ..Finding::of(FindingKind::Wrapped)
-        }
-        .into())
-    };
+    let finding =
+        |is_wrapped: &(dyn Fn(f64, f64) -> bool + Sync), claim: String, cause: String, next: &str| {
+            let shown = witnesses.iter().find(|point| is_wrapped(point.e, point.a)).unwrap_or(first);
+            let index = evidence.index(shown.offset);
+            Ok(Finding {
+                text: format!(
+                    "{} {claim}.",
+                    evidence.subject(|mismatch| is_wrapped(mismatch.e, mismatch.a))?.with_verb("is", "are")
+                ),
+                evidence: format!(
+                    "At {}, expected is {} and actual {}.",
+                    bracketed(&index),
+                    figure(shown.e),
+                    figure(shown.a)
+                ),
+                next: next.into(),
+                cause,
+                index: Some(index),
+                share: evidence.share_of_error(|point| is_wrapped(point.e, point.a)),
+                picture: Picture::ActualAgainstExpected,
+                ..Finding::of(FindingKind::Wrapped)
+            }
+            .into())
+        };
 
     for Modulus { size, name, is_angle } in MODULI {
         let tolerance = if is_angle { tolerance } else { 1.0 };
@@ -86,7 +87,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
             };
             return finding(
                 &is_wrapped,
-                format!("are off by a multiple of {name}"),
+                format!("off by a multiple of {name}"),
                 format!("wrapped by {name}"),
                 next,
             );
@@ -104,7 +105,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         && is_saturated
         && share(&witnesses, |point| is_wrapped(point.e, point.a)) >= 0.7
     {
-        let claim = format!("are at the other end of {}'s range, where expected saturates", types.actual);
+        let claim = format!("at the other end of {}'s range, where expected saturates", types.actual);
         return finding(&is_wrapped, claim, format!("wrapped around {}", types.actual), CLAMP_ADVICE);
     }
     Ok(Detection::Nothing)

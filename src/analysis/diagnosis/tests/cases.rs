@@ -35,6 +35,13 @@ fn all_of_the_right_part_is_named_where_a_period_starts_late_in_a_long_axis() {
 }
 
 #[test]
+fn a_single_mismatch_gets_a_singular_verb() {
+    let mut trial = Trial::plain(&[20, 20], DType::F32, 1);
+    trial.actual[64] += std::f64::consts::TAU;
+    assert_finds(&trial.diagnose(), &[Wrapped], "The one mismatch is off by a multiple of 2π.");
+}
+
+#[test]
 fn two_faults_are_ranked_by_their_share_of_the_error() {
     for (factor, order) in [(1.01, [Tail, Scaled]), (3.0, [Scaled, Tail])] {
         let mut trial = Trial::plain(&[40, 130], DType::F32, 2);

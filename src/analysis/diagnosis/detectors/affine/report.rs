@@ -273,11 +273,12 @@ fn faint_row_factors(rows: &Fit, evidence: &Evidence) -> Option<Finding> {
     let is_centred = (0.2..0.8).contains(&share(&evidence.probes, |point| point.e < 0.0));
     let is_faint = !rounding.is_wide() && evidence.is_within_rounding() && rows.left < 0.6;
     let worst = rows.worst()?;
+    let (subject, its) = match rows.changed.len() {
+        1 => ("1 row has".into(), "its"),
+        count => (format!("{} have", counted(count, "row")), "their"),
+    };
     (is_centred && is_faint && rows.level_removed() > ROUNDED_SUM * rounding.shared_reach).then(|| Finding {
-        text: format!(
-            "{} have a small factor of their own, more than rounding their sum once leaves.",
-            counted(rows.changed.len(), "row")
-        ),
+        text: format!("{} a small factor of {its} own, more than rounding {its} sum once leaves.", subject),
         evidence: format!(
             "In {}, actual is {}.",
             name_groups(rows, worst, evidence).1,
