@@ -17,13 +17,19 @@ const FAR_BEYOND: f64 = 8.0;
 const CAP_HEADROOM: f64 = 2.0;
 /// A bound that is too tight for a smaller share of the values seldom fails a test.
 const TOO_TIGHT_FROM: f64 = 0.01;
+/// The noise reaches as far as this share of the errors that match.
+const NEARLY_ALL: f64 = 0.999;
+/// The bulk of the errors leaves out this many times the mismatches, and its share stays between these two.
+const BULK_GAP: f64 = 1.5;
+const LEAST_BULK: f64 = 0.5;
+const MOST_BULK: f64 = 0.9;
 
 /// An all-zero output would pass too.
 fn vacuous(judged: &JudgedPair, progress: &Progress) -> Result<Option<String>> {
     let criteria = &judged.criteria;
     let largest = judged.stats.sums.max_expected;
     let zeros = judged.pair.with_actual(judged.pair.actual.zeros_like());
-    // The budget alone fails at the first few blocks, as a rule, and spares the full scan.
+    // Zeros usually exceed the budget within a few blocks, which spares the full scan.
     let passes = largest > 0.0
         && within_budget(&zeros, std::slice::from_ref(criteria), None, progress)?[0]
         && JudgedPair::measure(zeros, criteria.clone(), None, progress)?.report().passed;
@@ -48,10 +54,9 @@ fn vacuous(judged: &JudgedPair, progress: &Progress) -> Result<Option<String>> {
 fn noise_level(judged: &JudgedPair, sample: &Sample) -> f64 {
     let matches =
         |point: &&SampledPoint| point.error() <= judged.criteria.allowed_error(point.e, point.a, None);
-    let of_matching = quantile(sample.spots.iter().filter(matches).map(SampledPoint::error), 0.999);
-    // The bulk stops well short of the mismatches, and is at least half.
+    let of_matching = quantile(sample.spots.iter().filter(matches).map(SampledPoint::error), NEARLY_ALL);
     let failing_share = judged.mismatches() as f64 / judged.pair.compared() as f64;
-    let bulk_share = (1.0 - 1.5 * failing_share).clamp(0.5, 0.9);
+    let bulk_share = (1.0 - BULK_GAP * failing_share).clamp(LEAST_BULK, MOST_BULK);
     of_matching.max(quantile(sample.spots.iter().map(SampledPoint::error), bulk_share))
 }
 

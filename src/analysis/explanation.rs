@@ -3,8 +3,7 @@
 use super::diagnosis::{self, Diagnosis};
 use super::flips::Changes;
 use super::{Sample, audit};
-use crate::check::JudgedPair;
-use crate::check::Warning;
+use crate::check::{JudgedPair, Warning};
 use crate::error::Result;
 use crate::load::Obstacle;
 use crate::progress::Progress;

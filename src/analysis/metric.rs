@@ -29,13 +29,16 @@ pub(crate) enum Metric {
     Actual,
     /// 1 where actual is lower: for booleans, true to false.
     Fell,
+    /// 1 where actual is higher.
     Rose,
+    /// 1 where the sides have opposite signs.
     SignFlip,
     /// How often an element fails over several runs, and how far its error ranges between them.
     FailRate,
     Spread,
 }
 
+/// Defines the loop of [`Metric::fill`] for lanes of one float type. In it, `d` is the signed error.
 macro_rules! filler {
     ($name:ident, $lane:ident, $narrow:expr) => {
         #[inline(always)]
@@ -67,6 +70,7 @@ macro_rules! filler {
             let format = criteria.types.narrower().float().filter(|_| step.is_none());
             let epsilon = format.map_or(0.0, |format| format.epsilon()) as $lane;
             let finest = step.unwrap_or(criteria.types.narrower().step_at(0.0)) as $lane;
+            // Keeping only the exponent's bits gives the power of two at or below the size of `e`.
             let step_at =
                 |e: $lane| ($lane::from_bits(e.to_bits() & $lane::INFINITY.to_bits()) * epsilon).max(finest);
             let [atol, rtol, ulps] = [Threshold::Atol, Threshold::Rtol, Threshold::Ulps].map(|threshold| {

@@ -1,7 +1,8 @@
 //! What can be learned beyond the verdict: maps, lists, tolerances, flips, the audit and the diagnosis.
 //!
-//! Each starts from a [`JudgedPair`](crate::check::JudgedPair), and asks the comparison core which elements mismatch. Samples and
-//! estimates only guide a search or draw a picture; what is claimed to pass has been counted.
+//! Each starts from a [`JudgedPair`](crate::check::JudgedPair), and asks the comparison core which
+//! elements mismatch. Samples and estimates only guide a search or draw a picture; what is claimed to
+//! pass has been counted.
 
 mod audit;
 pub(crate) mod diagnosis;

@@ -2,6 +2,7 @@
 
 /// Rungs to a power of ten: the numbers of two significant digits.
 const PER_DECADE: usize = 90;
+/// The rungs span nearly all that an f64 holds.
 const LOWEST_EXPONENT: i32 = -300;
 const DECADES: usize = 600;
 /// Whole values reach as far as a u64 does.
@@ -12,7 +13,7 @@ fn decimal(digits: usize, exponent: i32) -> f64 {
     format!("{digits}e{exponent}").parse().unwrap_or(0.0)
 }
 
-/// 0, then every number of two significant digits, so that 10% less than a rung is below the next one down.
+/// 0, then every number of two significant digits. So neighbours are at most 10% apart.
 #[derive(Clone, Copy)]
 pub(crate) struct RoundValues {
     /// Whether to leave out fractions.

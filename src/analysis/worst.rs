@@ -45,8 +45,8 @@ struct Shortlist {
 }
 
 impl Shortlist {
-    /// Keeps the worst `limit`. Once one part has that many, no other part needs any lower than its
-    /// last, which it tells them through `floor`.
+    /// Keeps the worst `limit`. If it has that many, nothing below the last of them can make the final list,
+    /// so it raises `floor`, which all parts share, to that rank.
     fn trim(&mut self, limit: usize, floor: &AtomicU64) {
         self.candidates.sort_unstable_by_key(|candidate| (Reverse(candidate.rank), candidate.offset));
         self.candidates.truncate(limit);
@@ -109,12 +109,9 @@ pub(crate) fn worst(
 /// The offset of the first element within a search that is compared and matches, or backward the last.
 pub(crate) fn next_match(judged: &JudgedPair, search: &Search, progress: &Progress) -> Result<Option<usize>> {
     let judge = Judge::new(&judged.criteria);
+    let nearer = if search.backward { usize::max } else { usize::min };
     let keep_nearer = |nearest: &mut Option<usize>, other: Option<usize>| {
-        *nearest = nearest.iter().copied().chain(other).reduce(if search.backward {
-            usize::max
-        } else {
-            usize::min
-        });
+        *nearest = nearest.iter().copied().chain(other).reduce(nearer);
     };
     let visit = |nearest: &mut Option<usize>, block: &Block| {
         let mut matches = (block.inside() - judge.failures(block)).iter();

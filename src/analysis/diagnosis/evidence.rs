@@ -11,12 +11,16 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
+use crate::rule::ResolvedCriteria;
 use crate::scan::{Block, Judge, Scan, Suspects};
 use crate::tensor::{Tile, unravel};
+use crate::text::{bracketed, figure};
 
+/// Of more mismatches than this, an even sample is kept.
 const MOST_MISMATCHES_KEPT: u64 = 1 << 15;
 /// With more mismatches than this, a share of the spans is enough to sample them from.
 const MOST_MISMATCHES_VISITED: f64 = (1 << 22) as f64;
+/// The most elements in a window.
 const WINDOW_LEN: usize = 1 << 17;
 /// A window cuts rows only if they are longer than this.
 const WINDOW_ROW_LEN: usize = 1 << 12;
@@ -154,6 +158,18 @@ impl<'a> Evidence<'a> {
             0 => Subject::large_errors(),
             count => self.of_the_mismatches(count),
         })
+    }
+
+    /// `At [3, 4], expected is 1 and actual 2.`
+    pub fn example(&self, point: &SizedPoint) -> String {
+        let place = bracketed(&self.index(point.offset));
+        format!("At {place}, expected is {} and actual {}.", figure(point.e), figure(point.a))
+    }
+
+    /// Scans another pair under the same criteria.
+    pub fn scan_other(&self, pair: Pair<'static>) -> Result<JudgedPair> {
+        let criteria = ResolvedCriteria { types: pair.types(), ..self.judged.criteria.clone() };
+        JudgedPair::first_scan(pair, criteria, None, self.progress)
     }
 
     /// A box around the middle one of the large errors.

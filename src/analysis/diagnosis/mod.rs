@@ -5,10 +5,11 @@
 //! 2. `zone/` looks for the part of the tensor that holds the large errors.
 //! 3. `detectors/` has one file for each pattern. It forms a hypothesis from the `Evidence`, and counts
 //!    before it claims anything.
-//! 4. `diagnose.rs` ranks the findings and decides the nature.
+//! 4. `sightings.rs` ranks the findings, and `diagnose.rs` decides the nature.
 //!
 //! Calling a bug noise is the worst error, so noise needs evidence of its own. The rest is unknown.
 
+mod altered;
 mod axis;
 mod complex;
 mod detectors;
@@ -21,6 +22,7 @@ mod margins;
 mod noise;
 mod picture;
 mod references;
+mod sightings;
 mod subject;
 #[cfg(test)]
 mod tests;

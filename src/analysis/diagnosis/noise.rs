@@ -12,13 +12,22 @@ use crate::text::{counted, figure, rounded};
 const RULED_OUT: &str = "No shift, move, factor, offset, curve, zone or trend accounts for them.";
 /// Decisions that differ this often were not all near ties.
 const GROSS_FLIPS: f64 = 0.25;
+/// Fewer decisions may differ that often by chance.
+const MIN_DECISIONS: f64 = 32.0;
+/// Sides whose correlation is below this have nothing in common.
+const UNRELATED: f64 = 0.2;
+/// With no more than this many bits lost, no narrower arithmetic is to blame.
+const FEW_BITS: f64 = 3.0;
+/// Codes that are off by up to this many steps may be noise.
+const FEW_STEPS: f64 = 3.0;
 
 /// How many leading bits of a typical value agree.
 pub(super) fn agreeing_bits(evidence: &Evidence) -> Option<f64> {
     let held = f64::from(evidence.judged.criteria.types.narrower().significand_bits());
-    let relative = match evidence.rounding.is_fixed_point() {
-        true => evidence.relative(),
-        false => evidence.level * evidence.rounding.epsilon,
+    let relative = if evidence.rounding.is_fixed_point() {
+        evidence.relative()
+    } else {
+        evidence.level * evidence.rounding.epsilon
     };
     let bits = (-relative.log2()).clamp(0.0, held);
     (evidence.has_scale && !evidence.is_boolean() && !bits.is_nan()).then_some((10.0 * bits).round() / 10.0)
@@ -28,11 +37,10 @@ pub(super) fn agreeing_bits(evidence: &Evidence) -> Option<f64> {
 pub(super) fn bits_clause(evidence: &Evidence) -> Option<String> {
     let dtype = evidence.judged.criteria.types.narrower();
     let held = dtype.significand_bits();
-    let clause: String = match agreeing_bits(evidence)?.round() as u32 {
+    let clause = match agreeing_bits(evidence)?.round() as u32 {
         0 => "No bits agree".into(),
         1 => "About 1 bit agrees".into(),
         bits if evidence.rounding.is_fixed_point() => format!("About {bits} bits agree"),
-
         bits => format!("About {bits} of {dtype}'s {held} bits agree"),
     };
     let is_partly_right = evidence.background <= evidence.rounding.reach && !evidence.is_within_rounding();
@@ -68,7 +76,7 @@ fn may_be_residue(evidence: &Evidence) -> bool {
 
 pub(super) fn is_gross(evidence: &Evidence) -> bool {
     if evidence.is_boolean() {
-        return evidence.level.powi(2) > GROSS_FLIPS && evidence.live >= 32.0;
+        return evidence.level.powi(2) > GROSS_FLIPS && evidence.live >= MIN_DECISIONS;
     }
     let is_beyond_rounding = evidence.level > 2.0 * evidence.noise_limit();
     evidence.has_scale && evidence.relative() > GROSS && is_beyond_rounding && !may_be_residue(evidence)
@@ -83,13 +91,10 @@ pub(super) fn gross(evidence: &Evidence) -> Finding {
         relative @ 2.0.. => format!("The errors are {} times the signal", rounded(relative, 2)),
         relative => format!("The errors are {}% of the signal", rounded(100.0 * relative, 2)),
     };
-    let next = match stats.pcc() {
-        correlation if correlation.abs() < 0.2 => {
-            "The sides are unrelated: check that both ran on the same inputs and weights, in the same layout."
-        }
-        _ => {
-            "The sides are related, so one term is wrong: check scales, masks and which operand is which, then compare the step before."
-        }
+    let next = if stats.pcc().abs() < UNRELATED {
+        "The sides are unrelated: check that both ran on the same inputs and weights, in the same layout."
+    } else {
+        "The sides are related, so one term is wrong: check scales, masks and which operand is which, then compare the step before."
     };
     Finding {
         text: format!("{size}, which is far too much for rounding or quantisation."),
@@ -109,7 +114,7 @@ fn likeness(evidence: &Evidence) -> Option<&'static str> {
     }
     let held = f64::from(evidence.rounding.dtype.significand_bits());
     match agreeing_bits(evidence)? {
-        bits if bits > held - 3.0 => None,
+        bits if bits > held - FEW_BITS => None,
         19.0..25.0 => Some("f32 arithmetic leaves as many."),
         10.0..13.0 => Some("TF32 or f16 arithmetic leaves as many: if that is meant, give --precision tf32."),
         7.0..10.0 if held > 11.0 => {
@@ -182,7 +187,7 @@ pub(super) fn doubt(
     } else if let Some(suspicion) = suspicion {
         format!("{suspicion}; a --truth and a --baseline would settle it")
     } else if evidence.rounding.is_fixed_point()
-        && stats.max_error() > evidence.rounding.peak_reach().max(3.0) * unit
+        && stats.max_error() > evidence.rounding.peak_reach().max(FEW_STEPS) * unit
     {
         format!(
             "an error of {} is more than a few steps; look at the inputs there",

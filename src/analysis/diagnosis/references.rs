@@ -1,5 +1,6 @@
 //! What a truth and a baseline say: whether actual is as near the truth as a good run gets.
 
+use super::errors::GROSS;
 use super::evidence::Evidence;
 use crate::check::References;
 use crate::text::{figure, rounded};
@@ -12,6 +13,9 @@ const TOLERABLE: Ratios = Ratios { rms: 3.0, peak: 8.0 };
 const WITH_A_PATTERN: f64 = 2.0;
 /// Up to this share of rounding's reach, ratios only compare harmless differences.
 const HARMLESS: f64 = 0.55;
+/// Massive values raise the RMS error, but a mask's fill does not. So the values count as no more than
+/// this many times the typical size.
+const MOST_OVER_TYPICAL: f64 = 32.0;
 
 #[derive(Clone, Copy)]
 struct Ratios {
@@ -56,17 +60,17 @@ fn standing(references: &References, evidence: &Evidence, alone: Alone) -> Stand
     let rounding = &evidence.rounding;
     let ratios = Ratios { rms: references.rms_ratio(), peak: references.peak_ratio() };
     let error = references.actual.rms_error();
-    // Massive values raise the RMS error, but a mask's fill does not.
-    let size = references.actual.rms_expected().min(32.0 * evidence.typical);
+    let size = references.actual.rms_expected().min(MOST_OVER_TYPICAL * evidence.typical);
     let has_baseline = pair.baseline.is_some() && references.baseline.rms_error() > 0.0;
+    let confirms_pattern = alone == Alone::FaintPattern && ratios.rms > WITH_A_PATTERN;
 
     // Expected may stand in for a baseline only if it is any good itself.
-    let is_trusted = has_baseline || error < super::errors::GROSS * size;
+    let is_trusted = has_baseline || error < GROSS * size;
     if is_trusted && references.actual.non_finite() + evidence.judged.stats.strays.count == 0 {
         if ratios.are_within(AS_GOOD) && (pair.truth.is_some() || evidence.judged.stats.non_finite() == 0) {
             return Standing::AsGood;
         }
-        if ratios.are_within(TOLERABLE) && !(alone == Alone::FaintPattern && ratios.rms > WITH_A_PATTERN) {
+        if ratios.are_within(TOLERABLE) && !confirms_pattern {
             return Standing::Tolerable;
         }
     }
@@ -79,8 +83,7 @@ fn standing(references: &References, evidence: &Evidence, alone: Alone) -> Stand
             && types.expected.significand_bits() <= rounding.dtype.significand_bits());
     let may_overrule =
         alone != Alone::Noise || (has_baseline && pair.truth.is_some() && evidence.flushed == 0);
-    let is_worse = !ratios.are_within(TOLERABLE) && is_harmful
-        || alone == Alone::FaintPattern && ratios.rms > WITH_A_PATTERN;
+    let is_worse = confirms_pattern || (is_harmful && !ratios.are_within(TOLERABLE));
     if is_worse && is_comparable && may_overrule { Standing::Worse } else { Standing::Open }
 }
 

@@ -1,8 +1,5 @@
 //! A transform is believed only once it has been applied and the errors have gone.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use super::errors::{SizedPoint, thinned};
 use super::evidence::Evidence;
 use super::finding::{Finding, WhatIf};
@@ -10,15 +7,23 @@ use super::kind::FindingKind;
 use crate::analysis::sample::mean;
 use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::load::Pair;
-use crate::rule::ResolvedCriteria;
-use crate::tensor::{DType, Storage, Tensor};
+
 use crate::text::{figure, grouped};
 
 /// Where the tolerance fails noise too, a true correction may add a mismatch in this many by chance.
 const CHANCE_MISMATCHES: u64 = 100;
 /// Transforms that move elements are tried on this many before they are verified.
 const MOVE_PROBES: usize = 48;
+/// Fewer probes fit some move by chance.
+const MIN_MOVE_PROBES: usize = 3;
+/// Moving leaves errors about as large as the spread of the values, and never below this share of it.
+const LEAST_MOVE_ERROR: f64 = 1e-3;
+/// The right move leaves no more than this share of the error, or of the spread.
+pub(super) const LEFT_BY_MOVE: f64 = 0.25;
+/// The same, as the factor by which the error falls.
+pub(super) const MOVE_GAIN: f64 = 1.0 / LEFT_BY_MOVE;
+/// A fault is cured if the mismatches fall by this factor.
+const CURE_GAIN: u64 = 10;
 
 /// `read as NHWC, 0 of 4,920 mismatch`
 pub(super) fn outcome(what_if: &WhatIf, after: &JudgedPair) -> String {
@@ -30,20 +35,19 @@ pub(super) fn outcome(what_if: &WhatIf, after: &JudgedPair) -> String {
     )
 }
 
-/// A finding that still needs its sentences, if the RMS error falls by `factor` and mismatches do not grow.
+/// A finding that still needs its sentences, if the RMS error falls by `gain` and mismatches do not grow.
 pub(super) fn verify(
     evidence: &Evidence,
     kind: FindingKind,
     what_if: WhatIf,
-    factor: f64,
+    gain: f64,
 ) -> Result<Option<Finding>> {
     let before = evidence.judged;
-    let criteria = ResolvedCriteria { types: what_if.pair.types(), ..before.criteria.clone() };
-    let after = JudgedPair::first_scan(what_if.pair.clone(), criteria, None, evidence.progress)?;
+    let after = evidence.scan_other(what_if.pair.clone())?;
     let error_before = before.stats.rms_error();
     let error_after = after.stats.rms_error();
     let most_mismatches = before.mismatches() + before.mismatches() / CHANCE_MISMATCHES;
-    if !(error_after * factor <= error_before && after.mismatches() <= most_mismatches) {
+    if !(error_after * gain <= error_before && after.mismatches() <= most_mismatches) {
         return Ok(None);
     }
     let rounding = &evidence.rounding;
@@ -53,7 +57,7 @@ pub(super) fn verify(
         true => ", which rounding could leave",
         false => ", which is still more than rounding leaves",
     };
-    let is_cured = 10 * after.mismatches() <= before.mismatches();
+    let is_cured = CURE_GAIN * after.mismatches() <= before.mismatches();
     let has_more = after.stats.max_error() > rounding.peak_reach() * rounding.unit(evidence.typical);
     // In a cropped pair, a second finding would give other indices.
     let keeps_indices = after.pair.shape() == evidence.shape();
@@ -93,7 +97,8 @@ impl MoveTrial {
         let values = || evidence.probes.iter().map(|point| point.e).filter(|&e| !evidence.is_fill(e));
         let centre = mean(values());
         let spread = mean(values().map(|e| (e - centre).abs()));
-        (probes.len() >= 3 && error > 1e-3 * spread).then(|| Self::new(&probes, 0.25 * error.min(spread)))
+        let may_be_moved = probes.len() >= MIN_MOVE_PROBES && error > LEAST_MOVE_ERROR * spread;
+        may_be_moved.then(|| Self::new(&probes, LEFT_BY_MOVE * error.min(spread)))
     }
 
     /// Whether actual, read through `moved`, is the best fit so far. `moved` may have no value for an offset.
@@ -110,92 +115,14 @@ impl MoveTrial {
         }
         let error = sum / count as f64;
         let beats = if self.has_winner { error < self.limit } else { error <= self.limit };
-        let is_best = beats && count >= self.probes.len().min(3) && 3 * count >= self.probes.len();
+        // A shift moves some probes off the edge, but a third of them must remain.
+        let has_enough_probes =
+            count >= self.probes.len().min(MIN_MOVE_PROBES) && 3 * count >= self.probes.len();
+        let is_best = beats && has_enough_probes;
         if is_best {
             self.limit = error;
             self.has_winner = true;
         }
         Ok(is_best)
-    }
-}
-
-/// The elements of a tensor, computed for a range of flat offsets at a time.
-struct ByOffset<F> {
-    dtype: DType,
-    values: F,
-}
-
-impl<F: Fn(Range<usize>) -> Result<Vec<f64>> + Send + Sync> Storage for ByOffset<F> {
-    fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
-        let size = self.dtype.size();
-        for (start, out) in runs {
-            let first = start as usize / size;
-            let values = (self.values)(first..first + out.len() / size)?;
-            for (bytes, value) in out.chunks_exact_mut(size).zip(values) {
-                match self.dtype {
-                    DType::F64 => bytes.copy_from_slice(&value.to_le_bytes()),
-                    DType::F32 => bytes.copy_from_slice(&(value as f32).to_le_bytes()),
-                    _ => bytes[0] = u8::from(value != 0.0),
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// `dtype` is f64, f32 or bool.
-fn by_offset(
-    shape: &[usize],
-    dtype: DType,
-    values: impl Fn(Range<usize>) -> Result<Vec<f64>> + Send + Sync + 'static,
-) -> Tensor<'static> {
-    Tensor::stored(dtype, shape, Arc::new(ByOffset { dtype, values }), 0)
-}
-
-/// The pair with other values for expected, rounded as expected's are. Actual keeps its dtype, and with it
-/// the size of its steps.
-pub(super) fn with_expected(
-    pair: &Pair<'static>,
-    values: impl Fn(Range<usize>) -> Result<Vec<f64>> + Send + Sync + 'static,
-) -> Pair<'static> {
-    let types = pair.types();
-    let range = range_of(types.actual);
-    let rounded = move |offsets| {
-        let mut values = values(offsets)?;
-        match types.expected.float() {
-            None => values.iter_mut().for_each(|value| *value = value.round().clamp(range.start, range.end)),
-            Some(format) if types.expected.size() < 4 => {
-                values.iter_mut().for_each(|value| *value = format.round(*value));
-            }
-            Some(_) => {}
-        }
-        Ok(values)
-    };
-    let dtype = if types.both(DType::fits_f32) { DType::F32 } else { DType::F64 };
-    Pair { expected: by_offset(pair.shape(), dtype, rounded), ..pair.clone() }
-}
-
-/// The pair with the offsets that pass `test` masked.
-pub(super) fn without(
-    pair: &Pair<'static>,
-    test: impl Fn(usize) -> bool + Send + Sync + 'static,
-) -> Pair<'static> {
-    let kept = by_offset(pair.shape(), DType::Bool, move |offsets| {
-        Ok(offsets.map(|offset| f64::from(!test(offset))).collect())
-    });
-    let mask = match pair.mask.clone() {
-        Some(mask) => Tensor::combined([mask, kept], DType::Bool, |[mask, kept]| mask * kept),
-        None => kept,
-    };
-    Pair { mask: Some(mask), ..pair.clone() }
-}
-
-/// From the lowest to the highest value of a type, both included.
-pub(super) fn range_of(dtype: DType) -> Range<f64> {
-    let top = 2_f64.powi(dtype.significand_bits() as i32);
-    match dtype.float() {
-        Some(format) => -format.max..format.max,
-        None if dtype.is_signed_integer() => -top..top - 1.0,
-        None => 0.0..top - 1.0,
     }
 }

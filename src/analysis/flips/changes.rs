@@ -42,7 +42,7 @@ pub(crate) struct Changes {
     operands: OperandTotals,
 }
 
-/// What part of a scan has found.
+/// What one part of a scan has found.
 struct Collector {
     changed: u64,
     histogram: BTreeMap<i32, [u64; 2]>,
@@ -58,6 +58,31 @@ impl Collector {
             operands: OperandTotals::default(),
             widest: Widest::new(limit),
         }
+    }
+
+    fn scan(
+        pair: &Pair,
+        judge: &Judge,
+        decision: Option<&Decision>,
+        criteria: &ResolvedCriteria,
+        limit: usize,
+        progress: &Progress,
+    ) -> Result<Self> {
+        Scan::new(pair, progress).fold(
+            || Ok(Self::new(limit.max(1))),
+            |part, block| {
+                if let Ok(collector) = part
+                    && let Err(error) = collector.add_block(block, judge, decision, criteria)
+                {
+                    *part = Err(error);
+                }
+            },
+            |part, later| match (part.as_mut(), later) {
+                (Ok(collector), Ok(later)) => collector.merge(later),
+                (Ok(_), Err(error)) => *part = Err(error),
+                (Err(_), _) => {}
+            },
+        )?
     }
 
     fn offer(&mut self, block: &Block, at: usize, offset: usize, margin: Option<Margin>) {
@@ -112,7 +137,8 @@ impl Changes {
         if margin.is_nan() { i32::MAX } else { (margin.log10() * Self::BINS_PER_DECADE).floor() as i32 }
     }
 
-    /// The changes between the decisions of `output`, listing up to `limit`. `criteria` say what a near tie is.
+    /// The changes between the decisions of `output`, listing up to `limit`. `criteria` say what a near
+    /// tie is.
     pub fn of(
         output: &Pair,
         decision: Option<&Decision>,
@@ -129,21 +155,7 @@ impl Changes {
             }
             None => (output.clone(), Judge::new(criteria)),
         };
-        let found = Scan::new(&pair, progress).fold(
-            || Ok(Collector::new(limit.max(1))),
-            |part, block| {
-                if let Ok(collector) = part
-                    && let Err(error) = collector.add_block(block, &judge, decision, criteria)
-                {
-                    *part = Err(error);
-                }
-            },
-            |part, later| match (part.as_mut(), later) {
-                (Ok(collector), Ok(later)) => collector.merge(later),
-                (Ok(_), Err(error)) => *part = Err(error),
-                (Err(_), _) => {}
-            },
-        )??;
+        let found = Collector::scan(&pair, &judge, decision, criteria, limit, progress)?;
 
         // Margins from operands that are not this output's would mislead.
         let has_margins = decision.is_some() && found.operands.unreproduced.count == 0;

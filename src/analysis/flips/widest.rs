@@ -16,7 +16,7 @@ pub(super) struct Candidate {
 /// The lower, the earlier in the list.
 type Rank = (Reverse<u64>, usize);
 
-/// A margin's size has the order of its bits, with NaN above all.
+/// The bits of floats without a sign are in the order of their values, with NaN above all.
 fn rank(margin: Option<Margin>, offset: usize) -> Rank {
     (Reverse(margin.map_or(0, |margin| margin.width.abs().to_bits())), offset)
 }

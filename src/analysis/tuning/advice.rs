@@ -44,11 +44,8 @@ impl Assessment {
                     "this tolerance would cover what looks like a bug ({}). {} {}",
                     finding.kind, finding.text, finding.next
                 );
-                Self::new(
-                    if is_slight { Advice::Doubtful } else { Advice::Fix },
-                    WarningKind::Systematic,
-                    text,
-                )
+                let advice = if is_slight { Advice::Doubtful } else { Advice::Fix };
+                Self::new(advice, WarningKind::Systematic, text)
             }
             (_, finding) => {
                 let finding = finding.map(|finding| finding.text.as_str());

@@ -8,7 +8,8 @@ use crate::progress::Progress;
 use crate::rule::{Domain, Form, Limit, ResolvedCriteria, Rule, Threshold};
 use crate::text::{grouped, rounded};
 
-/// The figure to go by where there is neither an element test nor a check. Unlike a cosine, it sees a wrong scale.
+/// The figure to go by where there is neither an element test nor a check. Unlike a cosine, it sees a
+/// wrong scale.
 pub(super) const DEFAULT_LIMIT: Threshold = Threshold::MinSqnr;
 
 /// The edge along one threshold, with the others as they are.

@@ -9,12 +9,12 @@ use crate::analysis::{Sample, diagnosis};
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::rule::Form;
-use crate::rule::{ResolvedCriteria, Types};
+use crate::rule::{Form, ResolvedCriteria, Types};
 use crate::spec::Criteria;
 use crate::tensor::DType;
 use crate::text::exact;
 
+/// The rtols that people write.
 const DECADES: [f64; 7] = [1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1];
 /// An rtol this many times below the one that suits the dtype excuses next to nothing.
 const NEGLIGIBLE: f64 = 20.0;

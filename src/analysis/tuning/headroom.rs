@@ -24,6 +24,9 @@ const HEAVY_REACH: f64 = 2.5;
 /// A heavy tail must also show: the largest error is this many times the median, which the size of one
 /// Gaussian error reaches in about one set of 20 runs in ten.
 const HEAVY_SPREAD: f64 = 5.0;
+/// A tail is fitted to this many times the root of the number of values. More steady the fit, and fewer keep
+/// it to the tail.
+const FITTED_PER_ROOT: f64 = 1.5;
 
 /// The largest values: `share` of all values exceed `base`.
 #[derive(Clone, Copy, Debug)]
@@ -43,8 +46,8 @@ impl Tail {
     fn of(values: &[f64]) -> Option<Self> {
         let mut values = values.to_vec();
         values.sort_by(|left, right| right.total_cmp(left));
-        // More values steady the fit, and fewer keep it to the tail.
-        let fitted = ((1.5 * (values.len() as f64).sqrt()).round() as usize).min(values.len() / 2);
+        let fitted =
+            ((FITTED_PER_ROOT * (values.len() as f64).sqrt()).round() as usize).min(values.len() / 2);
         let base = *values.get(fitted).filter(|&&base| base > 0.0 && fitted > 0)?;
         let top = &values[..fitted];
         Some(Self {

@@ -54,7 +54,7 @@ pub(super) fn limit_for(threshold: Threshold, shortfall: f64) -> f64 {
     match (threshold.limit(), threshold.domain()) {
         (Limit::AtMost, Domain::Share) => round(shortfall).min(1.0),
         (Limit::AtMost, _) => round(shortfall),
-        // To a tenth of a decibel.
+        // To a tenth of a decibel. Adding 0 turns −0 into 0.
         (Limit::AtLeast, Domain::Decibels) => (-100.0 * shortfall.log10()).floor() / 10.0 + 0.0,
         (Limit::AtLeast, Domain::Correlation) => one_less(round(shortfall.max(LEAST_GAP_TO_ONE))).max(-1.0),
         (Limit::AtLeast, _) if shortfall <= 0.0 => 1.0,

@@ -38,7 +38,8 @@ fn guess_by_bounds(bounds: &Bounds, rtol: f64, allowed: f64) -> f64 {
     }
 }
 
-/// A first guess for each of `criteria`. Block bounds know the few largest needs, and a sample knows the bulk.
+/// A first guess for each of `criteria`. Block bounds know the few largest needs, and a sample knows
+/// the bulk.
 fn guesses(
     run: &JudgedPair,
     threshold: Threshold,
@@ -95,9 +96,12 @@ impl Bracket {
 
     /// The rungs to try in a round. They spread out from the guess, and then close in.
     fn rungs(&self, round: u32) -> Vec<usize> {
+        /// Each round reaches this many times further than the last, until that spans all the rungs.
+        const GROWTH: usize = 4;
+        const MOST_GROWTHS: u32 = 10;
         let open = self.open();
         let below = |distance| self.guess.saturating_sub(distance);
-        let reach = 4_usize.pow(round.saturating_sub(1).min(10));
+        let reach = GROWTH.pow(round.saturating_sub(1).min(MOST_GROWTHS));
         let mut rungs = match round {
             0 => vec![0, below(1), self.guess, self.top],
             // The first round may have left some of its rungs open.
@@ -179,7 +183,8 @@ pub(super) fn least(
     Ok(brackets.iter().map(|bracket| bracket.passed.map(value_at)).collect())
 }
 
-/// For each of `rtols`, which ascend, the lowest passing atol of each run. `first_sample` is that of the first run.
+/// For each of `rtols`, which ascend, the lowest passing atol of each run. `first_sample` is that of
+/// the first run.
 pub(super) fn least_atols(
     runs: &[JudgedPair],
     rtols: &[f64],

@@ -156,16 +156,19 @@ impl<'a> Draft<'a> {
             self.cover_limit(limit);
         }
         if self.headroom.is_none() && !has_limits {
-            // Equal sides, or an expected of zeros, have no finite SQNR.
-            for limit in [DEFAULT_LIMIT, Threshold::MaxError] {
-                self.cover_limit(limit);
-                if self.thresholds[limit].is_some() {
-                    self.reasons.insert(
-                        0,
-                        format!("No check was given, so this is for {limit}. Give one to tune that."),
-                    );
-                    break;
-                }
+            self.cover_default_limit();
+        }
+    }
+
+    /// For the rule `none` without any check.
+    fn cover_default_limit(&mut self) {
+        // Equal sides, or an expected of zeros, have no finite SQNR.
+        for limit in [DEFAULT_LIMIT, Threshold::MaxError] {
+            self.cover_limit(limit);
+            if self.thresholds[limit].is_some() {
+                let reason = format!("No check was given, so this is for {limit}. Give one to tune that.");
+                self.reasons.insert(0, reason);
+                return;
             }
         }
     }

@@ -63,8 +63,8 @@ impl Tuning {
         Self { frontier: Vec::new(), suggestion: Err(reason) }
     }
 
-    /// Thresholds that every one of `runs` passes or, if they have a baseline, that it passes. There must be a run.
-    /// `sample` is that of the first run.
+    /// Thresholds that every one of `runs` passes or, if they have a baseline, that it passes. There
+    /// must be a run. `sample` is that of the first run.
     pub(super) fn of(
         runs: &[JudgedPair],
         sample: &Sample,

@@ -50,6 +50,18 @@ fn diagnose_run(
     diagnose(run, sample, changes.transpose()?.as_ref(), progress)
 }
 
+/// The diagnosis of the worst run, or that of the run that is furthest off if it is graver.
+fn gravest(of_worst: Diagnosis, runs: &[JudgedPair], worst: usize, progress: &Progress) -> Result<Diagnosis> {
+    let furthest = furthest_off(runs);
+    let run = &runs[furthest];
+    if furthest == worst || run.criteria.types.are_boolean() {
+        return Ok(of_worst);
+    }
+    let other = diagnose_run(run, &Sample::of(&run.pair, progress)?, None, progress)?;
+    let is_graver = Assessment::of(&other).advice > Assessment::of(&of_worst).advice;
+    Ok(if is_graver { other } else { of_worst })
+}
+
 /// Doubts that come from the suggestion itself, whatever the diagnosis says.
 fn doubts_about(suggestion: &Suggestion) -> Option<Warning> {
     match suggestion.basis {
@@ -97,16 +109,8 @@ impl Tuned {
         let Ok(suggestion) = &tuned.tuning.suggestion else { return Ok(tuned) };
 
         let sample = if worst == 0 { first_sample } else { Sample::of(&runs[worst].pair, progress)? };
-        let mut diagnosis = diagnose_run(&runs[worst], &sample, operands, progress)?;
-        let furthest = furthest_off(runs);
-        if furthest != worst && !runs[furthest].criteria.types.are_boolean() {
-            let other =
-                diagnose_run(&runs[furthest], &Sample::of(&runs[furthest].pair, progress)?, None, progress)?;
-            if Assessment::of(&other).advice > Assessment::of(&diagnosis).advice {
-                diagnosis = other;
-            }
-        }
-
+        let of_worst = diagnose_run(&runs[worst], &sample, operands, progress)?;
+        let mut diagnosis = gravest(of_worst, runs, worst, progress)?;
         if tuned.recurrence.is_some() {
             diagnosis.drop_rerun_advice();
         }

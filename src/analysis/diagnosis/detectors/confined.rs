@@ -1,13 +1,16 @@
 //! Errors that keep to a zone: a tail, a period, some slices or tiles, or all but an intact part.
 
+use crate::analysis::diagnosis::altered::without;
 use crate::analysis::diagnosis::evidence::Evidence;
-use crate::analysis::diagnosis::finding::RERUN_ADVICE;
-use crate::analysis::diagnosis::finding::{Detection, Finding};
+use crate::analysis::diagnosis::finding::{Detection, Finding, RERUN_ADVICE};
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::diagnosis::what_if::without;
 use crate::analysis::diagnosis::zone::{Confinement, Selection, Strength, Stripe, Zone};
+use crate::analysis::sample::is_nearly_all;
 use crate::error::Result;
 use crate::text::{figure, rounded};
+
+/// Where the rest has more than this share of the zone's large errors, a ratio of the two would mislead.
+const MOST_OUTSIDE: f64 = 0.05;
 
 fn period_of(stripe: Option<&Stripe>) -> Option<usize> {
     match stripe?.selection {
@@ -36,76 +39,76 @@ pub(super) fn advice(kind: FindingKind, zone: &Zone) -> String {
     }
 }
 
-pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
-    let Some(confinement) = &evidence.confinement else { return Ok(Detection::Nothing) };
-    let Confinement { zone, inside, outside, strength, .. } = confinement;
+/// Where the errors lie, in one sentence.
+fn describe(confinement: &Confinement, kind: FindingKind, evidence: &Evidence) -> Result<String> {
+    let Confinement { zone, inside, outside, .. } = confinement;
     let pair = evidence.pair();
-    let kind = zone.kind(pair.shape());
-    let portion = zone.portion(pair.shape());
-    let mut place = zone.name(pair);
-    match strength {
-        Strength::Clear => {}
-        Strength::Faint => {
-            return Ok(Detection::Suspicious(format!(
-                "the errors are larger {place} than the values there explain"
-            )));
-        }
-        Strength::Aside => return Ok(Detection::Nothing),
+    if kind == FindingKind::Intact
+        && let Some(stripe) = zone.only_stripe()
+    {
+        return Ok(format!("Actual is right only in {}.", stripe.name_gaps(pair)));
     }
-    let cause = format!("wrong {place}");
-    if let Some(tile) =
-        zone.main_stripe().and_then(Stripe::remainder_of).filter(|_| kind == FindingKind::Tail)
+    let mut place = zone.name(pair);
+    if kind == FindingKind::Tail
+        && let Some(tile) = zone.main_stripe().and_then(Stripe::remainder_of)
     {
         place += &format!(", after the last full tile of {tile}");
     }
-
-    let (error, other_error) = (inside.rms_error(evidence), outside.rms_error(evidence));
     let count = evidence.count_mismatches(|mismatch| zone.holds(mismatch.offset))?;
-    let holds_the_mismatches = count > 0 && 10 * count >= 9 * evidence.judged.mismatches();
-    let text = match zone {
-        Zone::Crossing(stripes) if kind == FindingKind::Intact && stripes.len() == 1 => {
-            format!("Actual is right only in {}.", stripes[0].name_gaps(pair))
-        }
-        _ if holds_the_mismatches => {
-            format!("{} {place}.", evidence.of_the_mismatches(count).with_verb("lies", "lie"))
-        }
-        _ if outside.large > 0.05 * inside.large || other_error == 0.0 => format!("Actual is wrong {place}."),
-        _ => format!("The errors are {}× larger {place}.", rounded(error / other_error, 2)),
-    };
-    let proof = match kind {
-        FindingKind::Intact => format!(
-            "The RMS error is {} there, and {} in the other {}% of the tensor.",
-            figure(other_error),
-            figure(error),
-            rounded(100.0 * portion, 3)
-        ),
-        _ => format!(
-            "That is {}% of the tensor. The RMS error is {} there and {} elsewhere.",
-            rounded(100.0 * portion, 3),
-            figure(error),
-            figure(other_error)
-        ),
-    };
-    let has_more =
-        outside.level() > evidence.rounding.reach || evidence.wrong().any(|point| !zone.holds(point.offset));
-    let own = zone.clone();
+    let other_error = outside.rms_error(evidence);
+    Ok(if count > 0 && is_nearly_all(count as usize, evidence.judged.mismatches() as usize) {
+        format!("{} {place}.", evidence.of_the_mismatches(count).with_verb("lies", "lie"))
+    } else if outside.large > MOST_OUTSIDE * inside.large || other_error == 0.0 {
+        format!("Actual is wrong {place}.")
+    } else {
+        format!("The errors are {}× larger {place}.", rounded(inside.rms_error(evidence) / other_error, 2))
+    })
+}
+
+fn compare_parts(confinement: &Confinement, kind: FindingKind, evidence: &Evidence) -> String {
+    let inside = figure(confinement.inside.rms_error(evidence));
+    let outside = figure(confinement.outside.rms_error(evidence));
+    let percent = rounded(100.0 * confinement.zone.portion(evidence.shape()), 3);
+    if kind == FindingKind::Intact {
+        format!("The RMS error is {outside} there, and {inside} in the other {percent}% of the tensor.")
+    } else {
+        format!("That is {percent}% of the tensor. The RMS error is {inside} there and {outside} elsewhere.")
+    }
+}
+
+fn report(confinement: &Confinement, evidence: &Evidence) -> Result<Finding> {
+    let zone = &confinement.zone;
+    let pair = evidence.pair();
+    let kind = zone.kind(pair.shape());
+    let first = evidence.large.points.iter().find(|point| zone.holds(point.offset));
+    let has_more = confinement.outside.level() > evidence.rounding.reach
+        || evidence.wrong().any(|point| !zone.holds(point.offset));
+    let rest = (has_more && kind != FindingKind::Intact).then(|| {
+        let zone = zone.clone();
+        without(pair, move |offset| zone.holds(offset))
+    });
     Ok(Finding {
-        text,
-        evidence: proof,
+        text: describe(confinement, kind, evidence)?,
+        evidence: compare_parts(confinement, kind, evidence),
         next: advice(kind, zone),
-        cause,
-        index: evidence
-            .large
-            .points
-            .iter()
-            .find(|point| zone.holds(point.offset))
-            .map(|point| evidence.index(point.offset)),
-        axis: zone.main_stripe().and_then(|stripe| stripe.axis.number()),
+        cause: format!("wrong {}", zone.name(pair)),
+        index: first.map(|point| evidence.index(point.offset)),
+        axis: zone.main_axis(),
         share: confinement.share(),
         picture: zone.picture(pair.shape()),
-        rest: (has_more && kind != FindingKind::Intact)
-            .then(|| without(pair, move |offset| own.holds(offset))),
+        rest,
         ..Finding::of(kind)
-    }
-    .into())
+    })
+}
+
+pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
+    let Some(confinement) = &evidence.confinement else { return Ok(Detection::Nothing) };
+    Ok(match confinement.strength {
+        Strength::Clear => report(confinement, evidence)?.into(),
+        Strength::Faint => {
+            let place = confinement.zone.name(evidence.pair());
+            Detection::Suspicious(format!("the errors are larger {place} than the values there explain"))
+        }
+        Strength::Aside => Detection::Nothing,
+    })
 }

@@ -4,6 +4,11 @@ use std::ops::AddAssign;
 
 use crate::analysis::diagnosis::errors::SizedPoint;
 
+/// Below this relative determinant the values are all alike, and cannot tell a slope from a constant.
+const SINGULAR: f64 = 1e-9;
+/// The deciding points must outnumber the terms by this much, or the line merely passes through them.
+const MIN_SPARE_POINTS: f64 = 0.75;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Model {
     Scale,
@@ -28,7 +33,7 @@ impl Line {
 /// which stands in for the constant 1 so that no sum overflows.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sums {
-    /// Of the points, whatever their weights.
+    /// How many points there are, whatever their weights.
     pub points: f64,
     pub weight: f64,
     uu: f64,
@@ -94,7 +99,7 @@ impl Sums {
         let determinant = self.xx * self.uu - self.ux * self.ux;
         let (slope, constant, points, terms) = match model {
             Model::Scale => (self.xy / self.xx, 0.0, self.deciding_points(), 1.0),
-            Model::Both if determinant > 1e-9 * self.xx * self.uu => (
+            Model::Both if determinant > SINGULAR * self.xx * self.uu => (
                 (self.xy * self.uu - self.uy * self.ux) / determinant,
                 (self.uy * self.xx - self.xy * self.ux) / determinant,
                 self.deciding_points().max(self.points / 4.0),
@@ -106,6 +111,7 @@ impl Sums {
         // Generalised cross-validation: a fit flatters itself by this much.
         let flattery = (points / (points - terms)).powi(2);
         let line = Line { slope, intercept: constant * typical };
-        (points >= terms + 0.75 && left.is_finite()).then_some(Solution { line, left: left * flattery })
+        (points >= terms + MIN_SPARE_POINTS && left.is_finite())
+            .then_some(Solution { line, left: left * flattery })
     }
 }

@@ -10,14 +10,21 @@ use crate::text::{counted, rounded};
 
 /// The rank is taken of so many rows and columns.
 const SIDE: usize = 96;
+/// A smaller matrix has a small rank whatever it holds.
 const MIN_SIDE: usize = 4;
+/// No higher rank is sought.
 const HIGHEST_RANK: usize = 40;
 /// The last direction that counts leaves an RMS this many times smaller than the one before it.
 const MIN_DROP: f64 = 3.0;
 /// Where more than rounding is left, the drop must be this steep.
 const STEEP_DROP: f64 = 8.0;
-/// After this many directions, a matrix of any rank that is sought has lost a share of its energy.
+/// The search gives up if more than `HOPELESS` remains after this many directions.
 const TRIAL_RANK: usize = 8;
+const HOPELESS: f64 = 0.96;
+/// Expected must keep this many times what the error keeps, or it has a small rank itself.
+const MIN_CONTRAST: f64 = 4.0;
+
+const ADVICE: &str = "Check the end of the reduction: a remainder of K that is dropped, added twice, or loaded without a mask.";
 
 struct Matrix {
     values: Vec<f64>,
@@ -62,7 +69,7 @@ impl Matrix {
             }
             let full = ((rows - rank) * (self.columns - rank)) as f64 / (rows * self.columns) as f64;
             remainders.push((lengths.iter().sum::<f64>() / total / full).sqrt());
-            if rank == TRIAL_RANK && remainders[rank] > 0.96 {
+            if rank == TRIAL_RANK && remainders[rank] > HOPELESS {
                 break;
             }
         }
@@ -102,11 +109,14 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let Some(rank) = (1..remainders.len()).find(ends_at) else { return Ok(Detection::Nothing) };
     // Anything that is done to a matrix of small rank leaves an error of small rank.
     let of_expected = Matrix::of(&rows, |point| point.e / evidence.typical).remainders(rank);
-    if of_expected[of_expected.len() - 1] < 4.0 * remainders[rank] {
+    if of_expected[of_expected.len() - 1] < MIN_CONTRAST * remainders[rank] {
         return Ok(Detection::Nothing);
     }
     Ok(Finding {
-        text: format!("The error is a matrix of rank {rank}, as if every sum had gained or lost {}.", counted(rank, "term")),
+        text: format!(
+            "The error is a matrix of rank {rank}, as if every sum had gained or lost {}.",
+            counted(rank, "term")
+        ),
         evidence: format!(
             "In {}×{} of its elements, removing {} leaves {}% of the RMS error.",
             rows.len(),
@@ -114,7 +124,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
             counted(rank, "direction"),
             rounded(100.0 * remainders[rank], 2)
         ),
-        next: "Check the end of the reduction: a remainder of K that is dropped, added twice, or loaded without a mask.".into(),
+        next: ADVICE.into(),
         cause: format!("an error of rank {rank}"),
         share: 1.0 - remainders[rank].powi(2),
         ..Finding::of(FindingKind::LowRank)

@@ -11,6 +11,8 @@ use crate::text::{counted, figure, rounded};
 
 /// A value is near zero below this share of a typical one.
 const NEAR: f64 = 0.25;
+/// Fewer subnormals may have become zero by rounding.
+const MIN_FLUSHED: usize = 8;
 
 fn flushed(evidence: &Evidence) -> Finding {
     Finding {
@@ -31,7 +33,7 @@ fn flushed(evidence: &Evidence) -> Finding {
 }
 
 pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
-    if evidence.flushed >= 8 {
+    if evidence.flushed >= MIN_FLUSHED {
         return Ok(flushed(evidence).into());
     }
     if !evidence.judged.criteria.has_tolerances() || !evidence.has_scale {

@@ -8,13 +8,24 @@ use crate::analysis::diagnosis::picture::Picture;
 use crate::analysis::diagnosis::zone::{Selection, Stripe};
 use crate::analysis::sample::share;
 use crate::error::Result;
-use crate::text::{bracketed, figure};
 
+/// So many wrong elements are looked at.
 const WITNESSES: usize = 256;
+/// This share of them must be negated.
 const MOST: f64 = 0.95;
 /// Free signs come from solvers, whose values agree less well than rounding alone would leave them.
 const SOLVER_ERROR: f64 = 1e-3;
+/// A longer axis leaves too few sampled points in each slice.
 const MOST_SLICES: usize = 1 << 16;
+/// With less than this share of the signs kept, everything is negated, which is a factor of −1.
+const FEWEST_KEPT: f64 = 0.01;
+/// Slices are negated throughout if no more than one vote in this many goes against its slice.
+const VOTES_PER_DISSENT: usize = 20;
+/// Negating must bring a value this many times nearer, which it does not for one near zero.
+const MIN_GAIN: f64 = 8.0;
+
+const ADVICE: &str = "Signs of eigenvectors and of QR or SVD factors are free: fix them before you compare. \
+                      Otherwise check a rotation's or a transform's direction.";
 
 /// The slices of `axis` that are negated throughout, if all the others are not negated anywhere.
 fn whole_slices(evidence: &Evidence, axis: Axis, is_negated: impl Fn(f64, f64) -> bool) -> Option<Stripe> {
@@ -35,7 +46,8 @@ fn whole_slices(evidence: &Evidence, axis: Axis, is_negated: impl Fn(f64, f64) -
     let dissent: usize = votes.iter().map(|votes| votes.negated.min(votes.kept)).sum();
     let negated: usize = votes.iter().map(|votes| votes.negated).sum();
     let indices: Vec<_> = (0..axis.len).filter(|&place| votes[place].negated > votes[place].kept).collect();
-    let is_whole = 20 * dissent <= negated && negated >= 2 * indices.len() && !indices.is_empty();
+    let is_whole =
+        VOTES_PER_DISSENT * dissent <= negated && negated >= 2 * indices.len() && !indices.is_empty();
     is_whole.then_some(Stripe { axis, selection: Selection::Indices(indices), is_surprising: true })
 }
 
@@ -44,10 +56,9 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let errors = &evidence.errors;
     let is_negated = |e: f64, a: f64| {
         let tolerance = errors.tolerance_at(e).max(SOLVER_ERROR * errors.typical);
-        (a + e).abs() <= tolerance.min((a - e).abs() / 8.0) && e != 0.0
+        (a + e).abs() <= tolerance.min((a - e).abs() / MIN_GAIN) && e != 0.0
     };
-    let is_everywhere = share(&evidence.probes, |point| point.a * point.e > 0.0) < 0.01;
-    // Everything negated is a factor of −1.
+    let is_everywhere = share(&evidence.probes, |point| point.a * point.e > 0.0) < FEWEST_KEPT;
     if witnesses.len() < 2 || is_everywhere || share(&witnesses, |point| is_negated(point.e, point.a)) < MOST
     {
         return Ok(Detection::Nothing);
@@ -61,12 +72,11 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let subject = evidence.subject(|mismatch| is_negated(mismatch.e, mismatch.a))?;
     let first = witnesses.iter().find(|point| is_negated(point.e, point.a)).unwrap_or(&witnesses[0]);
     let index = evidence.index(first.offset);
-    let example =
-        format!("At {}, expected is {} and actual {}.", bracketed(&index), figure(first.e), figure(first.a));
+    let example = evidence.example(first);
     let finding = Finding {
         text: format!("{} the right size and the other sign.", subject.with_verb("has", "have")),
         evidence: example.clone(),
-        next: "Signs of eigenvectors and of QR or SVD factors are free: fix them before you compare. Otherwise check a rotation's or a transform's direction.".into(),
+        next: ADVICE.into(),
         index: Some(index),
         share: evidence.share_of_error(|point| is_negated(point.e, point.a)),
         picture: Picture::ActualAgainstExpected,

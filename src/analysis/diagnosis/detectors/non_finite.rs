@@ -9,10 +9,12 @@ use crate::text::{bracketed, counted, exact, grouped};
 
 /// Only so much of a row is read.
 const LONGEST_ROW: usize = 1 << 16;
+/// A shorter row may be filled by chance.
+const SHORTEST_ROW: usize = 4;
 
 /// Whether the row through `index` is not finite anywhere in actual.
 fn fills_its_row(evidence: &Evidence, index: &[usize]) -> Result<bool> {
-    let Some(&len) = evidence.shape().last().filter(|&&len| len > 3) else { return Ok(false) };
+    let Some(&len) = evidence.shape().last().filter(|&&len| len >= SHORTEST_ROW) else { return Ok(false) };
     let last = index.len() - 1;
     let mut row = Tile::point(index);
     row.origin[last] = 0;

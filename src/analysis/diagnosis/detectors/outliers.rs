@@ -1,12 +1,10 @@
 //! A few errors far above a quiet background, as a race leaves.
 
-use crate::analysis::diagnosis::errors::{GROSS, SizedPoint};
+use crate::analysis::diagnosis::errors::{SLIGHT, SizedPoint};
 use crate::analysis::diagnosis::evidence::Evidence;
-use crate::analysis::diagnosis::finding::RERUN_ADVICE;
-use crate::analysis::diagnosis::finding::{Detection, Finding};
+use crate::analysis::diagnosis::finding::{Detection, Finding, RERUN_ADVICE};
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::diagnosis::picture::MOST_DRAWN;
-use crate::analysis::diagnosis::picture::Picture;
+use crate::analysis::diagnosis::picture::{MOST_DRAWN, Picture};
 use crate::analysis::sample::quantile;
 use crate::error::Result;
 use crate::tensor::Tile;
@@ -23,6 +21,17 @@ const SUSPECTS: usize = 16;
 /// Outliers are no more than this share of the elements, or of a small tensor's this many.
 const MOST_SHARE: f64 = 0.04;
 const MOST_IN_SMALL: f64 = 8.0;
+/// A shorter axis shows too little of the noise.
+const SHORTEST_LINE: usize = 8;
+/// Errors that are too large everywhere have a long tail too. It is a fault of its own only from this
+/// share on.
+const OWN_FAULT_SHARE: f64 = 0.9;
+/// The ceiling is no more than this many times the noise's 90th percentile, and no less than one rounding.
+const MOST_TAIL: f64 = 6.0;
+const LOWEST_CEILING: f64 = 0.5;
+
+const ADVICE: &str =
+    "Check the inputs there for a special case or an overflow, and for an uninitialised read.";
 
 /// The error, in units, that noise rarely passes.
 fn ceiling(evidence: &Evidence) -> f64 {
@@ -30,7 +39,7 @@ fn ceiling(evidence: &Evidence) -> f64 {
     let is_small = evidence.live * MOST_SHARE < MOST_IN_SMALL;
     let noise = evidence.probes.iter().filter(|point| !(is_small && evidence.is_large(point)));
     let at = |share| quantile(noise.clone().map(|point| point.units().abs()), share);
-    at(0.99).min(6.0 * at(0.9)).max(0.5)
+    at(0.99).min(MOST_TAIL * at(0.9)).max(LOWEST_CEILING)
 }
 
 /// The noise along the noisiest line through a point. It is high in a channel of large values.
@@ -38,7 +47,7 @@ fn noise_around(evidence: &Evidence, point: &SizedPoint) -> Result<f64> {
     let index = evidence.index(point.offset);
     let rounding = &evidence.rounding;
     let mut highest = 0.0_f64;
-    for axis in (0..index.len()).filter(|&axis| evidence.shape()[axis] >= 8) {
+    for axis in (0..index.len()).filter(|&axis| evidence.shape()[axis] >= SHORTEST_LINE) {
         let mut line = Tile::point(&index);
         line.origin[axis] = index[axis].saturating_sub(NEIGHBOURS);
         line.extent[axis] = evidence.shape()[axis].min(index[axis] + NEIGHBOURS) - line.origin[axis];
@@ -69,10 +78,23 @@ fn far_out(evidence: &Evidence, least: f64, factor: f64) -> Result<Vec<SizedPoin
     Ok(confirmed)
 }
 
+/// An error that is no outlier, but too large to call the whole noise.
+fn suspicion(evidence: &Evidence, ceiling: f64) -> Result<Detection> {
+    if !evidence.is_within_rounding() {
+        return Ok(Detection::Nothing);
+    }
+    let rounding = &evidence.rounding;
+    let beyond_rounding = if rounding.is_wide() { rounding.reach } else { STANDS_OUT * rounding.reach };
+    let odd = far_out(evidence, (STANDS_OUT * ceiling).max(beyond_rounding), STANDS_OUT)?;
+    let Some(point) = odd.first() else { return Ok(Detection::Nothing) };
+    let error = figure(point.error());
+    let place = bracketed(&evidence.index(point.offset));
+    Ok(Detection::Suspicious(format!("the error of {error} at {place} stands out from the rest")))
+}
+
 pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let rounding = &evidence.rounding;
-    let is_quiet =
-        evidence.background <= rounding.reach || evidence.background < GROSS / 8.0 * evidence.signal;
+    let is_quiet = evidence.background <= rounding.reach || evidence.background < SLIGHT * evidence.signal;
     if evidence.is_boolean() || evidence.large.points.is_empty() || !is_quiet {
         return Ok(Detection::Nothing);
     }
@@ -83,27 +105,16 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         evidence.large.points.iter().filter(|point| is_outlier(point)).count() as f64 * evidence.large.weight;
     let is_few = count <= (MOST_SHARE * evidence.live).max(MOST_IN_SMALL.min(evidence.live / 3.0));
     let share = evidence.share_of_error(is_outlier);
-    // Errors that are too large everywhere have a long tail too, which is no fault of its own.
-    let is_own_fault = evidence.background <= rounding.reach || share > 0.9;
+    let is_own_fault = evidence.background <= rounding.reach || share > OWN_FAULT_SHARE;
     let far = if is_few && is_own_fault { far_out(evidence, least, FAR)? } else { Vec::new() };
-    let Some(worst) = far.first() else {
-        let least = (STANDS_OUT * ceiling).max(if rounding.is_wide() { 1.0 } else { 3.0 } * rounding.reach);
-        let odd =
-            if evidence.is_within_rounding() { far_out(evidence, least, STANDS_OUT)? } else { Vec::new() };
-        return Ok(odd.first().map_or(Detection::Nothing, |point| {
-            let place = bracketed(&evidence.index(point.offset));
-            Detection::Suspicious(format!(
-                "the error of {} at {place} stands out from the rest",
-                figure(point.error())
-            ))
-        }));
-    };
+    let Some(worst) = far.first() else { return suspicion(evidence, ceiling) };
     let subject = match count.round() as u64 {
         1 => "1 error is".into(),
         count if evidence.large.weight > 1.0 => format!("About {} are", counted(count, "error")),
         count => format!("{} are", counted(count, "error")),
     };
     let index = evidence.index(worst.offset);
+    let drawn = far.iter().take(MOST_DRAWN).map(|point| Tile::point(&evidence.index(point.offset)));
     Ok(Finding {
         text: format!("{subject} far above the noise."),
         evidence: format!(
@@ -112,10 +123,10 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
             bracketed(&index),
             rounded(ceiling / worst.per_unit, 2)
         ),
-        next: format!("Check the inputs there for a special case or an overflow, and for an uninitialised read.{RERUN_ADVICE}"),
+        next: format!("{ADVICE}{RERUN_ADVICE}"),
         index: Some(index),
         share,
-        picture: Picture::Zones(far.iter().take(MOST_DRAWN).map(|point| Tile::point(&evidence.index(point.offset))).collect()),
+        picture: Picture::Zones(drawn.collect()),
         ..Finding::of(FindingKind::Outliers)
     }
     .into())

@@ -1,10 +1,10 @@
 //! Overflow that left no Inf behind: expected is beyond what actual's dtype holds.
 
+use crate::analysis::diagnosis::altered::range_of;
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::{Detection, Finding};
 use crate::analysis::diagnosis::kind::FindingKind;
 use crate::analysis::diagnosis::picture::Picture;
-use crate::analysis::diagnosis::what_if::range_of;
 use crate::error::Result;
 use crate::text::{bracketed, exact, figure};
 

@@ -4,7 +4,7 @@ use crate::analysis::diagnosis::errors::SizedPoint;
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::{Detection, Finding, WhatIf};
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::diagnosis::what_if::{MoveTrial, outcome, verify};
+use crate::analysis::diagnosis::what_if::{LEFT_BY_MOVE, MOVE_GAIN, MoveTrial, outcome, verify};
 use crate::analysis::sample::{Sample, mean};
 use crate::check::JudgedPair;
 use crate::error::Result;
@@ -16,12 +16,16 @@ use crate::text::{bracketed, joined};
 
 /// Up to this many long axes, every order is tried. Beyond it, moving one axis and reversing all are.
 const MAX_SEARCHED_RANK: usize = 5;
+/// Between unequal shapes, a reading is scanned if its probes are off by no more than this share of the
+/// spread.
+const MOST_PROBE_ERROR: f64 = 0.2;
 
 /// Orders of the axes that leave those of length 1 where they are.
 fn orders(shape: &[usize]) -> Vec<Vec<usize>> {
     let long: Vec<_> = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
     let mut orders = vec![long.clone()];
-    for _ in 0..if long.len() <= MAX_SEARCHED_RANK { long.len() } else { 1 } {
+    let most_moves = if long.len() <= MAX_SEARCHED_RANK { long.len() } else { 1 };
+    for _ in 0..most_moves {
         for order in orders.clone() {
             for (from, to) in (0..long.len()).flat_map(|from| (0..long.len()).map(move |to| (from, to))) {
                 let mut moved = order.clone();
@@ -102,10 +106,11 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         return Ok(Detection::Nothing);
     };
     let what_if = WhatIf { label, pair: pair.with_actual(actual) };
-    let finding = verify(evidence, FindingKind::Permuted, what_if, 4.0)?;
+    let finding = verify(evidence, FindingKind::Permuted, what_if, MOVE_GAIN)?;
     Ok(finding.map(|finding| with_sentences(finding, flags)).into())
 }
 
+/// The same search where the shapes differ, so that there are no errors to go by.
 pub(in crate::analysis::diagnosis) fn across_shapes(
     expected: &Tensor<'static>,
     actual: &Tensor<'static>,
@@ -122,7 +127,7 @@ pub(in crate::analysis::diagnosis) fn across_shapes(
     let telling = spots.iter().filter(|spot| (spot.e - centre).abs() >= spread / 2.0);
     let telling: Vec<_> =
         telling.map(|spot| SizedPoint { offset: spot.offset, e: spot.e, a: spot.a, per_unit: 0.0 }).collect();
-    let trial = MoveTrial::new(&telling, 0.2 * spread);
+    let trial = MoveTrial::new(&telling, MOST_PROBE_ERROR * spread);
     let Some(Reading { actual, label, flags }) = best_reading(expected.shape(), actual, trial)? else {
         return Ok(None);
     };
@@ -130,5 +135,5 @@ pub(in crate::analysis::diagnosis) fn across_shapes(
     let after = JudgedPair::first_scan(what_if.pair.clone(), what_if.pair.resolve(criteria), None, progress)?;
     let evidence = format!("Verified: {}.", outcome(&what_if, &after));
     let finding = Finding { evidence, what_if: Some(what_if), ..Finding::of(FindingKind::Permuted) };
-    Ok((after.stats.rms_error() <= 0.25 * spread).then(|| with_sentences(finding, flags)))
+    Ok((after.stats.rms_error() <= LEFT_BY_MOVE * spread).then(|| with_sentences(finding, flags)))
 }

@@ -1,6 +1,7 @@
 //! Each row holds the same values in another order, as ties in a sort leave them.
 
 use crate::analysis::diagnosis::axis::Axis;
+use crate::analysis::diagnosis::errors::{SizedPoint, thinned};
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::{Detection, Finding};
 use crate::analysis::diagnosis::kind::FindingKind;
@@ -8,8 +9,16 @@ use crate::error::Result;
 use crate::tensor::Tile;
 use crate::text::{bracketed, counted};
 
+/// Up to this many lines with errors are sorted.
 const LINES: usize = 32;
+/// A line is read whole.
 const LONGEST_LINE: usize = 1 << 18;
+/// Sorting hides any error that is near the noise, so a witness is off by this many times the tolerance.
+const FAR_OFF: f64 = 8.0;
+/// Sorting must bring two lines this many times nearer than it brings any two of one distribution.
+const BEYOND_CHANCE: f64 = 8.0;
+
+const ADVICE: &str = "A sort or a top-k may order ties either way: compare the values that the indices select, or sort both sides.";
 
 /// Whether both sides hold the same values along `axis`, through `index`.
 fn has_same_values(evidence: &Evidence, index: &[usize], axis: usize) -> Result<bool> {
@@ -33,21 +42,22 @@ fn has_same_values(evidence: &Evidence, index: &[usize], axis: usize) -> Result<
     let noise = line.len() as f64 * evidence.background * evidence.rounding.unit(evidence.typical);
     let is_noise =
         evidence.background <= evidence.rounding.reach && distance(&expected, &actual) <= 2.0 * noise;
-    Ok(are_close && (is_noise || distance(&expected, &actual) < sorted_by_chance / 8.0))
+    Ok(are_close && (is_noise || distance(&expected, &actual) < sorted_by_chance / BEYOND_CHANCE))
+}
+
+fn witnesses(evidence: &Evidence) -> Vec<SizedPoint> {
+    // Indices that trade places may differ by just one, where rounding could too.
+    let may_be_indices = evidence.judged.criteria.types.both(|dtype| dtype.is_integer() && dtype.size() >= 4);
+    if may_be_indices {
+        return thinned(&evidence.large.points, LINES);
+    }
+    let mut witnesses = evidence.witnesses(LINES);
+    witnesses.retain(|point| point.error() > FAR_OFF * evidence.tolerance_at(point.e));
+    witnesses
 }
 
 pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
-    // Indices that trade places may differ by just one, where rounding could too.
-    let witnesses = match evidence.judged.criteria.types.both(|dtype| dtype.is_integer() && dtype.size() >= 4)
-    {
-        true => crate::analysis::diagnosis::errors::thinned(&evidence.large.points, LINES),
-        // Sorting hides any error that is near the noise.
-        false => evidence
-            .witnesses(LINES)
-            .into_iter()
-            .filter(|point| point.error() > 8.0 * evidence.tolerance_at(point.e))
-            .collect(),
-    };
+    let witnesses = witnesses(evidence);
     if witnesses.len() < 2 {
         return Ok(Detection::Nothing);
     }
@@ -67,8 +77,12 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         let index = evidence.index(witnesses[0].offset);
         return Ok(Finding {
             text: format!("Along {name}, both sides hold the same values in another order."),
-            evidence: format!("Sorting makes them agree in each of {} with errors, as at {}.", counted(starts.len(), "sampled line"), bracketed(&index)),
-            next: "A sort or a top-k may order ties either way: compare the values that the indices select, or sort both sides.".into(),
+            evidence: format!(
+                "Sorting makes them agree in each of {} with errors, as at {}.",
+                counted(starts.len(), "sampled line"),
+                bracketed(&index)
+            ),
+            next: ADVICE.into(),
             cause: format!("reordered along {name}"),
             index: Some(index),
             axis: Some(number),

@@ -2,17 +2,16 @@
 
 use crate::analysis::diagnosis::axis::Axis;
 use crate::analysis::diagnosis::evidence::Evidence;
-use crate::analysis::diagnosis::finding::WhatIf;
-use crate::analysis::diagnosis::finding::{Detection, Finding};
+use crate::analysis::diagnosis::finding::{Detection, Finding, WhatIf};
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::diagnosis::picture::Move;
-use crate::analysis::diagnosis::picture::Picture;
-use crate::analysis::diagnosis::what_if::{MoveTrial, verify};
+use crate::analysis::diagnosis::picture::{Move, Picture};
+use crate::analysis::diagnosis::what_if::{MOVE_GAIN, MoveTrial, verify};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::tensor::Tile;
 use crate::text::counted;
 
+/// A slip in an index or in the padding, or a whole tile.
 const DISTANCES: [isize; 11] = [1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64];
 
 /// What remains of the tensor in a side that is moved by `by` against the other.
@@ -42,7 +41,8 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     }
     let Some((axis, by)) = best else { return Ok(Detection::Nothing) };
 
-    let (from, to) = (overlap(shape, axis, -by), overlap(shape, axis, by));
+    let from = overlap(shape, axis, -by);
+    let to = overlap(shape, axis, by);
     let moved_back = Pair {
         mask: pair.mask.as_ref().map(|mask| mask.cropped(&from)),
         axes: pair.axes.clone(),
@@ -52,7 +52,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let direction =
         format!("{} along {}", if by > 0 { "later" } else { "earlier" }, Axis::of(shape, axis).name(pair));
     let what_if = WhatIf { label: format!("moved back by {places}"), pair: moved_back };
-    let finding = verify(evidence, FindingKind::Shifted, what_if, 4.0)?.map(|finding| Finding {
+    let finding = verify(evidence, FindingKind::Shifted, what_if, MOVE_GAIN)?.map(|finding| Finding {
         text: format!("Actual holds expected's values {places} {direction}."),
         next: "Check that axis's start index, padding and base pointer.".into(),
         cause: format!("{places} {direction}"),

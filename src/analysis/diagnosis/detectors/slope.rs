@@ -1,27 +1,33 @@
 //! A shift by a fraction of a place, which leaves an error that follows expected's slope.
 
 use crate::analysis::diagnosis::axis::Axis;
-use crate::analysis::diagnosis::evidence::Evidence;
-use crate::analysis::diagnosis::evidence::Window;
+use crate::analysis::diagnosis::evidence::{Evidence, Window};
 use crate::analysis::diagnosis::finding::{Detection, Finding};
 use crate::analysis::diagnosis::kind::FindingKind;
+use crate::analysis::sample::odd_step;
 use crate::error::Result;
 use crate::tensor::c_strides;
 use crate::text::{joined, rounded};
 
 /// The slopes must predict this share of the squared error.
 const MIN_EXPLAINED: f64 = 0.6;
+/// Enough points to fit a few terms.
 const MOST_POINTS: usize = 1 << 11;
+/// A shorter axis holds channels or batches, which have no slope.
 const MIN_AXIS_LEN: usize = 8;
+/// A volume has this many axes that are resampled.
 const MOST_AXES: usize = 3;
 /// A smaller shift, in places, is not mentioned beside a larger one.
 const NEGLIGIBLE: f64 = 0.1;
+/// With fewer points, the terms fit by chance.
+const MIN_POINTS_PER_TERM: usize = 8;
+/// Added to the diagonal, so that an axis along which nothing changes does not divide by zero.
+const RIDGE: f64 = 1e-9;
 
 /// Solves `matrix · x = targets` by elimination. The matrix is one of products, so it needs no pivoting.
 fn solve(mut matrix: Vec<Vec<f64>>, mut targets: Vec<f64>) -> Vec<f64> {
     for pivot in 0..targets.len() {
-        // Keeps an axis along which nothing changes from dividing by zero.
-        matrix[pivot][pivot] = matrix[pivot][pivot].max(0.0) * (1.0 + 1e-9) + 1e-9;
+        matrix[pivot][pivot] = matrix[pivot][pivot].max(0.0) * (1.0 + RIDGE) + RIDGE;
         let (row, target) = (matrix[pivot].clone(), targets[pivot]);
         for other in (0..targets.len()).filter(|&other| other != pivot) {
             let factor = matrix[other][pivot] / row[pivot];
@@ -32,9 +38,39 @@ fn solve(mut matrix: Vec<Vec<f64>>, mut targets: Vec<f64>) -> Vec<f64> {
     targets.iter().enumerate().map(|(at, target)| target / matrix[at][at]).collect()
 }
 
+/// How many places later actual is at an axis's start, and at its end.
+#[derive(Clone, Copy)]
+struct Shift {
+    axis: usize,
+    start: f64,
+    end: f64,
+}
+
+impl Shift {
+    fn size(&self) -> f64 {
+        self.start.abs().max(self.end.abs())
+    }
+
+    fn is_stretch(&self) -> bool {
+        (self.start - self.end).abs() > self.size() / 2.0
+    }
+
+    fn describe(&self, evidence: &Evidence) -> String {
+        let name = Axis::of(evidence.shape(), self.axis).name(evidence.pair());
+        if self.is_stretch() {
+            format!(
+                "by {} places at the start of {name} and {} at its end",
+                rounded(self.start, 2),
+                rounded(self.end, 2)
+            )
+        } else {
+            format!("by {} places along {name}", rounded(self.start.midpoint(self.end), 2))
+        }
+    }
+}
+
 struct Fit {
-    /// For each axis, how many places later actual is: at the axis's start, and at its end.
-    shifts: Vec<[f64; 2]>,
+    shifts: Vec<Shift>,
     explained: f64,
 }
 
@@ -46,7 +82,7 @@ fn fit(window: &Window, axes: &[usize], shape: &[usize]) -> Option<Fit> {
     let mut targets = vec![0.0; terms];
     let (mut squares, mut count) = (0.0, 0);
     let mut row = Vec::with_capacity(terms);
-    for at in (0..window.points.len()).step_by((window.points.len() / MOST_POINTS) | 1) {
+    for at in (0..window.points.len()).step_by(odd_step(window.points.len(), MOST_POINTS)) {
         let point = window.points[at];
         row.clear();
         for &axis in axes {
@@ -69,10 +105,13 @@ fn fit(window: &Window, axes: &[usize], shape: &[usize]) -> Option<Fit> {
         squares += point.units().powi(2);
         count += 1;
     }
-    let shifts = solve(products, targets.clone());
-    let explained = shifts.iter().zip(&targets).map(|(shift, target)| shift * target).sum::<f64>() / squares;
-    (count >= 8 * terms && explained >= MIN_EXPLAINED)
-        .then(|| Fit { shifts: shifts.as_chunks().0.to_vec(), explained })
+    let solution = solve(products, targets.clone());
+    let explained =
+        solution.iter().zip(&targets).map(|(shift, target)| shift * target).sum::<f64>() / squares;
+    let shifts =
+        axes.iter().zip(solution.as_chunks().0).map(|(&axis, &[start, end])| Shift { axis, start, end });
+    (count >= MIN_POINTS_PER_TERM * terms && explained >= MIN_EXPLAINED)
+        .then(|| Fit { shifts: shifts.collect(), explained })
 }
 
 pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
@@ -86,39 +125,23 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     axes.reverse();
     let Some(Fit { shifts, explained }) = fit(&window, &axes, shape) else { return Ok(Detection::Nothing) };
 
-    let extent = |[start, end]: [f64; 2]| start.abs().max(end.abs());
-    let largest = shifts.iter().copied().map(extent).fold(0.0, f64::max);
-    let notable: Vec<_> =
-        axes.into_iter().zip(shifts).filter(|&(_, shift)| extent(shift) >= NEGLIGIBLE * largest).collect();
-    let is_stretch = |[start, end]: [f64; 2]| (start - end).abs() > 0.5 * extent([start, end]);
-    let describe = |&(axis, [start, end]): &(usize, [f64; 2])| {
-        let name = Axis::of(shape, axis).name(evidence.pair());
-        match is_stretch([start, end]) {
-            true => format!(
-                "by {} places at the start of {name} and {} at its end",
-                rounded(start, 2),
-                rounded(end, 2)
-            ),
-            false => format!("by {} places along {name}", rounded(start.midpoint(end), 2)),
-        }
+    let largest = shifts.iter().map(Shift::size).fold(0.0, f64::max);
+    let notable: Vec<_> = shifts.into_iter().filter(|shift| shift.size() >= NEGLIGIBLE * largest).collect();
+    let (cause, suspects) = if notable.iter().any(Shift::is_stretch) {
+        ("stretched by under a place", "the scale, and align_corners")
+    } else {
+        ("shifted by a fraction of a place", "the half-pixel offset, and a filter's centre")
     };
-    let is_stretched = notable.iter().any(|&(_, shift)| is_stretch(shift));
+    let described = joined(notable.iter().map(|shift| shift.describe(evidence)), ", and ");
     Ok(Finding {
-        text: format!("Actual is expected, shifted {}.", joined(notable.iter().map(describe), ", and ")),
+        text: format!("Actual is expected, shifted {described}."),
         evidence: format!(
             "Expected's slopes predict {}% of the squared error.",
             rounded(100.0 * explained, 2)
         ),
-        next: match is_stretched {
-            true => "Check how output coordinates map to the input: the scale, and align_corners.",
-            false => {
-                "Check how output coordinates map to the input: the half-pixel offset, and a filter's centre."
-            }
-        }
-        .into(),
-        cause: if is_stretched { "stretched by under a place" } else { "shifted by a fraction of a place" }
-            .into(),
-        axis: notable.first().map(|&(axis, _)| axis),
+        next: format!("Check how output coordinates map to the input: {suspects}."),
+        cause: cause.into(),
+        axis: notable.first().map(|shift| shift.axis),
         share: explained,
         ..Finding::of(FindingKind::Shifted)
     }

@@ -1,7 +1,7 @@
 //! An error that rises or falls steadily along an axis.
 
 use crate::analysis::diagnosis::axis::Axis;
-use crate::analysis::diagnosis::errors::GROSS;
+use crate::analysis::diagnosis::errors::SLIGHT;
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::{Detection, Finding};
 use crate::analysis::diagnosis::kind::FindingKind;
@@ -10,7 +10,9 @@ use crate::analysis::sample::{mean, share};
 use crate::error::Result;
 use crate::text::rounded;
 
+/// An axis is cut into eighths.
 const PARTS: usize = 8;
+/// With fewer points, a part's mean error is chance.
 const MIN_POINTS_PER_PART: f64 = 6.0;
 /// One end has this many times the other's error.
 const MIN_RATIO: f64 = 3.0;
@@ -18,6 +20,10 @@ const MIN_RATIO: f64 = 3.0;
 const MIN_RELATIVE_RATIO: f64 = 1.8;
 /// This share of all pairs of parts must be in order.
 const MIN_ORDERED: f64 = 0.89;
+
+const IF_RISING: &str = "Check what grows with the index: a position encoding, a coordinate's scale, or a state that is carried along.";
+const IF_FALLING: &str =
+    "Check what weighs most where there are few terms: a mask that is off by one, or a wrong initial state.";
 
 #[derive(Clone, Copy, Default)]
 struct Part {
@@ -90,7 +96,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
     let name = trend.axis.name(evidence.pair());
     let (quiet, loud) = (trend.parts[0], trend.parts[PARTS - 1]);
     // Rounding errors pile up along a scan or a recurrence too, but stay small.
-    if loud.relative() < GROSS / 8.0 || loud.level() < evidence.rounding.peak_reach() {
+    if loud.relative() < SLIGHT || loud.level() < evidence.rounding.peak_reach() {
         return Ok(Detection::Suspicious(format!("the error {verb} steadily along {name}")));
     }
     let (first, last) = if trend.rises { (quiet, loud) } else { (loud, quiet) };
@@ -102,11 +108,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
             rounded(100.0 * first.relative(), 2),
             rounded(100.0 * last.relative(), 2)
         ),
-        next: match trend.rises {
-            true => "Check what grows with the index: a position encoding, a coordinate's scale, or a state that is carried along.",
-            false => "Check what weighs most where there are few terms: a mask that is off by one, or a wrong initial state.",
-        }
-        .into(),
+        next: if trend.rises { IF_RISING } else { IF_FALLING }.into(),
         cause: format!("{verb} along {name}"),
         axis,
         picture: axis.map_or(Picture::Map, |axis| Picture::Profile { axis, marked: Vec::new() }),

@@ -11,6 +11,10 @@ use crate::progress::Progress;
 
 /// No rounding or ordinary quantisation leaves an error of this share of the signal.
 pub(crate) const GROSS: f64 = 0.125;
+/// Errors below this share of the signal may be noise that has piled up, though one rounding leaves less.
+pub(crate) const SLIGHT: f64 = GROSS / 8.0;
+/// Multiples of the typical size are cut off here, which keeps their squares finite.
+pub(crate) const MOST_TIMES_TYPICAL: f64 = 1e100;
 /// Enough points to take quantiles of, and few enough to sort.
 const PROBES: usize = 1 << 12;
 /// A quarter of a normal distribution is within this many standard deviations of its mean.
@@ -23,6 +27,17 @@ const FAR_ABOVE: f64 = 25.0;
 const DWARFS: f64 = 100.0;
 /// Where values sit far from zero, the signal is no more than this many times their spread.
 const SIGNAL_PER_SPREAD: f64 = 4.0;
+/// Fewer values do not show their spread.
+const MIN_PROBES_FOR_SPREAD: usize = 16;
+/// A part of the tensor is right if this share of the errors is below `RIGHT_PART_LEVEL` times the median.
+/// In a normal distribution, that ratio is 0.074.
+const RIGHT_PART: f64 = 0.04;
+const RIGHT_PART_LEVEL: f64 = 0.03;
+/// A large error is above this many units. Two roundings differ by a unit, but whole numbers mostly agree.
+const LEAST_LARGE: f64 = 2.0;
+const LEAST_LARGE_WHOLE: f64 = 0.5;
+/// Rounding leaves a code up to one step off, so from here on it is wrong.
+const LEAST_WRONG_CODE: f64 = 1.5;
 
 pub(crate) struct Errors {
     pub rounding: Rounding,
@@ -123,8 +138,8 @@ impl Errors {
         let centre = mean(results().map(|point| point.e / self.typical)) * self.typical;
         let spread = rms(results().map(|point| (point.e - centre) * point.per_unit));
         self.signal = rms(results().map(|point| point.e * point.per_unit));
-        // A constant has no spread, and a few values do not show theirs.
-        if spread > self.rounding.peak_reach() && self.probes.len() >= 16 {
+        // A constant has no spread.
+        if spread > self.rounding.peak_reach() && self.probes.len() >= MIN_PROBES_FOR_SPREAD {
             self.signal = self.signal.min(SIGNAL_PER_SPREAD * spread);
         }
     }
@@ -136,15 +151,13 @@ impl Errors {
     /// Whether the errors are beyond rounding, and a part of the tensor may still be right.
     fn is_mostly_wrong(&self) -> bool {
         let median = self.quantile(0.5);
-        // In a normal distribution that ratio is 0.074.
-        let has_right_part = self.quantile(0.04) < 0.03 * median;
-        self.background > self.rounding.reach && (has_right_part || median > GROSS / 8.0 * self.signal)
+        let has_right_part = self.quantile(RIGHT_PART) < RIGHT_PART_LEVEL * median;
+        self.background > self.rounding.reach && (has_right_part || median > SLIGHT * self.signal)
     }
 
     fn find_large(&mut self, judged: &JudgedPair, sample: &Sample, progress: &Progress) -> Result<()> {
-        // Two roundings differ by a unit, but whole numbers mostly agree.
         let is_whole = judged.criteria.types.are_whole();
-        let least = if is_whole { 0.5 } else { 2.0 };
+        let least = if is_whole { LEAST_LARGE_WHOLE } else { LEAST_LARGE };
         // Beside a fault that is far larger, the long tail of the noise would only blur its outline.
         let peak = judged.stats.max_abs.as_ref().map_or(0.0, |peak| {
             peak.abs().to_f64() * self.sized(peak.offset, peak.expected.to_f64(), f64::NAN).per_unit
@@ -215,7 +228,7 @@ impl Errors {
     pub fn share_of_error(&self, test: impl Fn(&SizedPoint) -> bool) -> f64 {
         let (mut part, mut all) = (0.0, 0.0);
         self.each_weighted(|point, weight| {
-            let square = weight * (point.error() / self.typical).min(1e100).powi(2);
+            let square = weight * (point.error() / self.typical).min(MOST_TIMES_TYPICAL).powi(2);
             all += square;
             if square > 0.0 && test(point) {
                 part += square;
@@ -240,7 +253,8 @@ impl Errors {
 
     /// The large errors that rounding cannot have left.
     pub fn wrong(&self) -> impl Iterator<Item = &SizedPoint> + Clone {
-        let least = if self.rounding.is_fixed_point() { 1.5 } else { self.rounding.peak_reach() };
+        let least =
+            if self.rounding.is_fixed_point() { LEAST_WRONG_CODE } else { self.rounding.peak_reach() };
         self.large.points.iter().filter(move |point| point.units().abs() > least)
     }
 

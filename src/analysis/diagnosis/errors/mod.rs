@@ -6,7 +6,7 @@ mod point;
 mod rounding;
 mod sizes;
 
-pub(super) use measured::{Errors, GROSS};
+pub(super) use measured::{Errors, GROSS, MOST_TIMES_TYPICAL, SLIGHT};
 pub(super) use point::{SizedPoint, thinned};
 pub(super) use rounding::Rounding;
 pub(crate) use rounding::effective_dtype;

@@ -3,7 +3,7 @@
 //! The **unit** of an element is one step of the dtype at the size of the values around it. A **level** is
 //! an RMS error in units. Rounding once to nearest leaves a level of about 0.2.
 
-use crate::analysis::sample::{Sample, SampledPoint};
+use crate::analysis::sample::{Sample, SampledPoint, count_distinct};
 use crate::check::JudgedPair;
 use crate::tensor::{DType, power_of_two};
 
@@ -24,6 +24,11 @@ const MOST_GROWTH: f64 = 4.0;
 /// However narrow the type, noise is no more than this share of the signal, or than one rounding.
 const MOST_NOISE: f64 = 0.07;
 const ONE_ROUNDING: f64 = 0.4;
+/// A shared rounding moves a slice by up to these levels: in a narrow type, and in declared arithmetic.
+const NARROW_SHARED_REACH: f64 = 0.6;
+const DECLARED_SHARED_REACH: f64 = 0.8;
+/// In a wide type it is this many times below the reach, which is mostly that of long sums.
+const WIDE_REACH_PER_SHARED: f64 = 6.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rounding {
@@ -61,10 +66,10 @@ impl Rounding {
             declared.map_or(format.epsilon(), |meant| power_of_two(1 - meant.significand_bits() as i32));
         let growth = (judged.pair.layers as f64).sqrt().clamp(1.0, MOST_GROWTH);
         let (reach, shared_reach) = match dtype {
-            _ if declared.is_some() => (DECLARED_REACH * growth, 0.8 * growth),
-            DType::F64 => (F64_REACH, F64_REACH / 6.0),
-            DType::F32 => (F32_REACH, F32_REACH / 6.0),
-            _ => (NARROW_REACH * growth, 0.6 * growth),
+            _ if declared.is_some() => (DECLARED_REACH * growth, DECLARED_SHARED_REACH * growth),
+            DType::F64 => (F64_REACH, F64_REACH / WIDE_REACH_PER_SHARED),
+            DType::F32 => (F32_REACH, F32_REACH / WIDE_REACH_PER_SHARED),
+            _ => (NARROW_REACH * growth, NARROW_SHARED_REACH * growth),
         };
         let most = (MOST_NOISE / epsilon).max(ONE_ROUNDING);
         Self {
@@ -115,8 +120,11 @@ fn holder(sample: &Sample, side: fn(&SampledPoint) -> f64, below: DType) -> Opti
 
 /// The type that actual was rounded to: the narrower dtype, unless its values fit a narrower one still.
 pub(crate) fn effective_dtype(judged: &JudgedPair, sample: &Sample) -> DType {
-    /// Small whole numbers fit any type, and so does a constant. Rounding shows in many values that lost bits.
+    /// Small whole numbers fit any type, and so does a constant. Rounding shows in many values that
+    /// lost bits.
     const MIN_DISTINCT: usize = 8;
+    /// They are sought among this many changed values.
+    const MOST_CHANGED: usize = 4096;
     let types = judged.criteria.types;
     let declared = types.narrower();
     if !declared.is_float() || types.are_complex() || judged.pair.dequantised().is_some() {
@@ -126,8 +134,6 @@ pub(crate) fn effective_dtype(judged: &JudgedPair, sample: &Sample) -> DType {
     let expected_fits = holder(sample, |spot| spot.e, declared)
         .is_some_and(|dtype| dtype.significand_bits() <= narrow.significand_bits());
     let changed = sample.spots.iter().filter(|spot| spot.a != spot.e);
-    let mut changed: Vec<_> = changed.take(4096).map(|spot| spot.a.to_bits()).collect();
-    changed.sort_unstable();
-    changed.dedup();
-    if changed.len() >= MIN_DISTINCT && !expected_fits { narrow } else { declared }
+    let distinct = count_distinct(changed.take(MOST_CHANGED).map(|spot| spot.a));
+    if distinct >= MIN_DISTINCT && !expected_fits { narrow } else { declared }
 }

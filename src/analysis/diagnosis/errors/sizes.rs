@@ -4,7 +4,7 @@
 //! Rows and channels of large values raise their own.
 
 use crate::analysis::diagnosis::axis::Axis;
-use crate::analysis::sample::{SampledPoint, quantile};
+use crate::analysis::sample::{SampledPoint, odd_step, quantile};
 
 /// Attention masks are −10,000 or lower.
 const SMALLEST_FILL: f64 = 9e3;
@@ -21,6 +21,11 @@ const MIN_POINTS_PER_SLICE: usize = 8;
 const BEYOND_CHANCE: f64 = 1.5;
 /// Enough values to take a quantile of.
 const QUANTILE_POINTS: usize = 2048;
+/// Fill is added to real values, so it reaches down to this share of the largest size.
+const FILL_FROM: f64 = 0.9;
+/// So that a few massive values do not sway it, the typical size is at most this many times the 90th
+/// percentile.
+const MOST_OVER_HIGH: f64 = 1.5;
 
 /// What holds for the whole tensor.
 #[derive(Clone, Copy, Debug)]
@@ -36,18 +41,20 @@ fn fill_size(spots: &[SampledPoint], largest: f64) -> f64 {
     if largest < SMALLEST_FILL {
         return f64::INFINITY;
     }
-    let from = 0.9 * largest;
-    let (mut negative, mut positive, mut next) = (0, 0, 0.0_f64);
+    let from = FILL_FROM * largest;
+    let mut negative = 0;
+    let mut positive = 0;
+    let mut largest_other = 0.0_f64;
     for spot in spots {
         match spot.e {
             value if value <= -from => negative += 1,
             value if value >= from => positive += 1,
-            value => next = next.max(value.abs()),
+            value => largest_other = largest_other.max(value.abs()),
         }
     }
     // Padding for a minimum is positive, but so are the peaks of a spectrum.
     let is_mask = (negative >= 2 && positive == 0) || (negative == 0 && positive >= 2.max(spots.len() / 20));
-    if is_mask && next > 0.0 && next * FILL_GAP < from { from } else { f64::INFINITY }
+    if is_mask && largest_other > 0.0 && largest_other * FILL_GAP < from { from } else { f64::INFINITY }
 }
 
 impl Scale {
@@ -67,8 +74,8 @@ impl Scale {
             count += 1;
         }
         let rms = largest * (squares / count.max(1) as f64).sqrt();
-        let high = quantile(sizes().step_by((count / QUANTILE_POINTS) | 1), 0.9);
-        Self { typical: rms.min(1.5 * high).max(rms / LEAK), fill }
+        let high = quantile(sizes().step_by(odd_step(count, QUANTILE_POINTS)), 0.9);
+        Self { typical: rms.min(MOST_OVER_HIGH * high).max(rms / LEAK), fill }
     }
 
     /// Whether the element says nothing about rounding.

@@ -1,18 +1,23 @@
 //! Errors along the edges of two neighbouring axes, as wrong padding leaves them.
 
+use std::ops::Range;
+
 use crate::analysis::diagnosis::axis::Axis;
 use crate::analysis::diagnosis::errors::SizedPoint;
 use crate::analysis::sample::share;
 
+/// Padding is seldom wider.
 const WIDEST: usize = 4;
 /// An edge is hit from this share of the errors that its length would give it.
 const MIN_SHARE: f64 = 0.1;
+/// A border must hold this share of the errors.
+const MIN_HELD: f64 = 0.97;
 
 /// The first or the last indices of an axis.
 #[derive(Clone, Debug)]
 pub(crate) struct Edge {
     pub axis: Axis,
-    pub places: std::ops::Range<usize>,
+    pub places: Range<usize>,
 }
 
 impl Edge {
@@ -36,7 +41,7 @@ impl Border {
         let neighbours = axes.windows(2).rev().map(|pair| [pair[0], pair[1]]);
         let mut borders =
             neighbours.flat_map(|axes| (1..=WIDEST).filter_map(move |width| Self::hit(errors, axes, width)));
-        borders.find(|border| share(errors, |point| border.holds(point.offset)) >= 0.97)
+        borders.find(|border| share(errors, |point| border.holds(point.offset)) >= MIN_HELD)
     }
 
     fn hit(errors: &[SizedPoint], axes: [Axis; 2], width: usize) -> Option<Self> {

@@ -1,7 +1,8 @@
 //! A part of a tensor: what it holds, and how to name and draw it.
 
 use super::border::Border;
-use super::selection::{Selection, Stripe};
+use super::selection::Selection;
+use super::stripe::Stripe;
 use super::tiles::Tiles;
 use crate::analysis::diagnosis::axis::{Axis, Span};
 use crate::analysis::diagnosis::kind::FindingKind;
@@ -14,6 +15,14 @@ use crate::text::{bracketed, joined};
 const SMALLEST_TILE: usize = 4;
 /// An axis that is this long, and a multiple of it, leaves no remainder to a loop over tiles.
 const USUAL_TILE: usize = 16;
+/// A tail that is no tile's remainder is at most this share of its axis.
+const LONGEST_TAIL: f64 = 0.25;
+/// A side of a block is at most this share of its axis.
+const LONGEST_SIDE: f64 = 0.75;
+/// Where more than this share is wrong from one index on, the right start says more than the wrong rest.
+const LONG_SUFFIX: f64 = 0.3;
+/// So many blocks are named.
+const MOST_NAMED: usize = 3;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Zone {
@@ -38,13 +47,13 @@ impl Stripe {
             Span::UpTo(_) => false,
             // A short leading axis counts batches or heads, which are not worked on in tiles.
             _ if self.remainder_of().is_some() => is_long || self.axis.stride == 1,
-            _ => self.suffix_start().is_some() && is_long && self.portion() <= 0.25,
+            _ => self.suffix_start().is_some() && is_long && self.portion() <= LONGEST_TAIL,
         }
     }
 
     fn is_blocky(&self) -> bool {
         match &self.selection {
-            _ if self.portion() > 0.75 => false,
+            _ if self.portion() > LONGEST_SIDE => false,
             Selection::Range(range) => range.len() >= 2,
             Selection::Indices(indices) => indices.len() >= SMALLEST_TILE * self.selection.ranges().len(),
             Selection::Modulo { .. } => false,
@@ -79,7 +88,7 @@ fn kind_of_crossing(stripes: &[Stripe], portion: f64, shape: &[usize]) -> Findin
     let is_last_index = |stripe: &Stripe| stripe.suffix_start() == Some(stripe.axis.len - 1);
     let is_blocky_along = |axis: Axis| stripes.iter().any(|stripe| stripe.axis == axis && stripe.is_blocky());
     let follows_right_prefix = match stripes {
-        [only] => only.suffix_start().is_some() && only.axis.len >= USUAL_TILE && portion > 0.3,
+        [only] => only.suffix_start().is_some() && only.axis.len >= USUAL_TILE && portion > LONG_SUFFIX,
         _ => false,
     };
     if portion > 0.5 {
@@ -133,6 +142,19 @@ impl Zone {
         periodic.or_else(|| stripes.iter().min_by(|left, right| left.portion().total_cmp(&right.portion())))
     }
 
+    /// The tensor's axis that the main stripe runs along.
+    pub fn main_axis(&self) -> Option<usize> {
+        self.main_stripe()?.axis.number()
+    }
+
+    /// The stripe, if the zone is just one.
+    pub fn only_stripe(&self) -> Option<&Stripe> {
+        match self {
+            Self::Crossing(stripes) if stripes.len() == 1 => stripes.first(),
+            _ => None,
+        }
+    }
+
     /// It completes "The errors lie …".
     pub fn name(&self, pair: &Pair) -> String {
         match self {
@@ -145,12 +167,14 @@ impl Zone {
             Self::Tiles(tiles) => {
                 let boxes = tiles.boxes(pair.shape());
                 let size = |tile: &Tile| joined(tile.extent.iter().filter(|&&len| len > 1), "×");
-                let named =
-                    boxes.iter().take(3).map(|tile| format!("{} at {}", size(tile), bracketed(&tile.origin)));
+                let named = boxes
+                    .iter()
+                    .take(MOST_NAMED)
+                    .map(|tile| format!("{} at {}", size(tile), bracketed(&tile.origin)));
                 let named = joined(named, ", ");
                 match boxes.len() {
                     1 => format!("in one block of {named}"),
-                    count @ ..=3 => format!("in {count} blocks: {named}"),
+                    count @ ..=MOST_NAMED => format!("in {count} blocks: {named}"),
                     count => format!("in {count} blocks, such as {named}"),
                 }
             }

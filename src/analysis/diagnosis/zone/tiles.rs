@@ -12,10 +12,20 @@ const LARGEST_SIDE: u32 = 7;
 const MIN_AREA: usize = 16;
 /// A block needs this many errors to count, and on average twice as many.
 const MIN_ERRORS: usize = 3;
+/// More blocks than this are scattered errors.
 const MOST_TILES: usize = 64;
+/// The blocks must hold this percentage of the errors.
+const MIN_HELD_PERCENT: usize = 97;
+/// A grid covers the errors tightly if its area is within this percentage of the smallest.
+const TIGHT_PERCENT: usize = 110;
 
 /// Which matrix of the tensor, and which row and column of blocks in it.
-type Cell = (usize, usize, usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Cell {
+    matrix: usize,
+    row: usize,
+    column: usize,
+}
 
 #[derive(Clone, Debug)]
 struct Grid {
@@ -28,10 +38,14 @@ struct Grid {
 impl Grid {
     fn cell(&self, offset: usize) -> Cell {
         let matrix = offset / (self.rows.stride * self.rows.len);
-        (matrix, self.rows.place(offset) / self.height, self.columns.place(offset) / self.width)
+        Cell {
+            matrix,
+            row: self.rows.place(offset) / self.height,
+            column: self.columns.place(offset) / self.width,
+        }
     }
 
-    fn block(&self, (matrix, row, column): Cell) -> Block {
+    fn block(&self, Cell { matrix, row, column }: Cell) -> Block {
         Block {
             matrix,
             rows: row * self.height..self.rows.len.min((row + 1) * self.height),
@@ -96,7 +110,7 @@ impl Tiles {
             .filter_map(|grid| Self::on(grid, errors))
             .collect();
         let tightest = found.iter().map(|tiles| tiles.area).min()?;
-        let tight = found.into_iter().filter(|tiles| 10 * tiles.area <= 11 * tightest);
+        let tight = found.into_iter().filter(|tiles| 100 * tiles.area <= TIGHT_PERCENT * tightest);
         tight.min_by_key(|tiles| tiles.cells.len()).filter(|tiles| tiles.blocks().len() <= MOST_TILES)
     }
 
@@ -105,7 +119,7 @@ impl Tiles {
         hits.sort_unstable();
         let full: Vec<_> = hits.chunk_by(Cell::eq).filter(|run| run.len() >= MIN_ERRORS).collect();
         let held: usize = full.iter().map(|run| run.len()).sum();
-        if 100 * held < 97 * errors.len() || held < 2 * MIN_ERRORS * full.len() {
+        if 100 * held < MIN_HELD_PERCENT * errors.len() || held < 2 * MIN_ERRORS * full.len() {
             return None;
         }
         let cells: Vec<_> = full.iter().map(|run| run[0]).collect();

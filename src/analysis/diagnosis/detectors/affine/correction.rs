@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::fit::{Fit, Frame, Group, Grouping};
+use crate::analysis::diagnosis::altered::with_expected;
 use crate::analysis::diagnosis::detectors::line::{Line, Model};
 use crate::analysis::diagnosis::errors::{Rounding, SizedPoint};
-use crate::analysis::diagnosis::what_if::with_expected;
 use crate::error::Result;
 use crate::load::Pair;
 use crate::tensor::Tile;
@@ -48,7 +48,9 @@ impl RunFitter {
                 }
             }
             if let Some(solution) = group.solve(self.model, &self.frame) {
-                places.clone().for_each(|at| expected[at] += solution.line.at(expected[at] - pivot(at)));
+                for at in places.clone() {
+                    expected[at] += solution.line.at(expected[at] - pivot(at));
+                }
             }
             start = places.end;
         }
@@ -77,7 +79,9 @@ pub(super) fn corrected(
     frame: &Frame,
 ) -> Pair<'static> {
     let mut lines = vec![Line::default(); fit.groups];
-    fit.changed.iter().for_each(|changed| lines[changed.number] = changed.line);
+    for changed in &fit.changed {
+        lines[changed.number] = changed.line;
+    }
     match fit.grouping.clone() {
         Grouping::Whole => with_lines(pair, move |_| lines[0]),
         Grouping::Zone(zone) => {

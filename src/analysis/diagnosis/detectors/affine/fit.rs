@@ -9,6 +9,9 @@ use crate::analysis::diagnosis::zone::Zone;
 
 /// A group has a line of its own if that removes this many times what a term removes by chance.
 const BEYOND_CHANCE: f64 = 6.0;
+/// A factor near 0 fits any actual that is small, so a fit must leave less than this share of actual's
+/// squares.
+const MOST_LEFT_OF_ACTUAL: f64 = 0.5;
 
 #[derive(Clone)]
 pub(super) enum Grouping {
@@ -67,8 +70,8 @@ impl Group {
         }
         let solution = sums.solve(model, frame.typical)?;
         let is_real = (sums.yy - solution.left) * sums.points > BEYOND_CHANCE * solution.left;
-        // A factor near 0 fits any actual that is small, however unrelated.
-        let is_related = model == Model::Offset || solution.left < 0.5 * sums.actual_squares();
+        let is_related =
+            model == Model::Offset || solution.left < MOST_LEFT_OF_ACTUAL * sums.actual_squares();
         (is_real && is_related).then_some(solution)
     }
 }
@@ -105,7 +108,9 @@ impl Fit {
     pub fn of(grouping: Grouping, model: Model, groups: &[Group], outside: &Sums, frame: &Frame) -> Self {
         let mut all = *outside;
         let mut changed = Vec::new();
-        let (mut removed, mut weighted_levels, mut spare_points) = (0.0, 0.0, 0.0);
+        let mut removed = 0.0;
+        let mut weighted_levels = 0.0;
+        let mut spare_points = 0.0;
         for (number, group) in groups.iter().enumerate() {
             all += &group.sums;
             let Some(Solution { line, left }) = group.solve(model, frame) else { continue };

@@ -1,109 +1,40 @@
-//! Chooses among the fits, and says what the best one means.
+//! Says what the chosen fit means.
 
+use std::ops::Range;
+
+use super::choice::{Choice, MOST_LEFT, choose};
 use super::correction::corrected;
 use super::fit::{Changed, Fit, Frame, Grouping};
-use super::search::{Grouped, groupings, rows_about_pivots};
+
 use crate::analysis::diagnosis::axis::Axis;
 use crate::analysis::diagnosis::detectors::confined;
 use crate::analysis::diagnosis::detectors::line::{Line, Model};
-use crate::analysis::diagnosis::errors::GROSS;
+
+use crate::analysis::diagnosis::altered::range_of;
 use crate::analysis::diagnosis::evidence::Evidence;
-use crate::analysis::diagnosis::finding::WhatIf;
-use crate::analysis::diagnosis::finding::{Detection, Finding};
+use crate::analysis::diagnosis::finding::{Detection, Finding, WhatIf};
 use crate::analysis::diagnosis::kind::FindingKind;
 use crate::analysis::diagnosis::picture::Picture;
-use crate::analysis::diagnosis::what_if::{range_of, verify};
-use crate::analysis::sample::share;
+use crate::analysis::diagnosis::what_if::verify;
+use crate::analysis::sample::{is_nearly_all, share};
 use crate::error::Result;
 use crate::text::{bracketed, counted, grouped, rounded};
 
-/// A fit may leave this share of the squared error.
-const MOST_LEFT: f64 = 0.16;
-/// Or this share, if rounding explains the rest.
-const MOST_LEFT_TO_ROUNDING: f64 = 0.45;
-/// Or this share, if the errors are certainly a bug, so that a fit can only help to find it.
-const MOST_LEFT_OF_GROSS: f64 = 0.27;
-/// A fit with more freedom must leave less than this share of what a simpler one leaves.
-const CLEARLY_BETTER: f64 = 0.25;
-/// The odds that so few points fit so well by chance must be below this.
-const MOST_CHANCE: f64 = 1e-3;
-
-fn fits(fit: &Fit, evidence: &Evidence) -> bool {
-    let rounding = &evidence.rounding;
-    let leaves_rounding = fit.level_after() <= rounding.reach;
-    let most_left = match leaves_rounding && !rounding.is_wide() {
-        true => MOST_LEFT_TO_ROUNDING,
-        false if evidence.relative() > GROSS => MOST_LEFT_OF_GROSS,
-        false => MOST_LEFT,
-    };
-    let is_beyond_rounding =
-        fit.level_removed() > rounding.shared_reach || fit.local_level > 2.0 * rounding.reach;
-    let is_no_chance = fit.left.powf(fit.spare_points / 2.0) < MOST_CHANCE;
-    // Inputs that are truncated, as to TF32, shrink every product, and scatter it nearly as much.
-    let is_truncation = !leaves_rounding
-        && fit.left > MOST_LEFT / 2.0
-        && fit
-            .worst()
-            .is_some_and(|worst| fit.model == Model::Scale && (-0.01..0.0).contains(&worst.line.slope));
-    fit.left <= most_left && is_beyond_rounding && is_no_chance && !is_truncation
-}
-
-fn keep_better(best: &mut Option<Fit>, fit: Fit, evidence: &Evidence) {
-    // What is left of one rounding, or of a few in a wide type, no fit can improve on.
-    let floor = if evidence.rounding.is_wide() { 4.0 } else { 0.5 };
-    let is_better = |best: &Fit| best.level_after() > floor && fit.left < CLEARLY_BETTER * best.left;
-    if fits(&fit, evidence) && best.as_ref().is_none_or(is_better) {
-        *best = Some(fit);
-    }
-}
-
-/// The better of a factor and an offset. Values far from zero let either stand in for the other.
-fn simple_fit(grouped: &Grouped, frame: &Frame) -> Fit {
-    let [scale, offset] = [Model::Scale, Model::Offset].map(|model| grouped.fit(model, frame));
-    if offset.left < scale.left - 1e-9 { offset } else { scale }
-}
-
-struct Search {
-    best: Option<Fit>,
-    /// The fit of a factor to each row, however poor.
-    rows: Option<Fit>,
-}
-
-fn search(evidence: &Evidence, frame: &Frame) -> Result<Search> {
-    let all = groupings(evidence, frame)?;
-    let mut best = None;
-    let mut least_left = 1.0_f64;
-    for grouped in &all {
-        let fit = simple_fit(grouped, frame);
-        least_left = least_left.min(fit.left);
-        keep_better(&mut best, fit, evidence);
-        if matches!(grouped.grouping, Grouping::Whole) {
-            keep_better(&mut best, grouped.fit(Model::Both, frame), evidence);
-        }
-    }
-    // Where neither term does anything alone, the costlier fits are not worth trying.
-    if least_left > 0.9 {
-        return Ok(Search { best, rows: None });
-    }
-    let row_len = Axis::row_len(evidence.shape());
-    let is_rows =
-        |grouped: &&Grouped| matches!(grouped.grouping, Grouping::Runs { len, .. } if len == row_len);
-    let rows = all.iter().find(is_rows).map(|rows| rows.fit(Model::Scale, frame));
-    let is_unsettled = best.as_ref().is_none_or(|best| best.level_after() > evidence.rounding.reach);
-    if is_unsettled
-        && rows.as_ref().is_some_and(|rows| rows.left < 0.75)
-        && let Some(fit) = rows_about_pivots(evidence, frame)?
-    {
-        // For one factor throughout, the biases are a second finding.
-        if !best.as_ref().is_some_and(|best| matches!(best.grouping, Grouping::Whole)) {
-            keep_better(&mut best, fit, evidence);
-        }
-    }
-    if best.is_none() {
-        all.iter().for_each(|grouped| keep_better(&mut best, grouped.fit(Model::Both, frame), evidence));
-    }
-    Ok(Search { best, rows })
-}
+/// The RMS error must fall by this factor after a close fit, and by the second after a loose one. Rounding
+/// the corrected values again gives some of the fit's gain back.
+const CLOSE_GAIN: f64 = 1.5;
+const LOOSE_GAIN: f64 = 1.1;
+/// What many small fits leave is shaped by them. It is searched for another fault only below this share.
+const NEXT_TO_NOTHING: f64 = 1e-4;
+/// Errors below this share of the shared reach are not worth a fit.
+const LEAST_LEVEL: f64 = 0.25;
+/// Rounding a row's sum, and then its inverse, gives each row a factor of up to this share of the
+/// shared reach.
+const ROUNDED_SUM: f64 = 0.5;
+/// Faint factors may leave this share of the squared error, since rounding is most of it.
+const MOST_LEFT_BY_FAINT: f64 = 0.6;
+/// Values are centred on zero if the share of negative ones is in this range.
+const CENTRED: Range<f64> = 0.2..0.8;
 
 fn factor(slope: f64, more_digits: usize) -> String {
     rounded(1.0 + slope, more_digits + (-slope.abs().log10()).ceil().clamp(1.0, 12.0) as usize)
@@ -131,11 +62,17 @@ fn zero_point(line: Line, evidence: &Evidence) -> Option<f64> {
     (are_codes && (2.0..256.0).contains(&crossing.abs())).then_some(crossing)
 }
 
-/// What the groups are called, and where the worst one is.
-fn name_groups(fit: &Fit, worst: &Changed, evidence: &Evidence) -> (String, String) {
+struct GroupNames {
+    /// What any group is called: `row`.
+    each: String,
+    /// Which is the worst: `row 3`.
+    worst: String,
+}
+
+fn name_groups(fit: &Fit, worst: &Changed, evidence: &Evidence) -> GroupNames {
     let pair = evidence.pair();
     let start = evidence.index(worst.first_offset);
-    match fit.grouping {
+    let (each, worst) = match fit.grouping {
         Grouping::Slices(axis) => (axis.name_each(pair), axis.name_one(pair, worst.number)),
         Grouping::Runs { row_len, len } if len < row_len => {
             (format!("block of {len} in a row"), format!("the block from {}", bracketed(&start)))
@@ -150,12 +87,14 @@ fn name_groups(fit: &Fit, worst: &Changed, evidence: &Evidence) -> (String, Stri
             (noun.into(), format!("{noun} {}", slices.name_one(pair, worst.first_offset / len)))
         }
         Grouping::Whole | Grouping::Zone(_) => Default::default(),
-    }
+    };
+    GroupNames { each, worst }
 }
 
 /// The text and the cause.
 fn describe(fit: &Fit, worst: &Changed, noun: &str, evidence: &Evidence) -> (String, String) {
-    let (precise, rough) = (formula(worst.line, 3), formula(worst.line, 2));
+    let precise = formula(worst.line, 3);
+    let rough = formula(worst.line, 2);
     match &fit.grouping {
         Grouping::Whole => match zero_point(worst.line, evidence) {
             Some(zero) => {
@@ -169,12 +108,12 @@ fn describe(fit: &Fit, worst: &Changed, noun: &str, evidence: &Evidence) -> (Str
             (format!("Actual is {precise} {place}."), format!("{rough} {place}"))
         }
         Grouping::Slices(_) | Grouping::Runs { .. } => {
-            let (each, place) = name_groups(fit, worst, evidence);
+            let GroupNames { each, worst: place } = name_groups(fit, worst, evidence);
             if fit.changed.len() == 1 {
                 return (format!("Actual is {precise} in {place}."), format!("{rough} in {place}"));
             }
             let some = match fit.changed.len() {
-                count if 10 * count >= 9 * fit.groups => String::new(),
+                count if is_nearly_all(count, fit.groups) => String::new(),
                 count => format!(" ({} of {} are off)", grouped(count), grouped(fit.groups)),
             };
             let bias = if fit.pivots.is_some() { ", applied before a bias for each column" } else { "" };
@@ -185,56 +124,60 @@ fn describe(fit: &Fit, worst: &Changed, noun: &str, evidence: &Evidence) -> (Str
     }
 }
 
+/// Whether the factor or the offset is the larger part of the line.
+fn kind_of(line: Line, evidence: &Evidence) -> FindingKind {
+    let outweighs_offset = (line.slope * evidence.typical).abs() >= line.intercept.abs() / 2.0;
+    if line.slope != 0.0 && (outweighs_offset || zero_point(line, evidence).is_some()) {
+        FindingKind::Scaled
+    } else {
+        FindingKind::Offset
+    }
+}
+
+fn advice(kind: FindingKind, grouping: &Grouping, shape: &[usize]) -> &'static str {
+    let is_per_row = match grouping {
+        Grouping::Runs { .. } => true,
+        Grouping::Slices(axis) => axis.stride == Axis::row_len(shape),
+        Grouping::Whole | Grouping::Zone(_) => false,
+    };
+    if kind == FindingKind::Offset {
+        "Check the bias, the zero point, and what the accumulator starts from."
+    } else if is_per_row {
+        "Check what normalises each row: its sum or variance, its epsilon, its count, and masked lanes."
+    } else {
+        "Check for a scale, a normalisation or an average that is missing or applied twice."
+    }
+}
+
 fn report(fit: &Fit, evidence: &Evidence, frame: &Frame) -> Result<Option<Finding>> {
     let Some(worst) = fit.worst() else { return Ok(None) };
-    let Line { slope, intercept } = worst.line;
-    let is_mainly_scale = slope != 0.0
-        && (zero_point(worst.line, evidence).is_some()
-            || (slope * frame.typical).abs() >= intercept.abs() / 2.0);
+    let shape = evidence.shape();
+    let line_kind = kind_of(worst.line, evidence);
+    let (kind, next) = match &fit.grouping {
+        // At an edge, the place says more about the cause than the factor does.
+        Grouping::Zone(zone) if zone.kind(shape) == FindingKind::Tail => {
+            (FindingKind::Tail, confined::advice(FindingKind::Tail, zone))
+        }
+        grouping => (line_kind, advice(line_kind, grouping, shape).into()),
+    };
+    let map = if line_kind == FindingKind::Scaled { Picture::Ratio } else { Picture::Map };
+    let (axis, picture) = match &fit.grouping {
+        Grouping::Whole => (None, Picture::ErrorAgainstExpected),
+        Grouping::Zone(zone) => (zone.main_axis(), zone.picture(shape)),
+        Grouping::Slices(axis) => (axis.number(), map),
+        Grouping::Runs { .. } => (None, map),
+    };
     let noun = match fit.model {
         Model::Scale => "factor",
         Model::Offset => "offset",
         Model::Both => "factor and offset",
-    };
-    let is_per_row = matches!(fit.grouping, Grouping::Runs { .. })
-        || matches!(fit.grouping, Grouping::Slices(axis) if axis.stride == Axis::row_len(evidence.shape()));
-    let (kind, next) = match is_mainly_scale {
-        true if is_per_row => (
-            FindingKind::Scaled,
-            "Check what normalises each row: its sum or variance, its epsilon, its count, and masked lanes.",
-        ),
-        true => (
-            FindingKind::Scaled,
-            "Check for a scale, a normalisation or an average that is missing or applied twice.",
-        ),
-        false => {
-            (FindingKind::Offset, "Check the bias, the zero point, and what the accumulator starts from.")
-        }
-    };
-    // At an edge, the place says more about the cause than the factor does.
-    let (kind, next) = match &fit.grouping {
-        Grouping::Zone(zone) if zone.kind(evidence.shape()) == FindingKind::Tail => {
-            (FindingKind::Tail, confined::advice(FindingKind::Tail, zone))
-        }
-        _ => (kind, next.into()),
-    };
-    let (axis, picture) = match &fit.grouping {
-        Grouping::Whole => (None, Picture::ErrorAgainstExpected),
-        Grouping::Zone(zone) => {
-            (zone.main_stripe().and_then(|stripe| stripe.axis.number()), zone.picture(evidence.shape()))
-        }
-        Grouping::Slices(axis) => {
-            (axis.number(), if is_mainly_scale { Picture::Ratio } else { Picture::Map })
-        }
-        Grouping::Runs { .. } => (None, if is_mainly_scale { Picture::Ratio } else { Picture::Map }),
     };
     let (text, cause) = describe(fit, worst, noun, evidence);
     let what_if = WhatIf {
         label: format!("with the {noun} allowed for"),
         pair: corrected(evidence.pair(), fit, &evidence.rounding, frame),
     };
-    // Rounding the corrected values again gives some of the gain back.
-    let gain = if fit.left <= MOST_LEFT { 1.5 } else { 1.1 };
+    let gain = if fit.left <= MOST_LEFT { CLOSE_GAIN } else { LOOSE_GAIN };
     let is_simple = matches!(fit.grouping, Grouping::Whole | Grouping::Zone(_));
     Ok(verify(evidence, kind, what_if, gain)?.map(|finding| Finding {
         text,
@@ -242,25 +185,23 @@ fn report(fit: &Fit, evidence: &Evidence, frame: &Frame) -> Result<Option<Findin
         cause,
         axis,
         picture,
-        // What many small fits leave is shaped by them, and would mislead.
-        rest: finding.rest.clone().filter(|_| is_simple || fit.left < 1e-4),
+        rest: finding.rest.clone().filter(|_| is_simple || fit.left < NEXT_TO_NOTHING),
         share: finding.share.max(1.0 - fit.left),
         ..finding
     }))
 }
 
-/// Rounding a row's sum, and then its inverse, gives each row a factor of up to this share of the shared reach.
-const ROUNDED_SUM: f64 = 0.5;
-
 pub(in crate::analysis::diagnosis::detectors) fn detect(evidence: &Evidence) -> Result<Detection> {
     let rounding = &evidence.rounding;
-    if evidence.level < 0.25 * rounding.shared_reach && evidence.wrong().next().is_none() {
+    if evidence.level < LEAST_LEVEL * rounding.shared_reach && evidence.wrong().next().is_none() {
         return Ok(Detection::Nothing);
     }
     let actual = evidence.judged.criteria.types.actual;
     let frame = Frame { typical: evidence.typical, limits: actual.is_integer().then(|| range_of(actual)) };
-    let Search { best, rows } = search(evidence, &frame)?;
-    if let Some(finding) = best.map(|fit| report(&fit, evidence, &frame)).transpose()?.flatten() {
+    let Choice { best, rows } = choose(evidence, &frame)?;
+    if let Some(fit) = best
+        && let Some(finding) = report(&fit, evidence, &frame)?
+    {
         return Ok(finding.into());
     }
     Ok(rows.and_then(|rows| faint_row_factors(&rows, evidence)).into())
@@ -270,8 +211,8 @@ pub(in crate::analysis::diagnosis::detectors) fn detect(evidence: &Evidence) -> 
 fn faint_row_factors(rows: &Fit, evidence: &Evidence) -> Option<Finding> {
     let rounding = &evidence.rounding;
     // Far from zero, a row's factor is also its offset, which every rounded input adds to.
-    let is_centred = (0.2..0.8).contains(&share(&evidence.probes, |point| point.e < 0.0));
-    let is_faint = !rounding.is_wide() && evidence.is_within_rounding() && rows.left < 0.6;
+    let is_centred = CENTRED.contains(&share(&evidence.probes, |point| point.e < 0.0));
+    let is_faint = !rounding.is_wide() && evidence.is_within_rounding() && rows.left < MOST_LEFT_BY_FAINT;
     let worst = rows.worst()?;
     let (subject, its) = match rows.changed.len() {
         1 => ("1 row has".into(), "its"),
@@ -281,7 +222,7 @@ fn faint_row_factors(rows: &Fit, evidence: &Evidence) -> Option<Finding> {
         text: format!("{} a small factor of {its} own, more than rounding {its} sum once leaves.", subject),
         evidence: format!(
             "In {}, actual is {}.",
-            name_groups(rows, worst, evidence).1,
+            name_groups(rows, worst, evidence).worst,
             formula(worst.line, 2)
         ),
         next: "Check the precision in which each row is summed. A --truth and a --baseline would settle it."

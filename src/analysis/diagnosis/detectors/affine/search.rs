@@ -1,4 +1,4 @@
-//! Tries the groupings, from the simplest.
+//! The sums of each way to group the elements.
 
 use super::fit::{Fit, Frame, Group, Grouping};
 use crate::analysis::diagnosis::axis::Axis;
@@ -7,6 +7,7 @@ use crate::analysis::diagnosis::errors::SizedPoint;
 use crate::analysis::diagnosis::evidence::{Evidence, Window};
 use crate::error::Result;
 
+/// A longer axis leaves too few sampled points in each slice.
 const MOST_SLICES: usize = 1 << 14;
 /// The correction reads a whole run at a time.
 const LONGEST_RUN: usize = 1 << 18;
@@ -15,6 +16,7 @@ const SHORTEST_BLOCK: usize = 16;
 const LONGEST_BLOCK: usize = 1024;
 /// Fewer rows cannot tell a bias from their own factors.
 const MIN_ROWS_FOR_PIVOTS: usize = 6;
+/// How often the factors and the biases are fitted in turn.
 const PIVOT_ROUNDS: usize = 8;
 
 /// The sums of a grouping.
@@ -38,10 +40,10 @@ fn sampled_groups(
     evidence: &Evidence,
     frame: &Frame,
     count: usize,
-    group_of: impl Fn(usize) -> usize,
+    number_at: impl Fn(usize) -> usize,
 ) -> Vec<Group> {
     let mut groups = vec![Group::default(); count];
-    evidence.each_weighted(|point, weight| groups[group_of(point.offset)].add(point, weight, 0.0, frame));
+    evidence.each_weighted(|point, weight| groups[number_at(point.offset)].add(point, weight, 0.0, frame));
     groups
 }
 
@@ -73,13 +75,13 @@ fn runs(window: &Window, shape: &[usize], frame: &Frame) -> Vec<Grouped> {
         rows.flat_map(|row| row.chunks(SHORTEST_BLOCK)).map(|block| group_of(block, None, frame)).collect();
 
     let mut found = vec![Grouped::new(Grouping::Runs { row_len, len: SHORTEST_BLOCK }, blocks)];
-    let lengths = (SHORTEST_BLOCK.ilog2() + 1..=LONGEST_BLOCK.ilog2()).map(|power| (row_len, 1 << power));
-    let axes = Axis::long(shape);
-    let slices = axes.iter().rev().skip(1).map(|axis| (axis.stride, axis.stride));
-    for (row_len, len) in
-        lengths.filter(|&(_, len)| len < row_len).chain(slices.filter(|&(len, _)| len <= LONGEST_RUN))
-    {
+    let block_lens = (SHORTEST_BLOCK.ilog2() + 1..=LONGEST_BLOCK.ilog2()).map(|power| 1 << power);
+    for len in block_lens.filter(|&len| len < row_len) {
         found.push(joined_into(&found[found.len() - 1].groups, row_len, len));
+    }
+    let slice_lens = Axis::long(shape).into_iter().rev().skip(1).map(|axis| axis.stride);
+    for len in slice_lens.filter(|&len| len <= LONGEST_RUN) {
+        found.push(joined_into(&found[found.len() - 1].groups, len, len));
     }
     if row_len <= SHORTEST_BLOCK {
         found.remove(0);
@@ -109,6 +111,22 @@ pub(super) fn groupings(evidence: &Evidence, frame: &Frame) -> Result<Vec<Groupe
     Ok(found)
 }
 
+/// For each column, the pivot that suits the rows' factors best.
+fn best_pivots(rows: &Fit, window: &Window, row_len: usize, frame: &Frame) -> Vec<f64> {
+    let mut sums = vec![0.0; row_len];
+    let mut weights = vec![0.0; row_len];
+    for row in &rows.changed {
+        let slope = row.line.slope;
+        let points = window.points[row.number * row_len..][..row_len].iter().enumerate();
+        for (column, point) in points.filter(|(_, point)| point.is_live()) {
+            let weight = (frame.typical * point.per_unit).powi(2) * slope;
+            sums[column] += weight * (slope * point.e - (point.a - point.e));
+            weights[column] += weight * slope;
+        }
+    }
+    sums.iter().zip(weights).map(|(sum, weight)| if weight > 0.0 { sum / weight } else { 0.0 }).collect()
+}
+
 /// A factor for each row, with a bias for each column added afterwards, as in a layer norm. The factors and
 /// the biases are fitted in turns.
 pub(super) fn rows_about_pivots(evidence: &Evidence, frame: &Frame) -> Result<Option<Fit>> {
@@ -125,22 +143,7 @@ pub(super) fn rows_about_pivots(evidence: &Evidence, frame: &Frame) -> Result<Op
     };
     let mut pivots = vec![0.0; row_len];
     for _ in 0..PIVOT_ROUNDS {
-        let mut sums = vec![0.0; row_len];
-        let mut weights = vec![0.0; row_len];
-        for row in fit_rows(&pivots).changed {
-            let slope = row.line.slope;
-            let points = window.points[row.number * row_len..][..row_len].iter().enumerate();
-            for (column, point) in points.filter(|(_, point)| point.is_live()) {
-                let weight = (frame.typical * point.per_unit).powi(2) * slope;
-                sums[column] += weight * (slope * point.e - (point.a - point.e));
-                weights[column] += weight * slope;
-            }
-        }
-        pivots = sums
-            .iter()
-            .zip(weights)
-            .map(|(sum, weight)| if weight > 0.0 { sum / weight } else { 0.0 })
-            .collect();
+        pivots = best_pivots(&fit_rows(&pivots), &window, row_len, frame);
     }
     let mut fit = fit_rows(&pivots);
     // The biases flatter the fit too.
