@@ -43,6 +43,7 @@ LAST_ROW_WRONG = np.concatenate([E[:-1], -E[-1:]])
         ([float("nan")], [float("nan")], {"equal_nan": True}, {"equal_nan": False}),
         ({"a": E, "b": [E, -E]}, {"a": E, "b": [E, E]}, {"only": ["a", "b.0"]}, {"ignore": "a"}),
         ([1 + 1j], np.complex64([1 - 1j]), {"atol": 2}, {"atol": 1.9}),
+        ([2**63 + 1], [2**63], {"atol": 1}, {}),
         (E.astype(">f8")[::2] + 1, E[::2], {"atol": 1.1}, {}),
     ],
 )
@@ -61,6 +62,8 @@ def test_each_option_is_a_flag(actual, expected, passing, failing):
         (np.array(["a"]), {}, "not numbers"),
         ({"a.b": E, "a": {"b": E}}, {}, "a.b"),
         ({}, {}, "no tensor"),
+        ([2**70 + 1], {}, "64 bits"),
+        ([-1, 2**63 + 1], {}, "64 bits"),
     ],
 )
 def test_what_cannot_be_compared_is_no_verdict(actual, options, message):
@@ -73,6 +76,14 @@ def test_capture_saves_it_with_its_checks(project):
     project.capture_python("test_it.py")
     (entry,) = project.entries()
     assert [check["name"] for check in entry["checks"] if not check["passed"]] == ["min-cosine"]
+
+
+def test_capture_finds_an_input_that_was_named_by_a_relative_path(project):
+    np.save(project.folder / "mask.npy", [True, True, False])
+    project.write("import closeup\ncloseup.assert_close([1.0, 2.0, 3.0], [1.0, 3.0, 4.0], mask='mask.npy')")
+    project.capture_python("test_it.py")
+    (entry,) = project.entries()
+    assert (entry["mismatches"], entry["masked"]) == (1, 1)
 
 
 def test_look_prints_where_there_is_no_terminal(capsys):
