@@ -207,10 +207,11 @@ mod tests {
     #[test]
     fn any_flags_are_obeyed_or_refused() {
         let values = "0 1 -1 2 1e-3 1e300 1e-320 inf 100% 9223372036854775807 2,0,1 -1,4 6x8 0,:,::-1 1:1 a,b,c \
-                      tril values numpy ulp nnapi kleidiai none bf16 fp8 * lt 0.5,3";
+                      tril values numpy ulp nnapi kleidiai none bf16 fp8 * less 0.5,3";
         let values: Vec<_> = values.split(' ').collect();
         let dtypes: Vec<_> = DType::all().collect();
         let names = flag_names();
+        let mut obeyed = 0;
         for seed in cases(1500) {
             let mut random = Rng::with_seed(seed);
             let first = random.choice(&dtypes).unwrap();
@@ -219,8 +220,10 @@ mod tests {
             for _ in 0..random.usize(1..3) {
                 text += &format!("{} {}\n", random.choice(&names).unwrap(), random.choice(&values).unwrap());
             }
-            assert!(std::panic::catch_unwind(|| flags(&text)).is_ok(), "{text}");
+            let is_obeyed = std::panic::catch_unwind(|| flags(&text)).unwrap_or_else(|_| panic!("{text}"));
+            obeyed += u64::from(is_obeyed);
         }
+        assert!(obeyed > cases(1500).end / 10, "only {obeyed} reached a verdict");
     }
 
     #[test]

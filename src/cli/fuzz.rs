@@ -10,7 +10,7 @@ use super::args::{Cli, Command};
 use super::options::Options;
 use crate::analysis::tuning::TuneOptions;
 use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts};
-use crate::error::Result;
+use crate::error::{Result, bail, error};
 use crate::format::npy;
 use crate::progress::Progress;
 use crate::report::text::Ink;
@@ -51,11 +51,12 @@ fn words_of(tune: &clap::Command, line: &str, sample: &Path) -> Vec<OsString> {
 }
 
 fn run(words: Vec<OsString>) -> Result<()> {
-    let Ok(matches) = Cli::command().try_get_matches_from(words) else { return Ok(()) };
-    let Ok(Cli { command: Some(Command::Tune { inputs, output, tuning }), .. }) =
-        Cli::from_arg_matches(&matches)
+    let refused = |cause: clap::Error| error!("{cause}");
+    let matches = Cli::command().try_get_matches_from(words).map_err(refused)?;
+    let Some(Command::Tune { inputs, output, tuning }) =
+        Cli::from_arg_matches(&matches).map_err(refused)?.command
     else {
-        return Ok(());
+        bail!("another subcommand");
     };
     let options = Options::new(inputs, matches.subcommand_matches("tune").expect("it was given"))?;
     let comparison = options.load()?;
@@ -65,18 +66,19 @@ fn run(words: Vec<OsString>) -> Result<()> {
 
     let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: true, limit: output.limit() };
     let detailed = DetailedReport::of(&comparison, &pairs, inquiry, progress)?;
-    detailed.write_text(&mut std::io::sink(), Ink(true), true)?;
+    detailed.write_text(&mut std::io::sink(), Ink::COLOURED, true)?;
     let mut json = Vec::new();
     detailed.write_json(&mut json)?;
     serde_json::from_slice::<serde_json::Value>(&json).expect("the report is JSON");
 
     let (report, tuned) = engine::tune_all(&comparison, &pairs, tune_options, progress)?;
-    TunedReport::new(&comparison, report, tuned, tuning.force()).to_text(Ink(true), true);
+    TunedReport::new(&comparison, report, tuned, tuning.force()).to_text(Ink::COLOURED, true);
     Ok(())
 }
 
 /// Reads each line of `text` as a flag's name and its value. The first two may instead name the dtypes.
-pub fn flags(text: &str) {
+/// Returns whether they led to a verdict.
+pub fn flags(text: &str) -> bool {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let sides = ["expected.npy", "actual.npy"].map(|name| folder.path().join(name));
     let mut dtypes = text.lines().map(|line| line.parse().unwrap_or(DType::F32));
@@ -86,5 +88,6 @@ pub fn flags(text: &str) {
     let cli = Cli::command();
     let tune = cli.find_subcommand("tune").expect("it is a subcommand");
     let start = ["closeup".into(), "tune".into(), sides[0].clone().into(), sides[1].clone().into()];
-    _ = run(start.into_iter().chain(text.lines().flat_map(|line| words_of(tune, line, &sides[0]))).collect());
+    let given = text.lines().flat_map(|line| words_of(tune, line, &sides[0]));
+    run(start.into_iter().chain(given).collect()).is_ok()
 }

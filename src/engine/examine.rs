@@ -8,7 +8,7 @@ use super::whole::assemble;
 use super::{Listing, ScannedPair};
 use crate::analysis::Explanation;
 use crate::analysis::diagnosis::{Diagnosis, Nature};
-use crate::analysis::flips::Changes;
+use crate::analysis::flips::{Changes, FLIPS_TO_DIAGNOSE};
 use crate::analysis::runs::Recurrence;
 use crate::check::{Report, TensorReport, Warning, WarningKind};
 use crate::error::Result;
@@ -16,8 +16,6 @@ use crate::load::{Collection, Comparison, Decision, Derivation};
 use crate::progress::Progress;
 use crate::text::{counted, exact, grouped};
 
-/// The diagnosis looks at no more flips than this, however many a report lists.
-const FLIPS_TO_DIAGNOSE: usize = 1000;
 /// Enough to keep every core busy.
 const NAMES_AT_A_TIME: usize = 1024;
 

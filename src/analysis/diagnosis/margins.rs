@@ -9,8 +9,10 @@ use crate::text::{bracketed, counted, figure};
 const WIDE: f64 = 0.05;
 
 pub(super) fn all_near_ties(changes: &Changes) -> Option<Diagnosis> {
-    let summary =
-        format!("The operands were nearly tied at each of the {}.", counted(changes.changed, "flip"));
+    let summary = match changes.changed {
+        1 => "The operands were nearly tied at the one flip.".into(),
+        count => format!("The operands were nearly tied at each of the {}.", counted(count, "flip")),
+    };
     (changes.has_margins && changes.changed > 0 && changes.unexplained == 0)
         .then(|| Diagnosis::without_findings(Nature::Noise, summary))
 }

@@ -10,3 +10,6 @@ mod tests;
 mod widest;
 
 pub(crate) use changes::Changes;
+
+/// The diagnosis looks at no more flips than this, however many a report lists.
+pub(crate) const FLIPS_TO_DIAGNOSE: usize = 1000;

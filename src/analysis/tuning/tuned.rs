@@ -5,16 +5,13 @@ use super::options::TuneOptions;
 use super::suggestion::{Basis, Suggestion};
 use super::thresholds::Tuning;
 use crate::analysis::diagnosis::{Diagnosis, Finding, Nature, diagnose};
-use crate::analysis::flips::Changes;
+use crate::analysis::flips::{Changes, FLIPS_TO_DIAGNOSE};
 use crate::analysis::runs::Recurrence;
 use crate::analysis::{Sample, audit};
 use crate::check::{JudgedPair, Warning, WarningKind};
 use crate::error::Result;
 use crate::load::Decision;
 use crate::progress::Progress;
-
-/// The flips that the diagnosis is shown. It needs the widest only.
-const FLIPS_LISTED: usize = 1;
 
 pub(crate) struct Tuned {
     pub tuning: Tuning,
@@ -46,7 +43,7 @@ fn diagnose_run(
     progress: &Progress,
 ) -> Result<Diagnosis> {
     let changes = operands
-        .map(|operands| Changes::of(&run.pair, Some(operands), &run.criteria, FLIPS_LISTED, progress));
+        .map(|operands| Changes::of(&run.pair, Some(operands), &run.criteria, FLIPS_TO_DIAGNOSE, progress));
     diagnose(run, sample, changes.transpose()?.as_ref(), progress)
 }
 

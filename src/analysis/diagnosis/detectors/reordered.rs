@@ -78,7 +78,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Detection> {
         return Ok(Finding {
             text: format!("Along {name}, both sides hold the same values in another order."),
             evidence: format!(
-                "Sorting makes them agree in each of {} with errors, as at {}.",
+                "Sorting makes them agree in {} with errors, as at {}.",
                 counted(starts.len(), "sampled line"),
                 bracketed(&index)
             ),
