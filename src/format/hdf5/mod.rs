@@ -2,6 +2,7 @@
 
 mod datasets;
 mod element;
+mod soft_links;
 mod source;
 
 use super::definition::Format;

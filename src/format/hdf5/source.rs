@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hdf5_pure::FormatError;
 
+use super::soft_links;
 use crate::tensor::{InputFile, Storage};
 
 // A link message starts with its version, its flags and its type.
@@ -83,8 +84,9 @@ impl hdf5_pure::Source for Source {
     }
 
     fn read_metadata_at(&self, offset: u64, len: usize) -> Result<Vec<u8>, FormatError> {
-        let metadata = self.read_exact_at(offset, len)?;
+        let mut metadata = self.read_exact_at(offset, len)?;
         self.external_links.notice(&metadata);
+        soft_links::hide(&mut metadata);
         Ok(metadata)
     }
 }
