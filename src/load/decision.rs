@@ -110,15 +110,11 @@ fn any_along<'a>(mask: &Tensor<'a>, axis: usize) -> Result<Tensor<'a>> {
 
 /// Each side's argmax. A masked element never wins, and a row of nothing else is masked.
 fn winners<'a>(numbers: &Pair<'a>, axis: usize) -> Result<Pair<'a>> {
-    let Some(mask) = &numbers.mask else {
-        return Ok(Pair::new(numbers.expected.argmax(axis)?, numbers.actual.argmax(axis)?));
-    };
-    let winner = |side: &Tensor<'a>| {
-        let unless_masked = |[value, kept]: [f64; 2]| if kept != 0.0 { value } else { f64::NEG_INFINITY };
-        Tensor::combined([side.clone(), mask.clone()], DType::F64, unless_masked).argmax(axis)
-    };
-    let pair = Pair::new(winner(&numbers.expected)?, winner(&numbers.actual)?);
-    Ok(Pair { mask: Some(any_along(mask, axis)?), ..pair })
+    let mask = numbers.mask.as_ref();
+    let expected = numbers.expected.argmax_among(mask, axis)?;
+    let actual = numbers.actual.argmax_among(mask, axis)?;
+    let kept_rows = mask.map(|mask| any_along(mask, axis)).transpose()?;
+    Ok(Pair { mask: kept_rows, ..Pair::new(expected, actual) })
 }
 
 impl<'a> Decision<'a> {

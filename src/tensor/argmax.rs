@@ -105,9 +105,26 @@ impl Contest {
     }
 }
 
+/// The elements that may win.
+struct Eligible<'a> {
+    /// Booleans of the input's shape.
+    mask: Tensor<'a>,
+    /// The first eligible place of each line. It wins unless some element is above the lowest rank.
+    first: Tensor<'a>,
+}
+
+/// Gives the lowest rank to each element whose byte of the mask is 0.
+#[inline(always)]
+fn demote_masked(mask: &[u8], ranks: &mut [i64]) {
+    for (rank, &kept) in ranks.iter_mut().zip(mask) {
+        *rank = if kept == 0 { i64::MIN } else { *rank };
+    }
+}
+
 struct Argmax<'a> {
     input: Tensor<'a>,
     axis: usize,
+    eligible: Option<Eligible<'a>>,
 }
 
 impl Argmax<'_> {
@@ -126,16 +143,27 @@ impl Argmax<'_> {
             place: 0,
             lane: 0,
         };
+        if let Some(eligible) = &self.eligible {
+            eligible.first.read(piece, 0..piece.len(), cast_slice_mut(&mut contest.places))?;
+        }
         let mut buffer = Buffer::reused();
+        let mut mask = Vec::new();
         let mut ranks = vec![0; RANK_LEN.min(lines.len())];
         for start in (0..lines.len()).step_by(READ_LEN) {
             let positions = start..lines.len().min(start + READ_LEN);
+            if let Some(eligible) = &self.eligible {
+                mask.resize(positions.len(), 0);
+                eligible.mask.read(&lines, positions.clone(), &mut mask)?;
+            }
+            let mut masks = mask.chunks(RANK_LEN);
             let bytes = buffer.slice_mut(positions.len() * dtype.size());
             self.input.read(&lines, positions, bytes)?;
             for bytes in bytes.chunks(RANK_LEN * dtype.size()) {
                 let ranks = &mut ranks[..bytes.len() / dtype.size()];
+                let mask = masks.next().unwrap_or_default();
                 dispatch!(Level::new(), _ => {
                     rank(dtype, bytes, ranks);
+                    demote_masked(mask, ranks);
                     contest.enter(ranks);
                 });
             }
@@ -169,13 +197,19 @@ impl Source for Argmax<'_> {
     }
 
     fn verify(&self) -> Result<()> {
-        self.input.verify()
+        self.input.verify()?;
+        self.eligible.as_ref().map_or(Ok(()), |eligible| eligible.mask.verify())
     }
 }
 
 impl Tensor<'_> {
     /// The index of the largest element along `axis`, which the result lacks.
     pub fn argmax(&self, axis: usize) -> Result<Self> {
+        self.argmax_among(None, axis)
+    }
+
+    /// As [`Self::argmax`], among the elements that `mask` keeps. A line that has none gives 0.
+    pub fn argmax_among(&self, mask: Option<&Self>, axis: usize) -> Result<Self> {
         if self.shape.get(axis).is_none_or(|&len| len == 0) {
             bail!("the shape {} has no elements along an axis {axis}", bracketed(&self.shape));
         }
@@ -184,7 +218,11 @@ impl Tensor<'_> {
         }
         let mut shape = self.shape.clone();
         shape.remove(axis);
-        Ok(Self::computed(DType::I64, &shape, Argmax { input: self.clone(), axis }))
+        let eligible = match mask {
+            Some(mask) => Some(Eligible { mask: mask.clone(), first: mask.argmax(axis)? }),
+            None => None,
+        };
+        Ok(Self::computed(DType::I64, &shape, Argmax { input: self.clone(), axis, eligible }))
     }
 }
 

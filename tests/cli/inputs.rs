@@ -94,3 +94,21 @@ fn flags_beat_a_tolerance_files_defaults_and_its_overrides_beat_both() {
         .run("check e a --config t.toml")
         .gives(2, &["t.toml: line 2: unknown key `atoll`"]);
 }
+
+#[test]
+fn a_masked_argmax_picks_a_kept_element_and_keeps_every_digit() {
+    let scratch = Scratch::new();
+    let large = 1_i64 << 60;
+    scratch
+        .write("mask.npy", npy("|b1", &[1, 3], &[0, 1, 1]))
+        .floats("inf-e.npy", &[1, 3], &[5.0, f32::NEG_INFINITY, f32::NEG_INFINITY])
+        .floats("inf-a.npy", &[1, 3], &[5.0, -1e9, f32::NEG_INFINITY])
+        .write("wide-e.npy", npy("<i8", &[1, 3], bytemuck::cast_slice(&[5, large + 1, large])))
+        .write("wide-a.npy", npy("<i8", &[1, 3], bytemuck::cast_slice(&[5, large, large + 1])));
+    scratch
+        .run("check inf-e.npy inf-a.npy --argmax 1 --mask mask.npy")
+        .gives(1, &["0 of 1 decision changed"]);
+    scratch
+        .run("check wide-e.npy wide-a.npy --argmax 1 --mask mask.npy")
+        .gives(1, &["1 of 1 decision changed"]);
+}
