@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::{Result, bail};
-use crate::tensor::{DType, Tensor, Tile};
+use crate::tensor::{DType, Storage, Tensor, Tile};
 use crate::text::{bracketed, joined};
 
 /// Elements that are read at a time. A mask that is no larger is decoded once, not for each element.
@@ -15,14 +15,35 @@ pub(super) enum Half {
     Upper,
 }
 
+/// A boolean for each diagonal of a triangle. They are made as they are read, since an axis can be too
+/// long for the memory.
+struct Diagonals {
+    half: Half,
+    /// The offset of the main diagonal. Those below it come first.
+    main: u64,
+}
+
+impl Storage for Diagonals {
+    fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
+        let is_lower = self.half == Half::Lower;
+        // The main diagonal belongs to either half.
+        let edge = self.main + u64::from(is_lower);
+        for (offset, out) in runs {
+            let (below, above) = out.split_at_mut(out.len().min(edge.saturating_sub(offset) as usize));
+            below.fill(is_lower.into());
+            above.fill((!is_lower).into());
+        }
+        Ok(())
+    }
+}
+
 /// True in one half of the last two axes, and on their diagonal.
 pub(super) fn triangle(half: Half, shape: &[usize]) -> Result<Tensor<'static>> {
     let &[.., rows, columns] = shape else {
         bail!("a triangle needs two axes, and the shape is {}", bracketed(shape));
     };
     // An element's truth depends only on column − row, so one byte stands for each diagonal.
-    let is_kept = |diagonal: usize| if half == Half::Lower { diagonal <= rows } else { diagonal >= rows };
-    let diagonals: Vec<u8> = (0..=rows + columns).map(|diagonal| u8::from(is_kept(diagonal))).collect();
+    let diagonals = Diagonals { half, main: rows as u64 };
     let mut strides = vec![0; shape.len() - 2];
     strides.extend([-1, 1]);
     Ok(Tensor::stored(DType::Bool, shape, Arc::new(diagonals), rows as u64).with_strides(strides))
@@ -86,4 +107,19 @@ pub(super) fn require_something(mask: &Tensor) -> Result<()> {
         bail!("the mask leaves nothing to compare; non-zero means compared");
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_triangle_keeps_its_diagonal_and_takes_no_room_for_a_long_axis() {
+        let corner = |half| {
+            let mask = triangle(half, &[2, 1 << 40]).unwrap();
+            mask.read_bool(&Tile::whole(&[2, 3]), 0..6).unwrap()
+        };
+        assert_eq!(corner(Half::Lower), [true, false, false, true, true, false]);
+        assert_eq!(corner(Half::Upper), [true, true, true, false, true, true]);
+    }
 }
