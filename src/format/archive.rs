@@ -22,6 +22,7 @@ fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
         return pytorch::read(file, &items, root, spill);
     }
     let mut contents = npz::read(file, &items)?;
+    // A workbook is a zip archive too. One phrase says more than a list of its XML files.
     if items.iter().any(|item| item.name == "xl/workbook.xml") {
         contents.left_out.clear();
         contents.leave_out(file, "", "an Excel workbook; save the sheet as CSV");

@@ -109,6 +109,7 @@ fn stem(relative: &Path) -> String {
     if let Some(dump) = DumpName::of(relative) {
         return relative.with_file_name(dump.tensor).to_string_lossy().into_owned();
     }
+    // A shard index has three, as in `model.safetensors.index.json`.
     let own_extensions = if has_ending(relative, sharded::FORMAT.endings) { 3 } else { 1 };
     let extensions = own_extensions + usize::from(has_ending(relative, &[GZIP_ENDING]));
     let mut stem = relative.to_owned();
@@ -142,6 +143,14 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// Drops the shards and the external data, which are read through the file that refers to them.
+fn drop_companions(entries: &mut Vec<Entry>) {
+    let companions: HashSet<_> =
+        entries.iter().filter_map(Entry::tensors).flat_map(|file| file.companions.clone()).collect();
+    let has_companions = |entry: &Entry| entry.tensors().is_some_and(|file| !file.companions.is_empty());
+    entries.retain(|entry| has_companions(entry) || !companions.contains(entry.path));
+}
+
 /// The stems of the tensor files, of which no two may be the same.
 fn tensor_stems(entries: &[Entry]) -> Result<HashSet<String>> {
     let mut owners = HashMap::new();
@@ -155,8 +164,16 @@ fn tensor_stems(entries: &[Entry]) -> Result<HashSet<String>> {
     Ok(owners.into_keys().collect())
 }
 
+/// Makes every member optional, so that it is compared only where both sides have it.
+fn optional(mut file: Contents) -> Contents {
+    for member in &mut file.members {
+        member.optional = true;
+    }
+    file
+}
+
 /// Adds a file's members under `stem`. A folder is one run, so a file's runs become parts of their names.
-fn add_file(folder: &mut Contents, stem: &str, file: Contents, all_optional: bool) -> Result<()> {
+fn add_file(folder: &mut Contents, stem: &str, file: Contents) -> Result<()> {
     folder.notes.extend(file.notes);
     folder.left_out.extend(file.left_out);
     let mut run_numbers = HashMap::new();
@@ -169,7 +186,7 @@ fn add_file(folder: &mut Contents, stem: &str, file: Contents, all_optional: boo
         if !member.name.is_empty() {
             name += &format!("/{}", member.name);
         }
-        folder.push(Member { name, optional: member.optional || all_optional, ..member })?;
+        folder.push(Member { name, ..member })?;
     }
     Ok(())
 }
@@ -177,10 +194,7 @@ fn add_file(folder: &mut Contents, stem: &str, file: Contents, all_optional: boo
 pub(super) fn read(folder: &Path, spill: &Arc<Spill>) -> Result<Contents> {
     let files = files_under(folder)?;
     let mut entries: Vec<_> = files.par_iter().map(|path| Entry::read(folder, path, spill)).collect();
-    let companions: HashSet<_> =
-        entries.iter().filter_map(Entry::tensors).flat_map(|file| file.companions.clone()).collect();
-    let has_companions = |entry: &Entry| entry.tensors().is_some_and(|file| !file.companions.is_empty());
-    entries.retain(|entry| has_companions(entry) || !companions.contains(entry.path));
+    drop_companions(&mut entries);
 
     let mut taken = tensor_stems(&entries)?;
     let mut contents = Contents::default();
@@ -195,13 +209,13 @@ pub(super) fn read(folder: &Path, spill: &Arc<Spill>) -> Result<Contents> {
             Found::Tensors(file) => {
                 // trtexec dumps its inputs beside its outputs, and a reference seldom has them.
                 let is_input = DumpName::of(path).is_some_and(|dump| dump.is_input);
-                add_file(&mut contents, &stem(relative), file, is_input)?;
+                add_file(&mut contents, &stem(relative), if is_input { optional(file) } else { file })?;
             }
             Found::Text(file) => {
                 // Text beside a tensor file of the same stem keeps its extension.
                 let stem = stem(relative);
                 let name = if taken.insert(stem.clone()) { stem } else { relative.display().to_string() };
-                add_file(&mut contents, &name, file, true)?;
+                add_file(&mut contents, &name, optional(file))?;
             }
             Found::LeftOut(why) => contents.left_out.push(format!("{} ({why})", path.display())),
             Found::Unrelated => unrelated.push(relative.display().to_string()),

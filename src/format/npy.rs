@@ -18,6 +18,8 @@ const PREFIX_BYTES: usize = 12;
 /// A header for 64 axes takes under 2 KiB; the rest is room for padding to a page.
 const MAX_HEADER_BYTES: usize = 1 << 16;
 const MAX_HEADER_TEXT: usize = 2048;
+/// A plain array's header has one dict, and one tuple in it.
+const MAX_HEADER_BRACKETS: usize = 2;
 const ELEMENTS_PER_WRITE: usize = 1 << 20;
 
 pub(super) const FORMAT: Format = Format {
@@ -119,14 +121,36 @@ impl Description {
     }
 }
 
-/// Reads a header, and checks what its parser would trust: its length and its nesting.
+/// Checks what the header's parser would trust: the text's length and its nesting.
+fn check_header_text(text: &[u8]) -> Result<()> {
+    if text.contains(&b'[') {
+        bail!("the dtype is a record with fields; save one numeric field on its own");
+    }
+    let brackets = text.iter().filter(|byte| b"({".contains(byte)).count();
+    if text.len() > MAX_HEADER_TEXT || brackets > MAX_HEADER_BRACKETS {
+        bail!("the header is too long or too deeply nested to describe a plain array; the file is damaged");
+    }
+    Ok(())
+}
+
+/// Python 2 wrote long integers as `4L`.
+fn blank_long_suffixes(text: &mut [u8]) {
+    for at in 1..text.len() {
+        if text[at] == b'L' && text[at - 1].is_ascii_digit() {
+            text[at] = b' ';
+        }
+    }
+}
+
+/// Reads a header, and makes it safe to [`describe`].
 pub(super) fn read_header(mut reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = vec![0; PREFIX_BYTES];
     reader.read_exact(&mut bytes)?;
+    // After the magic come the major and minor versions, and the text's length in 2 bytes or in 4.
     let (text_start, text_len) = match bytes[..] {
         _ if !bytes.starts_with(MAGIC) => bail!("not in the .npy format"),
-        [.., 1, _, a, b, _, _] => (10, u16::from_le_bytes([a, b]).into()),
-        [.., 2 | 3, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
+        [.., 1, _, a, b, _, _] => (PREFIX_BYTES - 2, u16::from_le_bytes([a, b]).into()),
+        [.., 2 | 3, _, a, b, c, d] => (PREFIX_BYTES, u32::from_le_bytes([a, b, c, d]) as usize),
         _ => bail!(".npy version {} is not supported; versions 1 to 3 are", bytes[MAGIC.len()]),
     };
     if !(2..=MAX_HEADER_BYTES).contains(&text_len) {
@@ -134,19 +158,8 @@ pub(super) fn read_header(mut reader: impl Read) -> Result<Vec<u8>> {
     }
     bytes.resize(text_start + text_len, 0);
     reader.read_exact(&mut bytes[PREFIX_BYTES..])?;
-    let text = bytes[text_start..].trim_ascii();
-    if text.contains(&b'[') {
-        bail!("the dtype is a record with fields; save one numeric field on its own");
-    }
-    if text.len() > MAX_HEADER_TEXT || text.iter().filter(|byte| b"({".contains(byte)).count() > 2 {
-        bail!("the header is too long or too deeply nested to describe a plain array; the file is damaged");
-    }
-    // Python 2 wrote long integers as `4L`.
-    for at in text_start + 1..bytes.len() {
-        if bytes[at] == b'L' && bytes[at - 1].is_ascii_digit() {
-            bytes[at] = b' ';
-        }
-    }
+    check_header_text(bytes[text_start..].trim_ascii())?;
+    blank_long_suffixes(&mut bytes[text_start..]);
     Ok(bytes)
 }
 

@@ -14,20 +14,24 @@ type Parsed = HashMap<Vec<u8>, Description>;
 /// So that an archive of long headers cannot fill the memory.
 const MAX_PARSED: usize = 256;
 
-/// A member's description, and the size of its header.
-fn describe(item: &Item, parsed: &mut Parsed) -> Result<(Description, u64)> {
+struct Header {
+    description: Description,
+    len: u64,
+}
+
+fn read_header(item: &Item, parsed: &mut Parsed) -> Result<Header> {
     item.validate()?;
     let read_in_full = |_| item.with_reader(|reader| npy::read_header(reader));
     let header = npy::read_header(&item.head[..]).or_else(read_in_full)?;
     let len = header.len() as u64;
     if let Some(description) = parsed.get(&header) {
-        return Ok((description.clone(), len));
+        return Ok(Header { description: description.clone(), len });
     }
     let description = npy::describe(&header)?;
     if parsed.len() < MAX_PARSED {
         parsed.insert(header, description.clone());
     }
-    Ok((description, len))
+    Ok(Header { description, len })
 }
 
 pub(super) fn read(file: &InputFile, items: &[Item]) -> Result<Contents> {
@@ -40,14 +44,13 @@ pub(super) fn read(file: &InputFile, items: &[Item]) -> Result<Contents> {
             contents.leave_out(file, &item.name, "not a .npy member");
             continue;
         };
-        match describe(item, &mut parsed) {
-            Ok((description, _)) if description.holds_strings() => strings.push(name.to_owned()),
-            Ok((description, _)) if description.holds_objects() => {
+        match read_header(item, &mut parsed) {
+            Ok(header) if header.description.holds_strings() => strings.push(name.to_owned()),
+            Ok(header) if header.description.holds_objects() => {
                 contents.leave_out(file, name, "pickled objects")
             }
             header => {
-                let tensor =
-                    header.and_then(|(description, header_len)| array(item, &description, header_len));
+                let tensor = header.and_then(|header| array(item, &header));
                 contents.push(Member::of(file, name, tensor))?;
             }
         }
@@ -56,8 +59,8 @@ pub(super) fn read(file: &InputFile, items: &[Item]) -> Result<Contents> {
     Ok(contents)
 }
 
-fn array(item: &Item, description: &Description, header_len: u64) -> Result<Stored> {
-    let data_len = item.len - header_len;
-    let (storage, start) = item.bytes(header_len)?.storage(data_len);
-    description.tensor(storage, start + header_len, data_len)
+fn array(item: &Item, header: &Header) -> Result<Stored> {
+    let data_len = item.len - header.len;
+    let (storage, start) = item.bytes(header.len)?.storage(data_len);
+    header.description.tensor(storage, start + header.len, data_len)
 }

@@ -65,20 +65,25 @@ fn read(path: &Path, spill: &Arc<Spill>) -> Result<Contents> {
         let file = stream::decompressed(stream::open(path, spill)?, spill)?;
         registry::read(&file, registry::recognise(&file)?, spill)?
     };
-    if contents.members.iter().any(|member| !member.name.is_empty()) {
-        for member in contents.members.iter_mut().filter(|member| member.name.is_empty()) {
-            member.name = MAIN_TENSOR.into();
-        }
-    }
+    name_main_tensor(&mut contents.members);
     settle_shared_names(&mut contents, path)?;
     if contents.members.is_empty() {
         let reasons = [contents.notes, contents.left_out].concat();
-        match reasons.is_empty() {
-            true => bail!("holds no tensors"),
-            false => bail!("holds no tensors ({})", some_of(&reasons)),
+        if reasons.is_empty() {
+            bail!("holds no tensors");
         }
+        bail!("holds no tensors ({})", some_of(&reasons));
     }
     Ok(contents)
+}
+
+/// A tensor may go without a name only where no other has one.
+fn name_main_tensor(members: &mut [Member]) {
+    if members.iter().any(|member| !member.name.is_empty()) {
+        for member in members.iter_mut().filter(|member| member.name.is_empty()) {
+            member.name = MAIN_TENSOR.into();
+        }
+    }
 }
 
 /// Refuses two tensors of one name. An optional one gives way instead, and is left out.
@@ -133,7 +138,8 @@ pub(crate) fn open_one(input: &Path, spill: &Arc<Spill>) -> Result<Tensor<'stati
         Stored::Typed(tensor) => Ok(tensor),
         Stored::Text(printed) => Ok(printed.tensor),
         Stored::Raw(file) if raw::DumpName::of(file.path()).is_some() => {
-            Ok(raw::read(&file, None, None, None)?.0)
+            let (tensor, _note) = raw::read(&file, None, None, None)?;
+            Ok(tensor)
         }
         _ => bail!("{}: the file does not say its dtype; save it as .npy", input.display()),
     }

@@ -23,13 +23,19 @@ struct Size {
     width: usize,
 }
 
+/// The values before each group's data: biases or zero points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Leading {
+    name: &'static str,
+    dtype: DType,
+}
+
 /// The layout of a packed buffer, as in `block=4x8,sub-block=2x2,zero-point=i32,scale=f32`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Packing {
     block: Size,
     sub_block: Size,
-    /// The name and the type of the values before each group's data.
-    leading: Option<(&'static str, DType)>,
+    leading: Option<Leading>,
     scale: Option<DType>,
 }
 
@@ -74,8 +80,10 @@ impl FromStr for Packing {
                 }
                 "block" => packing.block = value.parse()?,
                 "subblock" => packing.sub_block = value.parse()?,
-                "bias" => packing.leading = Some(("bias", per_row_dtype(value)?)),
-                "zeropoint" => packing.leading = Some(("zero-point", per_row_dtype(value)?)),
+                "bias" => packing.leading = Some(Leading { name: "bias", dtype: per_row_dtype(value)? }),
+                "zeropoint" => {
+                    packing.leading = Some(Leading { name: "zero-point", dtype: per_row_dtype(value)? })
+                }
                 "scale" => packing.scale = Some(per_row_dtype(value)?),
                 _ => bail!(
                     "`{setting}` is not one of block=HxW, sub-block=HxW, bias=T, zero-point=T and scale=T"
@@ -96,7 +104,7 @@ impl fmt::Display for Packing {
         if self.sub_block != Size::default() {
             write!(f, ",sub-block={}", self.sub_block)?;
         }
-        if let Some((name, dtype)) = self.leading {
+        if let Some(Leading { name, dtype }) = self.leading {
             write!(f, ",{name}={dtype}")?;
         }
         if let Some(dtype) = self.scale {
@@ -110,8 +118,11 @@ impl fmt::Display for Packing {
 #[derive(Clone, Copy)]
 struct Cuts {
     len: usize,
+    /// How many blocks there are.
     blocks: usize,
+    /// The length of one block.
     block: usize,
+    /// The length of one sub-block.
     sub_block: usize,
 }
 
@@ -190,7 +201,7 @@ impl Packing {
         }
 
         let per_row_bytes = |dtype| raw::packed_len(dtype, rows.block);
-        let data_start = self.leading.map_or(0, |(_, dtype)| per_row_bytes(dtype));
+        let data_start = self.leading.map_or(0, |leading| per_row_bytes(leading.dtype));
         let data_bytes = raw::packed_len(dtype, group_len);
         let group_bytes = data_start + data_bytes + self.scale.map_or(0, per_row_bytes);
         let needed = group_bytes * rows.blocks as u64;
@@ -207,7 +218,7 @@ impl Packing {
         let role = if has_per_row { Role::BesidePerRow } else { Role::Packed };
         let mut contents = Contents::in_order();
         contents.push(Member { role, ..Member::new("data", Ok(Stored::Typed(data))) })?;
-        if let Some((name, dtype)) = self.leading {
+        if let Some(Leading { name, dtype }) = self.leading {
             contents.push(groups.per_row(name, dtype, 0))?;
         }
         if let Some(dtype) = self.scale {
@@ -234,7 +245,9 @@ mod tests {
 
     /// Where an element lies in its group's data.
     fn place_in_group(row: usize, column: usize, block: Size, sub: Size) -> usize {
-        let (row, block_number, column) = (row % block.height, column / block.width, column % block.width);
+        let block_number = column / block.width;
+        let row = row % block.height;
+        let column = column % block.width;
         let sub_number = row / sub.height * (block.width / sub.width) + column / sub.width;
         let within = row % sub.height * sub.width + column % sub.width;
         block_number * block.height * block.width + sub_number * sub.height * sub.width + within
@@ -260,7 +273,8 @@ mod tests {
                 group[2 * (row % block.height)] = row as u8;
                 group[2 * block.height + data_bytes + row % block.height] = 100 + row as u8;
                 for column in 0..width {
-                    let (value, bit) = (random.u8(..16), bits * place_in_group(row, column, block, sub));
+                    let value = random.u8(..16);
+                    let bit = bits * place_in_group(row, column, block, sub);
                     group[2 * block.height + bit / 8] |= value << (bit % 8);
                     matrix.push(f64::from(value));
                 }

@@ -92,14 +92,9 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(0);
         for dtype in DType::all() {
             for _ in 0..2000 {
-                let value = Value::read(
-                    dtype,
-                    &random
-                        .u128(..)
-                        .to_le_bytes()
-                        .map(|byte| if dtype.is_nibble() { byte & 0xf } else { byte }),
-                    0,
-                );
+                let used_bits = if dtype.is_nibble() { 0xf } else { 0xff };
+                let bytes = random.u128(..).to_le_bytes().map(|byte| byte & used_bits);
+                let value = Value::read(dtype, &bytes, 0);
                 let again = Value::read(dtype, &encode(value, dtype).unwrap().to_le_bytes(), 0);
                 assert!(again == value || again.is_nan() && value.is_nan(), "{value} as {dtype}");
             }

@@ -4,12 +4,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::{Result, bail};
-use crate::tensor::{DType, InputFile, Storage, Tensor, checked_len};
+use crate::tensor::{DType, InputFile, Storage, Tensor, checked_len, without_ones};
 use crate::text::{bracketed, grouped};
+
+/// The bytes that `len` elements of `bits` each take, with no gaps between them.
+pub(super) fn bytes_for(len: usize, bits: u32) -> u64 {
+    (len as u64 * u64::from(bits)).div_ceil(8)
+}
 
 /// The bytes that `len` elements take in a file, where 4-bit ones come two to a byte.
 pub(super) fn packed_len(dtype: DType, len: usize) -> u64 {
-    (len as u64 * u64::from(dtype.bits())).div_ceil(8)
+    bytes_for(len, dtype.bits())
+}
+
+/// An unsigned integer of up to 8 bytes.
+pub(super) fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
 /// Elements as files lay them out. The caller has checked that they fit.
@@ -19,9 +29,10 @@ pub(super) fn tensor(
     storage: Arc<dyn Storage>,
     start: u64,
 ) -> Tensor<'static> {
-    match dtype.is_nibble() {
-        true => Tensor::nibbles(dtype, shape, storage, start),
-        false => Tensor::stored(dtype, shape, storage, start),
+    if dtype.is_nibble() {
+        Tensor::nibbles(dtype, shape, storage, start)
+    } else {
+        Tensor::stored(dtype, shape, storage, start)
     }
 }
 
@@ -42,7 +53,8 @@ impl DumpName {
             name => name.parse().ok()?,
         };
         let mut parts: Vec<_> = rest.split('.').collect();
-        let lens = parts.split_off(parts.iter().rposition(|part| matches!(*part, "input" | "output"))? + 1);
+        let direction = parts.iter().rposition(|part| matches!(*part, "input" | "output"))?;
+        let lens = parts.split_off(direction + 1);
         let shape = match lens[..] {
             [] => return None,
             [""] => Vec::new(),
@@ -59,12 +71,8 @@ pub(crate) fn named_dtype(file: &InputFile) -> Option<DType> {
     DumpName::of(file.path()).map(|dump| dump.dtype)
 }
 
-fn without_ones(shape: &[usize]) -> Vec<usize> {
-    shape.iter().copied().filter(|&len| len != 1).collect()
-}
-
-/// Reads `file` as a tensor. What is not given comes from its name, or else from `other`, and then the
-/// sentence says so.
+/// Reads `file` as a tensor. What is not given comes from its name, or else from `other`, in which case a
+/// note that says so comes with the tensor.
 pub(crate) fn read(
     file: &InputFile,
     mut dtype: Option<DType>,

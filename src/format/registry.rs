@@ -32,6 +32,13 @@ pub(super) fn is_named_as_tensors(path: &Path) -> bool {
     named(path).is_some() || has_ending(path, RAW_ENDINGS)
 }
 
+fn refuse_empty(file: &InputFile) -> Result<()> {
+    if file.len() == 0 {
+        bail!("the file is empty; did its writer finish?");
+    }
+    Ok(())
+}
+
 /// Recognises a file by its mark, then by its name, and last by whether it looks like text.
 pub(super) fn recognise(file: &InputFile) -> Result<Kind> {
     let path = file.path();
@@ -43,12 +50,8 @@ pub(super) fn recognise(file: &InputFile) -> Result<Kind> {
         return Ok(Kind::Unreadable(known));
     }
     if is_named_as_tensors(path) {
-        if head.is_empty() {
-            bail!("the file is empty; did its writer finish?");
-        }
-        if head.starts_with(b"version https://git-lfs") {
-            bail!("a Git LFS pointer; run `git lfs pull`");
-        }
+        refuse_empty(file)?;
+        unreadable::refuse_lfs_pointer(&head)?;
     }
     Ok(match named(path) {
         Some(format) if format.marked.is_some() => {
@@ -62,9 +65,7 @@ pub(super) fn recognise(file: &InputFile) -> Result<Kind> {
 }
 
 pub(super) fn read(file: &InputFile, kind: Kind, spill: &Arc<Spill>) -> Result<Contents> {
-    if file.len() == 0 {
-        bail!("the file is empty; did its writer finish?");
-    }
+    refuse_empty(file)?;
     match kind {
         Kind::Binary(format) => (format.read)(file, spill),
         Kind::Text => text::read(file, spill),

@@ -20,6 +20,7 @@ pub(super) const MAX_HEADER_BYTES: u64 = 100_000_000;
 pub(super) const FORMAT: Format = Format {
     name: "a safetensors file",
     endings: &[".safetensors"],
+    // The format has no signature, but its header is a JSON object of under 4 GiB.
     marked: Some(|head| match head {
         [_, _, _, _, 0, 0, 0, 0, b'{', rest @ ..] => matches!(rest.trim_ascii_start(), [b'"' | b'}', ..]),
         _ => false,
@@ -28,8 +29,7 @@ pub(super) const FORMAT: Format = Format {
 };
 
 fn read(file: &InputFile) -> Result<Contents> {
-    let header_len =
-        file.bytes(0, LENGTH_BYTES as usize)?.iter().rev().fold(0, |len, &byte| len << 8 | u64::from(byte));
+    let header_len = raw::little_endian(&file.bytes(0, LENGTH_BYTES as usize)?);
     if header_len > MAX_HEADER_BYTES.min(file.len() - LENGTH_BYTES) {
         bail!("the header claims {} bytes; the file is truncated or damaged", grouped(header_len));
     }
@@ -45,7 +45,7 @@ fn read(file: &InputFile) -> Result<Contents> {
     }
     // Writers sort the data by dtype, so the file's order says nothing about the model's.
     let mut tensors: Vec<_> = header.tensors().into_iter().collect();
-    tensors.sort_by(|left, right| natural_order(&left.0, &right.0));
+    tensors.sort_by(|(left, _), (right, _)| natural_order(left, right));
     let mut contents = Contents::default();
     for (name, info) in tensors {
         contents.push(Member::of(file, &name, tensor(file, data_start, info)))?;

@@ -8,7 +8,7 @@ use super::contents::{Contents, Member};
 use super::definition::{Format, HEAD_BYTES};
 use super::safetensors::MAX_HEADER_BYTES;
 use super::spill::Spill;
-use super::{archive, safetensors};
+use super::{archive, safetensors, unreadable};
 use crate::error::{Error, Result, bail, error};
 use crate::tensor::InputFile;
 use crate::text::natural_order;
@@ -36,11 +36,9 @@ pub(super) fn weight_map(file: &InputFile) -> Result<BTreeMap<String, PathBuf>> 
 fn read_shard(path: &Path, spill: &Arc<Spill>) -> Result<Contents> {
     let file = InputFile::new(path)?;
     let head = file.head(HEAD_BYTES)?;
+    unreadable::refuse_lfs_pointer(&head)?;
     match [safetensors::FORMAT, archive::FORMAT].iter().find(|format| format.marks(&head)) {
         Some(format) => (format.read)(&file, spill),
-        None if head.starts_with(b"version https://git-lfs") => {
-            bail!("a Git LFS pointer; run `git lfs pull`")
-        }
         None => bail!("the shard is neither safetensors nor a PyTorch file"),
     }
 }

@@ -59,7 +59,9 @@ fn drain<R: Read>(
 /// What a gzip file holds, or any other file as it is.
 pub(super) fn decompressed(file: InputFile, spill: &Arc<Spill>) -> Result<InputFile> {
     let is_named = has_ending(file.path(), &[GZIP_ENDING]);
-    if has_ending(file.path(), RAW_ENDINGS) && !is_named || file.head(GZIP_MARK.len())? != GZIP_MARK {
+    // Raw bytes may start like gzip by chance.
+    let is_raw = has_ending(file.path(), RAW_ENDINGS) && !is_named;
+    if is_raw || file.head(GZIP_MARK.len())? != GZIP_MARK {
         return Ok(file);
     }
     file.with(|packed| {

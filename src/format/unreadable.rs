@@ -3,6 +3,10 @@
 use std::path::Path;
 
 use super::definition::{RAW_ENDINGS, has_ending};
+use crate::error::{Result, bail};
+
+/// A name that promises raw bytes outweighs a shorter mark, which may occur in them by chance.
+const MIN_MARK_BYTES_IN_RAW: usize = 6;
 
 pub(super) struct Known {
     pub name: &'static str,
@@ -75,9 +79,16 @@ const KNOWN: &[Known] = &[
 ];
 
 pub(super) fn recognise(path: &Path, head: &[u8]) -> Option<&'static Known> {
-    // A name that promises raw bytes outweighs a mark that is short enough to occur in them.
-    let shortest_mark = if has_ending(path, RAW_ENDINGS) { 6 } else { 0 };
+    let shortest_mark = if has_ending(path, RAW_ENDINGS) { MIN_MARK_BYTES_IN_RAW } else { 0 };
     let fits = |mark: &&[u8]| mark.len() >= shortest_mark && head.starts_with(mark);
     let marked = KNOWN.iter().find(|known| known.marks.iter().any(fits));
     marked.or_else(|| KNOWN.iter().find(|known| has_ending(path, known.endings)))
+}
+
+/// A clone without Git LFS has a few lines of text in place of each large file.
+pub(super) fn refuse_lfs_pointer(head: &[u8]) -> Result<()> {
+    if head.starts_with(b"version https://git-lfs") {
+        bail!("a Git LFS pointer; run `git lfs pull`");
+    }
+    Ok(())
 }

@@ -101,9 +101,10 @@ impl Item {
         if self.encrypted || !self.is_deflated() && self.method != CompressionMethod::STORE {
             bail!("the member is encrypted, or compressed other than by deflate; unzip the archive first");
         }
-        let is_plausible = match self.is_deflated() {
-            true => self.len / MAX_INFLATION <= self.packed_len,
-            false => self.len == self.packed_len,
+        let is_plausible = if self.is_deflated() {
+            self.len / MAX_INFLATION <= self.packed_len
+        } else {
+            self.len == self.packed_len
         };
         if !is_plausible || self.start.saturating_add(self.packed_len) > self.file.len() {
             let claimed = grouped(self.len);
@@ -121,9 +122,10 @@ impl Item {
         self.file.with(|file| {
             file.seek(SeekFrom::Start(self.start))?;
             let mut packed = file.take(self.packed_len);
-            match self.is_deflated() {
-                true => read(&mut DeflateDecoder::new(packed).take(self.len)),
-                false => read(&mut packed),
+            if self.is_deflated() {
+                read(&mut DeflateDecoder::new(packed).take(self.len))
+            } else {
+                read(&mut packed)
             }
         })
     }

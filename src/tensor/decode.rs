@@ -72,7 +72,8 @@ fn widen_halves(bytes: &[u8], out: &mut [f32]) {
     cast_slice::<_, half::f16>(bytes).convert_to_f32_slice(out);
 }
 
-/// Decodes aligned `bytes`; a complex number gives its modulus. Inlined, so that the loops use the caller's instruction set.
+/// Decodes aligned `bytes`; a complex number gives its modulus.
+/// Inlined, so that the loops use the caller's instruction set.
 #[inline(always)]
 pub(crate) fn to_f32(dtype: DType, bytes: &[u8], out: &mut [f32]) {
     match dtype {

@@ -33,11 +33,8 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
             if input.is_constant() {
                 column.values.fill(input.get(&tile.origin)?.0.to_f64());
             } else {
-                input.read(
-                    tile,
-                    positions.clone(),
-                    column.bytes.slice_mut(positions.len() * input.dtype.size()),
-                )?;
+                let bytes = column.bytes.slice_mut(positions.len() * input.dtype.size());
+                input.read(tile, positions.clone(), bytes)?;
             }
         }
         for (start, out) in (0..).step_by(BATCH).zip(out.chunks_mut(BATCH * self.dtype.size())) {
@@ -96,10 +93,15 @@ impl<'a> Tensor<'a> {
         Self::computed(DType::F32, shape, Generated(generate))
     }
 
+    /// It takes the room of one element, whatever its shape.
+    pub fn zeros(dtype: DType, shape: &[usize]) -> Self {
+        let zero = Self::stored(dtype, shape, Arc::new(vec![0; dtype.size()]), 0);
+        zero.with_strides(vec![0; shape.len()])
+    }
+
     /// Zeros of this tensor's type and shape.
     pub fn zeros_like(&self) -> Self {
-        let zero = Self::stored(self.dtype, &self.shape, Arc::new(vec![0; self.dtype.size()]), 0);
-        zero.with_strides(vec![0; self.shape.len()])
+        Self::zeros(self.dtype, &self.shape)
     }
 
     /// Applies `combine` to the elements of `inputs`, which have one shape. `dtype` is f64, f32 or bool.

@@ -1,5 +1,11 @@
 //! Rounding to, and counting steps in, any binary floating-point format.
 
+// The layout of an f64.
+const F64_FRACTION_BITS: u32 = 52;
+const F64_EXPONENT_MASK: u64 = 0x7ff;
+const F64_BIAS: i32 = 1023;
+const F64_MIN_EXPONENT: i32 = 1 - F64_BIAS;
+
 /// A floating-point format. Its values are handled as the f64s that equal them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct FloatFormat {
@@ -12,7 +18,7 @@ pub(crate) struct FloatFormat {
 }
 
 impl FloatFormat {
-    pub const F64: Self = Self::new(52, -1022, f64::MAX);
+    pub const F64: Self = Self::new(F64_FRACTION_BITS, F64_MIN_EXPONENT, f64::MAX);
     pub const F32: Self = Self::new(23, -126, f32::MAX as f64);
     pub const F16: Self = Self::new(10, -14, 65504.0);
     pub const BF16: Self = Self::new(7, -126, half::bf16::MAX.to_f64_const());
@@ -31,7 +37,8 @@ impl FloatFormat {
 
     /// The power of two at or below `value`, or that of the smallest normal value.
     pub fn exponent_of(self, value: f64) -> i32 {
-        ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(self.min_exponent)
+        let biased = value.to_bits() >> F64_FRACTION_BITS & F64_EXPONENT_MASK;
+        (biased as i32 - F64_BIAS).max(self.min_exponent)
     }
 
     /// The distance from 1 to the next value.
@@ -45,7 +52,7 @@ impl FloatFormat {
 
     /// Rounds once, to nearest even. `half`'s conversions from f64 can round twice.
     pub fn round(self, value: f64) -> f64 {
-        if self.fraction_bits == 52 || !value.is_finite() {
+        if self.fraction_bits == F64_FRACTION_BITS || !value.is_finite() {
             return value;
         }
         let step = self.step_at(value);
@@ -78,7 +85,12 @@ impl FloatFormat {
 }
 
 pub(crate) const fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(if exponent < -1022 { 1 << (exponent + 1074) } else { ((exponent + 1023) as u64) << 52 })
+    if exponent < F64_MIN_EXPONENT {
+        // A subnormal power of two is one bit of the fraction.
+        f64::from_bits(1 << (exponent - F64_MIN_EXPONENT + F64_FRACTION_BITS as i32))
+    } else {
+        f64::from_bits(((exponent + F64_BIAS) as u64) << F64_FRACTION_BITS)
+    }
 }
 
 #[cfg(test)]

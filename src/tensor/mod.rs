@@ -33,5 +33,5 @@ pub(crate) use parts::Part;
 pub(crate) use slices::{Pick, Slices, parse_list};
 pub(crate) use source::Source;
 pub(crate) use storage::{InputFile, Stamp, Storage, is_recording_reads, record_reads, was_read};
-pub(crate) use tile::{Tile, advance, c_strides, ravel, unravel};
+pub(crate) use tile::{Tile, advance, c_strides, ravel, unravel, without_ones};
 pub use value::Value;

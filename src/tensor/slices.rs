@@ -76,10 +76,11 @@ fn pick(item: Item, len: isize) -> Option<Pick> {
             Some(Pick { start, len: 1, step: 1, keeps_axis: false })
         }
         Item::Range { start, stop, step } => {
-            let (low, high) = if step > 0 { (0, len) } else { (-1, len - 1) };
-            let clip = |place: isize| from_start(place).clamp(low, high);
-            let start = start.map_or(if step > 0 { low } else { high }, clip);
-            let stop = stop.map_or(if step > 0 { high } else { low }, clip);
+            // Where a full slice starts and stops. Going backward, it stops before index 0.
+            let (first, end) = if step > 0 { (0, len) } else { (len - 1, -1) };
+            let clip = |place: isize| from_start(place).clamp(first.min(end), first.max(end));
+            let start = start.map_or(first, clip);
+            let stop = stop.map_or(end, clip);
             let distance = ((stop - start) * step.signum()).max(0) as usize;
             let len = distance.div_ceil(step.unsigned_abs());
             // A step that is never taken may be huge, and must not reach a stride.

@@ -26,7 +26,9 @@ pub(crate) trait Storage: Send + Sync {
 
 impl Storage for Vec<u8> {
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
-        runs.for_each(|(offset, out)| out.copy_from_slice(&self[offset as usize..][..out.len()]));
+        for (offset, out) in runs {
+            out.copy_from_slice(&self[offset as usize..][..out.len()]);
+        }
         Ok(())
     }
 }
@@ -36,6 +38,7 @@ impl Storage for Vec<u8> {
 pub(crate) struct Stamp {
     inode: u64,
     len: u64,
+    /// In seconds and nanoseconds.
     modified: (i64, i64),
     /// `cp -p` and `rsync -t` put the modification time back, but cannot put this back.
     changed: (i64, i64),
@@ -53,7 +56,17 @@ impl Stamp {
 }
 
 /// A file's device and inode, which all its names and links share.
-type Identity = (u64, u64);
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    device: u64,
+    inode: u64,
+}
+
+impl Identity {
+    fn of(file: &Metadata) -> Self {
+        Self { device: file.dev(), inode: file.ino() }
+    }
+}
 
 /// The files that were read. Unset until [`record_reads`], so that a library's caller pays nothing.
 static FILES_READ: OnceLock<Mutex<HashSet<Identity>>> = OnceLock::new();
@@ -75,7 +88,7 @@ pub(crate) fn is_recording_reads() -> bool {
 /// Whether the file at `path` was read, under any name, since [`record_reads`].
 pub(crate) fn was_read(path: &Path) -> bool {
     let Ok(file) = std::fs::metadata(path) else { return false };
-    files_read().is_some_and(|files| files.contains(&(file.dev(), file.ino())))
+    files_read().is_some_and(|files| files.contains(&Identity::of(&file)))
 }
 
 /// A cursor in an [`InputFile`].
@@ -107,7 +120,7 @@ impl InputFile {
             bail!("not a regular file; save the data to a file first");
         }
         if let Some(mut files) = files_read() {
-            files.insert((metadata.dev(), metadata.ino()));
+            files.insert(Identity::of(&metadata));
         }
         Ok(Self { path: path.into(), len: metadata.len(), place: Place::Disk(Stamp::of(&metadata)) })
     }
@@ -125,7 +138,7 @@ impl InputFile {
         self.len
     }
 
-    /// Runs `read` on the file, and disowns its result if the file is no longer this version.
+    /// Runs `read` on the file, and gives an error in place of its result if the file is no longer this version.
     fn on_disk<T>(&self, stamp: Stamp, read: impl FnOnce(&File) -> Result<T>) -> Result<T> {
         let file = File::open(&self.path)?;
         let result = read(&file);

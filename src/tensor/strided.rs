@@ -143,10 +143,8 @@ fn swap_bytes(bytes: &mut [u8], word_size: usize) {
 impl Source for Strided<'_> {
     fn read(&self, tile: &Tile, positions: Range<usize>, out: &mut [u8]) -> Result<()> {
         if self.is_contiguous(&tile.extent) {
-            self.storage.read_at(
-                self.byte_offset(&tile.origin) + (positions.start * self.element_size) as u64,
-                out,
-            )?;
+            let skipped = (positions.start * self.element_size) as u64;
+            self.storage.read_at(self.byte_offset(&tile.origin) + skipped, out)?;
         } else {
             let mut filled = 0;
             for piece in tile.pieces(positions) {

@@ -29,6 +29,11 @@ pub(crate) fn advance(index: &mut [usize], shape: &[usize]) -> bool {
     false
 }
 
+/// `shape` without its axes of length 1, which have no effect on the order of the elements.
+pub(crate) fn without_ones(shape: &[usize]) -> Vec<usize> {
+    shape.iter().copied().filter(|&len| len != 1).collect()
+}
+
 pub(crate) fn c_strides(shape: &[usize]) -> Vec<isize> {
     (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize).collect()
 }

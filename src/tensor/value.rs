@@ -134,7 +134,8 @@ impl Value {
     pub(crate) fn round_to(self, format: FloatFormat) -> f64 {
         match self {
             Self::Int(value) if format.fraction_bits < 52 && value.unsigned_abs() >> 53 != 0 => {
-                // Folding the low bits into one keeps them from being lost before they break a tie.
+                // Going through f64 would round twice. So the low 12 bits, which f64 may drop, become one
+                // bit above them, which says whether any was set and can still break a tie.
                 let magnitude = value.abs() & !0xfff | i128::from(value & 0xfff != 0) << 12;
                 format.round((magnitude * value.signum()) as f64)
             }
@@ -174,9 +175,11 @@ impl Value {
             Self::Float(real) => (real.abs() < INTEGER_REACH).then(|| (real as i128, real.fract())),
             _ => Some((value.integer()?, 0.0)),
         };
+        // Two floats need no more than f64 arithmetic.
         self.integer().or(other.integer())?;
-        let (left, right) = (split(self)?, split(other)?);
-        Some((left.0 - right.0, left.1 - right.1))
+        let (own_whole, own_fraction) = split(self)?;
+        let (other_whole, other_fraction) = split(other)?;
+        Some((own_whole - other_whole, own_fraction - other_fraction))
     }
 
     /// `self - other`, rounded only after the subtraction. For complex numbers it is the modulus of that,
@@ -224,6 +227,7 @@ impl Value {
         let is_negative = whole < 0 || whole == 0 && fraction < 0.0;
         let fraction = if is_negative { -fraction } else { fraction };
         let spare = bound.fract();
+        // The whole parts decide, unless they are within 1 of each other.
         match whole.abs() - bound as i128 {
             ..0 => true,
             0 => fraction <= spare,

@@ -58,8 +58,9 @@ fn strides_for(new_shape: &[usize], shape: &[usize], strides: &[isize]) -> Optio
 }
 
 impl<'a> Tensor<'a> {
+    /// A C-order layout whose storage is this tensor, for a view that strides alone cannot give.
     fn flattened(&self) -> Strided<'a> {
-        // A stretch of the flat order holds only a short run of the axis that is densest underneath.
+        // If this tensor is transposed, a tile must be long to cover a long run of what lies underneath.
         let size = self.dtype.size();
         let order = self.axes_by_density();
         let wanted_tile_len = match order.first() {

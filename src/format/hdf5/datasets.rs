@@ -38,22 +38,42 @@ fn check_chunks(dataset: &Dataset, file_len: u64) -> Result<()> {
     Ok(())
 }
 
-/// Copies a dataset of `rows` rows, each of `row_bytes`, `window` rows at a time.
-fn copy(
-    dataset: &Dataset,
+/// How a dataset is copied: a window of rows of its first axis at a time.
+#[derive(Clone, Copy)]
+struct CopyPlan {
     rows: u64,
     row_bytes: u64,
-    window: u64,
-    spill: &Arc<Spill>,
-) -> Result<Arc<dyn Storage>> {
-    let mut spool = Spool::new(spill);
-    for first in (0..rows).step_by(window as usize) {
-        spool.push(&dataset.read_raw_rows(first, window).map_err(unreadable)?)?;
+    window_rows: u64,
+}
+
+impl CopyPlan {
+    /// `shape` has one element at least.
+    fn new(dataset: &Dataset, shape: &[usize], dtype: DType) -> Result<Self> {
+        let rows = shape.first().map_or(1, |&rows| rows as u64);
+        let row_bytes = (shape.iter().skip(1).product::<usize>() * dtype.size()) as u64;
+        let chunk = dataset.chunk_shape().map_err(unreadable)?.unwrap_or_default();
+        let chunk_bytes = chunk.iter().fold(dtype.size() as u64, |bytes, &len| bytes.saturating_mul(len));
+        if row_bytes.max(chunk_bytes) > MAX_WINDOW_BYTES || rows * row_bytes > MAX_COPY_BYTES {
+            bail!(
+                "a chunked dataset is limited to 64 GiB, and a row or a chunk of it to 256 MiB; save it contiguous"
+            );
+        }
+        // A window that ends inside a chunk would have that chunk inflated twice.
+        let chunk_rows = chunk.first().map_or(1, |&rows| rows.max(1));
+        let wanted_rows = (WINDOW_BYTES / row_bytes).max(1).next_multiple_of(chunk_rows);
+        Ok(Self { rows, row_bytes, window_rows: wanted_rows.min(MAX_WINDOW_BYTES / row_bytes) })
     }
-    if spool.len() != rows * row_bytes {
-        bail!("the dataset holds less or more than its shape; the file is damaged");
+
+    fn copy(self, dataset: &Dataset, spill: &Arc<Spill>) -> Result<Arc<dyn Storage>> {
+        let mut spool = Spool::new(spill);
+        for first in (0..self.rows).step_by(self.window_rows as usize) {
+            spool.push(&dataset.read_raw_rows(first, self.window_rows).map_err(unreadable)?)?;
+        }
+        if spool.len() != self.rows * self.row_bytes {
+            bail!("the dataset holds less or more than its shape; the file is damaged");
+        }
+        spool.finish()
     }
-    spool.finish()
 }
 
 struct Walker<'a> {
@@ -101,24 +121,19 @@ impl Walker<'_> {
 
     fn add_dataset(&mut self, name: &str, dataset: Dataset) -> Result<()> {
         self.leave_out_attributes(name, dataset.attr_datatypes());
-        let tensor = match dataset.datatype() {
-            Ok(datatype) if is_string(&datatype) || is_null(&dataset) => {
-                self.skipped.push(name.into());
-                return Ok(());
-            }
-            Ok(datatype) => match element(&datatype) {
-                Some(element) => self.tensor(name, dataset, element),
-                None => {
-                    self.contents.leave_out(
-                        self.file,
-                        name,
-                        "records, or another dtype that is not supported",
-                    );
-                    return Ok(());
-                }
-            },
-            Err(cause) => Err(unreadable(cause)),
+        let datatype = match dataset.datatype() {
+            Ok(datatype) => datatype,
+            Err(cause) => return self.contents.push(Member::of(self.file, name, Err(unreadable(cause)))),
         };
+        if is_string(&datatype) || is_null(&dataset) {
+            self.skipped.push(name.into());
+            return Ok(());
+        }
+        let Some(element) = element(&datatype) else {
+            self.contents.leave_out(self.file, name, "records, or another dtype that is not supported");
+            return Ok(());
+        };
+        let tensor = self.tensor(name, dataset, element);
         self.contents.push(Member::of(self.file, name, tensor.map(Stored::Typed)))
     }
 
@@ -135,37 +150,19 @@ impl Walker<'_> {
                 Tensor::stored(element.dtype, &shape, Arc::new(self.file.clone()), start)
             }
             _ => {
-                Tensor::stored(element.dtype, &shape, self.deferred(name, dataset, &shape, element.dtype)?, 0)
+                let plan = CopyPlan::new(&dataset, &shape, element.dtype)?;
+                Tensor::stored(element.dtype, &shape, self.deferred(name, dataset, plan)?, 0)
             }
         };
         Ok(if element.is_big_endian { tensor.byte_swapped() } else { tensor })
     }
 
-    fn deferred(
-        &self,
-        name: &str,
-        dataset: Dataset,
-        shape: &[usize],
-        dtype: DType,
-    ) -> Result<Arc<dyn Storage>> {
-        let rows = shape.first().map_or(1, |&rows| rows as u64);
-        let row_bytes = (shape.iter().skip(1).product::<usize>() * dtype.size()) as u64;
-        let chunk = dataset.chunk_shape().map_err(unreadable)?.unwrap_or_default();
-        let chunk_bytes = chunk.iter().fold(dtype.size() as u64, |bytes, &len| bytes.saturating_mul(len));
-        if row_bytes.max(chunk_bytes) > MAX_WINDOW_BYTES || rows * row_bytes > MAX_COPY_BYTES {
-            bail!(
-                "a chunked dataset is limited to 64 GiB, and a row or a chunk of it to 256 MiB; save it contiguous"
-            );
-        }
-        // A window that ends inside a chunk would have that chunk inflated twice.
-        let chunk_rows = chunk.first().map_or(1, |&rows| rows.max(1));
-        let window =
-            (WINDOW_BYTES / row_bytes).max(1).next_multiple_of(chunk_rows).min(MAX_WINDOW_BYTES / row_bytes);
+    /// A copy of the dataset, which is made when it is first read.
+    fn deferred(&self, name: &str, dataset: Dataset, plan: CopyPlan) -> Result<Arc<dyn Storage>> {
         check_chunks(&dataset, self.file.len())?;
         let place = place(self.file, name);
         let spill = self.spill.clone();
-        let make =
-            move || copy(&dataset, rows, row_bytes, window, &spill).map_err(|error| error.about(&place));
+        let make = move || plan.copy(&dataset, &spill).map_err(|error| error.about(&place));
         Ok(Arc::new(Deferred::new(make)))
     }
 }

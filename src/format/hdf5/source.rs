@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hdf5_pure::FormatError;
 
 use super::soft_links;
+use crate::format::raw::little_endian;
 use crate::tensor::{InputFile, Storage};
 
 // A link message starts with its version, its flags and its type.
@@ -43,7 +44,8 @@ fn external_link(bytes: &[u8]) -> Option<&str> {
         return None;
     }
     let order_bytes = if flags & HAS_CREATION_ORDER == 0 { 0 } else { size_of::<u64>() };
-    let mut rest = rest.get(order_bytes + usize::from(flags & HAS_CHARSET != 0)..)?;
+    let charset_bytes = usize::from(flags & HAS_CHARSET != 0);
+    let mut rest = rest.get(order_bytes + charset_bytes..)?;
     let name = counted(&mut rest, 1 << (flags & LOG_OF_LENGTH_BYTES))?;
     // A version of 0, then the file and the path, each ended by a zero.
     let target = counted(&mut rest, size_of::<u16>())?;
@@ -52,8 +54,8 @@ fn external_link(bytes: &[u8]) -> Option<&str> {
 
 /// Takes bytes that follow their own length, which takes `size` bytes.
 fn counted<'a>(bytes: &mut &'a [u8], size: usize) -> Option<&'a [u8]> {
-    let len = bytes.split_off(..size)?.iter().rev().fold(0, |len, &byte| len << 8 | usize::from(byte));
-    bytes.split_off(..len)
+    let len = little_endian(bytes.split_off(..size)?);
+    bytes.split_off(..len as usize)
 }
 
 pub(super) struct Source {

@@ -12,7 +12,7 @@ use crate::tensor::InputFile;
 
 const MAX_NESTING: usize = 16;
 
-// Field numbers of a sequence. Each kind of element has the field whose number is its `elem_type` plus 2.
+// Field numbers of a sequence. The fields for elements follow `ELEM_TYPE`, in the order of its values.
 const NAME: u64 = 1;
 const ELEM_TYPE: u64 = 2;
 const TENSORS: u64 = 3;
@@ -34,12 +34,13 @@ pub(super) struct Sequence {
 impl Sequence {
     /// Nothing in a file says which message it holds, so anything that a sequence would not have is an error.
     pub fn read(file: &InputFile, message: &Range<u64>) -> Result<Self> {
+        // The field for elements. An undefined `elem_type` is 0, and has none.
         let mut wanted = ELEM_TYPE;
         let mut elements = Vec::new();
         for_each_field(file, message, |field| {
             match (field.number, field.is_length_delimited) {
                 (NAME, true) if !field.string()?.contains(char::is_control) => {}
-                (ELEM_TYPE, false) => wanted = field.next_varint()?.unwrap_or(0).saturating_add(2),
+                (ELEM_TYPE, false) => wanted = field.next_varint()?.unwrap_or(0).saturating_add(ELEM_TYPE),
                 (TENSORS..=OPTIONALS, true) if field.number == wanted => {
                     // One too many is enough for the count to be refused.
                     if elements.len() <= MAX_TENSORS {

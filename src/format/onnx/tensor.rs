@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::element::{DOUBLE_DATA, Element, FLOAT_DATA};
 use super::wire::{for_each_field, malformed};
 use crate::error::{Error, Result, bail, error};
+use crate::format::raw::bytes_for;
 use crate::format::spill::{Spill, Spool};
 use crate::tensor::{InputFile, MAX_RANK, Tensor, checked_len};
 use crate::text::{bracketed, grouped};
@@ -65,11 +66,8 @@ impl External {
 struct Data {
     file: InputFile,
     range: Range<u64>,
+    /// Of one element.
     bits: u32,
-}
-
-fn bytes_for(len: usize, bits: u32) -> u64 {
-    (len as u64 * u64::from(bits)).div_ceil(8)
 }
 
 impl<'a> Header<'a> {
@@ -117,6 +115,7 @@ impl<'a> Header<'a> {
         Ok(Data { file, range: offset..end, bits })
     }
 
+    /// Floats that come in one piece are read in place. Integers are varints, and must be copied.
     fn typed_data(&self, element: Element, len: usize, spill: &Arc<Spill>) -> Result<Data> {
         let bits = element.typed_bits();
         let needed = bytes_for(len, bits);

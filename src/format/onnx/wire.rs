@@ -6,6 +6,9 @@ use std::ops::Range;
 use crate::error::{Error, Result, error};
 use crate::tensor::InputFile;
 
+/// A field's key holds its wire type in this many low bits, and its number above them.
+const WIRE_TYPE_BITS: u32 = 3;
+// The wire types.
 const VARINT: u64 = 0;
 const FIXED_64: u64 = 1;
 const LENGTH_DELIMITED: u64 = 2;
@@ -78,7 +81,7 @@ pub(super) fn for_each_field(
         while position < range.end {
             let key = varint(&mut reader)?;
             position += key.bytes;
-            let wire_type = key.value & 7;
+            let wire_type = key.value % (1 << WIRE_TYPE_BITS);
             let len = match wire_type {
                 VARINT => {
                     // The integer is its own payload, so the visitor reads it again.
@@ -99,7 +102,7 @@ pub(super) fn for_each_field(
                 return Err(error!("truncated, or {}", malformed()));
             }
             let mut field = Field {
-                number: key.value >> 3,
+                number: key.value >> WIRE_TYPE_BITS,
                 is_length_delimited: wire_type == LENGTH_DELIMITED,
                 range: position..position + len,
                 payload: (&mut reader as &mut dyn BufRead).take(len),

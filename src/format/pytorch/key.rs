@@ -59,11 +59,10 @@ impl Speller<'_> {
                 ((_, class), arguments) => {
                     let mut parts = self.spell_all(arguments)?;
                     parts.extend(self.spell_all(object.state.as_slice())?);
-                    format!(
-                        "{}({})",
-                        shortened(class),
-                        Some(parts).filter(|parts| !parts.is_empty())?.join(",")
-                    )
+                    if parts.is_empty() {
+                        return None;
+                    }
+                    format!("{}({})", shortened(class), parts.join(","))
                 }
             },
             _ => return None,

@@ -12,18 +12,17 @@ pub(super) struct Array {
     pub data: Id,
 }
 
+fn latin_1(text: &str) -> Option<Vec<u8>> {
+    text.chars().map(|character| u8::try_from(character).ok()).collect()
+}
+
 /// The bytes that a node stands for. Protocol 2 has no opcode for them, and encodes text as Latin-1.
 pub(super) fn bytes<'a>(pickle: &Pickle<'a>, id: Id) -> Option<Cow<'a, [u8]>> {
     match &pickle.nodes[id] {
         Node::Bytes(bytes) => Some(Cow::Borrowed(bytes)),
         Node::Text(text) => Some(Cow::Borrowed(text.as_bytes())),
         Node::Object(object) => match pickle.call(object) {
-            (("_codecs", "encode"), &[text, _]) => pickle
-                .text(text)?
-                .chars()
-                .map(|c| u8::try_from(c).ok())
-                .collect::<Option<_>>()
-                .map(Cow::Owned),
+            (("_codecs", "encode"), &[text, _]) => latin_1(pickle.text(text)?).map(Cow::Owned),
             (("builtins", "bytes"), []) => Some(Cow::Borrowed(&[])),
             _ => None,
         },
@@ -36,7 +35,7 @@ fn descriptor(pickle: &Pickle, id: Id) -> Option<String> {
     let dtype = pickle.object(id)?;
     let &kind = pickle.sequence(dtype.arguments).first()?;
     let &[_version, byte_order, ..] = pickle.sequence(dtype.state?) else { return None };
-    let code = pickle.text(kind).unwrap_or(pickle.global(kind).1);
+    let code = pickle.text(kind).unwrap_or(pickle.global_name(kind));
     Some(format!("{:.1}{code:.40}", pickle.text(byte_order)?))
 }
 
@@ -47,21 +46,24 @@ pub(super) fn array(pickle: &Pickle, object: &Object) -> Option<Result<Array>> {
         return None;
     }
     let state = object.state.map_or(&[][..], |state| pickle.sequence(state));
-    let (shape, dtype, is_fortran, data) = match (function, arguments, state) {
-        ("scalar", &[dtype, data], _) => (Ok(Vec::new()), dtype, false, data),
-        ("_reconstruct", _, &[_version, shape, dtype, is_fortran, data]) => (
-            pickle.sizes(shape),
-            dtype,
-            matches!(pickle.nodes[is_fortran], Node::Bool(true) | Node::Int(1)),
-            data,
-        ),
-        ("_frombuffer", &[data, dtype, shape, order], _) => {
-            (pickle.sizes(shape), dtype, pickle.text(order) == Some("F"), data)
-        }
-        _ => return None,
-    };
-    Some(shape.and_then(|shape| {
+    let array = |shape: Result<Vec<usize>>, dtype, is_fortran, data| {
+        let shape = shape?;
         let descriptor = descriptor(pickle, dtype).ok_or_else(damaged)?;
         Ok(Array { description: Description { descriptor, shape, is_fortran }, data })
-    }))
+    };
+    match (function, arguments, state) {
+        ("scalar", &[dtype, data], _) => {
+            let is_fortran = false;
+            Some(array(Ok(Vec::new()), dtype, is_fortran, data))
+        }
+        ("_reconstruct", _, &[_version, shape, dtype, is_fortran, data]) => {
+            let is_fortran = matches!(pickle.nodes[is_fortran], Node::Bool(true) | Node::Int(1));
+            Some(array(pickle.sizes(shape), dtype, is_fortran, data))
+        }
+        ("_frombuffer", &[data, dtype, shape, order], _) => {
+            let is_fortran = pickle.text(order) == Some("F");
+            Some(array(pickle.sizes(shape), dtype, is_fortran, data))
+        }
+        _ => None,
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::opcode::*;
 use crate::error::{Error, Result, bail, error};
+use crate::format::raw::little_endian;
 use crate::tensor::MAX_RANK;
 
 const MAX_NODES: usize = 4_000_000;
@@ -30,6 +31,7 @@ pub(super) enum Node<'a> {
         module: &'a str,
         name: &'a str,
     },
+    /// A reference to something outside the pickle. In PyTorch, that is a storage.
     Persistent(Id),
     Object(Box<Object>),
 }
@@ -39,8 +41,11 @@ pub(super) enum Node<'a> {
 pub(super) struct Object {
     pub callee: Id,
     pub arguments: Id,
+    /// Keys and values that were set, alternating.
     pub items: Vec<Id>,
+    /// What was appended.
     pub elements: Vec<Id>,
+    /// What `__setstate__` would have got: as a rule, a dict of attributes.
     pub state: Option<Id>,
 }
 
@@ -59,13 +64,19 @@ impl<'a> Pickle<'a> {
     }
 
     /// The module and the name of a class or a function. Anything else has empty ones.
-    pub fn global(&self, id: Id) -> (&'a str, &'a str) {
+    fn global(&self, id: Id) -> (&'a str, &'a str) {
         match self.nodes[id] {
             // Protocol 2 uses Python 2's name for this module.
             Node::Global { module: "__builtin__", name } => ("builtins", name),
             Node::Global { module, name } => (module, name),
             _ => ("", ""),
         }
+    }
+
+    /// As [`Self::global`], without the module.
+    pub fn global_name(&self, id: Id) -> &'a str {
+        let (_module, name) = self.global(id);
+        name
     }
 
     pub fn text(&self, id: Id) -> Option<&'a str> {
@@ -120,7 +131,7 @@ impl<'a> Machine<'a> {
     }
 
     fn unsigned(&mut self, size: usize) -> Result<u64> {
-        Ok(self.take(size)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+        self.take(size).map(little_endian)
     }
 
     /// Bytes that follow their own length, which takes `size` bytes.
@@ -192,6 +203,7 @@ impl<'a> Machine<'a> {
             INT | LONG => self.line()?.trim_end_matches('L').parse().map_or(Node::HugeInt, Node::Int),
             LONG1 => self.long(1)?,
             LONG4 => self.long(4)?,
+            // Unlike the integers, a float is big-endian.
             BINFLOAT => Node::Float(f64::from_bits(self.unsigned(8)?.swap_bytes())),
             SHORT_BINSTRING | SHORT_BINUNICODE => self.string(1)?,
             BINSTRING | BINUNICODE => self.string(4)?,

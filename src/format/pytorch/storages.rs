@@ -65,28 +65,31 @@ impl<'a> Storages<'a> {
     /// A storage that was saved on its own, as a flat tensor.
     pub fn whole(&mut self, pickle: &Pickle, id: Id) -> Result<Tensor<'static>> {
         let (class, item) = self.find(pickle, id)?;
-        let dtype = element_type(pickle.global(class).1)?;
+        let dtype = element_type(pickle.global_name(class))?;
         let view = View { offset: 0, shape: vec![item.len as usize / dtype.size()], strides: vec![1] };
         self.viewed(item, dtype, view)
     }
 
     /// What one of `torch._utils`' rebuilding functions would return.
     pub fn tensor(&mut self, pickle: &Pickle, function: &str, arguments: &[Id]) -> Result<Tensor<'static>> {
+        // The storage, offset, shape, strides, `requires_grad` and hooks come first in every version.
+        const COMMON_ARGUMENTS: usize = 6;
+        let extra = arguments.get(COMMON_ARGUMENTS..).unwrap_or_default();
         let (dtype, flags) = match function {
-            "_rebuild_tensor" | "_rebuild_tensor_v2" => (None, arguments.get(6)),
-            "_rebuild_tensor_v3" => (arguments.get(6), arguments.get(7)),
+            "_rebuild_tensor" | "_rebuild_tensor_v2" => (None, extra.first()),
+            "_rebuild_tensor_v3" => (extra.first(), extra.get(1)),
             "_rebuild_qtensor" => bail!("a quantised tensor; save its .int_repr() or its .dequantize()"),
             _ => bail!(
                 "a sparse, nested or device tensor; save it dense and on the CPU, as t.to_dense().cpu()"
             ),
         };
-        if flags.is_some_and(|&flags| matches!(&pickle.nodes[flags], Node::Dict(flags) if !flags.is_empty()))
-        {
+        let has_entries = |&id: &Id| matches!(&pickle.nodes[id], Node::Dict(items) if !items.is_empty());
+        if flags.is_some_and(has_entries) {
             bail!("a lazily negated or conjugated view; save its .clone()");
         }
         let &[storage, offset, shape, strides, ..] = arguments else { return Err(malformed()) };
         let (class, item) = self.find(pickle, storage)?;
-        let type_name = pickle.global(*dtype.unwrap_or(&class)).1;
+        let type_name = pickle.global_name(*dtype.unwrap_or(&class));
         let view = View {
             offset: pickle.size(offset)?,
             shape: pickle.sizes(shape)?,

@@ -18,6 +18,8 @@ use crate::text::{counted, joined};
 const MAX_NESTING: usize = 64;
 /// Shared references can make a small pickle describe a vast tree.
 const MAX_VISITS: usize = 4_000_000;
+/// The numbers in lists have a limit of their own, since they cost less than other entries.
+const MAX_LIST_VISITS: usize = 16_000_000;
 const MAX_SKIPPED_NAMES: usize = 10_000;
 /// A whole module keeps its tensors under these; without them, its names match its state dict's.
 const MODULE_FIELDS: [&str; 3] = ["_modules", "_parameters", "_buffers"];
@@ -62,7 +64,7 @@ impl<'a> Walker<'a> {
             storages,
             spill,
             contents,
-            lists: Lists { pickle, visits_left: 4 * MAX_VISITS },
+            lists: Lists { pickle, visits_left: MAX_LIST_VISITS },
             array_data: HashMap::new(),
             visits: 0,
             ancestors: Vec::new(),
@@ -95,9 +97,14 @@ impl<'a> Walker<'a> {
         joined(self.path.iter().filter(|part| !MODULE_FIELDS.contains(&part.as_str())), ".")
     }
 
-    fn add(&mut self, tensor: Result<Stored>, optional: bool) -> Result<()> {
+    fn add(&mut self, tensor: Result<Stored>) -> Result<()> {
         let member = Member::of(self.file, &self.name(), tensor);
-        self.contents.push(Member { optional: optional || self.is_among_extras, ..member })
+        self.contents.push(Member { optional: self.is_among_extras, ..member })
+    }
+
+    /// Adds a value that is compared only where both sides have it.
+    fn add_optional(&mut self, tensor: Result<Stored>) -> Result<()> {
+        self.visit_extras(|walker| walker.add(tensor))
     }
 
     fn leave_out(&mut self, why: &str) {
@@ -126,7 +133,10 @@ impl<'a> Walker<'a> {
         // A branch without numbers is reported once, by its own name.
         if self.finds() == finds_before && skipped_before < MAX_SKIPPED_NAMES {
             self.skipped.truncate(skipped_before);
-            self.skipped.extend(Some(self.name()).filter(|name| !name.is_empty()));
+            let name = self.name();
+            if !name.is_empty() {
+                self.skipped.push(name);
+            }
         }
         Ok(())
     }
@@ -145,10 +155,11 @@ impl<'a> Walker<'a> {
             Node::Object(object) => self.visit_object(object)?,
             Node::Persistent(_) => {
                 let tensor = self.storages.whole(self.pickle, id);
-                self.add(tensor.map(Stored::Typed), true)?;
+                self.add_optional(tensor.map(Stored::Typed))?;
             }
             Node::Bytes([_, ..]) => self.leave_out("bytes"),
             Node::HugeInt => self.leave_out("an integer of more than 128 bits"),
+            // `visit_numbers` takes every number until it runs out of visits.
             Node::Bool(_) | Node::Int(_) | Node::Float(_) => {
                 bail!("its lists are past the limit of 16,000,000 numbers")
             }
@@ -169,7 +180,7 @@ impl<'a> Walker<'a> {
         }
         let mut numbers = NumberList::new(self.spill);
         let mut outcome = Ok(());
-        // The first walk has paid for this one.
+        // The check above has already counted these visits against the limit.
         Lists { pickle: self.pickle, visits_left: usize::MAX }.all(id, &shape, &mut |value| {
             outcome = numbers.push(value);
             outcome.is_ok()
@@ -178,14 +189,14 @@ impl<'a> Walker<'a> {
         if numbers.lost_digits {
             self.leave_out(LOST_DIGITS);
         }
-        self.add(numbers.finish(&shape).map(Stored::Typed), true)?;
+        self.add_optional(numbers.finish(&shape).map(Stored::Typed))?;
         Ok(true)
     }
 
     fn visit_array(&mut self, array: Result<Array>) -> Result<()> {
         let array = match array {
             Ok(array) => array,
-            Err(error) => return self.add(Err(error), false),
+            Err(error) => return self.add(Err(error)),
         };
         let description = &array.description;
         if description.holds_strings() {
@@ -200,7 +211,7 @@ impl<'a> Walker<'a> {
         }
         let data = self.array_data(array.data);
         let tensor = data.and_then(|data| description.tensor(Arc::new(data.clone()), 0, data.len()));
-        self.add(tensor, description.shape.is_empty())
+        if description.shape.is_empty() { self.add_optional(tensor) } else { self.add(tensor) }
     }
 
     fn array_data(&mut self, id: Id) -> Result<InputFile> {
@@ -272,7 +283,7 @@ impl<'a> Walker<'a> {
         let (callee, arguments) = self.pickle.call(object);
         match (callee, arguments) {
             (("torch._tensor", "_rebuild_from_type_v2"), &[function, _class, arguments, state]) => {
-                self.visit_tensor(self.pickle.global(function).1, self.pickle.sequence(arguments))?;
+                self.visit_tensor(self.pickle.global_name(function), self.pickle.sequence(arguments))?;
                 self.visit_attributes(state, &[])
             }
             (("torch._utils", function), _) if function.starts_with("_rebuild") => {
@@ -332,7 +343,7 @@ impl<'a> Walker<'a> {
             ) => self.visit(data),
             _ => {
                 let tensor = self.storages.tensor(self.pickle, function, arguments);
-                self.add(tensor.map(Stored::Typed), false)
+                self.add(tensor.map(Stored::Typed))
             }
         }
     }

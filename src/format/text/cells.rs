@@ -87,6 +87,15 @@ impl Separator {
         }
     }
 
+    /// As [`Self::cells`], without a last cell that the lookahead may have cut short.
+    fn whole_cells(self, line: &[u8]) -> Vec<&[u8]> {
+        let mut cells = self.cells(line);
+        if line.len() == LOOKAHEAD {
+            cells.pop();
+        }
+        cells
+    }
+
     /// `text` with a point for its decimal comma, if it has one.
     pub fn with_decimal_point(self, text: &[u8]) -> Option<Vec<u8>> {
         let commas = text.iter().filter(|&&byte| byte == b',').count();
@@ -104,11 +113,7 @@ impl Separator {
         let mut best = None;
         let mut most_numbers = 0;
         for separator in Self::ALL {
-            let mut cells = separator.cells(line);
-            if line.len() == LOOKAHEAD {
-                // The lookahead has cut it short.
-                cells.pop();
-            }
+            let mut cells = separator.whole_cells(line);
             cells.retain(|cell| !cell.is_empty());
             let numbers = cells.iter().filter(|cell| separator.is_number(cell)).count();
             if numbers == cells.len() && numbers > 0 {
@@ -126,12 +131,10 @@ impl Separator {
 /// Whether `line` is the header that pandas writes over an index and unnamed columns: `,0,1,2`.
 pub(super) fn is_numbered_header(line: &[u8]) -> bool {
     Separator::ALL.into_iter().any(|separator| {
-        let mut cells = separator.cells(line);
-        if line.len() == LOOKAHEAD {
-            cells.pop();
-        }
+        let cells = separator.whole_cells(line);
+        let Some((corner, names)) = cells.split_first() else { return false };
         let is_its_place = |(place, cell): (usize, &&[u8])| *cell == place.to_string().as_bytes();
-        matches!(cells.split_first(), Some((&[], names @ [_, ..])) if names.iter().enumerate().all(is_its_place))
+        corner.is_empty() && !names.is_empty() && names.iter().enumerate().all(is_its_place)
     })
 }
 

@@ -17,7 +17,9 @@ const MAX_TITLES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Document {
+    /// Each with its label, which may be empty.
     values: Vec<(String, Node)>,
+    /// How many have been parsed, for the limit on them.
     nodes: usize,
     pub titles: Vec<Title>,
     pub has_index: bool,
@@ -92,6 +94,7 @@ impl Document {
     /// The one value, or else all of them: under their labels if these tell them apart, or in a list.
     pub fn take_root(&mut self) -> Result<Node> {
         let mut values = std::mem::take(&mut self.values);
+        // A missing label counts as a repeated one.
         let mut labels = HashSet::from([""]);
         Ok(match values.len() {
             0 if self.titles.is_empty() => bail!("the text holds no numbers; did its writer finish?"),

@@ -6,6 +6,9 @@ use super::scanner::{LOOKAHEAD, is_line_end};
 /// As deep as any array or JSON goes, with a call around each level.
 pub(super) const MAX_NESTING: usize = 128;
 
+/// More spaces than NumPy ever puts between the parts of a complex number.
+const MAX_PADDING: usize = 255;
+
 pub(super) fn closer_of(opener: u8) -> Option<u8> {
     match opener {
         b'[' => Some(b']'),
@@ -40,7 +43,7 @@ pub(super) fn number_text(text: &[u8]) -> &[u8] {
             return &text[..first.len() + inner.len() + 2];
         }
     }
-    let padding = rest.iter().take(u8::MAX.into()).take_while(|&&byte| byte == b' ').count();
+    let padding = rest.iter().take(MAX_PADDING).take_while(|&&byte| byte == b' ').count();
     match word(&rest[padding..]) {
         imaginary @ [b'+' | b'-', .., b'j'] if !first.is_empty() && !first.ends_with(b"j") => {
             &text[..first.len() + padding + imaginary.len()]
@@ -132,10 +135,10 @@ pub(super) fn start(text: &[u8]) -> Option<Start> {
         return Some(Start { offset: 0, label: String::new() });
     }
     let line = text.iter().take(LOOKAHEAD).take_while(|&&byte| !is_line_end(byte));
-    let offset =
-        line.enumerate().filter(|(_, byte)| b"=:".contains(byte)).map(|(at, _)| at + 1).find(|&offset| {
-            let rest = text[offset..].trim_ascii_start();
-            is_bracketed(rest) && holds_data(rest)
-        })?;
+    let mut after_signs = line.enumerate().filter(|(_, byte)| b"=:".contains(byte)).map(|(at, _)| at + 1);
+    let offset = after_signs.find(|&offset| {
+        let rest = text[offset..].trim_ascii_start();
+        is_bracketed(rest) && holds_data(rest)
+    })?;
     Some(Start { offset, label: label(&text[..offset]) })
 }

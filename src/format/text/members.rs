@@ -21,11 +21,14 @@ struct Gatherer<'a> {
 }
 
 impl Gatherer<'_> {
-    fn add_array(&mut self, array: Array, optional: bool) -> Result<()> {
+    fn add_array(&mut self, array: Array) -> Result<()> {
         let name = self.path.join(".");
         if array.lost_digits {
             self.contents.leave_out(self.file, &name, LOST_DIGITS);
         }
+        // A single number or an empty list is more often a setting than a tensor.
+        let tensor = &array.printed.tensor;
+        let optional = tensor.shape().is_empty() || tensor.len() == 0;
         self.contents.push(Member { optional, ..Member::new(name, Ok(Stored::Text(array.printed))) })
     }
 
@@ -38,16 +41,13 @@ impl Gatherer<'_> {
 
     fn add(&mut self, node: Node) -> Result<()> {
         match node {
-            Node::Array(array) => {
-                let is_empty = array.printed.tensor.len() == 0;
-                self.add_array(*array, is_empty)?;
-            }
+            Node::Array(array) => self.add_array(*array)?,
             Node::Number(number) => {
                 self.bare_numbers += 1;
                 if self.bare_numbers <= MAX_BARE_NUMBERS {
                     let mut scalar = ArrayBuilder::new(self.spill);
                     scalar.push(number)?;
-                    self.add_array(scalar.finish(&[])?, true)?;
+                    self.add_array(scalar.finish(&[])?)?;
                 }
             }
             Node::String(text) => {

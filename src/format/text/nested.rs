@@ -58,7 +58,7 @@ impl<'a, 'b> Parser<'a, 'b> {
         let ahead = self.scanner.ahead();
         match (ahead, lookahead::word(ahead)) {
             ([], _) => self.scanner.error("the text ends inside brackets; was it cut short?"),
-            ([b',', ..], _) | (_, b"null" | b"None") => self.scanner.error(number::complaint(b"")),
+            ([b',', ..], _) | (_, b"null" | b"None") => self.scanner.error(number::MISSING),
             (_, []) => self.scanner.error(number::complaint(self.scanner.rest_of_line())),
             (_, word) => self.scanner.error(number::complaint(word)),
         }
@@ -125,9 +125,8 @@ impl<'a, 'b> Parser<'a, 'b> {
         let ahead = self.scanner.ahead();
         let text = lookahead::number_text(ahead);
         if number::is_zero_padded(text) {
-            return Err(self
-                .scanner
-                .error(format_args!("{} is octal in C; drop its leading zero", quoted(text))));
+            let problem = format!("{} is octal in C; drop its leading zero", quoted(text));
+            return Err(self.scanner.error(problem));
         }
         let found = number::parse(text).map(|number| (number, text.len()));
         let Some((number, len)) = found.or_else(|| lookahead::quoted_number(ahead)) else {
@@ -210,9 +209,8 @@ impl<'a, 'b> Parser<'a, 'b> {
             Some(quote @ (b'"' | b'\'')) => match self.string(quote)? {
                 Node::String(key) => key,
                 _ => {
-                    return Err(self
-                        .scanner
-                        .error(format_args!("a key is past the limit of {MAX_KEPT_STRING_BYTES} bytes")));
+                    let problem = format!("a key is past the limit of {MAX_KEPT_STRING_BYTES} bytes");
+                    return Err(self.scanner.error(problem));
                 }
             },
             _ => self.word()?,

@@ -7,6 +7,8 @@ use crate::tensor::Value;
 const SUFFIXES: [&str; 12] = ["bf16", "f16", "f32", "f64", "ull", "llu", "ul", "lu", "ll", "u", "l", "f"];
 /// No writer spells a number with more, even the 767 digits that an f64 can have exactly.
 const MAX_NUMBER_BYTES: usize = 2048;
+/// The complaint about an empty cell or element.
+pub(super) const MISSING: &str = "a value is missing; write nan for it, if that is what it means";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Number {
@@ -39,12 +41,11 @@ pub(super) fn is_zero_padded(word: &[u8]) -> bool {
 /// Why `word` cannot stand among numbers, and what to do.
 pub(super) fn complaint(word: &[u8]) -> String {
     match word {
-        [] => "a value is missing; write nan for it, if that is what it means".into(),
-        b"..." | b"...," => {
+        [] => MISSING.into(),
+        _ if word.windows(3).any(|bytes| bytes == b"...") => {
             "`...` stands for elements that were not printed; save the array with np.save or torch.save"
                 .into()
         }
-        _ if word.windows(3).any(|bytes| bytes == b"...") => complaint(b"..."),
         _ => {
             format!("{} is not a number; remove it, or put # before a line that holds no data", quoted(word))
         }

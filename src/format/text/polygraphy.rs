@@ -14,7 +14,8 @@ use crate::format::spill::{Spill, Spool};
 use crate::format::{archive, npy};
 use crate::tensor::InputFile;
 
-const CLASS: &str = "polygraphy_class";
+/// The key that marks an object as one that Polygraphy encoded.
+pub(super) const CLASS: &str = "polygraphy_class";
 
 fn damaged() -> Error {
     error!(
@@ -66,7 +67,10 @@ fn iterations(root: &Node) -> Result<Vec<Iteration<'_>>> {
 /// Whether `root` is saved outputs, or saved inputs: a list of dicts of arrays.
 pub(super) fn recognises(root: &Node) -> bool {
     let is_encoded = |node: &Node| node.get(CLASS).is_some();
-    let holds_encoded = |node: &Node| matches!(node, Node::Object(entries) if entries.iter().any(|(_, node)| is_encoded(node)));
+    let holds_encoded = |node: &Node| match node {
+        Node::Object(entries) => entries.iter().any(|(_, node)| is_encoded(node)),
+        _ => false,
+    };
     match root {
         Node::List(list) => list.first().is_some_and(|first| is_encoded(first) || holds_encoded(first)),
         _ => is_encoded(root) || holds_encoded(root),
@@ -101,8 +105,8 @@ pub(super) fn read(file: &InputFile, root: &Node, spill: &Arc<Spill>) -> Result<
     for Iteration { run, tensors } in &iterations {
         let run = (iterations.len() > 1).then_some(run);
         for (name, node) in tensors.iter().filter(|(name, _)| name != CLASS) {
-            contents
-                .push(Member { run: run.cloned(), ..Member::of(file, name, tensor(file, node, spill)) })?;
+            let member = Member::of(file, name, tensor(file, node, spill));
+            contents.push(Member { run: run.cloned(), ..member })?;
         }
     }
     Ok(contents)

@@ -58,7 +58,7 @@ pub(in crate::format) fn looks_like_numbers(file: &InputFile) -> Result<bool> {
     // A title may be in another encoding, but bytes that are mostly not ASCII are data.
     let is_mostly_ascii = 4 * text.chars().filter(char::is_ascii).count() > 3 * text.chars().count();
     let mut words = text.split(|c: char| c.is_whitespace() || "\u{feff},;:=|\"[]{}()".contains(c));
-    let has_number = words.any(|word| number::parse(word.as_bytes()).is_some() || word == "polygraphy_class");
+    let has_number = words.any(|word| number::parse(word.as_bytes()).is_some() || word == polygraphy::CLASS);
     Ok(is_mostly_ascii && has_number && !text.bytes().any(is_binary))
 }
 
@@ -66,6 +66,18 @@ pub(in crate::format) fn looks_like_numbers(file: &InputFile) -> Result<bool> {
 fn states_a_number(line: &[u8]) -> bool {
     let mut values = line.split(|byte| b":=".contains(byte)).skip(1);
     values.any(|value| number::parse(lookahead::word(value.trim_ascii_start())).is_some())
+}
+
+/// Notes what was skipped around the numbers. A title that gives a value counts as left out.
+fn note_titles(document: &Document, file: &InputFile, contents: &mut Contents) {
+    for title in document.titles.iter().filter(|title| states_a_number(&title.text)) {
+        contents.leave_out(file, "", format_args!("line {}, {}", title.line, quoted(&title.text)));
+    }
+    let mut skipped: Vec<_> = document.titles.iter().map(|title| quoted(&title.text)).collect();
+    if document.has_index {
+        skipped.push("the first column, which counts the rows".into());
+    }
+    contents.note_skipped(file.path(), "titles and headers (numbers pair by position)", &skipped);
 }
 
 /// A file whose data is damaged gives one member, which holds the error. Other text is an error itself.
@@ -95,13 +107,6 @@ pub(in crate::format) fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Co
         None if polygraphy::recognises(&root) => polygraphy::read(file, &root, spill)?,
         None => members::gather(file, root, spill)?,
     };
-    let mut skipped: Vec<_> = document.titles.iter().map(|title| quoted(&title.text)).collect();
-    for title in document.titles.iter().filter(|title| states_a_number(&title.text)) {
-        contents.leave_out(file, "", format_args!("line {}, {}", title.line, quoted(&title.text)));
-    }
-    if document.has_index {
-        skipped.push("the first column, which counts the rows".into());
-    }
-    contents.note_skipped(file.path(), "titles and headers (numbers pair by position)", &skipped);
+    note_titles(&document, file, &mut contents);
     Ok(contents)
 }

@@ -29,7 +29,7 @@ pub(super) fn is_line_end(byte: u8) -> bool {
 
 /// The start of `text`, between backticks, for a message.
 pub(super) fn quoted(text: &[u8]) -> String {
-    let start = String::from_utf8_lossy(&text[..text.len().min(4 * QUOTED_CHARS)]);
+    let start = String::from_utf8_lossy(&text[..text.len().min(size_of::<char>() * QUOTED_CHARS)]);
     let more = if start.chars().count() > QUOTED_CHARS { "…" } else { "" };
     format!("`{start:.QUOTED_CHARS$}{more}`")
 }

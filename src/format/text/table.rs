@@ -50,6 +50,7 @@ pub(super) struct Table<'a, 'b> {
     commas: Commas,
 }
 
+/// Whether `cell` is like `12,345`: up to three digits, a comma, and exactly three more.
 fn might_group_thousands(cell: &[u8]) -> bool {
     let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
     let fits = |at: usize| (1..=3).contains(&at) && unsigned.len() == at + 4 && unsigned[0] != b'0';
@@ -99,7 +100,7 @@ impl<'a, 'b> Table<'a, 'b> {
         self.scanner.skip_while(|byte| self.separator.is_padding(byte))
     }
 
-    /// Reads the cell at the scanner, which is the `column`th of its row. Gives whether a separator follows.
+    /// Reads the cell at the scanner, which is in `column`. Gives its number, and whether a separator follows.
     fn read_cell(&mut self, column: usize) -> Result<(Number, bool)> {
         let line = self.scanner.line();
         let cell = self.separator.first_cell(self.scanner.ahead());
@@ -168,7 +169,7 @@ impl<'a, 'b> Table<'a, 'b> {
             if !self.is_at_row_end() {
                 let starts_empty = self.separator.first_cell(self.scanner.ahead()).text.is_empty();
                 if !starts_empty || !is_empty_line(self.scanner.rest_of_line()) {
-                    return empty_cells.map_or(Ok(true), |line| Err(error_at(line, number::complaint(b""))));
+                    return empty_cells.map_or(Ok(true), |line| Err(error_at(line, number::MISSING)));
                 }
                 empty_cells.get_or_insert(self.scanner.line());
             }
@@ -179,11 +180,11 @@ impl<'a, 'b> Table<'a, 'b> {
     fn check_commas(&self, width: usize) -> Result<()> {
         let Commas { point, doubtful, decimal, split_number } = self.commas;
         let advice = "save the numbers with decimal points and without separators for thousands";
-        if let Some(line) = doubtful.filter(|_| decimal.is_none()).or(point.and(doubtful.or(decimal))) {
-            return Err(error_at(
-                line,
-                format_args!("a comma may be a decimal comma or group thousands; {advice}"),
-            ));
+        let unsettled = doubtful.filter(|_| decimal.is_none());
+        let beside_points = point.and(doubtful.or(decimal));
+        if let Some(line) = unsettled.or(beside_points) {
+            let problem = "a comma may be a decimal comma or group thousands";
+            return Err(error_at(line, format_args!("{problem}; {advice}")));
         }
         let may_be_one_column =
             self.separator == Separator::Comma && width == 2 && self.array.holds_integers();
@@ -199,11 +200,12 @@ impl<'a, 'b> Table<'a, 'b> {
         let first_line = quoted(self.scanner.rest_of_line());
         let first = self.read_row()?;
         let width = first.numbers;
-        self.check_titles(titles, width + usize::from(self.has_index))?;
+        let columns = width + usize::from(self.has_index);
+        self.check_titles(titles, columns)?;
         let names = titles.last().map_or(0, |header| self.separator.cells(&header.text).len());
-        if first.ends_with_separator && names == width + usize::from(self.has_index) + 1 {
+        if first.ends_with_separator && names == columns + 1 {
             // The header names a last column, so the separator before it is no mere trailing one.
-            return Err(error_at(first.line, number::complaint(b"")));
+            return Err(error_at(first.line, number::MISSING));
         }
         // A long list that was wrapped over lines may end short. A table may not.
         let may_end_short =
@@ -213,14 +215,10 @@ impl<'a, 'b> Table<'a, 'b> {
             let row = self.read_row()?;
             let ends_short = may_end_short && row.numbers < width && !self.find_row()?;
             if row.numbers != width && !ends_short {
-                let counts = format!(
-                    "{}, but the first row, {first_line}, has {width}",
-                    counted(row.numbers, "number")
-                );
-                return Err(error_at(
-                    row.line,
-                    format_args!("{counts}; is a value missing, or the file cut short?"),
-                ));
+                let count = counted(row.numbers, "number");
+                let problem = format!("{count}, but the first row, {first_line}, has {width}");
+                let question = "is a value missing, or the file cut short?";
+                return Err(error_at(row.line, format_args!("{problem}; {question}")));
             }
             rows += 1;
         }
