@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::companions::Companions;
-use super::decode::{Decoder, Decoding};
+use super::decode::{Decoder, Decoding, Scope};
 use super::fit::Fits;
 use super::mask::{self, Half};
+use super::side::{ACTUAL, EXPECTED, opposite};
 use super::views::Views;
 use super::{
     Decision, Derivation, Obstacle, Operands, Pair, Parameters, Quantisation, Status, hint, resolve_axis,
@@ -18,8 +19,8 @@ use crate::spec::{AxisNames, Criteria, MaskSource, Policy};
 use crate::tensor::{DType, Tensor};
 use crate::text::{bracketed, counted, joined};
 
-const EXPECTED: usize = 0;
-const ACTUAL: usize = 1;
+/// A row of logits is held whole. The largest vocabularies have a few hundred thousand entries.
+const MAX_LOGITS_PER_ROW: usize = 1 << 24;
 
 /// What is the same for every pair of a comparison.
 #[derive(Clone, Default)]
@@ -50,25 +51,18 @@ pub(super) struct Aligner<'f> {
     flags: &'f Alignment,
     pub decoder: Decoder<'f>,
     companions: Companions,
-    /// Whether there is only one name.
-    is_lone: bool,
+    scope: Scope,
     fits: Fits,
     has_found_codes: Cell<bool>,
 }
 
-/// A tensor that lends its type and shape to raw bytes.
-fn template(like: &Tensor) -> Stored {
-    let zero = Tensor::stored(like.dtype(), like.shape(), Arc::new(vec![0; like.dtype().size()]), 0);
-    Stored::Typed(zero.with_strides(vec![0; like.shape().len()]))
-}
-
 impl<'f> Aligner<'f> {
-    pub fn new(flags: &'f Alignment, policy: &Policy, is_lone: bool, spill: &Arc<Spill>) -> Result<Self> {
+    pub fn new(flags: &'f Alignment, policy: &Policy, scope: Scope, spill: &Arc<Spill>) -> Result<Self> {
         Ok(Self {
             flags,
-            decoder: Decoder::new(&flags.decoding, is_lone),
+            decoder: Decoder::new(&flags.decoding, scope),
             companions: Companions::open(policy, &flags.decoding, spill)?,
-            is_lone,
+            scope,
             fits: Fits::default(),
             has_found_codes: Cell::new(false),
         })
@@ -124,16 +118,10 @@ impl<'f> Aligner<'f> {
                     let Some(values) = stored.tensor() else {
                         bail!("{} does not give a dtype and a shape; save the mask as .npy", path.display());
                     };
-                    match [whole, sliced].map(|shape| mask::alignments(values.shape(), shape)) {
-                        [ways, _] if !ways.is_empty() => {
-                            Ok(views.sliced(&mask::spread(values, &ways, whole)?)?)
-                        }
-                        [_, ways] if !ways.is_empty() => Ok(mask::spread(values, &ways, sliced)?),
-                        _ => Err(error!(
-                            "the mask {} fits neither the first nor the last axes of {}",
-                            bracketed(values.shape()),
-                            bracketed(whole)
-                        )),
+                    if let Some(mask) = mask::spread(values, whole)? {
+                        Ok(views.sliced(&mask)?)
+                    } else {
+                        mask::spread(values, sliced)?.ok_or_else(|| mask::misfit(values, whole))
                     }
                 }
             },
@@ -143,6 +131,25 @@ impl<'f> Aligner<'f> {
             mask::require_something(mask)?;
         }
         Ok(mask)
+    }
+
+    /// Decodes a truth or a baseline with the flags of `side`, whose type and shape raw bytes may borrow.
+    fn read_as_side(&self, path: &Path, side: usize, spec: &PairSpec) -> Result<Tensor<'static>> {
+        let names = [spec.names[side], spec.names[opposite(side)]];
+        if self.scope == Scope::Many && self.companions.lacks_all(path, &names) {
+            bail!("{} has no tensor of that name", path.display());
+        }
+        match self.companions.find(path, &names)? {
+            Stored::Typed(tensor) if !tensor.dtype().is_integer() => Ok(tensor),
+            stored => {
+                let like = &spec.sides[side];
+                let lender = Stored::Typed(Tensor::zeros(like.dtype(), like.shape()));
+                let mut sides = [&lender; 2];
+                sides[side] = &stored;
+                let place = path.display().to_string();
+                Ok(self.decoder.read(sides, [&place; 2], &mut Vec::new())?[side].clone())
+            }
+        }
     }
 
     /// A truth, which is stored as expected is, or a baseline, which is stored as actual is. Either may
@@ -155,22 +162,9 @@ impl<'f> Aligner<'f> {
         views: &Views,
         pair: &Pair<'a>,
     ) -> Result<Tensor<'a>> {
-        let names = [spec.names[side], spec.names[1 - side]];
-        if !self.is_lone && self.companions.is_stranger(path, &names) {
-            bail!("{} has no tensor of that name", path.display());
-        }
-        let mut tensor: Tensor<'a> = match self.companions.find(path, &names)? {
-            Stored::Typed(tensor) if !tensor.dtype().is_integer() => tensor,
-            stored => {
-                let lender = template(&spec.sides[side]);
-                let mut sides = [&lender; 2];
-                sides[side] = &stored;
-                let place = path.display().to_string();
-                self.decoder.read(sides, [&place; 2], &mut Vec::new())?[side].clone()
-            }
-        };
+        let mut tensor: Tensor<'a> = self.read_as_side(path, side, spec)?;
         let has_shape_of = |side: usize| tensor.shape() == spec.sides[side].shape();
-        match [side, 1 - side].into_iter().find(|&side| has_shape_of(side)) {
+        match [side, opposite(side)].into_iter().find(|&side| has_shape_of(side)) {
             Some(ACTUAL) => tensor = views.rearranged(&tensor)?,
             Some(_) => {}
             None => bail!(
@@ -179,17 +173,11 @@ impl<'f> Aligner<'f> {
                 bracketed(spec.sides[EXPECTED].shape())
             ),
         }
-        tensor = views.sliced(&tensor)?;
-        if let Some(quantisation) = &pair.quantisation {
-            let holds_codes =
-                quantisation.codes.iter().flatten().any(|codes| codes.dtype() == tensor.dtype());
-            if quantisation.dequantised && (holds_codes || tensor.dtype().is_integer()) {
-                tensor = quantisation.dequantise(&tensor, DType::F64);
-            } else if !quantisation.dequantised && !tensor.dtype().is_integer() {
-                bail!("it holds real values, and both sides hold codes; give it as codes too");
-            }
+        let tensor = views.sliced(&tensor)?;
+        match &pair.quantisation {
+            Some(quantisation) => quantisation.in_units_of_pair(tensor),
+            None => Ok(tensor),
         }
-        Ok(tensor)
     }
 
     fn add_companions<'a>(&self, pair: &mut Pair<'a>, spec: &PairSpec, views: &Views) -> Result<()> {
@@ -253,9 +241,6 @@ impl<'f> Aligner<'f> {
     }
 }
 
-/// A row of logits is held whole. The largest vocabularies have a few hundred thousand entries.
-const MAX_LOGITS_PER_ROW: usize = 1 << 24;
-
 fn logits_axis(axis: isize, pair: &Pair) -> Result<usize> {
     let axis = resolve_axis(axis, pair.shape())?;
     if pair.types().either(|dtype| dtype == DType::Bool || dtype.is_complex()) {
@@ -285,8 +270,8 @@ fn axis_names(names: &AxisNames, pair: &Pair) -> Result<Arc<[String]>> {
 pub(crate) fn pair_of<'a>(mut sides: [Tensor<'a>; 2]) -> Result<Pair<'a>, Box<Obstacle<'a>>> {
     let [expected, actual] = sides.each_ref().map(Tensor::shape);
     if expected != actual {
-        let (shapes, hint) = ([expected, actual].map(bracketed), hint::for_shapes(expected, actual));
-        let reason = format!("the shapes differ: expected {}, actual {}{hint}", shapes[0], shapes[1]);
+        let shapes = format!("expected {}, actual {}", bracketed(expected), bracketed(actual));
+        let reason = format!("the shapes differ: {shapes}{}", hint::for_shapes(expected, actual));
         return Err(Box::new(Obstacle { status: Status::ShapeMismatch, reason, sides: sides.map(Some) }));
     }
     // Devices write booleans as bytes, with 1 or 255 for true.

@@ -10,7 +10,6 @@ use crate::error::{Result, bail};
 use crate::format::{Spill, Stored};
 use crate::spec::Policy;
 
-#[derive(Default)]
 pub(super) struct Companions(HashMap<PathBuf, Input>);
 
 impl Companions {
@@ -41,7 +40,7 @@ impl Companions {
     }
 
     /// Whether the input has none of `names`.
-    pub fn is_stranger(&self, path: &Path, names: &[&str]) -> bool {
+    pub fn lacks_all(&self, path: &Path, names: &[&str]) -> bool {
         self.0.get(path).is_some_and(|input| names.iter().all(|name| input.member(name).is_none()))
     }
 }

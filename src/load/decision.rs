@@ -37,7 +37,14 @@ impl Operator {
 
 impl fmt::Display for Operator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["equal", "not-equal", "greater", "greater-equal", "less", "less-equal"][*self as usize])
+        f.pad(match self {
+            Self::Equal => "equal",
+            Self::NotEqual => "not-equal",
+            Self::Greater => "greater",
+            Self::GreaterEqual => "greater-equal",
+            Self::Less => "less",
+            Self::LessEqual => "less-equal",
+        })
     }
 }
 

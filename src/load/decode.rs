@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::side::{ACTUAL, EXPECTED, opposite};
 use crate::error::{Result, bail};
 use crate::format::{Packing, Printed, Stored, raw};
 use crate::tensor::{DType, Tensor};
@@ -36,16 +37,31 @@ struct Used {
     shape: AtomicBool,
 }
 
+fn require_used(flag: &str, dtype: Option<DType>, used: &AtomicBool) -> Result<()> {
+    if dtype.is_some() && !used.load(Relaxed) {
+        bail!("{flag} applies to raw files, to text and to integers of the same size, and there are none");
+    }
+    Ok(())
+}
+
+/// How many tensors the flags are meant for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    /// Each input holds one tensor.
+    Lone,
+    /// A flag may be meant for only some of them. A dtype flag spares the floats.
+    Many,
+}
+
 pub(super) struct Decoder<'a> {
     flags: &'a Decoding,
-    /// Whether the inputs hold one tensor each. In a container, a dtype flag spares the floats.
-    lone: bool,
+    scope: Scope,
     used: Arc<Used>,
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(flags: &'a Decoding, lone: bool) -> Self {
-        Self { flags, lone, used: Arc::default() }
+    pub fn new(flags: &'a Decoding, scope: Scope) -> Self {
+        Self { flags, scope, used: Arc::default() }
     }
 
     fn dtype_for(&self, side: usize) -> Option<DType> {
@@ -61,30 +77,23 @@ impl<'a> Decoder<'a> {
 
     /// Refuses a flag that made no difference to any tensor.
     pub fn finish(&self) -> Result<()> {
-        let dtype_flags = [
-            (SIDE_DTYPE_FLAGS[0], self.flags.side_dtypes[0], &self.used.side_dtypes[0]),
-            (SIDE_DTYPE_FLAGS[1], self.flags.side_dtypes[1], &self.used.side_dtypes[1]),
-            ("--dtype", self.flags.dtype, &self.used.dtype),
-        ];
-        for (flag, dtype, used) in dtype_flags {
-            if dtype.is_some() && !used.load(Relaxed) {
-                bail!(
-                    "{flag} applies to raw files, to text and to integers of the same size, and there are none"
-                );
-            }
+        for side in [EXPECTED, ACTUAL] {
+            require_used(SIDE_DTYPE_FLAGS[side], self.flags.side_dtypes[side], &self.used.side_dtypes[side])?;
         }
+        require_used("--dtype", self.flags.dtype, &self.used.dtype)?;
         if self.flags.shape.is_some() && !self.used.shape.load(Relaxed) {
             bail!("--shape applies to raw files and to text, and there are none; did you mean --reshape?");
         }
         Ok(())
     }
 
-    /// A tensor with a dtype of its own. `--dtype` reinterprets its integers only if no side needs the flag more.
+    /// A tensor with a dtype of its own. `--dtype` reinterprets its integers only if the other side has a
+    /// dtype too: otherwise the flag is meant for that side.
     fn typed(&self, side: usize, tensor: &Tensor<'static>, are_both_typed: bool) -> Result<Tensor<'static>> {
         let Some(wanted) = self.dtype_for(side) else { return Ok(tensor.clone()) };
         let holds_bits = tensor.dtype().is_integer() && tensor.dtype().size() == wanted.size();
         let applies = match self.flags.side_dtypes[side] {
-            Some(_) => self.lone || holds_bits,
+            Some(_) => self.scope == Scope::Lone || holds_bits,
             None => are_both_typed && holds_bits,
         };
         if !applies && tensor.dtype() != wanted {
@@ -123,7 +132,7 @@ impl<'a> Decoder<'a> {
                         notes.push(format!("{place} is hexadecimal, and was read as the bits of {dtype}"));
                     }
                 }
-                Err(error) if self.lone => return Err(error),
+                Err(error) if self.scope == Scope::Lone => return Err(error),
                 Err(_) => {
                     notes.push(format!("{place} does not fit {dtype}, and was read as {}", tensor.dtype()))
                 }
@@ -135,7 +144,7 @@ impl<'a> Decoder<'a> {
                     tensor = reshaped;
                     self.used.shape.store(true, Relaxed);
                 }
-                Err(error) if self.lone => return Err(error.about("--shape")),
+                Err(error) if self.scope == Scope::Lone => return Err(error.about("--shape")),
                 Err(_) => {}
             }
         }
@@ -150,10 +159,10 @@ impl<'a> Decoder<'a> {
         places: [&str; 2],
         notes: &mut Vec<String>,
     ) -> Result<()> {
-        for side in [1, 0] {
+        for side in [ACTUAL, EXPECTED] {
             let is_flat_text = matches!(stored[side], Stored::Text(_)) && sides[side].shape().len() <= 1;
-            let shape = sides[1 - side].shape().to_vec();
-            if is_flat_text && sides[0].len() == sides[1].len() && sides[side].shape() != shape {
+            let shape = sides[opposite(side)].shape().to_vec();
+            if is_flat_text && sides[EXPECTED].len() == sides[ACTUAL].len() && sides[side].shape() != shape {
                 sides[side] = sides[side].reshaped(&shape)?;
                 notes.push(format!(
                     "{} was read as {}, borrowing the other side's shape",
@@ -165,6 +174,12 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
+    /// Raw bytes may borrow from the other side, so a raw side that knows its dtype goes first.
+    fn order_for_raw(&self, expected: &Stored) -> [usize; 2] {
+        let is_named = matches!(expected, Stored::Raw(file) if raw::named_dtype(file).is_some());
+        if self.dtype_for(EXPECTED).is_some() || is_named { [EXPECTED, ACTUAL] } else { [ACTUAL, EXPECTED] }
+    }
+
     /// `places` say where each side came from.
     pub fn read(
         &self,
@@ -174,7 +189,7 @@ impl<'a> Decoder<'a> {
     ) -> Result<[Tensor<'static>; 2]> {
         let are_both_typed = stored.iter().all(|stored| matches!(stored, Stored::Typed(_)));
         let mut sides = [None, None];
-        for side in [0, 1] {
+        for side in [EXPECTED, ACTUAL] {
             let tensor = match stored[side] {
                 Stored::Typed(tensor) => self.typed(side, tensor, are_both_typed),
                 Stored::Untyped(tensor) => self.untyped(side, tensor),
@@ -183,13 +198,11 @@ impl<'a> Decoder<'a> {
             };
             sides[side] = Some(tensor.map_err(|error| error.about(places[side]))?);
         }
-        // Raw bytes may borrow from the other side, so a raw side that knows its dtype goes first.
-        let is_named = matches!(stored[0], Stored::Raw(file) if raw::named_dtype(file).is_some());
-        for side in if self.dtype_for(0).is_some() || is_named { [0, 1] } else { [1, 0] } {
+        for side in self.order_for_raw(stored[EXPECTED]) {
             if let Stored::Raw(file) = stored[side] {
                 self.mark_dtype_used(side);
                 self.used.shape.store(true, Relaxed);
-                let other = sides[1 - side].as_ref();
+                let other = sides[opposite(side)].as_ref();
                 let (tensor, note) =
                     raw::read(file, self.dtype_for(side), self.flags.shape.as_deref(), other)?;
                 sides[side] = Some(tensor);
@@ -210,7 +223,10 @@ impl<'a> Decoder<'a> {
     ) -> Result<[Tensor<'static>; 2]> {
         match stored {
             [Stored::Typed(expected), Stored::Typed(actual)] => Ok([expected.clone(), actual.clone()]),
-            _ => Self { flags: self.flags, lone: false, used: self.used.clone() }.read(stored, places, notes),
+            _ => {
+                let lenient = Self { flags: self.flags, scope: Scope::Many, used: self.used.clone() };
+                lenient.read(stored, places, notes)
+            }
         }
     }
 

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::align::{Aligned, Aligner, PairSpec, pair_of};
+use super::decode::Scope;
 use super::input::Input;
 use super::pairing::{self, Counterpart};
+use super::side::{ACTUAL, EXPECTED};
 use super::{Alignment, Collection, Comparison, Entry, Obstacle, Selection, Status, review};
 use crate::error::{Result, bail};
 use crate::format::{Member, Role, Spill, Stored, some_of};
@@ -49,9 +51,9 @@ struct Request<'a> {
 }
 
 fn missing(request: &Request, wanted: Option<&str>) -> Box<Obstacle<'static>> {
-    let lacking = usize::from(request.members[0].is_some());
-    let mut reason =
-        format!("missing from {} ({})", ["expected", "actual"][lacking], request.sides[lacking].label);
+    let (side, name) =
+        if request.members[EXPECTED].is_none() { (EXPECTED, "expected") } else { (ACTUAL, "actual") };
+    let mut reason = format!("missing from {name} ({})", request.sides[side].label);
     if let Some(wanted) = wanted {
         reason += &format!(", which has no `{wanted}`");
     }
@@ -87,24 +89,58 @@ fn per_row(
     Ok(Aligned { pair, decision: None })
 }
 
-/// Whether each input holds one tensor at most. One that is unnamed cannot stand beside several.
-fn are_lone(inputs: &[&Input]) -> Result<bool> {
-    let Some(many) = inputs.iter().find(|input| input.tensors().nth(1).is_some()) else { return Ok(true) };
+/// Whether some input holds several tensors. One that is unnamed cannot stand beside several.
+fn scope_of(inputs: &[&Input]) -> Result<Scope> {
+    let Some(many) = inputs.iter().find(|input| input.tensor_count() > 1) else { return Ok(Scope::Lone) };
     if let Some(bare) = inputs.iter().find(|input| input.members().len() == 1 && input.member("").is_some()) {
         let label = &many.label;
         let first = many.tensors().next().map_or("NAME", |member| &member.name);
         bail!("{} is one tensor, but {label} holds several; pick one, as in {label}:{first}", bare.label);
     }
-    Ok(false)
+    Ok(Scope::Many)
 }
 
 /// Every name, in the order of the first input that keeps one. The first input is expected.
 fn names_in_order<'a>(inputs: &[&'a Input]) -> Vec<&'a str> {
+    // An input with under half of expected's tensors would leave most of them out of order.
     let is_leader =
         |input: &&&Input| input.is_ordered() && input.members().len() >= inputs[0].members().len() / 2;
     let members = inputs.iter().find(is_leader).into_iter().chain(inputs).flat_map(|input| input.members());
     let mut seen = HashSet::new();
     members.map(|member| member.name.as_str()).filter(|&name| seen.insert(name)).collect()
+}
+
+/// The names of the values that only accompany the tensors, in every input that has them.
+fn aside_names<'a>(inputs: &[&'a Input]) -> Vec<&'a str> {
+    let is_aside_in = |input: &Input, name| input.member(name).is_none_or(|member| input.is_aside(member));
+    let mut names = names_in_order(inputs);
+    names.retain(|&name| inputs.iter().all(|input| is_aside_in(input, name)));
+    names
+}
+
+/// One bad run among several is reported in its place. Without expected or any good run, there is nothing
+/// to show.
+fn require_readable(references: &[Input], files: &[Vec<Input>]) -> Result<()> {
+    let has_good_run = files.iter().flatten().any(|run| run.contents.is_ok());
+    let first_bad_run = files.iter().flatten().next().filter(|_| !has_good_run);
+    for input in references.iter().chain(first_bad_run) {
+        input.contents.as_ref().map_err(Clone::clone)?;
+    }
+    Ok(())
+}
+
+/// Where expected holds several runs, each meets one run of actual.
+fn require_as_many_runs(expected: &Path, references: &[Input], actual: &Path, runs: &[Input]) -> Result<()> {
+    if references.len() > 1 && runs.len() != references.len() && runs[0].contents.is_ok() {
+        bail!(
+            "{} holds {}, and {} holds {}; save as many of each, or pick a runner with FILE:RUNNER",
+            expected.display(),
+            counted(references.len(), "run"),
+            actual.display(),
+            counted(runs.len(), "run")
+        );
+    }
+    Ok(())
 }
 
 impl Loader<'_> {
@@ -116,7 +152,9 @@ impl Loader<'_> {
     ) -> Result<Aligned<'static>, Box<Obstacle<'static>>> {
         for (input, member) in request.sides.iter().zip(request.members) {
             input.contents.as_ref().map_err(Clone::clone)?;
-            member.map(|member| member.tensor.as_ref().map_err(Clone::clone)).transpose()?;
+            if let Some(Member { tensor: Err(error), .. }) = member {
+                return Err(error.clone().into());
+            }
         }
         let criteria = self.policy.criteria(request.name, &request.own);
         let [Some(expected), Some(actual)] = request.members else {
@@ -125,22 +163,23 @@ impl Loader<'_> {
         let place = |input: &Input, member: &Member| {
             if request.is_lone { input.label.clone() } else { format!("{}:{}", input.label, member.name) }
         };
-        let places = [place(request.sides[0], expected), place(request.sides[1], actual)];
+        let places = [place(request.sides[EXPECTED], expected), place(request.sides[ACTUAL], actual)];
+        let places = places.each_ref().map(String::as_str);
         let stored = [&expected.tensor.clone()?, &actual.tensor.clone()?];
-        let are_asides = request.sides[0].is_aside(expected) && request.sides[1].is_aside(actual);
+        let are_asides = request.sides[EXPECTED].is_aside(expected) && request.sides[ACTUAL].is_aside(actual);
         if are_asides && !stored.into_iter().any(is_text_array) {
             // Views, masks and scales are meant for the tensors.
-            let sides = aligner.decoder.read_asides(stored, [&places[0], &places[1]], notes)?;
+            let sides = aligner.decoder.read_asides(stored, places, notes)?;
             return Ok(Aligned { pair: pair_of(sides)?, decision: None });
         }
-        let sides = aligner.decoder.read(stored, [&places[0], &places[1]], notes)?;
+        let sides = aligner.decoder.read(stored, places, notes)?;
         let has_role = |role| expected.role == role || actual.role == role;
         if let Some(matrix) = self.alignment.decoding.packed.as_ref().filter(|_| has_role(Role::PerRow)) {
             return per_row(sides, &criteria, &matrix.shape);
         }
         let mut aligned = aligner.align(&PairSpec {
             names: [&expected.name, &actual.name],
-            place: if request.is_lone { &places[1] } else { request.name },
+            place: if request.is_lone { places[ACTUAL] } else { request.name },
             sides,
             criteria,
         })?;
@@ -151,15 +190,15 @@ impl Loader<'_> {
     fn entry(&self, aligner: &Aligner, request: Request, notes: &mut Vec<String>) -> Entry<'static> {
         let mut aligned = self.align(aligner, &request, notes);
         if let Ok(Aligned { pair, .. }) = &mut aligned {
-            pair.layers = request.sides[0].tensor_count();
+            pair.layers = request.sides[EXPECTED].tensor_count();
         }
-        let actual_name =
-            request.members[1].map(|member| if member.name.is_empty() { request.name } else { &member.name });
+        let actual_name = request.members[ACTUAL]
+            .map(|member| if member.name.is_empty() { request.name } else { &member.name });
         Entry {
             actual_name: actual_name.map(Into::into),
             digits: request.members.iter().filter_map(|member| member.as_ref()?.digits).min(),
             own: request.own,
-            ..Entry::aligned(request.name, &request.sides[1].label, aligned)
+            ..Entry::aligned(request.name, &request.sides[ACTUAL].label, aligned)
         }
     }
 
@@ -170,8 +209,10 @@ impl Loader<'_> {
         comparison.is_unnamed = named.is_none();
         let name = named.unwrap_or(stem);
         for Run { sides, .. } in runs {
-            let own =
-                Criteria { shown_as: named.is_none().then(|| sides[1].label.clone()), ..Criteria::new() };
+            let own = Criteria {
+                shown_as: named.is_none().then(|| sides[ACTUAL].label.clone()),
+                ..Criteria::new()
+            };
             if self.selection.includes_any(&own.names_with(name)) {
                 let members = sides.map(|input| input.tensors().next());
                 let request = Request { name, sides: *sides, members, own, is_lone: true };
@@ -214,9 +255,8 @@ impl Loader<'_> {
                     _ => {
                         let is_guess =
                             run.counterparts.get(name).is_some_and(|counterpart| counterpart.is_guess);
-                        comparison
-                            .entries
-                            .push(Entry { is_guess, ..self.entry(aligner, request, &mut comparison.notes) });
+                        let entry = self.entry(aligner, request, &mut comparison.notes);
+                        comparison.entries.push(Entry { is_guess, ..entry });
                     }
                 }
             }
@@ -233,24 +273,58 @@ impl Loader<'_> {
 
     /// Adds expected's tensors under a pairing that is not by name. Actual's other tensors are left out.
     fn add_paired(&self, aligner: &Aligner, runs: &[Run], comparison: &mut Comparison<'static>) {
-        let mut names = names_in_order(&runs.iter().map(|run| run.sides[0]).collect::<Vec<_>>());
+        let mut names = names_in_order(&runs.iter().map(|run| run.sides[EXPECTED]).collect::<Vec<_>>());
         let [expected, actual] = runs[0].sides;
         if !pairing::has_running_order(expected) {
             names.sort_by_cached_key(|name| {
-                let counterpart = self.request(&runs[0], name).members[1];
+                let counterpart = self.request(&runs[0], name).members[ACTUAL];
                 counterpart.and_then(|member| actual.position(&member.name)).unwrap_or(usize::MAX)
             });
         }
         self.add_named(aligner, runs, &names, comparison);
         for run in runs {
-            let counterparts = names.iter().filter_map(|name| self.request(run, name).members[1]);
+            let counterparts = names.iter().filter_map(|name| self.request(run, name).members[ACTUAL]);
             let paired: HashSet<_> = counterparts.map(|member| &member.name).collect();
-            let all = run.sides[1].members().iter().map(|member| &member.name);
+            let all = run.sides[ACTUAL].members().iter().map(|member| &member.name);
             let extra: Vec<_> =
                 all.filter(|name| !paired.contains(name) && self.selection.includes(name)).collect();
             if !extra.is_empty() {
                 let count = counted(extra.len(), "extra tensor");
-                comparison.left_out.push(format!("{count} in {}: {}", run.sides[1].label, some_of(&extra)));
+                comparison.left_out.push(format!(
+                    "{count} in {}: {}",
+                    run.sides[ACTUAL].label,
+                    some_of(&extra)
+                ));
+            }
+        }
+    }
+
+    /// Adds the entries of inputs that hold several tensors.
+    fn add_many(
+        &self,
+        aligner: &Aligner,
+        runs: &[Run],
+        inputs: &[&Input],
+        comparison: &mut Comparison<'static>,
+    ) {
+        let renames = self.policy.layers().any(|criteria| criteria.setup.actual.is_some());
+        if renames || self.policy.pair_by != PairBy::Names {
+            self.add_paired(aligner, runs, comparison);
+        } else {
+            self.add_named(aligner, runs, &names_in_order(inputs), comparison);
+            review::note_unmatched_names(runs[0].sides, self.selection, comparison);
+        }
+    }
+
+    /// Records whether any input has a running order, and notes those without one if the pairing needs it.
+    fn note_order(&self, inputs: &[&Input], comparison: &mut Comparison) {
+        let unordered: Vec<_> = inputs.iter().filter(|input| !pairing::has_running_order(input)).collect();
+        if unordered.len() == inputs.len() {
+            comparison.collection = Collection::Unordered;
+        }
+        if self.policy.pair_by == PairBy::Order {
+            for Input { label, .. } in unordered {
+                comparison.notes.push(format!("{label} keeps no order, so its tensors are sorted by name"));
             }
         }
     }
@@ -274,29 +348,16 @@ impl Loader<'_> {
         let mut files = self.open_all(&paths);
         let references = files.remove(0);
         let inputs: Vec<_> = references.iter().chain(files.iter().flatten()).collect();
-        // One bad run among several is reported in its place. Otherwise there is nothing to show.
-        let has_good_run = files.iter().flatten().any(|run| run.contents.is_ok());
-        for input in &inputs[..references.len() + usize::from(!has_good_run)] {
-            input.contents.as_ref().map_err(Clone::clone)?;
-        }
+        require_readable(&references, &files)?;
         let mut members = inputs.iter().flat_map(|input| input.members());
         if self.alignment.decoding.packed.is_some() && members.all(|member| member.role == Role::Ordinary) {
             bail!("--packed applies to raw files, and there are none");
         }
-        let is_lone = are_lone(&inputs)?;
-        let aligner = Aligner::new(self.alignment, self.policy, is_lone, &self.spill)?;
+        let scope = scope_of(&inputs)?;
+        let aligner = Aligner::new(self.alignment, self.policy, scope, &self.spill)?;
         let mut runs = Vec::new();
         for (path, file) in actuals.iter().zip(&files) {
-            if references.len() > 1 && file.len() != references.len() && file[0].contents.is_ok() {
-                let counts = [references.len(), file.len()].map(|count| counted(count, "run"));
-                bail!(
-                    "{} holds {}, and {} holds {}; save as many of each, or pick a runner with FILE:RUNNER",
-                    expected.display(),
-                    counts[0],
-                    path.display(),
-                    counts[1]
-                );
-            }
+            require_as_many_runs(expected, &references, path, file)?;
             for (reference, actual) in references.iter().cycle().zip(file) {
                 let counterparts = pairing::counterparts(reference, actual, self.policy, &aligner.decoder);
                 runs.push(Run { sides: [reference, actual], counterparts });
@@ -308,34 +369,17 @@ impl Loader<'_> {
             comparison.notes.extend_from_slice(&contents.notes);
             comparison.left_out.extend_from_slice(&contents.left_out);
         }
-        let renames = self.policy.layers().any(|criteria| criteria.setup.actual.is_some());
-        if is_lone {
-            self.add_lone(
-                &aligner,
-                &runs,
-                &expected.file_stem().unwrap_or_default().to_string_lossy(),
-                &mut comparison,
-            );
-            let mut asides = names_in_order(&inputs);
-            asides.retain(|&name| {
-                inputs.iter().all(|input| input.member(name).is_none_or(|member| input.is_aside(member)))
-            });
-            self.add_named(&aligner, &runs, &asides, &mut comparison);
-        } else if renames || self.policy.pair_by != PairBy::Names {
-            self.add_paired(&aligner, &runs, &mut comparison);
-        } else {
-            self.add_named(&aligner, &runs, &names_in_order(&inputs), &mut comparison);
-            review::note_unmatched_names(runs[0].sides, self.selection, &mut comparison);
-        }
-        let unordered: Vec<_> = inputs.iter().filter(|input| !pairing::has_running_order(input)).collect();
-        if is_lone || unordered.len() == inputs.len() {
-            comparison.collection = Collection::Unordered;
-        }
-        if self.policy.pair_by == PairBy::Order && !is_lone {
-            let note = |input: &&&Input| {
-                format!("{} keeps no order, so its tensors are sorted by name", input.label)
-            };
-            comparison.notes.extend(unordered.iter().map(note));
+        match scope {
+            Scope::Lone => {
+                let stem = expected.file_stem().unwrap_or_default().to_string_lossy();
+                self.add_lone(&aligner, &runs, &stem, &mut comparison);
+                self.add_named(&aligner, &runs, &aside_names(&inputs), &mut comparison);
+                comparison.collection = Collection::Unordered;
+            }
+            Scope::Many => {
+                self.add_many(&aligner, &runs, &inputs, &mut comparison);
+                self.note_order(&inputs, &mut comparison);
+            }
         }
         comparison.is_unnamed &= comparison.names().len() == 1;
         review::finish(comparison, &aligner, self.selection, self.policy)
@@ -343,7 +387,7 @@ impl Loader<'_> {
 
     /// Compares pairs that each have their own expected. The runs of a name must be adjacent.
     pub fn load_recorded(&self, recorded: &[Recorded]) -> Result<Comparison<'static>> {
-        let aligner = Aligner::new(self.alignment, self.policy, true, &self.spill)?;
+        let aligner = Aligner::new(self.alignment, self.policy, Scope::Lone, &self.spill)?;
         let mut comparison = Comparison { collection: Collection::Captures, ..Comparison::default() };
         for record in recorded.iter().filter(|record| self.selection.includes(&record.name)) {
             let inputs = record.files.each_ref().map(|path| self.open(path).swap_remove(0));
@@ -359,15 +403,11 @@ impl Loader<'_> {
 
     /// Compares two tensors that are in memory.
     pub fn load_tensors<'t>(&self, name: &str, sides: [Tensor<'t>; 2]) -> Result<Comparison<'t>> {
-        let aligner = Aligner::new(self.alignment, self.policy, true, &self.spill)?;
+        let aligner = Aligner::new(self.alignment, self.policy, Scope::Lone, &self.spill)?;
         let criteria = self.policy.criteria(name, &Criteria::new());
         let aligned = aligner.align(&PairSpec { names: [name; 2], place: name, sides, criteria });
         let entry = Entry { actual_name: Some(name.into()), ..Entry::aligned(name, "actual", aligned) };
-        review::finish(
-            Comparison { entries: vec![entry], ..Comparison::default() },
-            &aligner,
-            self.selection,
-            self.policy,
-        )
+        let comparison = Comparison { entries: vec![entry], ..Comparison::default() };
+        review::finish(comparison, &aligner, self.selection, self.policy)
     }
 }

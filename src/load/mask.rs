@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail, error};
 use crate::tensor::{DType, Storage, Tensor, Tile};
 use crate::text::{bracketed, joined};
 
@@ -39,7 +39,7 @@ impl Storage for Diagonals {
 
 /// True in one half of the last two axes, and on their diagonal.
 pub(super) fn triangle(half: Half, shape: &[usize]) -> Result<Tensor<'static>> {
-    let &[.., rows, columns] = shape else {
+    let &[.., rows, _columns] = shape else {
         bail!("a triangle needs two axes, and the shape is {}", bracketed(shape));
     };
     // An element's truth depends only on column − row, so one byte stands for each diagonal.
@@ -50,7 +50,7 @@ pub(super) fn triangle(half: Half, shape: &[usize]) -> Result<Tensor<'static>> {
 }
 
 /// The mask's shape with axes of length 1 added, for each way in which it fits `shape`.
-pub(super) fn alignments(mask: &[usize], shape: &[usize]) -> Vec<Vec<usize>> {
+fn alignments(mask: &[usize], shape: &[usize]) -> Vec<Vec<usize>> {
     let Some(missing) = shape.len().checked_sub(mask.len()) else { return Vec::new() };
     let ones = vec![1; missing];
     let mut ways = vec![[mask, &ones].concat(), [&ones, mask].concat()];
@@ -59,7 +59,7 @@ pub(super) fn alignments(mask: &[usize], shape: &[usize]) -> Vec<Vec<usize>> {
     ways
 }
 
-fn truths(values: &Tensor<'static>) -> Result<Tensor<'static>> {
+fn as_booleans(values: &Tensor<'static>) -> Result<Tensor<'static>> {
     if matches!(values.dtype(), DType::Bool | DType::U8 | DType::I8) {
         return values.reinterpreted(DType::Bool);
     }
@@ -71,13 +71,11 @@ fn truths(values: &Tensor<'static>) -> Result<Tensor<'static>> {
     Ok(Tensor::stored(DType::Bool, values.shape(), Arc::new(bytes), 0))
 }
 
-/// `ways` are the mask's [`alignments`] with `shape`, of which there is one at least.
-pub(super) fn spread(
-    mask: &Tensor<'static>,
-    ways: &[Vec<usize>],
-    shape: &[usize],
-) -> Result<Tensor<'static>> {
-    if let [_, _, ..] = ways {
+/// `mask` as booleans of `shape`, or `None` if it does not fit.
+pub(super) fn spread(mask: &Tensor<'static>, shape: &[usize]) -> Result<Option<Tensor<'static>>> {
+    let ways = alignments(mask.shape(), shape);
+    let Some(way) = ways.first() else { return Ok(None) };
+    if ways.len() > 1 {
         bail!(
             "the mask {} fits both the first and the last axes of {}; give it axes of length 1, as in {}",
             bracketed(mask.shape()),
@@ -85,8 +83,13 @@ pub(super) fn spread(
             joined(ways.iter().map(|lens| bracketed(lens)), " or ")
         );
     }
-    let truths = truths(&mask.reshaped(&ways[0])?)?;
-    if truths.shape() == shape { Ok(truths) } else { truths.broadcast(shape) }
+    let booleans = as_booleans(&mask.reshaped(way)?)?;
+    Ok(Some(if booleans.shape() == shape { booleans } else { booleans.broadcast(shape)? }))
+}
+
+pub(super) fn misfit(mask: &Tensor, shape: &[usize]) -> Error {
+    let mask = bracketed(mask.shape());
+    error!("the mask {mask} fits neither the first nor the last axes of {}", bracketed(shape))
 }
 
 /// Refuses a mask under which any two tensors would pass.

@@ -1,6 +1,7 @@
 //! From inputs to pairs: opening, pairing and alignment. No element is judged here.
 
 mod align;
+mod axis;
 mod companions;
 mod comparison;
 mod decision;
@@ -17,11 +18,13 @@ mod pairing;
 mod quantisation;
 mod review;
 mod selection;
+mod side;
 mod views;
 
 pub(crate) use align::Alignment;
 #[cfg(test)]
 pub(crate) use align::pair_of;
+pub(crate) use axis::resolve_axis;
 pub(crate) use comparison::{Collection, Comparison};
 pub(crate) use decision::{Decision, Derivation, Operands, Operator};
 pub(crate) use decode::{Decoding, PackedMatrix};
@@ -30,5 +33,5 @@ pub(crate) use loader::{Loader, Recorded};
 pub(crate) use obstacle::Obstacle;
 pub use obstacle::Status;
 pub(crate) use pair::{Pair, Point};
-pub(crate) use quantisation::{Parameters, Quantisation, resolve_axis};
+pub(crate) use quantisation::{Parameters, Quantisation};
 pub(crate) use selection::Selection;

@@ -3,6 +3,8 @@
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use super::resolve_axis;
+use super::side::{ACTUAL, EXPECTED, opposite};
 use crate::error::{Result, bail};
 use crate::tensor::{DType, Tensor, Tile};
 use crate::text::{bracketed, exact, grouped};
@@ -34,16 +36,6 @@ pub(crate) struct Quantisation<'a> {
     pub dequantised: bool,
     /// The codes of expected and of actual, for a side that has them.
     pub codes: [Option<Tensor<'a>>; 2],
-}
-
-/// The index of an axis that may be counted from the end.
-pub(crate) fn resolve_axis(axis: isize, shape: &[usize]) -> Result<usize> {
-    let rank = shape.len() as isize;
-    let place = if axis < 0 { axis + rank } else { axis };
-    if !(0..rank).contains(&place) {
-        bail!("the shape {} has no axis {axis}", bracketed(shape));
-    }
-    Ok(place as usize)
 }
 
 /// The lengths that `count` blocks along an axis of `len` can have. Either they divide it, or they are a
@@ -91,8 +83,8 @@ fn spread_blocks(values: &Tensor<'static>, shape: &[usize], only: Option<usize>)
     spread.broadcast(shape)
 }
 
-/// The least and the greatest of `values` as `total_cmp` orders positive ones, with any negative one below
-/// those. Unlike a minimum of floats, it vectorises.
+/// The least and the greatest of `values`, ordered by their bits, which vectorises as floats do not. That
+/// order is right for positive values, and any negative value or NaN ends up at one end of the range.
 #[inline(always)]
 fn range_by_bits(values: &[f64]) -> (f64, f64) {
     let bits = || values.iter().map(|value| value.to_bits() as i64);
@@ -104,11 +96,10 @@ fn range_by_bits(values: &[f64]) -> (f64, f64) {
 /// Which side holds the codes: an integer one, or else a float of 8 bits or fewer against a wider float.
 fn coded_side(sides: &[Tensor; 2]) -> Option<usize> {
     let dtypes = sides.each_ref().map(Tensor::dtype);
-    let is_small_against_wide = |side: usize| dtypes[side].is_small_float() && dtypes[1 - side].size() > 1;
-    dtypes
-        .iter()
-        .rposition(|dtype| dtype.is_integer())
-        .or_else(|| (0..2).find(|&side| is_small_against_wide(side)))
+    let is_small_against_wide =
+        |side: usize| dtypes[side].is_small_float() && dtypes[opposite(side)].size() > 1;
+    let integer_side = [ACTUAL, EXPECTED].into_iter().find(|&side| dtypes[side].is_integer());
+    integer_side.or_else(|| [EXPECTED, ACTUAL].into_iter().find(|&side| is_small_against_wide(side)))
 }
 
 impl Parameters {
@@ -140,7 +131,6 @@ impl Parameters {
 
     /// The smallest and the largest scale.
     fn scale_range(&self) -> Result<(f64, f64)> {
-        const NO_RANGE: (f64, f64) = (f64::INFINITY, 0.0);
         let whole = Tile::whole(self.scale.shape());
         let range_of_batch = |batch: usize| {
             let scales = self.scale.read_f64(&whole, batch * BATCH..whole.len().min((batch + 1) * BATCH))?;
@@ -156,9 +146,14 @@ impl Parameters {
         let ranges: Vec<Result<_>> =
             (0..whole.len().div_ceil(BATCH)).into_par_iter().map(range_of_batch).collect();
         self.scale.verify()?;
-        ranges
-            .into_iter()
-            .try_fold(NO_RANGE, |all, batch| batch.map(|(low, high)| (all.0.min(low), all.1.max(high))))
+        let mut smallest = f64::INFINITY;
+        let mut largest = 0.0_f64;
+        for range in ranges {
+            let (low, high) = range?;
+            smallest = smallest.min(low);
+            largest = largest.max(high);
+        }
+        Ok((smallest, largest))
     }
 
     /// The parameters for integer codes of `shape`.
@@ -183,14 +178,15 @@ impl Parameters {
     ) -> Result<Option<([Tensor<'a>; 2], Quantisation<'a>)>> {
         let Some(coded) = coded_side(whole) else { return Ok(None) };
         let unsliced: Quantisation<'a> = self.for_shape(whole[coded].shape())?;
-        let mut sides = [slice(&whole[0])?, slice(&whole[1])?];
+        let mut sides = [slice(&whole[EXPECTED])?, slice(&whole[ACTUAL])?];
         let codes = sides[coded].clone();
-        let other = sides[1 - coded].dtype();
+        let other = sides[opposite(coded)].dtype();
         let mut quantisation = Quantisation {
             scale: slice(&unsliced.scale)?,
             zero_point: slice(&unsliced.zero_point)?,
             dequantised: other.is_float(),
-            codes: [0, 1].map(|side| (side == coded || other.is_integer()).then(|| sides[side].clone())),
+            codes: [EXPECTED, ACTUAL]
+                .map(|side| (side == coded || other.is_integer()).then(|| sides[side].clone())),
             ..unsliced
         };
         if let Some(format) = codes.dtype().float() {
@@ -213,6 +209,17 @@ impl<'a> Quantisation<'a> {
     pub fn dequantise(&self, codes: &Tensor<'a>, dtype: DType) -> Tensor<'a> {
         let inputs = [codes.clone(), self.zero_point.clone(), self.scale.clone()];
         Tensor::combined(inputs, dtype, |[code, zero_point, scale]| (code - zero_point) * scale)
+    }
+
+    /// A truth or a baseline as real values if the pair holds those, and otherwise as codes.
+    pub(super) fn in_units_of_pair(&self, tensor: Tensor<'a>) -> Result<Tensor<'a>> {
+        let dtype = tensor.dtype();
+        if !self.dequantised && !dtype.is_integer() {
+            bail!("it holds real values, and both sides hold codes; give it as codes too");
+        }
+        let holds_codes =
+            dtype.is_integer() || self.codes.iter().flatten().any(|codes| codes.dtype() == dtype);
+        Ok(if self.dequantised && holds_codes { self.dequantise(&tensor, DType::F64) } else { tensor })
     }
 
     /// For each element, the real distance from its code to the next.

@@ -37,13 +37,9 @@ pub(super) fn note_unmatched_names(
     selection: &Selection,
     comparison: &mut Comparison,
 ) {
-    let selected = |input: &'_ Input| -> Vec<String> {
-        input
-            .members()
-            .iter()
-            .map(|member| member.name.clone())
-            .filter(|name| selection.includes(name))
-            .collect()
+    let selected = |input: &Input| -> Vec<String> {
+        let names = input.members().iter().map(|member| &member.name);
+        names.filter(|name| selection.includes(name)).cloned().collect()
     };
     let names = selected(expected);
     let matching = names.iter().filter(|name| actual.member(name).is_some()).count();
@@ -58,7 +54,7 @@ pub(super) fn note_unmatched_names(
     }
 }
 
-fn without_repeats(phrases: &mut Vec<String>) {
+fn drop_repeats(phrases: &mut Vec<String>) {
     let mut seen = HashSet::new();
     phrases.retain(|phrase| seen.insert(phrase.clone()));
 }
@@ -95,7 +91,7 @@ pub(super) fn finish<'a>(
     if selection.is_everything() {
         comparison.notes.extend(note_on_unused_overrides(entries, policy));
     }
-    without_repeats(&mut comparison.notes);
-    without_repeats(&mut comparison.left_out);
+    drop_repeats(&mut comparison.notes);
+    drop_repeats(&mut comparison.left_out);
     Ok(comparison)
 }

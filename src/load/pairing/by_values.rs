@@ -1,11 +1,12 @@
 //! Pairs two sequences of tensors by sampled values: first the clear matches, then the rest by order.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
 use super::fingerprint::{Fingerprint, RELATED_BITS, orders_to_try, ready_to_sample};
-use super::neighbours;
+use super::neighbours::{self, Gap, Positions};
 use crate::tensor::Tensor;
 
 /// A pair that agrees in this many bits is no accident. Neighbouring layers of a residual stream reach 3.
@@ -17,6 +18,16 @@ const PLACING_WORTH: f32 = 1.0;
 const SAME_SHAPE_WORTH: f32 = 0.25;
 /// How far out of order a runtime may run a tensor, as it does with query, key and value.
 const MAX_DISPLACEMENT: usize = 8;
+/// A batch of images has this many axes, or more.
+const IMAGE_RANK: usize = 4;
+
+/// What is known about the order of the two sequences.
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    /// Both are in the order in which their tensors were computed.
+    Running,
+    Unknown,
+}
 
 /// The views that give actual the shape of expected.
 #[derive(Clone, Default)]
@@ -79,8 +90,9 @@ struct Match<'a> {
 
 impl Match<'_> {
     /// Best first. Of equal tensors, the one that needs no reshaping wins, and then the earliest.
-    fn rank(&self) -> (std::cmp::Reverse<u32>, bool, usize, usize) {
-        (std::cmp::Reverse(self.bits.to_bits()), !self.has_same_shape, self.expected, self.actual)
+    fn rank(&self) -> impl Ord + use<> {
+        // The bit patterns of floats that are not negative sort as their values do.
+        (Reverse(self.bits.to_bits()), !self.has_same_shape, self.expected, self.actual)
     }
 
     fn worth(&self) -> f32 {
@@ -97,6 +109,7 @@ struct Sequences {
 /// The pairs so far.
 struct Taken<'a> {
     by_expected: BTreeMap<usize, Match<'a>>,
+    /// For each of actual's positions, whether it is in a pair.
     actual: Vec<bool>,
 }
 
@@ -128,7 +141,7 @@ impl Sequences {
         };
         let best = matches().min_by_key(Match::rank)?;
         // Between tensors of one shape, a transposition is a bug. Only images change layout unseen.
-        let may_be_image = own.shape.len() >= 4 && best.bits >= CLEAR_BITS;
+        let may_be_image = own.shape.len() >= IMAGE_RANK && best.bits >= CLEAR_BITS;
         if views[0].shape == own.shape && !may_be_image {
             return matches().next();
         }
@@ -141,10 +154,10 @@ impl Sequences {
     /// Takes the matches of `least_bits` or more, best first, whatever their order.
     fn take_best<'a>(&'a self, least_bits: f32, taken: &mut Taken<'a>) {
         let mut by_len: HashMap<usize, Vec<usize>> = HashMap::new();
-        for (position, view) in
-            self.actual.iter().enumerate().filter(|&(position, _)| !taken.actual[position])
-        {
-            if let Some(view) = view {
+        for (position, view) in self.actual.iter().enumerate() {
+            if let Some(view) = view
+                && !taken.actual[position]
+            {
                 by_len.entry(view.len()).or_default().push(position);
             }
         }
@@ -165,18 +178,20 @@ impl Sequences {
         }
     }
 
+    /// Fills the gaps between the pairs so far: first from within each gap, and then from around it.
     fn take_by_order<'a>(&'a self, taken: &mut Taken<'a>) {
-        let pairs: Vec<_> = taken.by_expected.values().map(|found| (found.expected, found.actual)).collect();
-        let chain = neighbours::longest_chain(&pairs);
-        let gaps = neighbours::gaps(&chain, (self.expected.len(), self.actual.len()));
+        let positions = |found: &Match| Positions { expected: found.expected, actual: found.actual };
+        let pairs: Vec<_> = taken.by_expected.values().map(positions).collect();
+        let end = Positions { expected: self.expected.len(), actual: self.actual.len() };
+        let gaps = neighbours::gaps(&neighbours::longest_chain(&pairs), end);
         for reach in [0, MAX_DISPLACEMENT] {
-            for (expected, actual) in &gaps {
+            for Gap { expected, actual } in &gaps {
                 let expected: Vec<_> =
                     expected.clone().filter(|position| !taken.by_expected.contains_key(position)).collect();
                 let around = actual.start.saturating_sub(reach)..self.actual.len().min(actual.end + reach);
                 let actual: Vec<_> = around.filter(|&position| !taken.actual[position]).collect();
                 let worth = |expected, actual| Some(self.compare(expected, actual)?.worth());
-                for (expected, actual) in neighbours::align(&expected, &actual, worth) {
+                for Positions { expected, actual } in neighbours::align(&expected, &actual, worth) {
                     if let Some(found) = self.compare(expected, actual) {
                         taken.add(found);
                     }
@@ -186,18 +201,16 @@ impl Sequences {
     }
 }
 
-/// `in_order` says whether both sequences are in running order. A tensor that cannot be read is `None`.
+/// A tensor that cannot be read is `None`.
 pub(super) fn pair_by_values(
     expected: &[Option<Tensor>],
     actual: &[Option<Tensor>],
-    in_order: bool,
+    order: Order,
 ) -> Vec<Link> {
     let every_layout = |tensor: &Option<Tensor>| {
         let tensor = ready_to_sample(tensor.as_ref()?).ok()?;
-        orders_to_try(tensor.shape())
-            .into_iter()
-            .map(|order| View::of(&tensor, order))
-            .collect::<Option<Vec<_>>>()
+        let views = orders_to_try(tensor.shape()).into_iter().map(|axes| View::of(&tensor, axes));
+        views.collect::<Option<Vec<_>>>()
     };
     let own_layout = |tensor: &Option<Tensor>| {
         let tensor = ready_to_sample(tensor.as_ref()?).ok()?;
@@ -209,10 +222,9 @@ pub(super) fn pair_by_values(
     };
     let mut taken = Taken { by_expected: BTreeMap::new(), actual: vec![false; actual.len()] };
     sequences.take_best(CLEAR_BITS, &mut taken);
-    if in_order {
-        sequences.take_by_order(&mut taken);
-    } else {
-        sequences.take_best(RELATED_BITS, &mut taken);
+    match order {
+        Order::Running => sequences.take_by_order(&mut taken),
+        Order::Unknown => sequences.take_best(RELATED_BITS, &mut taken),
     }
     let link = |found: Match| {
         let shape = actual[found.actual].as_ref().map_or(&[][..], Tensor::shape);

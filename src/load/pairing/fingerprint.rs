@@ -9,14 +9,19 @@ use crate::tensor::{Tensor, Tile, unravel};
 const SAMPLES: usize = 96;
 /// Multiples of the golden ratio spread evenly, and fall in step with no row length.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
+/// These samples are compared first, and the rest only if they agree in [`UNRELATED_BITS`] or more.
 const FIRST_LOOK: usize = 32;
+/// Between the 1 bit of unrelated values and [`RELATED_BITS`], since a first look is rough.
 const UNRELATED_BITS: f32 = 1.5;
 /// Below this, the values say nothing about a pair.
 pub(super) const RELATED_BITS: f32 = 2.0;
+/// A tensor up to this size is sampled from memory.
 const MAX_ELEMENTS_TO_HOLD: usize = 1 << 17;
+/// Of an f32.
 const FRACTION_BITS: u32 = 23;
 /// Agreement is summed in 256ths of a bit.
 const PART_BITS: u32 = 8;
+/// Equal values agree in the whole of an f32's significand.
 const MOST_AGREEING_BITS: i32 = 24;
 /// Large enough to keep every real activation, and small enough that sums stay finite.
 const LARGEST: f32 = 1e30;

@@ -6,10 +6,11 @@ mod neighbours;
 
 use std::collections::{HashMap, HashSet};
 
-use by_values::{Link, pair_by_values};
+use by_values::{Link, Order, pair_by_values};
 
 use super::decode::Decoder;
 use super::input::Input;
+use super::side::{ACTUAL, EXPECTED};
 use crate::format::Member;
 use crate::spec::{Criteria, NewShape, PairBy, Policy, Setup};
 
@@ -21,14 +22,10 @@ pub(super) struct Counterpart {
 
 impl Counterpart {
     fn new(link: &Link, actual: &Member) -> Self {
-        let reshape = link
-            .layout
-            .reshape
-            .as_ref()
-            .map(|shape| NewShape(shape.iter().map(|&len| len as isize).collect()));
+        let new_shape = |shape: &[usize]| NewShape(shape.iter().map(|&len| len as isize).collect());
         let setup = Setup {
             actual: Some(actual.name.clone()),
-            reshape,
+            reshape: link.layout.reshape.as_deref().map(new_shape),
             permute: link.layout.permute.clone(),
             ..Setup::default()
         };
@@ -59,7 +56,8 @@ pub(super) fn counterparts(
             members.iter().map(|member| decoder.alone(side, member.tensor.as_ref().ok()?)).collect()
         };
         let in_order = has_running_order(expected) && has_running_order(actual);
-        pair_by_values(&tensors(0, &free_expected), &tensors(1, &free_actual), in_order)
+        let order = if in_order { Order::Running } else { Order::Unknown };
+        pair_by_values(&tensors(EXPECTED, &free_expected), &tensors(ACTUAL, &free_actual), order)
     };
     let named = |link: &Link| {
         (free_expected[link.expected].name.clone(), Counterpart::new(link, free_actual[link.actual]))
@@ -67,20 +65,27 @@ pub(super) fn counterparts(
     links.iter().map(named).collect()
 }
 
-/// Whether the writer chose the order, or numbered the names: `003_conv`, or `layer3` beside `layer4`.
-pub(super) fn has_running_order(input: &Input) -> bool {
-    let mut numbered = input.members().iter().filter(|member| !member.optional).map(|member| {
-        let (prefix, rest) = member.name.split_at(member.name.find(|c: char| c.is_ascii_digit())?);
-        let number = rest.split(|c: char| !c.is_ascii_digit()).next()?;
-        Some((prefix, number))
-    });
-    let mut numbers = HashSet::new();
+/// What comes before the first number in `name`, and that number.
+fn split_at_number(name: &str) -> Option<(&str, &str)> {
+    let (prefix, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+    Some((prefix, rest.split(|c: char| !c.is_ascii_digit()).next()?))
+}
+
+/// Whether the names have one prefix, and each a number of its own: `003_conv`, or `layer3` beside `layer4`.
+fn is_numbered(input: &Input) -> bool {
     let mut prefixes = HashSet::new();
-    let is_numbered = numbered.all(|parts| {
-        parts.is_some_and(|(prefix, number)| {
-            prefixes.insert(prefix);
-            numbers.insert(number)
-        })
-    });
-    input.is_ordered() || is_numbered && prefixes.len() == 1
+    let mut numbers = HashSet::new();
+    for member in input.members().iter().filter(|member| !member.optional) {
+        let Some((prefix, number)) = split_at_number(&member.name) else { return false };
+        if !numbers.insert(number) {
+            return false;
+        }
+        prefixes.insert(prefix);
+    }
+    prefixes.len() == 1
+}
+
+/// Whether the writer chose the order, or numbered the names.
+pub(super) fn has_running_order(input: &Input) -> bool {
+    input.is_ordered() || is_numbered(input)
 }

@@ -1,19 +1,30 @@
 //! Places the tensors that their values could not, by the order of those around them.
-//!
-//! A pair is `(expected, actual)`, as positions.
 
 use std::ops::Range;
 
 /// Aligning takes memory for each pair of candidates. Past this many, a gap is left unpaired.
 const MAX_CELLS: usize = 1 << 24;
 
+/// A position in each of the two sequences.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Positions {
+    pub expected: usize,
+    pub actual: usize,
+}
+
+/// The stretch of each sequence between two links of a chain.
+pub(super) struct Gap {
+    pub expected: Range<usize>,
+    pub actual: Range<usize>,
+}
+
 /// The longest chain of `pairs`, which are sorted, in which actual's position rises too.
-pub(super) fn longest_chain(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
+pub(super) fn longest_chain(pairs: &[Positions]) -> Vec<Positions> {
     // For each length, the pair that ends a chain of that length earliest.
     let mut ends: Vec<usize> = Vec::new();
     let mut previous = Vec::new();
-    for (nth, &(_, actual)) in pairs.iter().enumerate() {
-        let len = ends.partition_point(|&end| pairs[end].1 < actual);
+    for (nth, pair) in pairs.iter().enumerate() {
+        let len = ends.partition_point(|&end| pairs[end].actual < pair.actual);
         previous.push(len.checked_sub(1).map(|shorter| ends[shorter]));
         match ends.get_mut(len) {
             Some(end) => *end = nth,
@@ -26,13 +37,13 @@ pub(super) fn longest_chain(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
     chain
 }
 
-/// The stretches of expected and of actual between the links of a chain.
-pub(super) fn gaps(chain: &[(usize, usize)], lens: (usize, usize)) -> Vec<(Range<usize>, Range<usize>)> {
+/// The gaps before, between and after the links of a chain. `end` is one past the last of each sequence.
+pub(super) fn gaps(chain: &[Positions], end: Positions) -> Vec<Gap> {
     let mut gaps = Vec::new();
-    let mut start = (0, 0);
-    for &(expected, actual) in chain.iter().chain([&lens]) {
-        gaps.push((start.0..expected, start.1..actual));
-        start = (expected + 1, actual + 1);
+    let mut start = Positions::default();
+    for link in chain.iter().chain([&end]) {
+        gaps.push(Gap { expected: start.expected..link.expected, actual: start.actual..link.actual });
+        start = Positions { expected: link.expected + 1, actual: link.actual + 1 };
     }
     gaps
 }
@@ -42,7 +53,7 @@ pub(super) fn align(
     expected: &[usize],
     actual: &[usize],
     worth: impl Fn(usize, usize) -> Option<f32>,
-) -> Vec<(usize, usize)> {
+) -> Vec<Positions> {
     let width = actual.len() + 1;
     if (expected.len() + 1) * width > MAX_CELLS {
         return Vec::new();
@@ -65,7 +76,7 @@ pub(super) fn align(
     while row < expected.len() && column < actual.len() {
         let here = best[row * width + column];
         if paired(&best, row, column) == Some(here) {
-            pairs.push((expected[row], actual[column]));
+            pairs.push(Positions { expected: expected[row], actual: actual[column] });
             row += 1;
             column += 1;
         } else if best[row * width + column + 1] == here {
