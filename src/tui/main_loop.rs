@@ -1,8 +1,10 @@
 //! Takes in messages and draws, until the user quits.
 
+use std::io::{Write, stderr};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+use super::action::Action;
 use super::app::App;
 use super::events::{self, Message};
 use super::graphics::Graphics;
@@ -28,6 +30,30 @@ fn absorb(app: &mut App, inbox: &Receiver<Message>, patience: Duration, until: f
         let Ok(message) = inbox.recv_timeout(wait) else { return };
         app.receive(message);
     }
+}
+
+/// Whether a file is being written, or waits for the verdict.
+fn has_unsaved_files(app: &App) -> bool {
+    !app.exports.is_empty() || app.deferred.iter().any(|action| matches!(action, Action::Export(..)))
+}
+
+/// Waits for the files that were asked for, unless a signal comes. Returns a line about each.
+fn finish_exports(app: &mut App, inbox: &Receiver<Message>) -> String {
+    let mut outcomes = String::new();
+    app.notice = None;
+    while has_unsaved_files(app) && app.scheduler.is_busy() {
+        if let Ok(Message::Terminate(_)) | Err(_) = inbox.recv() {
+            break;
+        }
+        app.refresh();
+        if let Some((text, _)) = app.notice.take() {
+            outcomes += &format!("{text}\n");
+        }
+    }
+    if has_unsaved_files(app) {
+        outcomes += "A file that you asked for was not saved.\n";
+    }
+    outcomes
 }
 
 /// The verdict, and the command that gives it.
@@ -66,10 +92,71 @@ pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> 
         }
     };
     drop(screen);
+    if code == 0 && has_unsaved_files(&app) {
+        _ = writeln!(stderr(), "Still saving. Ctrl-C gives up.");
+        let outcomes = finish_exports(&mut app, &inbox);
+        _ = write!(stderr(), "{outcomes}");
+    }
     let deadline = Instant::now() + LAST_WAIT;
     while code == 0 && app.known.verdicts.is_stale() && app.scheduler.is_busy() && Instant::now() < deadline {
         _ = inbox.recv_timeout(PATIENCE);
         app.refresh();
     }
     Ok((farewell(&app), code))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::load::{Comparison, Entry, Pair};
+    use crate::scan::tests::tensor_of;
+    use crate::spec::{PairBy, Policy};
+    use crate::tensor::DType;
+    use crate::tui::action::Export;
+
+    /// Actual is 1% too large, which a what-if can undo. It was paired by order, from another name.
+    fn scaled_entry(name: &str) -> Entry<'static> {
+        let mut random = fastrand::Rng::with_seed(7);
+        let values: Vec<_> = (0..64 * 64).map(|_| 4.0 * random.f64() - 2.0).collect();
+        let scaled: Vec<_> = values.iter().map(|value| 1.01 * value).collect();
+        let [expected, actual] = [values, scaled].map(|side| tensor_of(DType::F32, &[64, 64], &side));
+        let mut entry = Entry::new(name, "run", Ok(Pair::new(expected, actual)));
+        entry.own.setup.actual = Some(format!("actual_{name}"));
+        entry
+    }
+
+    fn settle(app: &mut App, inbox: &Receiver<Message>) {
+        app.refresh();
+        absorb(app, inbox, Duration::from_secs(60), |app| !app.scheduler.is_busy());
+    }
+
+    fn open() -> (App, Receiver<Message>) {
+        let entries = vec![scaled_entry("first"), scaled_entry("second")];
+        let session = Session {
+            load: Arc::new(move || Ok(Comparison { entries: entries.clone(), ..Comparison::default() })),
+            reproduce: Arc::new(|_: &Policy, _| String::new()),
+            policy: Policy { pair_by: PairBy::Order, ..Policy::default() },
+            derivation: None,
+            paths: Vec::new(),
+            labels: [None, None],
+        };
+        let (outbox, inbox) = channel();
+        let mut app = App::new(session, Theme::Mono, (80, 24), outbox);
+        settle(&mut app, &inbox);
+        (app, inbox)
+    }
+
+    #[test]
+    fn quitting_waits_for_a_file_that_is_being_saved() {
+        let (mut app, inbox) = open();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("report.md");
+        app.update(Action::Export(Export::Markdown, Some(path.clone())));
+        app.update(Action::Quit);
+        app.refresh();
+        assert!(finish_exports(&mut app, &inbox).starts_with("Saved "));
+        assert!(path.exists());
+    }
 }
