@@ -114,7 +114,7 @@ mod tests {
     use crate::scan::tests::tensor_of;
     use crate::spec::{PairBy, Policy};
     use crate::tensor::DType;
-    use crate::tui::action::Export;
+    use crate::tui::action::{Export, View};
 
     /// Actual is 1% too large, which a what-if can undo. It was paired by order, from another name.
     fn scaled_entry(name: &str) -> Entry<'static> {
@@ -158,5 +158,18 @@ mod tests {
         app.refresh();
         assert!(finish_exports(&mut app, &inbox).starts_with("Saved "));
         assert!(path.exists());
+    }
+
+    #[test]
+    fn a_suggestion_waits_while_only_the_what_if_has_a_verdict() {
+        let (mut app, inbox) = open();
+        app.receive(Message::InputsChanging);
+        app.update(Action::WhatIf);
+        settle(&mut app, &inbox);
+        assert!(app.what_if.is_some() && !app.is_focus_stale());
+        app.update(Action::Show(View::Tensors));
+        app.update(Action::Suggest);
+        app.refresh();
+        assert_eq!(app.deferred, [Action::Suggest]);
     }
 }
