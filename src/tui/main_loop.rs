@@ -172,4 +172,18 @@ mod tests {
         app.refresh();
         assert_eq!(app.deferred, [Action::Suggest]);
     }
+
+    #[test]
+    fn a_tolerance_file_from_a_what_if_pairs_every_tensor() {
+        let (mut app, inbox) = open();
+        app.update(Action::WhatIf);
+        settle(&mut app, &inbox);
+        assert!(app.what_if.is_some());
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("tolerances.toml");
+        app.update(Action::Export(Export::Tolerances, Some(path.clone())));
+        settle(&mut app, &inbox);
+        let text = std::fs::read_to_string(path).unwrap();
+        assert!(text.contains("actual_first") && text.contains("actual_second"), "{text}");
+    }
 }

@@ -49,7 +49,9 @@ impl App {
         let viewport = self.viewport.clone();
         Ok(match kind {
             Export::Tolerances => {
-                let policy = focus.verdicts.loaded.comparison.with_pairing(&self.policy);
+                // A what-if holds one tensor, and the file needs the pairing of them all.
+let real = self.real_focus().unwrap_or(focus);
+let policy = real.verdicts.loaded.comparison.with_pairing(&self.policy);
                 Box::new(move |paths, _| {
                     tolerances::write(&paths[0], &policy).map(|()| "; use it with --config".into())
                 })
