@@ -58,6 +58,8 @@ pub(crate) enum Prompt {
     Filter,
 }
 
+/// What `App::update` carries out.
+///
 /// A step is 1 for forward, up or in, and -1 for the other way. Pairs are rows, then columns.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
@@ -83,6 +85,7 @@ pub(crate) enum Action {
     Reset,
     JumpToPassing,
     Suggest,
+    /// Replaces all the thresholds at once.
     Adopt(Arc<Policy>),
     Copy,
     Derive(Option<Derivation>),
@@ -97,6 +100,7 @@ pub(crate) enum Action {
     StepMismatch(isize),
     StepMatch(isize),
     GoToWorst,
+    /// Changes the axis of the rows (0) or of the columns (1).
     StepAxis(usize),
     StepSlice(isize),
     ToggleSlicing,

@@ -12,7 +12,7 @@ use crate::load::Point;
 use crate::rule::Ruling;
 use crate::tensor::{DType, Value};
 
-/// The element under the cursor.
+/// The element under the cursor. Each array holds expected, then actual.
 pub(super) struct Readout {
     pub point: Point,
     pub bits: [u64; 2],
@@ -49,7 +49,7 @@ impl Readout {
 #[derive(Default)]
 pub(super) struct Details {
     pub pooled: Slot<Pool>,
-    pub marks: Slot<Marks>,
+    pub recounted_overlay: Slot<RecountedOverlay>,
     pub telling_axes: Slot<TellingAxes>,
     pub trace: Slot<Trace>,
     pub profiles: Slot<Profiles>,
@@ -65,7 +65,7 @@ pub(super) struct Details {
     pub rules: Slot<UnderEachRule>,
     pub why: Slot<Why>,
     pub readout: Option<Readout>,
-    /// Whether the pooled heat came with the overlay for the thresholds of now.
+    /// Whether the pooled heat came with the overlay for the current thresholds.
     pub overlay_is_pooled: bool,
 }
 
@@ -86,14 +86,15 @@ impl Details {
     /// The newest overlay that fits the pooled heat, and whether it is current.
     pub fn overlay(&self) -> Option<(&Overlay, bool)> {
         let pooled = self.pooled.latest()?;
-        let fits = self.marks.question().is_some_and(|marks| marks.grid == pooled.frame.grid);
-        Some(match self.marks.latest().filter(|_| fits && !self.overlay_is_pooled) {
-            Some(overlay) => (overlay, !self.marks.is_stale()),
-            None => (&pooled.overlay, self.overlay_is_pooled),
+        let fits = self.recounted_overlay.question().is_some_and(|asked| asked.grid == pooled.frame.grid);
+        Some(match self.recounted_overlay.latest() {
+            Some(overlay) if fits && !self.overlay_is_pooled => (overlay, !self.recounted_overlay.is_stale()),
+            _ => (&pooled.overlay, self.overlay_is_pooled),
         })
     }
 }
 
+/// Every answer, about the whole comparison and about the tensor in focus.
 #[derive(Default)]
 pub(super) struct Known {
     pub loaded: Slot<Load>,

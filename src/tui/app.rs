@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Position, Rect};
 
 use super::action::{Action, Prompt, View};
 use super::answers::Known;
@@ -52,6 +52,35 @@ pub(super) enum Target {
 
 pub(super) type Hotspots = Vec<(Rect, Target)>;
 
+/// A message for the footer, which the next key clears.
+pub(super) enum Notice {
+    Remark(String),
+    Complaint(String),
+}
+
+/// A comparison of one pair, with a finding's fault undone.
+pub(super) struct WhatIf {
+    /// What was done to the pair.
+    pub label: String,
+    pub loaded: Arc<Loaded>,
+}
+
+/// What the mouse is dragging.
+#[derive(Clone)]
+pub(super) struct Drag {
+    pub area: Rect,
+    pub target: Target,
+    /// Where the mouse last had an effect.
+    pub from: Position,
+}
+
+/// The tensor in focus. Its place among the names may change when the inputs are reloaded.
+#[derive(PartialEq)]
+pub(super) struct ChosenTensor {
+    pub place: usize,
+    pub name: String,
+}
+
 pub(super) struct App {
     pub session: Session,
     pub theme: Theme,
@@ -60,7 +89,7 @@ pub(super) struct App {
     /// How the terminal shows images, if it does.
     pub pixels: Option<Pixels>,
     /// Counts keys and movements of the mouse.
-    pub inputs: u64,
+    pub event_count: u64,
     /// A new one replaces it on every change, so that questions can tell by its address.
     pub policy: Arc<Policy>,
     pub derivation: Option<Derivation>,
@@ -71,8 +100,7 @@ pub(super) struct App {
     /// Where Esc returns to.
     pub came_from: Option<View>,
     pub mode: Mode,
-    /// The name in focus. Its place may change when the inputs are reloaded.
-    pub tensor: Option<(usize, String)>,
+    pub tensor: Option<ChosenTensor>,
     /// `None` is the worst of all.
     pub run: Option<usize>,
     pub viewport: Viewport,
@@ -92,17 +120,17 @@ pub(super) struct App {
     /// The lines that the Why view is scrolled past its selected finding.
     pub why_scroll: usize,
     pub filter: String,
-    /// What was done, and the comparison of one pair that results.
-    pub what_if: Option<(String, Arc<Loaded>)>,
-    /// A message for the footer, and whether it is a complaint.
-    pub notice: Option<(String, bool)>,
+    pub what_if: Option<WhatIf>,
+    pub notice: Option<Notice>,
 
+    /// Counts the reloads of the files.
     pub inputs_version: u64,
     pub inputs_changing: bool,
     pub known: Known,
     pub scheduler: Scheduler,
-    /// A search that the next one replaces, and mismatches still to step over.
+    /// A search, which the next one replaces.
     pub task: Option<Task>,
+    /// The mismatches still to step over.
     pub pending_steps: isize,
     /// Files being written, which nothing cancels.
     pub exports: Vec<Task>,
@@ -110,8 +138,7 @@ pub(super) struct App {
     pub deferred: Vec<Action>,
 
     pub hotspots: Hotspots,
-    /// What the mouse is dragging, and where it last was.
-    pub drag: Option<(Rect, Target, (u16, u16))>,
+    pub drag: Option<Drag>,
     pub to_copy: Option<String>,
     pub wants_suspend: bool,
     pub exit: Option<Result<u8>>,
@@ -126,7 +153,7 @@ impl App {
             theme,
             size,
             pixels: None,
-            inputs: 0,
+            event_count: 0,
             last_limit: None,
             view: View::Map,
             came_from: None,
@@ -164,8 +191,9 @@ impl App {
         app
     }
 
+    /// The place of the tensor in focus among the names.
     pub fn name(&self) -> usize {
-        self.tensor.as_ref().map_or(0, |(name, _)| *name)
+        self.tensor.as_ref().map_or(0, |tensor| tensor.place)
     }
 
     /// The real tensor in focus, as last judged.
@@ -178,7 +206,7 @@ impl App {
         Some(Focus { verdicts, name, entry, pools_runs: self.run.is_none() })
     }
 
-    /// What the views show: that, or its what-if.
+    /// What the views show: the real tensor in focus, or its what-if.
     pub fn focus(&self) -> Option<Focus<'_>> {
         match self.what_if {
             Some(_) => Some(Focus {
@@ -192,7 +220,9 @@ impl App {
     }
 
     pub fn is_focus_stale(&self) -> bool {
-        if self.what_if.is_some() { &self.known.what_if_verdicts } else { &self.known.verdicts }.is_stale()
+        let verdicts =
+            if self.what_if.is_some() { &self.known.what_if_verdicts } else { &self.known.verdicts };
+        verdicts.is_stale()
     }
 
     pub fn judged(&self) -> Option<&JudgedPair> {
@@ -201,14 +231,10 @@ impl App {
 
     /// The entry whose thresholds are shown. It is there as soon as the inputs are open.
     pub fn steering_entry(&self) -> Option<&Entry<'static>> {
-        let verdicts = self
-            .focus()
-            .or(self.real_focus())
-            .map(|focus| &focus.verdicts.loaded.comparison.entries[focus.entry]);
-        verdicts
-            .into_iter()
-            .chain(&self.known.loaded.latest()?.comparison.entries)
-            .find(|entry| entry.pair.is_ok())
+        let focus = self.focus().or(self.real_focus());
+        let in_focus = focus.map(|focus| &focus.verdicts.loaded.comparison.entries[focus.entry]);
+        let all = &self.known.loaded.latest()?.comparison.entries;
+        in_focus.into_iter().chain(all).find(|entry| entry.pair.is_ok())
     }
 
     /// The criteria as they are now, whatever has been counted yet.

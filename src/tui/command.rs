@@ -42,10 +42,8 @@ pub(crate) fn parse(text: &str) -> Result<Action> {
     let off = matches!(rest.to_ascii_lowercase().as_str(), "off" | "none" | "false" | "no");
     let export = |kind| Action::Export(kind, Some(rest).filter(|path| !path.is_empty()).map(Into::into));
     if let Some(threshold) = Threshold::ALL.into_iter().find(|threshold| threshold.to_string() == word) {
-        return Ok(Action::Set(
-            threshold,
-            if off && threshold.is_optional() { None } else { Some(threshold.parse(rest)?) },
-        ));
+        let value = if off && threshold.is_optional() { None } else { Some(threshold.parse(rest)?) };
+        return Ok(Action::Set(threshold, value));
     }
     Ok(match word.as_str() {
         "rule" => Action::SetRule(rest.parse()?, None),
@@ -62,13 +60,13 @@ pub(crate) fn parse(text: &str) -> Result<Action> {
         "threshold" | "argmax" if off => Action::Derive(None),
         "threshold" => {
             let value = rest.parse().ok().filter(|value: &f64| value.is_finite());
-            Action::Derive(Some(Derivation::Threshold(
-                value.ok_or_else(|| error!("give a number, as in `threshold 0.5`"))?,
-            )))
+            let value = value.ok_or_else(|| error!("give a number, as in `threshold 0.5`"))?;
+            Action::Derive(Some(Derivation::Threshold(value)))
         }
-        "argmax" => Action::Derive(Some(Derivation::Argmax(
-            rest.parse().map_err(|_| error!("give an axis, as in `argmax 1`"))?,
-        ))),
+        "argmax" => {
+            let axis = rest.parse().map_err(|_| error!("give an axis, as in `argmax 1`"))?;
+            Action::Derive(Some(Derivation::Argmax(axis)))
+        }
         "png" => export(Export::Png),
         "markdown" | "md" => export(Export::Markdown),
         "region" => export(Export::Region),

@@ -17,8 +17,10 @@ use crate::tensor::Stamp;
 /// The shortest and the longest time between two looks at the inputs.
 const POLL: Duration = Duration::from_millis(300);
 const SLOWEST_POLL: Duration = Duration::from_secs(6);
-/// A folder of thousands of files is polled less often, to take no more than this part of a core.
+/// A folder of thousands of files is polled less often, by sleeping this many times as long as a look takes.
 const IDLE_FACTOR: u32 = 150;
+/// How often to look whether the terminal is still there.
+const HANGUP_POLL: Duration = Duration::from_millis(1200);
 /// A shell's exit code for a program that a signal ended is this plus the signal.
 const SIGNALLED: u8 = 128;
 
@@ -40,9 +42,10 @@ pub(super) enum Message {
 
 fn read_terminal(graphics: Graphics, outbox: &Sender<Message>) {
     let send = |message| _ = outbox.send(message);
-    let pixels =
-        (graphics != Graphics::Text).then(|| read_replies(graphics, |event| send(Message::Terminal(event))));
-    let pixels = pixels.flatten();
+    let pixels = match graphics {
+        Graphics::Text => None,
+        _ => read_replies(graphics, |event| send(Message::Terminal(event))),
+    };
     if let Some(pixels) = pixels {
         send(Message::Pixels(pixels));
     }
@@ -66,7 +69,7 @@ pub(super) fn watch_terminal(graphics: Graphics, outbox: Sender<Message>) {
     let hangup = outbox.clone();
     spawn(move || {
         while std::io::stdout().is_terminal() {
-            sleep(4 * POLL);
+            sleep(HANGUP_POLL);
         }
         _ = hangup.send(hung_up());
     });

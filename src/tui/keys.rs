@@ -15,14 +15,23 @@ pub(super) struct Binding {
     /// Where it works. Empty is everywhere.
     pub views: &'static [View],
     pub help: &'static str,
-    /// Its word in the footer, and the views that show it there.
-    pub hint: (&'static str, &'static [View]),
+    pub hint: Hint,
+}
+
+/// A binding's word in the footer, and the views that show it there.
+pub(super) struct Hint {
+    pub word: &'static str,
+    pub views: &'static [View],
 }
 
 const ANY: &[View] = &[];
 const MAPS: &[View] = &[Map, Flips];
 const LISTS: &[View] = &[Flips, Worst, Why, Tensors, Rules, Axes, Logits];
-const NO_HINT: (&str, &[View]) = ("", &[]);
+const NO_HINT: Hint = hint("", &[]);
+
+const fn hint(word: &'static str, views: &'static [View]) -> Hint {
+    Hint { word, views }
+}
 
 macro_rules! bindings {
     ($($group:literal { $($label:literal, [$($key:expr => $action:expr),*], $views:expr, $help:literal, $hint:expr;)* })*) => {
@@ -47,32 +56,32 @@ bindings! {
         "z Z", [Char('z') => Adjust(Threshold::Mse, -1), Char('Z') => Adjust(Threshold::Mse, 1)], ANY, "the limit on MSE", NO_HINT;
         "d D", [Char('d') => AdjustLimit(-1), Char('D') => AdjustLimit(1)], ANY, "the other limit that was set last", NO_HINT;
         "t T", [Char('t') => StepRule(1), Char('T') => StepRule(-1)],
-            ANY, "next and previous rule or preset", ("next rule", &[Rules]);
-        "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", ("nearest pass", &[Tolerance]);
-        "g", [Char('g') => Suggest], ANY, "use what `tune` suggests", ("suggest", &[Tolerance, Tensors]);
-        "u", [Char('u') => Reset], ANY, "back to the starting thresholds", ("undo", &[Tolerance, Rules]);
+            ANY, "next and previous rule or preset", hint("next rule", &[Rules]);
+        "p", [Char('p') => JumpToPassing], ANY, "jump to the nearest passing point", hint("nearest pass", &[Tolerance]);
+        "g", [Char('g') => Suggest], ANY, "use what `tune` suggests", hint("suggest", &[Tolerance, Tensors]);
+        "u", [Char('u') => Reset], ANY, "back to the starting thresholds", hint("undo", &[Tolerance, Rules]);
     }
     "Moving" {
         "arrows, hjkl", [
             KeyCode::Left => Move([0, -1]), KeyCode::Down => Move([1, 0]), KeyCode::Up => Move([-1, 0]),
             KeyCode::Right => Move([0, 1]), Char('h') => Move([0, -1]), Char('j') => Move([1, 0]),
             Char('k') => Move([-1, 0]), Char('l') => Move([0, 1])
-        ], ANY, "move the cursor, selection or point", ("move", &[Map, Tolerance, Axes]);
+        ], ANY, "move the cursor, selection or point", hint("move", &[Map, Tolerance, Axes]);
         "PgUp PgDn, HJKL", [
             KeyCode::PageUp => Page([-1, 0]), KeyCode::PageDown => Page([1, 0]), Char('H') => Page([0, -1]),
             Char('J') => Page([1, 0]), Char('K') => Page([-1, 0]), Char('L') => Page([0, 1])
         ], ANY, "move further", NO_HINT;
-        "Enter", [KeyCode::Enter => Open], LISTS, "open the selected row", ("open", LISTS);
+        "Enter", [KeyCode::Enter => Open], LISTS, "open the selected row", hint("open", LISTS);
         "+ -", [Char('+') => Zoom(1), Char('=') => Zoom(1), Char('-') => Zoom(-1)],
-            MAPS, "zoom in and out", ("zoom", MAPS);
+            MAPS, "zoom in and out", hint("zoom", MAPS);
         "0", [Char('0') => Fit], MAPS, "fit the whole tensor", NO_HINT;
         "n N", [Char('n') => StepMismatch(1), Char('N') => StepMismatch(-1)],
-            ANY, "next and previous mismatch or failure", ("next", &[Map, Flips, Tensors]);
+            ANY, "next and previous mismatch or failure", hint("next", &[Map, Flips, Tensors]);
         "> <", [Char('>') => StepMatch(1), Char('<') => StepMatch(-1)], ANY, "next and previous element that matches", NO_HINT;
-        "w", [Char('w') => GoToWorst], ANY, "the element furthest past its bound", ("worst", &[Map]);
+        "w", [Char('w') => GoToWorst], ANY, "the element furthest past its bound", hint("worst", &[Map]);
         "{ }", [Char('{') => StepTensor(-1), Char('}') => StepTensor(1)], ANY, "previous and next tensor", NO_HINT;
-        ", .", [Char(',') => StepRun(-1), Char('.') => StepRun(1)], ANY, "previous and next run", ("run", &[Runs]);
-        "*", [Char('*') => SelectRun(None)], ANY, "the worst of all runs", ("worst run", &[Runs]);
+        ", .", [Char(',') => StepRun(-1), Char('.') => StepRun(1)], ANY, "previous and next run", hint("run", &[Runs]);
+        "*", [Char('*') => SelectRun(None)], ANY, "the worst of all runs", hint("worst run", &[Runs]);
     }
     "Views" {
         "1 to 9", [
@@ -82,32 +91,32 @@ bindings! {
         ], ANY, "show a view", NO_HINT;
         "U O", [Char('U') => Show(Runs), Char('O') => Show(Logits)], ANY, "the Runs and Logits views", NO_HINT;
         "Tab", [KeyCode::Tab => StepView(1), KeyCode::BackTab => StepView(-1)], ANY, "the next view", NO_HINT;
-        "m", [Char('m') => StepMetric], &[Map], "change the metrics", ("metric", &[Map]);
-        "F", [Char('F') => ToggleFold], &[Map], "fold all tiles onto one", ("fold", &[Map]);
-        "S", [Char('S') => StepFacets], &[Map], "a small map for each index of an axis", ("facets", &[Map]);
+        "m", [Char('m') => StepMetric], &[Map], "change the metrics", hint("metric", &[Map]);
+        "F", [Char('F') => ToggleFold], &[Map], "fold all tiles onto one", hint("fold", &[Map]);
+        "S", [Char('S') => StepFacets], &[Map], "a small map for each index of an axis", hint("facets", &[Map]);
         "~", [Char('~') => TogglePooling], &[Map], "pool by the mean, or by the worst", NO_HINT;
-        "o", [Char('o') => StepOverlay], &[Map], "mismatch overlay on, alone or off", ("overlay", &[Map]);
+        "o", [Char('o') => StepOverlay], &[Map], "mismatch overlay on, alone or off", hint("overlay", &[Map]);
         "x y", [Char('x') => StepAxis(1), Char('y') => StepAxis(0)],
-            MAPS, "choose the column and row axes", ("axes", MAPS);
+            MAPS, "choose the column and row axes", hint("axes", MAPS);
         "[ ]", [Char('[') => StepSlice(-1), Char(']') => StepSlice(1)],
-            MAPS, "step through the slices", ("slice", MAPS);
+            MAPS, "step through the slices", hint("slice", MAPS);
         "s", [Char('s') => ToggleSlicing], MAPS, "the cursor's slice, or all pooled", NO_HINT;
-        "s", [Char('s') => Sort], &[Worst, Tensors], "in a list, sort by the next column", ("sort", &[Worst, Tensors]);
-        "/", [Char('/') => Type(Prompt::Filter)], ANY, "filter the tensors by name", ("filter", &[Tensors]);
-        "f", [Char('f') => WhatIf], ANY, "try a finding's fix as a what-if", ("what-if", &[Why]);
+        "s", [Char('s') => Sort], &[Worst, Tensors], "in a list, sort by the next column", hint("sort", &[Worst, Tensors]);
+        "/", [Char('/') => Type(Prompt::Filter)], ANY, "filter the tensors by name", hint("filter", &[Tensors]);
+        "f", [Char('f') => WhatIf], ANY, "try a finding's fix as a what-if", hint("what-if", &[Why]);
     }
     "Sharing" {
-        "c", [Char('c') => Copy], ANY, "copy the thresholds as a test line", ("copy", &[Tolerance, Rules]);
-        "W", [Char('W') => Export(File::Tolerances, None)], ANY, "write a tolerance file", ("write file", &[Tolerance, Tensors]);
+        "c", [Char('c') => Copy], ANY, "copy the thresholds as a test line", hint("copy", &[Tolerance, Rules]);
+        "W", [Char('W') => Export(File::Tolerances, None)], ANY, "write a tolerance file", hint("write file", &[Tolerance, Tensors]);
         "P", [Char('P') => Export(File::Png, None)], ANY, "save the map as a PNG", NO_HINT;
-        "M", [Char('M') => Export(File::Markdown, None)], ANY, "save a Markdown report", ("report", &[Why]);
+        "M", [Char('M') => Export(File::Markdown, None)], ANY, "save a Markdown report", hint("report", &[Why]);
         "X", [Char('X') => Export(File::Region, None)], ANY, "save the region in view as .npy files", NO_HINT;
     }
     "General" {
-        ":", [Char(':') => Type(Prompt::Command)], ANY, "type a value or a command", ("type", &View::ALL);
-        "?", [Char('?') => Help, KeyCode::F(1) => Help], ANY, "help", ("help", &View::ALL);
+        ":", [Char(':') => Type(Prompt::Command)], ANY, "type a value or a command", hint("type", &View::ALL);
+        "?", [Char('?') => Help, KeyCode::F(1) => Help], ANY, "help", hint("help", &View::ALL);
         "Esc", [KeyCode::Esc => Back], ANY, "back", NO_HINT;
-        "q, Ctrl-C", [Char('q') => Quit], ANY, "quit", ("quit", &View::ALL);
+        "q, Ctrl-C", [Char('q') => Quit], ANY, "quit", hint("quit", &View::ALL);
     }
 }
 
@@ -121,9 +130,12 @@ pub(super) fn control_action(key: KeyEvent) -> Option<Action> {
 }
 
 pub(super) fn action_for(key: KeyEvent, view: View) -> Option<Action> {
+    if key.modifiers.contains(KeyModifiers::CONTROL) {
+        return None;
+    }
     let here = BINDINGS.iter().filter(|binding| binding.views.is_empty() || binding.views.contains(&view));
     let found = here.flat_map(|binding| binding.keys).find(|(code, _)| *code == key.code);
-    found.filter(|_| !key.modifiers.contains(KeyModifiers::CONTROL)).map(|(_, action)| action.clone())
+    found.map(|(_, action)| action.clone())
 }
 
 fn binding_of(action: &Action) -> Option<(&'static Binding, KeyCode)> {

@@ -7,7 +7,7 @@ use super::action::View;
 use super::app::App;
 use crate::heatmap::Room;
 
-/// From this size the panels stand beside the view. Below it they are a few dense lines under it.
+/// From this many columns and rows the panels stand beside the view. Below that they go under it.
 const SIDEBAR_FROM: (u16, u16) = (146, 34);
 const SIDEBAR_WIDTH: u16 = 36;
 /// A lower screen has no row to spare for the headline.
@@ -16,6 +16,8 @@ const HEADLINE_FROM: u16 = 20;
 const LEGEND_FROM: u16 = 36;
 /// The cells of a slider with its label.
 const SLIDER_WIDTH: usize = 25;
+/// A gap, the scale and its words.
+const LEGEND_ROWS: u16 = 3;
 /// The Why view's text takes two fifths of the width, within these bounds.
 const WHY_TEXT_WIDTHS: [u16; 2] = [38, 72];
 
@@ -87,7 +89,10 @@ impl App {
             Layout::horizontal([Fill(1), Length(SIDEBAR_WIDTH)]).areas(body)
         } else {
             let DockRows { sliders, checks, has_cursor, .. } = self.dock_rows();
-            let dock = (sliders + checks + 1 + 2 * usize::from(has_cursor)) as u16;
+            let figures = 1;
+            let cursor = if has_cursor { 2 } else { 0 };
+            let dock = (sliders + checks + figures + cursor) as u16;
+            // On a low screen the view keeps three fifths.
             Layout::vertical([Fill(1), Length(dock.min(2 * body.height / 5))]).areas(body)
         };
         Areas { header, tabs, headline, runs, view, panels, has_sidebar, footer }
@@ -128,7 +133,7 @@ impl App {
         // Whichever axis gives the rows, its labels must fit. A lone axis labels them too, as it wraps.
         let longest = self.shape.iter().flatten().copied().max().unwrap_or(0);
         let ruler = longest.saturating_sub(1).to_string().len().max(2) as u16 + 1;
-        let legend = if panel.height >= LEGEND_FROM { 3 } else { 0 };
+        let legend = if panel.height >= LEGEND_FROM { LEGEND_ROWS } else { 0 };
         let [top, middle, _, bottom] = Layout::vertical([Length(1), Fill(1), Length(1), Length(legend)])
             .areas(panel.inner(Margin::new(1, 1)));
         let [left_ruler, picture, _] = Layout::horizontal([Length(ruler), Fill(1), Length(2)]).areas(middle);

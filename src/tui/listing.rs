@@ -42,6 +42,11 @@ impl TensorOrder {
     }
 }
 
+/// What the Worst view can sort by, in the order of its columns.
+pub(super) fn worst_orders(relative: Metric) -> [Metric; 4] {
+    [Metric::PastBound, Metric::Absolute, relative, Metric::Steps]
+}
+
 /// A row of the Tensors view.
 #[derive(Clone, Copy)]
 pub(super) struct ListedTensor {
@@ -54,7 +59,7 @@ impl App {
     pub fn worst_order(&self) -> Metric {
         let relative =
             self.judged().map_or(Metric::Relative, |judged| Metric::relative_under(&judged.criteria));
-        let orders = [Metric::PastBound, Metric::Absolute, relative, Metric::Steps];
+        let orders = worst_orders(relative);
         orders[self.orders[View::Worst as usize] % orders.len()]
     }
 
@@ -93,7 +98,7 @@ impl App {
     pub fn row_count(&self) -> usize {
         let details = &self.known.details;
         match self.view {
-            View::Flips => details.flips.latest().map_or(0, |found| found.1.flips.len()),
+            View::Flips => details.flips.latest().map_or(0, |found| found.changes.flips.len()),
             View::Worst => details.worst.latest().map_or(0, |found| found.len()),
             View::Why => self.findings().len(),
             View::Tensors => self.listed_tensors().len(),
@@ -117,9 +122,10 @@ impl App {
 
     /// The heading of a column of indices: the names of the axes, where they have some.
     pub fn index_title(&self) -> String {
-        let names = self.judged().and_then(|judged| judged.pair.axes.as_ref());
-        let names =
-            names.map(|names| names.iter().enumerate().filter(|(axis, _)| Some(*axis) != self.argmax_axis()));
-        names.map_or("index".into(), |names| joined(names.map(|(_, name)| name), ","))
+        let Some(names) = self.judged().and_then(|judged| judged.pair.axes.as_ref()) else {
+            return "index".into();
+        };
+        let shown = names.iter().enumerate().filter(|(axis, _)| Some(*axis) != self.argmax_axis());
+        joined(shown.map(|(_, name)| name), ",")
     }
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use super::action::Action;
-use super::app::App;
+use super::app::{App, Notice};
 use super::events::{self, Message};
 use super::graphics::Graphics;
 use super::session::Session;
@@ -46,7 +46,7 @@ fn finish_exports(app: &mut App, inbox: &Receiver<Message>) -> String {
             break;
         }
         app.refresh();
-        if let Some((text, _)) = app.notice.take() {
+        if let Some(Notice::Remark(text) | Notice::Complaint(text)) = app.notice.take() {
             outcomes += &format!("{text}\n");
         }
     }
@@ -54,6 +54,14 @@ fn finish_exports(app: &mut App, inbox: &Receiver<Message>) -> String {
         outcomes += "A file that you asked for was not saved.\n";
     }
     outcomes
+}
+
+fn await_last_verdict(app: &mut App, inbox: &Receiver<Message>) {
+    let deadline = Instant::now() + LAST_WAIT;
+    while app.known.verdicts.is_stale() && app.scheduler.is_busy() && Instant::now() < deadline {
+        _ = inbox.recv_timeout(PATIENCE);
+        app.refresh();
+    }
 }
 
 /// The verdict, and the command that gives it.
@@ -87,7 +95,8 @@ pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> 
         }
         screen.serve(&mut app)?;
         let is_idle = !app.scheduler.is_busy() && !screen.has_images_to_send();
-        if let Some(message) = if is_idle { inbox.recv().ok() } else { inbox.recv_timeout(TICK).ok() } {
+        let message = if is_idle { inbox.recv().ok() } else { inbox.recv_timeout(TICK).ok() };
+        if let Some(message) = message {
             app.receive(message);
         }
     };
@@ -97,10 +106,8 @@ pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> 
         let outcomes = finish_exports(&mut app, &inbox);
         _ = write!(stderr(), "{outcomes}");
     }
-    let deadline = Instant::now() + LAST_WAIT;
-    while code == 0 && app.known.verdicts.is_stale() && app.scheduler.is_busy() && Instant::now() < deadline {
-        _ = inbox.recv_timeout(PATIENCE);
-        app.refresh();
+    if code == 0 {
+        await_last_verdict(&mut app, &inbox);
     }
     Ok((farewell(&app), code))
 }

@@ -44,6 +44,7 @@ macro_rules! question {
     };
 }
 
+/// The heat of a map.
 #[derive(Clone)]
 pub(super) struct Pool {
     pub runs: Vec<JudgedPair>,
@@ -53,18 +54,20 @@ pub(super) struct Pool {
     pub metrics: [Metric; 2],
 }
 
-/// Most heat does not depend on the thresholds. Its overlay does, and [`Marks`] then asks for that alone.
+/// Most heat does not depend on the thresholds. Its overlay does, and [`RecountedOverlay`] then asks for that alone.
 impl PartialEq for Pool {
     fn eq(&self, other: &Self) -> bool {
         // Which element a number stands for depends on which fail.
         let shows_elements = self.metrics == Metric::SIDES && self.frame.is_readable;
         let is_judged = |metric: &Metric| metric.depends_on_thresholds() || *metric == Metric::FailRate;
-        let any_criteria = !shows_elements && !self.metrics.iter().any(is_judged);
+        let ignores_criteria = !shows_elements && !self.metrics.iter().any(is_judged);
         let same_run = |(own, other): (&JudgedPair, &JudgedPair)| {
-            own == other || any_criteria && Arc::ptr_eq(&own.measured, &other.measured)
+            own == other || ignores_criteria && Arc::ptr_eq(&own.measured, &other.measured)
         };
-        (&self.frame, self.metrics, self.derivation, self.runs.len())
-            == (&other.frame, other.metrics, other.derivation, other.runs.len())
+        self.frame == other.frame
+            && self.metrics == other.metrics
+            && self.derivation == other.derivation
+            && self.runs.len() == other.runs.len()
             && self.runs.iter().zip(&other.runs).all(same_run)
     }
 }
@@ -83,9 +86,17 @@ impl Question for Pool {
     }
 }
 
-question!(Marks { runs: Vec<JudgedPair>, grid: Grid } -> Overlay, |this, progress| Overlay::of(&this.runs, &this.grid, progress));
+question!(
+    /// The overlay alone, for heat that was pooled under other thresholds.
+    RecountedOverlay { runs: Vec<JudgedPair>, grid: Grid } -> Overlay,
+    |this, progress| Overlay::of(&this.runs, &this.grid, progress)
+);
 
-question!(Distance { runs: Vec<JudgedPair> } -> Edge, |this, progress| Edge::of(&this.runs, progress));
+question!(
+    /// The threshold from which all the runs pass.
+    Distance { runs: Vec<JudgedPair> } -> Edge,
+    |this, progress| Edge::of(&this.runs, progress)
+);
 
 question!(WorstList { judged: JudgedPair, metric: Metric } -> Vec<Ranked>, |this, progress| {
     worst(&this.judged, Tile::whole(this.judged.pair.shape()), this.metric, LIST_LEN, progress)
@@ -127,15 +138,22 @@ question!(KlMap { judged: JudgedPair, axis: usize, room: Room } -> MapExhibit, |
 
 question!(StayOrMove { runs: Vec<JudgedPair> } -> Option<Recurrence>, |this, progress| Recurrence::of(&this.runs, progress));
 
+/// The decisions that changed.
+pub(super) struct FoundFlips {
+    /// How the decisions were made, if that is known.
+    pub decision: Option<Decision<'static>>,
+    pub changes: Changes,
+}
+
 question!(
     /// Without decisions, it lists the mismatches.
-    FlipList { verdicts: Same<Verdicts>, entry: usize, derivation: Option<Derivation> } -> (Option<Decision<'static>>, Changes),
+    FlipList { verdicts: Same<Verdicts>, entry: usize, derivation: Option<Derivation> } -> FoundFlips,
     |this, progress| {
         let scanned = this.verdicts.0.scanned[this.entry].deriving(this.derivation);
         let judged = scanned.judged().ok_or_else(|| error!("this tensor was not compared"))?;
         let decision = scanned.entry.decision.clone();
         let changes = Changes::of(&judged.pair, decision.as_ref(), &judged.criteria, LIST_LEN, progress)?;
-        Ok((decision, changes))
+        Ok(FoundFlips { decision, changes })
     }
 );
 
@@ -155,6 +173,7 @@ question!(
     UnderEachRule { judged: JudgedPair, criteria: Vec<Criteria> } -> Vec<TensorReport>,
     |this, progress| {
         let pair = &this.judged.pair;
+        // Some rules limit the bias or the MSE. Setting such a limit makes the scan measure them.
         let with_residuals = this.judged.under(this.judged.criteria.with(Threshold::Bias, 0.0), progress)?;
         let all_criteria: Vec<_> = this.criteria.iter().map(|criteria| pair.resolve(criteria)).collect();
         let tallies = recount(pair, &all_criteria, this.judged.bounds.as_ref(), progress)?;

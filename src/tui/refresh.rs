@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::action::{Action, View};
 use super::answers::{Details, Readout};
-use super::app::App;
+use super::app::{App, ChosenTensor};
 use super::questions::*;
 use super::scheduler::{Same, Scheduler, Slot};
 use super::verdicts::{FirstScan, Load, Loaded, Recount};
@@ -17,6 +17,7 @@ use crate::tensor::unravel;
 /// Finding the worst mismatch takes a scan, which a larger tensor should spend on its map.
 const MOST_TO_SEEK: usize = 1 << 22;
 
+/// Asks for the first scan of `loaded`, and then for its counts under `policy`.
 fn judge(
     scan: &mut Slot<FirstScan>,
     count: &mut Slot<Recount>,
@@ -27,10 +28,9 @@ fn judge(
     let first_scan = loaded.map(|loaded| FirstScan { loaded: Same(loaded), policy: Same(policy.clone()) });
     let scanned = scan.ask(scheduler, first_scan.clone()).map(Same);
     let earlier = count.latest().cloned();
-    count.ask(
-        scheduler,
-        first_scan.zip(scanned).map(|(first_scan, scanned)| Recount { first_scan, scanned, earlier }),
-    );
+    let recount =
+        first_scan.zip(scanned).map(|(first_scan, scanned)| Recount { first_scan, scanned, earlier });
+    count.ask(scheduler, recount);
 }
 
 /// A run for the questions whose answers hold at any atol and rtol.
@@ -67,8 +67,8 @@ impl App {
         let names = &verdicts.loaded.names;
         let name_at = |name: usize| names.get(name).map(|runs| &verdicts.report.tensors[runs.start].name);
         let found = match &self.tensor {
-            Some((place, name)) if name_at(*place) == Some(name) => return,
-            Some((place, name)) => (0..names.len())
+            Some(ChosenTensor { place, name }) if name_at(*place) == Some(name) => return,
+            Some(ChosenTensor { place, name }) => (0..names.len())
                 .find(|&other| name_at(other) == Some(name))
                 .unwrap_or((*place).min(names.len() - 1)),
             None => {
@@ -81,6 +81,7 @@ impl App {
         self.focus_on(found);
     }
 
+    /// Makes a new viewport when the shape has changed, with the cursor on the most telling element.
     fn fit_viewport(&mut self) {
         let Some(judged) = self.judged().filter(|judged| Some(judged.pair.shape()) != self.shape.as_deref())
         else {
@@ -150,10 +151,10 @@ impl App {
                 || details.pooled.question().is_some_and(|asked| asked.runs == pool.runs)
         };
         details.overlay_is_pooled = pool.as_ref().is_some_and(came_with_overlay);
-        let marks = pool
+        let overlay = pool
             .filter(|_| !details.overlay_is_pooled)
-            .map(|pool| Marks { runs: pool.runs, grid: pool.frame.grid });
-        details.marks.ask(&mut self.scheduler, marks);
+            .map(|pool| RecountedOverlay { runs: pool.runs, grid: pool.frame.grid });
+        details.recounted_overlay.ask(&mut self.scheduler, overlay);
         details.trace.ask(&mut self.scheduler, trace);
     }
 
@@ -222,6 +223,7 @@ impl App {
         self.choose_axes();
         self.ask_for_map();
         self.ask_for_lists_and_plots();
+        // Questions run in the order of asking, so the view in sight goes first.
         if self.view == View::Why {
             self.ask_why();
             self.ask_about_tolerances();
@@ -240,11 +242,15 @@ impl App {
         let paths = self.session.paths.clone();
         let load = Load { load: Same(self.session.load.clone()), paths, version: self.inputs_version };
         let loaded = known.loaded.ask(scheduler, Some(load).filter(|_| !self.inputs_changing));
-        if let (0, None, Some(error)) = (self.inputs_version, &loaded, &scheduler.failure) {
+        // Inputs that never opened end the program. After a failed reload it waits for the next one.
+        if self.inputs_version == 0
+            && loaded.is_none()
+            && let Some(error) = &scheduler.failure
+        {
             self.exit = Some(Err(error.clone()));
         }
         judge(&mut known.first_scan, &mut known.verdicts, scheduler, loaded, &self.policy);
-        let what_if = self.what_if.as_ref().map(|(_, loaded)| loaded.clone());
+        let what_if = self.what_if.as_ref().map(|what_if| what_if.loaded.clone());
         judge(&mut known.what_if_scan, &mut known.what_if_verdicts, scheduler, what_if, &self.policy);
     }
 

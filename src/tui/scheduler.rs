@@ -48,6 +48,7 @@ impl Scheduler {
         self.failure = None;
     }
 
+    /// Cancels the running scan if nothing in this round asked for one.
     pub fn end_round(&mut self) {
         if let Some(progress) = self.running.take_if(|_| !self.claimed) {
             progress.cancel();
@@ -84,26 +85,34 @@ impl<Q: Question> Default for Slot<Q> {
 }
 
 impl<Q: Question> Slot<Q> {
+    /// Returns the answer if it is in, and otherwise starts on it unless an earlier question has this round.
+    ///
     /// With `None`, the question cannot be put yet or is not needed, and the answer goes stale.
     pub fn ask(&mut self, scheduler: &mut Scheduler, question: Option<Q>) -> Option<Arc<Q::Answer>> {
-        if let Some(job) =
-            self.job.take_if(|job| job.outcome.get().is_some() || job.progress.check().is_err())
-        {
-            let outcome =
-                job.outcome.get().filter(|outcome| !outcome.as_ref().is_err_and(Error::is_cancelled));
-            self.settled = outcome.map(|outcome| (job.question, outcome.clone())).or(self.settled.take());
-        }
+        self.collect_job();
         self.is_current = question.is_some() && self.question() == question.as_ref();
-        match (question, &self.settled) {
-            (_, Some((_, Err(error)))) if self.is_current => {
-                _ = scheduler.failure.get_or_insert_with(|| error.clone())
+        if self.is_current {
+            if let Some((_, Err(error))) = &self.settled {
+                scheduler.failure.get_or_insert_with(|| error.clone());
             }
-            (Some(question), _) if !self.is_current && !std::mem::replace(&mut scheduler.claimed, true) => {
-                self.start(scheduler, question)
-            }
-            _ => {}
+        } else if let Some(question) = question
+            && !scheduler.claimed
+        {
+            scheduler.claimed = true;
+            self.start(scheduler, question);
         }
         self.current().cloned()
+    }
+
+    /// Takes the outcome of a job that has ended. One that was cancelled leaves the earlier answer in place.
+    fn collect_job(&mut self) {
+        let has_ended = |job: &mut Job<Q>| job.outcome.get().is_some() || job.progress.check().is_err();
+        let Some(job) = self.job.take_if(has_ended) else { return };
+        if let Some(outcome) = job.outcome.get()
+            && !outcome.as_ref().is_err_and(Error::is_cancelled)
+        {
+            self.settled = Some((job.question, outcome.clone()));
+        }
     }
 
     /// Each job has its own thread, so that a cancelled one never delays the next.

@@ -15,6 +15,20 @@ const DECIBEL_STEP: usize = 2;
 /// A correlation's stops come within this many decades of 1.
 const NINES: i32 = 9;
 
+/// The powers of ten between which a threshold has stops. Below them is 0.
+#[derive(Clone, Copy)]
+pub(super) struct Decades {
+    pub low: i32,
+    pub high: i32,
+}
+
+impl Decades {
+    /// From the lowest up.
+    pub fn stops(self) -> Vec<f64> {
+        [0.0].into_iter().chain(stops(self.low, self.high)).collect()
+    }
+}
+
 /// The stops of a figure that is best at 1, or in decibels. Any other runs up from 0 by decades.
 pub(super) fn fixed_stops(threshold: Threshold) -> Option<Vec<f64>> {
     match (threshold.domain(), threshold.limit()) {
@@ -29,13 +43,12 @@ pub(super) fn fixed_stops(threshold: Threshold) -> Option<Vec<f64>> {
 }
 
 impl App {
-    /// The powers of ten between which a threshold's slider runs. Below them is 0.
-    pub fn slider_decades(&self, threshold: Threshold, criteria: &ResolvedCriteria) -> (i32, i32) {
+    pub fn slider_decades(&self, threshold: Threshold, criteria: &ResolvedCriteria) -> Decades {
         let pair = self.steering_entry().and_then(|entry| entry.pair.as_ref().ok());
         let digits = pair.map_or(0, |pair| pair.len()).max(10).ilog10() as i32;
         let types = criteria.types;
         let is_wide = matches!(types.narrower(), DType::F64 | DType::C128);
-        match threshold {
+        let (low, high) = match threshold {
             Threshold::Atol | Threshold::MaxError if types.are_whole() && !types.are_boolean() => (0, 4),
             Threshold::Atol | Threshold::MaxError | Threshold::Bias => (if is_wide { -16 } else { -9 }, 2),
             Threshold::Rtol => (if is_wide { -16 } else { -7 }, 0),
@@ -44,13 +57,13 @@ impl App {
             Threshold::MaxMismatches => (0, digits + 1),
             Threshold::MaxRmsRatio | Threshold::MaxPeakRatio => (-1, 3),
             _ => (if is_wide { -32 } else { -16 }, 2),
-        }
+        };
+        Decades { low, high }
     }
 
     /// From the lowest up.
     pub fn slider_stops(&self, threshold: Threshold, criteria: &ResolvedCriteria) -> Vec<f64> {
-        let (low, high) = self.slider_decades(threshold, criteria);
-        fixed_stops(threshold).unwrap_or_else(|| [0.0].into_iter().chain(stops(low, high)).collect())
+        fixed_stops(threshold).unwrap_or_else(|| self.slider_decades(threshold, criteria).stops())
     }
 
     /// The flags that a limit needs, if the tensor in focus lacks them.
@@ -83,6 +96,7 @@ impl App {
     }
 }
 
+/// Whether a pair of keys moves this threshold. ULPs borrow those of atol.
 pub(super) fn has_keys(threshold: Threshold) -> bool {
     threshold == Threshold::Ulps || label_of(&Action::Adjust(threshold, 1)).is_some()
 }

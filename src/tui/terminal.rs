@@ -26,10 +26,12 @@ use crate::error::{Error, Result};
 
 /// A whole frame goes out in one write.
 const FRAME_BYTES: usize = 1 << 18;
+/// The exit code that Rust itself gives a panic.
 const PANIC_CODE: i32 = 101;
 
+/// Whether the terminal is in raw mode. It is static so that the panic hook can see it.
 static TAKEN: AtomicBool = AtomicBool::new(false);
-/// The other protocols' images go with their cells.
+/// kitty's images must be deleted on leaving. Those of the other protocols go with their cells.
 static HAS_KITTY_IMAGES: AtomicBool = AtomicBool::new(false);
 
 type Canvas = Terminal<CrosstermBackend<BufWriter<Stdout>>>;
@@ -70,8 +72,9 @@ pub(super) struct Screen {
     /// It is never dropped: on a lost terminal, its destructor would panic while complaining.
     canvas: ManuallyDrop<Canvas>,
     images: Option<ImageSender>,
-    /// The app's count of inputs, and the terminal's size, at the last frame.
-    inputs: u64,
+    /// The app's count of keys and mouse movements at the last frame.
+    event_count: u64,
+    /// The terminal's size at the last frame.
     size: Rect,
 }
 
@@ -88,7 +91,7 @@ impl Screen {
             give_back();
             Error::from(error).about("cannot use the terminal; try `closeup check`")
         })?;
-        Ok(Self { canvas: ManuallyDrop::new(canvas), images: None, inputs: 0, size: Default::default() })
+        Ok(Self { canvas: ManuallyDrop::new(canvas), images: None, event_count: 0, size: Default::default() })
     }
 
     pub fn has_images_to_send(&self) -> bool {
@@ -118,7 +121,7 @@ impl Screen {
             let sender = self.images.get_or_insert_with(|| ImageSender::new(pixels));
             sender.pixels = pixels;
             HAS_KITTY_IMAGES.store(pixels.protocol == Protocol::Kitty, SeqCst);
-            for _ in std::mem::replace(&mut self.inputs, app.inputs)..app.inputs {
+            for _ in std::mem::replace(&mut self.event_count, app.event_count)..app.event_count {
                 sender.note_input(Instant::now());
             }
         }

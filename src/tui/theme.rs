@@ -10,6 +10,13 @@ use crate::heatmap::palette::{Ink, Ramp, Rgb, Shade, TOP_LEVEL};
 
 /// Ten times the brightness from which black text reads better than white.
 const LIGHT: u32 = 1250;
+/// The accents, as indices among the 256 colours.
+const GREY: u8 = 244;
+const DARK_GREY: u8 = 241;
+const BLUE: u8 = 33;
+const AMBER: u8 = 172;
+const GREEN: u8 = 36;
+const RED: u8 = 203;
 /// These two are the same in every theme, unlike the first sixteen colours.
 const BLACK: u8 = 16;
 const WHITE: u8 = 231;
@@ -21,7 +28,7 @@ pub(super) enum Theme {
     Mono,
 }
 
-/// The nearest colour of the 6×6×6 cube.
+/// The nearest colour of the 6×6×6 cube, which starts at index 16. Its levels are 0, 95, and then 40 apart.
 fn cube(colour: Rgb) -> u8 {
     let [red, green, blue] = colour.map(|level| if level < 48 { 0 } else { (level.max(75) - 35) / 40 });
     16 + 36 * red + 6 * green + blue
@@ -46,23 +53,23 @@ impl Theme {
     }
 
     pub fn dim(self) -> Style {
-        self.indexed(244)
+        self.indexed(GREY)
     }
 
     pub fn border(self) -> Style {
-        self.indexed(241)
+        self.indexed(DARK_GREY)
     }
 
     pub fn accent(self) -> Style {
-        self.indexed(33)
+        self.indexed(BLUE)
     }
 
     pub fn warning(self) -> Style {
-        self.indexed(172)
+        self.indexed(AMBER)
     }
 
     pub fn verdict(self, passed: bool) -> Style {
-        self.indexed(if passed { 36 } else { 203 })
+        self.indexed(if passed { GREEN } else { RED })
     }
 
     pub fn nature(self, nature: Nature) -> Style {
@@ -80,9 +87,10 @@ impl Theme {
 
     /// The style of text that stands on a shade.
     pub fn over(self, shade: Shade) -> Style {
-        let Some((colour, [red, green, blue])) =
-            self.colour(shade).zip(shade.colour()).filter(|_| self != Self::Mono)
-        else {
+        if self == Self::Mono {
+            return Style::reset();
+        }
+        let (Some(colour), Some([red, green, blue])) = (self.colour(shade), shade.colour()) else {
             return Style::reset();
         };
         let is_light = 3 * u32::from(red) + 6 * u32::from(green) + u32::from(blue) > LIGHT;

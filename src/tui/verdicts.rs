@@ -15,8 +15,7 @@ use crate::error::Result;
 use crate::load::Comparison;
 use crate::progress::Progress;
 use crate::rule::{Rule, Threshold};
-use crate::spec::Criteria;
-use crate::spec::Policy;
+use crate::spec::{Criteria, Policy};
 
 pub(super) struct Loaded {
     pub comparison: Comparison<'static>,
@@ -63,21 +62,26 @@ pub(super) struct FirstScan {
     pub policy: Same<Policy>,
 }
 
+/// What one layer of a policy asks of the first scan.
+#[derive(PartialEq)]
+struct ScanNeeds {
+    rule: Option<Rule>,
+    limits_bias_or_mse: bool,
+}
+
+fn scan_needs(policy: &Policy) -> impl Iterator<Item = ScanNeeds> {
+    let overrides = policy.overrides.iter().map(|each| &each.criteria);
+    let layers = [&policy.flags, &policy.defaults].into_iter().chain(overrides);
+    layers.map(|Criteria { rule, thresholds, .. }| ScanNeeds {
+        rule: *rule,
+        limits_bias_or_mse: thresholds[Threshold::Bias].is_some() || thresholds[Threshold::Mse].is_some(),
+    })
+}
+
 /// New thresholds must not restart the first scan. Only a rule, or a first bias or MSE limit, needs another.
 impl PartialEq for FirstScan {
     fn eq(&self, other: &Self) -> bool {
-        fn needs(policy: &Policy) -> impl Iterator<Item = (Option<Rule>, bool)> {
-            let layers = [&policy.flags, &policy.defaults]
-                .into_iter()
-                .chain(policy.overrides.iter().map(|each| &each.criteria));
-            layers.map(|criteria: &Criteria| {
-                (
-                    criteria.rule,
-                    criteria.thresholds[Threshold::Bias].or(criteria.thresholds[Threshold::Mse]).is_some(),
-                )
-            })
-        }
-        self.loaded == other.loaded && needs(&self.policy.0).eq(needs(&other.policy.0))
+        self.loaded == other.loaded && scan_needs(&self.policy.0).eq(scan_needs(&other.policy.0))
     }
 }
 

@@ -129,7 +129,8 @@ pub(super) fn draw(pen: &mut Pen, _: Rect) {
     let [left, right] = pen.app.halves();
     let slot = &pen.app.known.details.flips;
     map_panel::draw_live(pen, left, "Flips", pen.app.describe_map().join(" "), 0, Picture::of_flips);
-    let Some((decision, changes)) = slot.latest().map(|found| (found.0.as_ref(), &found.1)) else {
+    let Some((decision, changes)) = slot.latest().map(|found| (found.decision.as_ref(), &found.changes))
+    else {
         return pen.pending_panel(right, "List");
     };
     let plot_height = if changes.has_margins && changes.changed > 0 && right.height >= 14 {

@@ -8,8 +8,8 @@ use super::pen::{Pen, plain};
 use crate::analysis::diagnosis::Nature;
 use crate::report::text::verdict_word;
 use crate::tui::action::{Action, Prompt, View};
-use crate::tui::app::{App, Mode};
-use crate::tui::keys::BINDINGS;
+use crate::tui::app::{App, Mode, Notice, WhatIf};
+use crate::tui::keys::{BINDINGS, Binding};
 
 /// Whether an action would do anything for the tensor in focus.
 fn applies(app: &App, action: &Action) -> bool {
@@ -31,21 +31,26 @@ fn applies(app: &App, action: &Action) -> bool {
     }
 }
 
-fn hints(pen: &Pen, width: usize) -> Line<'static> {
-    let here = BINDINGS.iter().filter(|binding| binding.hint.1.contains(&pen.app.view));
-    let shown = here.filter(|binding| applies(pen.app, &binding.keys[0].1));
-    // Of a label's alternatives the shortest is shown. A comma that starts one is a key itself.
-    let short = |label: &'static str| match label.starts_with(',') {
-        true => label,
-        false => label.rsplit(", ").min_by_key(|part| part.len()).unwrap_or(label),
-    };
-    let mut hints: Vec<_> =
-        shown.map(|binding| (binding.group == "General", short(binding.label), binding.hint.0)).collect();
-    while hints.iter().map(|(_, keys, word)| keys.len() + word.len() + 3).sum::<usize>() > width + 1 {
-        hints.remove(hints.iter().rposition(|(general, ..)| !general).unwrap_or(0));
+/// The shortest of a label's alternatives. A comma that starts a label is a key itself.
+fn short_label(binding: &Binding) -> &'static str {
+    let label = binding.label;
+    if label.starts_with(',') {
+        return label;
     }
-    let spans = hints.into_iter().flat_map(|(_, keys, word)| {
-        [plain(&format!(" {keys} "), pen.theme.accent()), plain(&format!("{word} "), pen.theme.dim())]
+    label.rsplit(", ").min_by_key(|part| part.len()).unwrap_or(label)
+}
+
+/// Where not all fit, the last ones go first, and the general ones stay longest.
+fn hints(pen: &Pen, width: usize) -> Line<'static> {
+    let here = BINDINGS.iter().filter(|binding| binding.hint.views.contains(&pen.app.view));
+    let mut shown: Vec<_> = here.filter(|binding| applies(pen.app, &binding.keys[0].1)).collect();
+    let width_of = |binding: &&Binding| short_label(binding).len() + binding.hint.word.len() + 3;
+    while shown.iter().map(width_of).sum::<usize>() > width + 1 {
+        shown.remove(shown.iter().rposition(|binding| binding.group != "General").unwrap_or(0));
+    }
+    let spans = shown.into_iter().flat_map(|binding| {
+        let keys = plain(&format!(" {} ", short_label(binding)), pen.theme.accent());
+        [keys, plain(&format!("{} ", binding.hint.word), pen.theme.dim())]
     });
     Line::from_iter(spans)
 }
@@ -53,14 +58,13 @@ fn hints(pen: &Pen, width: usize) -> Line<'static> {
 /// What the user must know for as long as it lasts.
 fn banner(pen: &Pen) -> Option<String> {
     let app = pen.app;
-    let what_if = app.what_if.as_ref().map(|(label, _)| {
-        let report = app.known.what_if_verdicts.current().map(|verdicts| &verdicts.report);
-        let outcome = report.map_or_else(
-            || pen.pending(),
-            |report| {
+    let what_if = app.what_if.as_ref().map(|WhatIf { label, .. }| {
+        let outcome = match app.known.what_if_verdicts.current().map(|verdicts| &verdicts.report) {
+            Some(report) => {
                 format!("{}, would {}", report.describe_count(), verdict_word(report.passed).to_lowercase())
-            },
-        );
+            }
+            None => pen.pending(),
+        };
         let is_noise =
             app.known.details.explanation().is_some_and(|why| why.diagnosis.nature == Nature::Noise);
         let rest = if is_noise { "only noise remains; " } else { "" };
@@ -87,13 +91,13 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) -> Option<Position> {
         return Some(Position::new(area.x + 2 + input.visual_cursor().saturating_sub(scroll) as u16, area.y));
     }
     match (banner(pen), &app.notice) {
-        (_, Some((text, true))) => pen.line(area, (1, 0), plain(text, theme.verdict(false))),
+        (_, Some(Notice::Complaint(text))) => pen.line(area, (1, 0), plain(text, theme.verdict(false))),
         (Some(banner), _) => pen.line(
             area,
             (0, 0),
             Line::from(plain(&format!(" {banner}"), Style::new())).style(theme.warning().reversed().bold()),
         ),
-        (_, Some((text, false))) => pen.line(area, (1, 0), plain(text, Style::new())),
+        (_, Some(Notice::Remark(text))) => pen.line(area, (1, 0), plain(text, Style::new())),
         _ => pen.line(area, (0, 0), hints(pen, area.width.into())),
     }
     None

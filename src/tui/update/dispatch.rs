@@ -9,7 +9,7 @@ use tui_input::backend::crossterm::EventHandler;
 use super::cycle::cycled;
 use crate::rule::Threshold;
 use crate::tui::action::{Action, Prompt, View};
-use crate::tui::app::{App, Mode};
+use crate::tui::app::{App, Mode, Notice};
 use crate::tui::draw::help_overflow;
 use crate::tui::events::Message;
 use crate::tui::{command, keys};
@@ -21,12 +21,19 @@ const PAGE_OF_HELP: isize = 10;
 /// No command or filter is longer.
 const LONGEST_PASTE: usize = 4096;
 
+/// How far a movement goes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stride {
+    Step,
+    Page,
+}
+
 impl App {
     pub(in crate::tui) fn receive(&mut self, message: Message) {
-        self.inputs += u64::from(matches!(message, Message::Terminal(Event::Key(_) | Event::Mouse(_))));
+        self.event_count += u64::from(matches!(message, Message::Terminal(Event::Key(_) | Event::Mouse(_))));
         match message {
             Message::Terminal(Event::Key(key)) if key.kind != KeyEventKind::Release => self.press(key),
-            Message::Terminal(Event::Mouse(mouse)) => self.point(mouse),
+            Message::Terminal(Event::Mouse(mouse)) => self.use_mouse(mouse),
             Message::Terminal(Event::Resize(columns, rows)) => {
                 self.size = (columns, rows);
                 self.follow_cursor();
@@ -44,7 +51,7 @@ impl App {
             Message::InputsSettled => {
                 self.inputs_changing = false;
                 self.inputs_version += 1;
-                self.update(Action::Tell("Reloaded: an input changed on disk.".into()));
+                self.tell("Reloaded: an input changed on disk.");
             }
             Message::Suspend => self.update(Action::Suspend),
             Message::Terminate(code) => self.exit = Some(Ok(code)),
@@ -55,7 +62,7 @@ impl App {
     /// Pasted text is never keys. At a prompt its first line is typed, and waits for Enter.
     fn paste(&mut self, text: &str) {
         let Mode::Typing(prompt, input) = &mut self.mode else {
-            return self.update(Action::Tell("Pasted text is ignored here. Press : or / first.".into()));
+            return self.tell("Pasted text is ignored here. Press : or / first.");
         };
         let line = text.trim_start().split(['\r', '\n']).next().unwrap_or_default();
         for letter in line.chars().filter(|letter| !letter.is_control()).take(LONGEST_PASTE) {
@@ -73,12 +80,14 @@ impl App {
             return self.update(action);
         }
         let action = keys::action_for(key, self.view);
+        // A key ends any mode, unless its arm puts the mode back.
         match (std::mem::take(&mut self.mode), key.code, action) {
             (Mode::Typing(Prompt::Filter, _), KeyCode::Esc, _) => self.set_filter(""),
             (Mode::Typing(Prompt::Command, input), KeyCode::Enter, _) if !input.value().trim().is_empty() => {
-                self.update(
-                    command::parse(input.value()).unwrap_or_else(|error| Action::Complain(error.to_string())),
-                );
+                match command::parse(input.value()) {
+                    Ok(action) => self.update(action),
+                    Err(error) => self.complain(error.to_string()),
+                }
             }
             (Mode::Typing(..), KeyCode::Esc | KeyCode::Enter, _) => {}
             (Mode::Typing(prompt, mut input), ..) => {
@@ -132,8 +141,8 @@ impl App {
                 let here = views.iter().position(|&view| view == self.view).unwrap_or(0);
                 self.show(views[cycled(here, step, views.len())]);
             }
-            Action::Tell(text) => self.notice = Some((text, false)),
-            Action::Complain(text) => self.notice = Some((text, true)),
+            Action::Tell(text) => self.tell(text),
+            Action::Complain(text) => self.complain(text),
             Action::Popup(title, paragraphs) => self.mode = Mode::Popup(title, paragraphs),
 
             Action::Adjust(threshold, step) => self.adjust(threshold, step),
@@ -151,10 +160,10 @@ impl App {
             Action::Copy => self.copy(),
             Action::Derive(derivation) => self.derive(derivation),
 
-            Action::Move(by) => self.move_by(by, 1),
-            Action::Page(by) => self.move_by(by, PAGE_PIXELS),
+            Action::Move(by) => self.move_by(by, Stride::Step),
+            Action::Page(by) => self.move_by(by, Stride::Page),
             Action::Zoom(step) => self.zoom(step),
-            Action::Fit => self.zoom(isize::MIN),
+            Action::Fit => self.fit(),
             Action::Go(index) => self.go(index),
             Action::Settle(index) => _ = self.place_cursor(index),
             Action::StepMismatch(step) => self.step_mismatch(step),
@@ -162,7 +171,7 @@ impl App {
             Action::GoToWorst => self.go_to_worst(Action::Go),
             Action::StepAxis(side) => self.step_axis(side),
             Action::StepSlice(step) => self.step_slice(step),
-            Action::ToggleSlicing => self.viewport.sliced ^= true,
+            Action::ToggleSlicing => self.viewport.sliced = !self.viewport.sliced,
             Action::StepFacets => self.step_facets(),
             Action::ToggleFold => self.toggle_fold(),
             Action::SetFold(fold) => self.set_fold(fold),
@@ -186,19 +195,29 @@ impl App {
         }
     }
 
-    pub(super) fn move_by(&mut self, by: [isize; 2], times: isize) {
+    pub(super) fn move_by(&mut self, [down, across]: [isize; 2], stride: Stride) {
+        let steps = |in_page: isize| if stride == Stride::Page { in_page } else { 1 };
+        let pixels = steps(PAGE_PIXELS);
         match self.view {
-            View::Map => self.move_cursor(by.map(|step| step * times)),
-            View::Runs if by[1] != 0 => self.step_run(by[1]),
-            View::Axes if by[1] != 0 => self.step_along_profile(by[1] * times),
-            View::Why => self.scroll_why(by[0] * times),
-            View::Tolerance if by[0] != 0 => self.adjust(Threshold::Atol, -by[0] * times.min(PAGE_STOPS)),
-            View::Tolerance => self.adjust(Threshold::Rtol, by[1] * times.min(PAGE_STOPS)),
-            View::Flips if by[0] == 0 => self.move_cursor([0, by[1] * times]),
-            _ => self.select_row(
-                self.selected_row()
-                    .saturating_add_signed(by[0] * if times > 1 { self.size.1 as isize / 2 } else { 1 }),
-            ),
+            View::Map => self.move_cursor([down * pixels, across * pixels]),
+            View::Runs if across != 0 => self.step_run(across),
+            View::Axes if across != 0 => self.step_along_profile(across * pixels),
+            View::Why => self.scroll_why(down * pixels),
+            View::Tolerance if down != 0 => self.adjust(Threshold::Atol, -down * steps(PAGE_STOPS)),
+            View::Tolerance => self.adjust(Threshold::Rtol, across * steps(PAGE_STOPS)),
+            View::Flips if down == 0 => self.move_cursor([0, across * pixels]),
+            _ => {
+                let half_screen = self.size.1 as isize / 2;
+                self.select_row(self.selected_row().saturating_add_signed(down * steps(half_screen)));
+            }
         }
+    }
+
+    pub(super) fn tell(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice::Remark(text.into()));
+    }
+
+    pub(super) fn complain(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice::Complaint(text.into()));
     }
 }

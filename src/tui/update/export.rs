@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::check::JudgedPair;
 use crate::engine::{Depth, DetailedReport, Inquiry};
 use crate::error::{Result, bail, error};
 use crate::format::npy;
@@ -9,13 +10,14 @@ use crate::progress::Progress;
 use crate::report::markdown;
 use crate::report::png::Figure;
 use crate::store::{refuse_inputs, tolerances, write_atomically, write_text};
-use crate::tensor::Tile;
+
 use crate::text::{counted, grouped, joined};
 use crate::tui::action::{Action, Export};
 use crate::tui::app::App;
+use crate::tui::focus::Focus;
 use crate::tui::questions::{LIST_LEN, Task};
 
-/// A region is for attaching to a bug.
+/// A region is for attaching to a bug report, so it must stay small.
 const MAX_REGION_ELEMENTS: usize = 1 << 22;
 
 /// Writes the files, and returns what to tell the user.
@@ -40,82 +42,93 @@ fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
         .unwrap_or_default()
 }
 
+fn with_elements(focus: Focus<'_>) -> Result<&JudgedPair> {
+    let judged = focus.judged().filter(|judged| judged.pair.len() > 0);
+    judged.ok_or_else(|| error!("this tensor has no elements to save"))
+}
+
 impl App {
+    fn tolerances_job(&self, focus: Focus) -> Job {
+        // A what-if holds one tensor, and the file needs the pairing of them all.
+        let real = self.real_focus().unwrap_or(focus);
+        let policy = real.verdicts.loaded.comparison.with_pairing(&self.policy);
+        Box::new(move |paths, _| {
+            tolerances::write(&paths[0], &policy)?;
+            Ok("; use it with --config".into())
+        })
+    }
+
+    fn png_job(&self, focus: Focus) -> Result<Job> {
+        let judged = with_elements(focus)?.clone();
+        let scanned = focus.verdicts.scanned[focus.entry].clone();
+        let viewport = self.viewport.clone();
+        let metrics = self.metrics();
+        let marking = self.marking;
+        let runs = focus.mapped(metrics);
+        let window = viewport.frame(runs[0].pair.shape(), self.map_room()).grid.window;
+        let mut report = focus.report().clone();
+        if let Some(what_if) = &self.what_if {
+            report.name += &format!(" (what-if: {})", what_if.label);
+        }
+        Ok(Box::new(move |paths, progress| {
+            let figure = Figure {
+                runs: &runs,
+                report: &report,
+                viewport: &viewport,
+                window: &window,
+                metrics,
+                marking,
+            };
+            let diagnosis = scanned.explain(progress)?.diagnosis;
+            figure.save(Some((&judged, &diagnosis)), &paths[0], progress)?;
+            Ok(String::new())
+        }))
+    }
+
+    fn markdown_job(&self, focus: Focus) -> Result<Job> {
+        if self.what_if.is_some() {
+            bail!("a report is of the real tensors; leave the what-if with Esc");
+        }
+        let loaded = focus.verdicts.loaded.clone();
+        let derivation = self.reproducible_derivation();
+        let pairs: Vec<_> = focus.verdicts.scanned.iter().map(|pair| pair.deriving(derivation)).collect();
+        let command = self.reproducing_command();
+        let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: false, limit: LIST_LEN };
+        Ok(Box::new(move |paths, progress| {
+            let detailed = DetailedReport::of(&loaded.comparison, &pairs, inquiry, progress)?;
+            write_text(&paths[0], &markdown::render(&detailed, &command))?;
+            Ok(String::new())
+        }))
+    }
+
+    fn region_job(&self, focus: Focus) -> Result<Job> {
+        let pair = with_elements(focus)?.pair.clone();
+        let window = self.viewport.frame(pair.shape(), self.map_room()).grid.window;
+        if window.len() > MAX_REGION_ELEMENTS {
+            bail!(
+                "{} are on screen, and a region holds {}; zoom in or take a slice",
+                counted(window.len(), "element"),
+                grouped(MAX_REGION_ELEMENTS)
+            );
+        }
+        let ranges = (0..window.origin.len()).map(|axis| window.range(axis));
+        let slices = joined(ranges.map(|range| format!("{}:{}", range.start, range.end)), ", ");
+        Ok(Box::new(move |paths, _| {
+            for (path, side) in paths.iter().zip([&pair.expected, &pair.actual]) {
+                write_atomically(path, |out| npy::write(&side.cropped(&window), out))?;
+            }
+            Ok(format!(": [{slices}]"))
+        }))
+    }
+
     fn export_job(&self, kind: Export) -> Result<Job> {
         let focus = self.focus().ok_or_else(|| error!("there is nothing to save yet"))?;
-        let judged = focus.judged().filter(|judged| judged.pair.len() > 0).cloned();
-        let mapped = || judged.clone().ok_or_else(|| error!("this tensor has no elements to save"));
-        let mut report = focus.report().clone();
-        let viewport = self.viewport.clone();
-        Ok(match kind {
-            Export::Tolerances => {
-                // A what-if holds one tensor, and the file needs the pairing of them all.
-let real = self.real_focus().unwrap_or(focus);
-let policy = real.verdicts.loaded.comparison.with_pairing(&self.policy);
-                Box::new(move |paths, _| {
-                    tolerances::write(&paths[0], &policy).map(|()| "; use it with --config".into())
-                })
-            }
-            Export::Png => {
-                let judged = mapped()?;
-                let scanned = focus.verdicts.scanned[focus.entry].clone();
-                let metrics = self.metrics();
-                let marking = self.marking;
-                let runs = focus.mapped(metrics);
-                let window = viewport.frame(runs[0].pair.shape(), self.map_room()).grid.window;
-                report.name +=
-                    &joined(self.what_if.iter().map(|(label, _)| format!(" (what-if: {label})")), "");
-                Box::new(move |paths, progress| {
-                    let figure = Figure {
-                        runs: &runs,
-                        report: &report,
-                        viewport: &viewport,
-                        window: &window,
-                        metrics,
-                        marking,
-                    };
-                    let diagnosis = scanned.explain(progress)?.diagnosis;
-                    figure.save(Some((&judged, &diagnosis)), &paths[0], progress).map(|()| String::new())
-                })
-            }
-            Export::Markdown if self.what_if.is_some() => {
-                bail!("a report is of the real tensors; leave the what-if with Esc")
-            }
-            Export::Markdown => {
-                let verdicts = focus.verdicts;
-                let loaded = verdicts.loaded.clone();
-                let derivation = self.reproducible_derivation();
-                let pairs: Vec<_> = verdicts.scanned.iter().map(|pair| pair.deriving(derivation)).collect();
-                let command = self.reproducing_command();
-                let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: false, limit: LIST_LEN };
-                Box::new(move |paths, progress| {
-                    let detailed = DetailedReport::of(&loaded.comparison, &pairs, inquiry, progress)?;
-                    write_text(&paths[0], &markdown::render(&detailed, &command)).map(|()| String::new())
-                })
-            }
-            Export::Region => {
-                let pair = mapped()?.pair.clone();
-                let window: Tile = viewport.frame(pair.shape(), self.map_room()).grid.window;
-                if window.len() > MAX_REGION_ELEMENTS {
-                    bail!(
-                        "{} are on screen, and a region holds {}; zoom in or take a slice",
-                        counted(window.len(), "element"),
-                        grouped(MAX_REGION_ELEMENTS)
-                    );
-                }
-                let slices = joined(
-                    (0..window.origin.len())
-                        .map(|axis| format!("{}:{}", window.origin[axis], window.range(axis).end)),
-                    ", ",
-                );
-                Box::new(move |paths, _| {
-                    for (path, side) in paths.iter().zip([&pair.expected, &pair.actual]) {
-                        write_atomically(path, |out| npy::write(&side.cropped(&window), out))?;
-                    }
-                    Ok(format!(": [{slices}]"))
-                })
-            }
-        })
+        match kind {
+            Export::Tolerances => Ok(self.tolerances_job(focus)),
+            Export::Png => self.png_job(focus),
+            Export::Markdown => self.markdown_job(focus),
+            Export::Region => self.region_job(focus),
+        }
     }
 
     pub(super) fn export(&mut self, kind: Export, named: Option<PathBuf>) {
@@ -124,17 +137,15 @@ let policy = real.verdicts.loaded.comparison.with_pairing(&self.policy);
         }
         let inputs = self.session.paths.clone();
         match self.export_job(kind) {
-            Err(error) => self.update(Action::Complain(error.to_string())),
+            Err(error) => self.complain(error.to_string()),
             Ok(job) => self.exports.push(Task::new(move |progress| {
                 let paths = paths_for(kind, named.as_deref());
                 for path in &paths {
                     refuse_inputs(path, &inputs)?;
                 }
                 let detail = job(&paths, progress)?;
-                Ok(vec![Action::Tell(format!(
-                    "Saved {}{detail}",
-                    joined(paths.iter().map(|path| path.display()), " and ")
-                ))])
+                let names = joined(paths.iter().map(|path| path.display()), " and ");
+                Ok(vec![Action::Tell(format!("Saved {names}{detail}"))])
             })),
         }
     }

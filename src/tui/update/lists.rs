@@ -9,9 +9,9 @@ use crate::check::logits::positions_shape;
 use crate::load::{Comparison, Entry};
 use crate::spec::Criteria;
 use crate::tensor::unravel;
-use crate::tui::action::{Action, View};
+use crate::tui::action::View;
 use crate::tui::answers::Details;
-use crate::tui::app::{App, Target};
+use crate::tui::app::{App, ChosenTensor, Target, WhatIf};
 use crate::tui::questions::rule_choices;
 use crate::tui::verdicts::Loaded;
 
@@ -27,7 +27,7 @@ impl App {
             View::Worst => Some(details.worst.latest()?.get(row)?.index.clone()),
             View::Why => self.findings().get(row)?.index.clone(),
             View::Flips => {
-                let flip = details.flips.latest()?.1.flips.get(row)?;
+                let flip = details.flips.latest()?.changes.flips.get(row)?;
                 let mut index = flip.index.clone();
                 if let Some(axis) = self.argmax_axis().filter(|&axis| axis <= index.len()) {
                     index.insert(axis, flip.expected.to_f64() as usize);
@@ -107,10 +107,8 @@ impl App {
         };
         self.viewport.sliced |= !self.viewport.axes.contains(&Some(profile.axis));
         self.axes_are_unchosen = false;
-        self.seek_worst_along(
-            profile.axis,
-            profile.indices(profile.bin_of(self.viewport.cursor[profile.axis])),
-        );
+        let bin = profile.bin_of(self.viewport.cursor[profile.axis]);
+        self.seek_worst_along(profile.axis, profile.indices(bin));
     }
 
     pub(super) fn open(&mut self) {
@@ -139,7 +137,8 @@ impl App {
     pub(in crate::tui) fn focus_on(&mut self, name: usize) {
         let Some(loaded) = self.known.verdicts.latest().map(|verdicts| &verdicts.loaded) else { return };
         let Some(runs) = loaded.names.get(name) else { return };
-        let tensor = Some((name, loaded.comparison.entries[runs.start].name.clone()));
+        let tensor =
+            Some(ChosenTensor { place: name, name: loaded.comparison.entries[runs.start].name.clone() });
         if tensor != self.tensor {
             self.leave_what_if();
             // A zoomed or sliced view carries over to a tensor of the same shape, to follow one spot through layers.
@@ -185,8 +184,8 @@ impl App {
     pub(super) fn set_filter(&mut self, filter: &str) {
         self.filter = filter.into();
         let listed = self.listed_tensors();
-        if let Some(first) = listed.first().filter(|_| listed.iter().all(|listed| listed.name != self.name()))
-        {
+        let hides_focus = listed.iter().all(|listed| listed.name != self.name());
+        if hides_focus && let Some(first) = listed.first() {
             self.focus_on(first.name);
         }
     }
@@ -207,7 +206,7 @@ impl App {
         let selected = findings.get(self.rows[View::Why as usize]);
         let chosen = selected.into_iter().chain(findings).find_map(|finding| finding.what_if.clone());
         let Some((what_if, focus)) = chosen.zip(self.real_focus()) else {
-            return self.update(Action::Tell("No finding here proposes a transform.".into()));
+            return self.tell("No finding here proposes a transform.");
         };
         let real = &focus.verdicts.loaded.comparison.entries[focus.entry];
         // The transform may change a dtype, which must not change the default thresholds.
@@ -218,7 +217,7 @@ impl App {
         }
         let entry = Entry { pair: Ok(what_if.pair), own, decision: None, ..real.clone() };
         let comparison = Comparison { entries: vec![entry], ..Comparison::default() };
-        self.what_if = Some((what_if.label, Arc::new(Loaded::new(comparison))));
+        self.what_if = Some(WhatIf { label: what_if.label, loaded: Arc::new(Loaded::new(comparison)) });
         self.forget_details();
         self.show(View::Map);
     }

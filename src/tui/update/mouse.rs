@@ -3,15 +3,17 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-use crate::analysis::round_values::{RoundValues, stops};
+use super::dispatch::Stride;
+use crate::analysis::round_values::RoundValues;
 use crate::rule::Threshold;
 use crate::tui::action::{Action, View};
-use crate::tui::app::{App, Mode, Target};
+use crate::tui::app::{App, Drag, Mode, Target};
+use crate::tui::stops::Decades;
 
 /// The lines of help that a notch of the wheel scrolls.
 const WHEEL_LINES: isize = 3;
 /// The powers of ten that the plane's rtol runs between.
-const PLANE_RTOLS: (i32, i32) = (-7, 0);
+const PLANE_RTOLS: Decades = Decades { low: -7, high: 0 };
 
 /// How far along `len` cells from `start` a cell lies, from 0 to 1.
 fn along(at: u16, start: u16, len: u16) -> f64 {
@@ -24,7 +26,7 @@ fn stop_at(share: f64, stops: &[f64]) -> f64 {
 }
 
 impl App {
-    fn pick_pixel(&mut self, area: Rect, (x, y): (u16, u16)) {
+    fn pick_pixel(&mut self, area: Rect, Position { x, y }: Position) {
         let Some(frame) = self.frame().filter(|_| self.argmax_axis().is_none()) else { return };
         let pixels = frame.pixels_under([y - area.y, x - area.x].map(usize::from));
         // A cell holds several pixels. One that mismatches is the one that was aimed at.
@@ -37,21 +39,19 @@ impl App {
         }
     }
 
-    fn slide(&mut self, area: Rect, target: &Target, (x, y): (u16, u16)) {
+    fn slide(&mut self, area: Rect, target: &Target, Position { x, y }: Position) {
         let across = along(x, area.x, area.width);
         match (target, self.criteria()) {
             (&Target::Slider(threshold), Some(criteria)) => {
-                self.set_threshold(
-                    threshold,
-                    Some(stop_at(across, &self.slider_stops(threshold, &criteria))),
-                );
+                let value = stop_at(across, &self.slider_stops(threshold, &criteria));
+                self.set_threshold(threshold, Some(value));
             }
             (&Target::Plane(axis), Some(_)) => {
                 let up = 1.0 - along(y, area.y, area.height);
                 let atol = if up == 0.0 { 0.0 } else { RoundValues::REAL.ceiling(axis.value(up)) };
-                let rtols: Vec<_> = [0.0].into_iter().chain(stops(PLANE_RTOLS.0, PLANE_RTOLS.1)).collect();
+
                 self.set_threshold(Threshold::Atol, Some(atol));
-                self.set_threshold(Threshold::Rtol, Some(stop_at(across, &rtols)));
+                self.set_threshold(Threshold::Rtol, Some(stop_at(across, &PLANE_RTOLS.stops())));
             }
             (&Target::Profile(row), _) if self.view == View::Axes => {
                 self.select_row(row);
@@ -62,9 +62,9 @@ impl App {
     }
 
     /// Pans by as many whole pixels as the mouse has covered, and returns whether that was any.
-    fn drag_map(&mut self, from: (u16, u16), to: (u16, u16)) -> bool {
+    fn drag_map(&mut self, from: Position, to: Position) -> bool {
         let Some(frame) = self.frame() else { return false };
-        let cells = [from.1 as isize - to.1 as isize, from.0 as isize - to.0 as isize];
+        let cells = [from.y as isize - to.y as isize, from.x as isize - to.x as isize];
         let pixels =
             |side: usize| frame.place_at(side, cells[side].unsigned_abs() * frame.cell[side]) as isize;
         let by = [0, 1].map(|side| pixels(side) * cells[side].signum());
@@ -72,9 +72,9 @@ impl App {
         by != [0, 0]
     }
 
-    fn click(&mut self, area: Rect, target: Target, at: (u16, u16)) {
+    fn click(&mut self, area: Rect, target: Target, at: Position) {
         self.notice = None;
-        self.drag = Some((area, target.clone(), at));
+        self.drag = Some(Drag { area, target: target.clone(), from: at });
         match target {
             Target::Action(Action::SelectRow(row)) if row == self.selected_row() => self.open(),
             Target::Action(action) => self.update(action),
@@ -83,35 +83,50 @@ impl App {
         }
     }
 
-    pub(super) fn point(&mut self, mouse: MouseEvent) {
-        let at = (mouse.column, mouse.row);
-        let under = self.hotspots.iter().rfind(|(area, _)| area.contains(Position::from(at))).cloned();
-        let wheel = match mouse.kind {
-            MouseEventKind::ScrollUp => 1,
-            MouseEventKind::ScrollDown => -1,
-            _ => 0,
-        };
-        match (mouse.kind, under, &self.mode) {
-            (_, _, &Mode::Help(scroll)) if wheel != 0 => self.scroll_help(scroll, -WHEEL_LINES * wheel),
-            (MouseEventKind::Down(_), _, Mode::Help(_) | Mode::Popup(..)) => self.mode = Mode::Normal,
-            (MouseEventKind::Down(MouseButton::Left), Some((area, target)), _) => {
-                self.click(area, target, at)
-            }
-            (MouseEventKind::Drag(MouseButton::Left), ..) => match self.drag.clone() {
-                Some((area, Target::Map, from)) if self.drag_map(from, at) => {
-                    self.drag = Some((area, Target::Map, at))
-                }
-                Some((area, target, _)) => self.slide(area, &target, at),
-                None => {}
-            },
-            (MouseEventKind::Up(_), ..) => self.drag = None,
-            _ if wheel == 0 => {}
-            (_, Some((area, Target::Map)), _) => {
+    fn drag_to(&mut self, at: Position) {
+        let Some(drag) = self.drag.clone() else { return };
+        if drag.target != Target::Map {
+            self.slide(drag.area, &drag.target, at);
+        } else if self.drag_map(drag.from, at) {
+            self.drag = Some(Drag { from: at, ..drag });
+        }
+    }
+
+    /// A `notch` is 1 for up and -1 for down.
+    fn turn_wheel(&mut self, notch: isize, at: Position) {
+        if let Mode::Help(scroll) = self.mode {
+            return self.scroll_help(scroll, -WHEEL_LINES * notch);
+        }
+        match self.hotspot_at(at) {
+            Some((area, Target::Map)) => {
                 self.pick_pixel(area, at);
-                self.zoom(wheel);
+                self.zoom(notch);
             }
-            (_, Some((_, Target::Slider(threshold))), _) => self.adjust(threshold, wheel),
-            _ if self.view != View::Map => self.move_by([-wheel, 0], 1),
+            Some((_, Target::Slider(threshold))) => self.adjust(threshold, notch),
+            _ if self.view != View::Map => self.move_by([-notch, 0], Stride::Step),
+            _ => {}
+        }
+    }
+
+    /// Of several, the one that was drawn last.
+    fn hotspot_at(&self, at: Position) -> Option<(Rect, Target)> {
+        self.hotspots.iter().rfind(|(area, _)| area.contains(at)).cloned()
+    }
+
+    pub(super) fn use_mouse(&mut self, mouse: MouseEvent) {
+        let at = Position::new(mouse.column, mouse.row);
+        let is_covered = matches!(self.mode, Mode::Help(_) | Mode::Popup(..));
+        match mouse.kind {
+            MouseEventKind::Down(_) if is_covered => self.mode = Mode::Normal,
+            MouseEventKind::Down(MouseButton::Left) => {
+                if let Some((area, target)) = self.hotspot_at(at) {
+                    self.click(area, target, at);
+                }
+            }
+            MouseEventKind::Drag(MouseButton::Left) => self.drag_to(at),
+            MouseEventKind::Up(_) => self.drag = None,
+            MouseEventKind::ScrollUp => self.turn_wheel(1, at),
+            MouseEventKind::ScrollDown => self.turn_wheel(-1, at),
             _ => {}
         }
     }

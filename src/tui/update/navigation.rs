@@ -5,7 +5,7 @@ use crate::analysis::diagnosis::Picture;
 use crate::heatmap::{Pooling, Viewport};
 use crate::tensor::{ravel, unravel};
 use crate::text::bracketed;
-use crate::tui::action::{Action, View};
+use crate::tui::action::View;
 use crate::tui::app::App;
 
 /// Unless told otherwise, a fold has the side of a warp, or on a short axis that of a fragment.
@@ -13,7 +13,7 @@ const USUAL_TILE: usize = 32;
 const SMALL_TILE: usize = 8;
 
 impl App {
-    /// The shape, if it has elements to stand on.
+    /// The shape in focus, if the viewport was made for it and it has elements for the cursor to be on.
     pub(super) fn walkable_shape(&self) -> Option<Vec<usize>> {
         let shape = self.judged()?.pair.shape();
         self.shape.clone().filter(|own| own == shape && !shape.contains(&0))
@@ -21,8 +21,7 @@ impl App {
 
     pub(super) fn show(&mut self, view: View) {
         if view == View::Runs && self.known.verdicts.latest().is_some() && self.run_count() == 1 {
-            return self
-                .update(Action::Tell("There is only one run. Give several actuals to compare runs.".into()));
+            return self.tell("There is only one run. Give several actuals to compare runs.");
         }
         self.view = view;
         self.came_from = None;
@@ -58,6 +57,11 @@ impl App {
         self.viewport.centre(&shape, self.map_room());
     }
 
+    /// Zooms all the way out.
+    pub(super) fn fit(&mut self) {
+        self.zoom(isize::MIN);
+    }
+
     /// Returns whether the tensor has that index.
     pub(super) fn place_cursor(&mut self, index: Vec<usize>) -> bool {
         let has_index = |shape: &Vec<usize>| {
@@ -84,7 +88,7 @@ impl App {
         if !self.place_cursor(index.clone()) {
             let complaint =
                 format!("{} is not an index of the shape {}", bracketed(&index), bracketed(&shape));
-            self.update(Action::Complain(complaint));
+            self.complain(complaint);
         } else if !matches!(self.view, View::Map | View::Flips) {
             self.came_from = Some(self.view);
             self.view = View::Map;
@@ -93,7 +97,7 @@ impl App {
 
     pub(super) fn step_axis(&mut self, side: usize) {
         let (Some(shape), [Some(_), Some(_)]) = (self.walkable_shape(), self.viewport.axes) else {
-            return self.update(Action::Tell("This tensor has no other axis to show.".into()));
+            return self.tell("This tensor has no other axis to show.");
         };
         let now = self.viewport.axes[side].unwrap_or(0);
         let mut others =
@@ -102,7 +106,7 @@ impl App {
         if let Some(axis) = hidden.or_else(|| others.next()) {
             self.viewport.put_axis(side, axis);
             self.axes_are_unchosen = false;
-            self.zoom(isize::MIN);
+            self.fit();
         }
     }
 
@@ -112,12 +116,13 @@ impl App {
         let mut others = self.viewport.hidden_axes(&shape);
         others.retain(|&axis| Some(axis) != self.viewport.facets);
         if others.is_empty() {
-            return self.update(Action::Tell("This map has only one slice.".into()));
+            return self.tell("This map has only one slice.");
         }
-        let [lens, places] = [&shape, &self.viewport.cursor]
-            .map(|all| others.iter().map(|&axis| all[axis]).collect::<Vec<_>>());
+        let lens: Vec<_> = others.iter().map(|&axis| shape[axis]).collect();
+        let places: Vec<_> = others.iter().map(|&axis| self.viewport.cursor[axis]).collect();
         let count: usize = lens.iter().product();
-        let next = cycled(if self.viewport.sliced { ravel(&places, &lens) } else { count }, step, count + 1);
+        let here = if self.viewport.sliced { ravel(&places, &lens) } else { count };
+        let next = cycled(here, step, count + 1);
         self.viewport.sliced = next < count;
         if self.viewport.sliced {
             for (axis, place) in others.into_iter().zip(unravel(next, &lens)) {
@@ -132,7 +137,7 @@ impl App {
         let Some(shape) = self.walkable_shape() else { return };
         let viewport = &mut self.viewport;
         if viewport.hidden_axes(&shape).is_empty() {
-            return self.update(Action::Tell("This tensor has no third axis for facets.".into()));
+            return self.tell("This tensor has no third axis for facets.");
         }
         let last_two = Viewport::new(&shape, None).axes;
         let leading = Viewport { axes: last_two, ..Viewport::default() }.hidden_axes(&shape);
@@ -144,7 +149,7 @@ impl App {
         };
         viewport.axes = last_two;
         self.axes_are_unchosen = false;
-        self.zoom(isize::MIN);
+        self.fit();
     }
 
     pub(super) fn set_fold(&mut self, fold: Option<[usize; 2]>) {
@@ -168,7 +173,7 @@ impl App {
             (None, None, Some((axis, period))) => self.viewport.fold_along(axis, period),
             (None, tile, _) => self.viewport.set_fold(tile.or(Some(self.viewport.axes.map(usual)))),
         }
-        self.update(Action::Tell("All tiles lie on one. :fold 16x8 sets their size, and F unfolds.".into()));
+        self.tell("All tiles lie on one. :fold 16x8 sets their size, and F unfolds.");
     }
 
     pub(super) fn toggle_pooling(&mut self) {

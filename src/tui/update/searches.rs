@@ -10,13 +10,15 @@ use crate::tui::action::{Action, View};
 use crate::tui::app::App;
 use crate::tui::questions::Task;
 
-/// The offsets after `here` and then those up to it, or for a search backward the other way round.
-fn around(here: usize, len: usize, backward: bool) -> [Range<usize>; 2] {
-    if backward { [0..here, here..len] } else { [here + 1..len, 0..here + 1] }
+/// The searches that go once around the tensor from `here`, in the direction of `step`, for one element each.
+fn around(here: usize, len: usize, step: isize) -> [Search; 2] {
+    let backward = step < 0;
+    let ranges = if backward { [0..here, here..len] } else { [here + 1..len, 0..here + 1] };
+    ranges.map(|within| Search { within, backward, limit: 1 })
 }
 
 impl App {
-    /// The pair under the thresholds of now. Its counts may be stale, which searches do not mind.
+    /// The pair under the current thresholds. Its counts may be stale, which searches do not mind.
     fn searchable(&self) -> Option<JudgedPair> {
         self.walkable_shape()?;
         Some(JudgedPair { criteria: self.criteria()?, ..self.judged()?.clone() })
@@ -80,19 +82,14 @@ impl App {
         let steps = std::mem::take(&mut self.pending_steps);
         let Some(judged) = self.searchable() else { return };
         let here = ravel(&self.viewport.cursor, judged.pair.shape());
-        let backward = steps < 0;
+
         self.task = Some(Task::new(move |progress| {
             let mut found = Vec::new();
-            for within in around(here, judged.pair.len(), backward) {
-                let search = Search { within, backward, limit: steps.unsigned_abs() - found.len() };
+            for mut search in around(here, judged.pair.len(), steps) {
+                search.limit = steps.unsigned_abs() - found.len();
                 if search.limit > 0 {
-                    found.extend(locate(
-                        &judged.pair,
-                        &judged.criteria,
-                        judged.bounds.as_ref(),
-                        &search,
-                        progress,
-                    )?);
+                    let bounds = judged.bounds.as_ref();
+                    found.extend(locate(&judged.pair, &judged.criteria, bounds, &search, progress)?);
                 }
             }
             Ok(vec![match found.last() {
@@ -108,10 +105,9 @@ impl App {
         }
         let Some(judged) = self.searchable() else { return };
         let here = ravel(&self.viewport.cursor, judged.pair.shape());
-        let backward = step < 0;
         self.task = Some(Task::new(move |progress| {
-            for within in around(here, judged.pair.len(), backward) {
-                if let Some(offset) = next_match(&judged, &Search { within, backward, limit: 1 }, progress)? {
+            for search in around(here, judged.pair.len(), step) {
+                if let Some(offset) = next_match(&judged, &search, progress)? {
                     return Ok(vec![Action::Go(unravel(offset, judged.pair.shape()))]);
                 }
             }

@@ -18,19 +18,17 @@ fn nearest_pass(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Ve
     if runs.is_empty() {
         return Ok(Vec::new());
     }
-    let mut actions = vec![match Edge::nearest(&runs, progress)? {
+    let nearest = Edge::nearest(&runs, progress)?;
+    let mut actions = vec![match nearest {
         Some((threshold, value)) => Action::Set(threshold, Some(value)),
         None => Action::Complain("No tolerance passes: a NaN or an Inf mismatches under all of them.".into()),
     }];
-    let moved = match actions[0] {
-        Action::Set(threshold, _) => threshold.name(),
-        _ => "",
-    };
+    let moved = nearest.map_or("", |(threshold, _)| threshold.name());
     let failed =
         runs.iter().find_map(|run| run.report().other_failures().find(|check| check.name != moved).cloned());
-    actions.extend(
-        failed.map(|check| Action::Complain(format!("The {} check still fails: {}", check.name, check.text))),
-    );
+    if let Some(check) = failed {
+        actions.push(Action::Complain(format!("The {} check still fails: {}", check.name, check.text)));
+    }
     Ok(actions)
 }
 
@@ -95,7 +93,9 @@ fn describe_all(report: &Report, tuned: &[Tuned]) -> Vec<String> {
         counted(offered.len(), "tensor")
     ));
     let left = tuned.len() - offered.len() - bugs.len();
-    text.extend((left > 0).then(|| format!("No tolerance can pass the other {}.", grouped(left))));
+    if left > 0 {
+        text.push(format!("No tolerance can pass the other {}.", grouped(left)));
+    }
     text
 }
 

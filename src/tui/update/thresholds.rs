@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cycle::cycled;
-use crate::analysis::round_values::stops;
+
 use crate::check::limited_check;
 use crate::load::{Decision, Derivation};
 use crate::report::snippet::line_to_paste;
@@ -44,9 +44,7 @@ impl App {
     pub(super) fn edit(&mut self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) {
         let policy = self.edited(has, change);
         if policy.overrides != self.policy.overrides {
-            self.update(Action::Tell(
-                "That changed this tensor's override, not the others' thresholds.".into(),
-            ));
+            self.tell("That changed this tensor's override, not the others' thresholds.");
         }
         if policy != *self.policy {
             self.policy = Arc::new(policy);
@@ -56,24 +54,20 @@ impl App {
     pub(super) fn set_threshold(&mut self, threshold: Threshold, value: Option<f64>) {
         let Some(criteria) = self.criteria() else { return };
         if !criteria.rule.has(threshold) {
-            return self.update(Action::Complain(format!(
-                "{threshold} means nothing under the {} rule",
-                criteria.rule
-            )));
+            return self.complain(format!("{threshold} means nothing under the {} rule", criteria.rule));
         }
         if let Some(flags) = self.lacks_for(threshold).filter(|_| value.is_some()) {
-            return self.update(Action::Complain(format!("{threshold} needs {flags} on the command line")));
+            return self.complain(format!("{threshold} needs {flags} on the command line"));
         }
         if !has_keys(threshold) {
             self.last_limit = Some(threshold);
         }
-        self.edit(|own| own.thresholds[threshold].is_some(), |own| own.thresholds[threshold] = value);
-        if value.is_none() && self.criteria().is_some_and(|criteria| criteria.thresholds[threshold].is_some())
-        {
-            self.edit(
-                |own| own.thresholds[threshold].is_some(),
-                |own| own.thresholds[threshold] = Some(f64::INFINITY),
-            );
+        let has_it = |own: &Criteria| own.thresholds[threshold].is_some();
+        self.edit(has_it, |own| own.thresholds[threshold] = value);
+        // A limit that comes from the rule or a file cannot be unset here, only made infinite.
+        let is_still_set = self.criteria().is_some_and(|criteria| criteria.thresholds[threshold].is_some());
+        if value.is_none() && is_still_set {
+            self.edit(has_it, |own| own.thresholds[threshold] = Some(f64::INFINITY));
         }
     }
 
@@ -89,7 +83,7 @@ impl App {
         };
         let now = criteria.thresholds[threshold].filter(|value| value.is_finite()).unwrap_or_else(measured);
         let widest_margin =
-            self.known.details.flips.latest().and_then(|found| found.1.widest.as_ref()?.margin);
+            self.known.details.flips.latest().and_then(|found| found.changes.widest.as_ref()?.margin);
         let size = widest_margin.filter(|_| criteria.types.are_boolean()).unwrap_or(judged.stats.rms_error());
         let leaves_zero = threshold == Threshold::Atol && now == 0.0 && steps > 0 && size.is_finite();
         if leaves_zero {
@@ -106,15 +100,15 @@ impl App {
         let counts_steps = threshold == Threshold::Atol && criteria.form() == Form::Steps;
         let threshold = if counts_steps { Threshold::Ulps } else { threshold };
         let now = self.starting_value(threshold, &criteria, steps);
-        let (mut low, mut high) = self.slider_decades(threshold, &criteria);
-        if now > 0.0 && low < 0 {
-            low = low.min(now.log10().floor() as i32);
+        let mut decades = self.slider_decades(threshold, &criteria);
+        // A value that was typed may lie below the slider, and must still move by one stop at a time.
+        if now > 0.0 && decades.low < 0 {
+            decades.low = decades.low.min(now.log10().floor() as i32);
         }
         if !matches!(threshold, Threshold::Ratio | Threshold::MaxMismatches) {
-            high += DECADES_PAST_SLIDER;
+            decades.high += DECADES_PAST_SLIDER;
         }
-        let all =
-            fixed_stops(threshold).unwrap_or_else(|| [0.0].into_iter().chain(stops(low, high)).collect());
+        let all = fixed_stops(threshold).unwrap_or_else(|| decades.stops());
         let next = match steps {
             1.. => all.into_iter().filter(|&stop| stop > now).take(steps.unsigned_abs()).last(),
             _ => all.into_iter().rev().filter(|&stop| stop < now).take(steps.unsigned_abs()).last(),
@@ -125,8 +119,7 @@ impl App {
     pub(super) fn adjust_limit(&mut self, steps: isize) {
         match self.chosen_limit() {
             Some(threshold) => self.adjust(threshold, steps),
-            None => self
-                .update(Action::Tell("Set a limit first, such as :min-cosine 0.999 or :min-sqnr 40".into())),
+            None => self.tell("Set a limit first, such as :min-cosine 0.999 or :min-sqnr 40"),
         }
     }
 
@@ -167,7 +160,11 @@ impl App {
         let line = line_to_paste(&criteria, judged, &entry.own);
         let mut text = vec![line.clone()];
         // No terminal says whether it took the copy.
-        text.push("Offered to the clipboard. Some terminals decline, as tmux does without `set-clipboard on`: then hold Shift and select the line.".into());
+        text.push(
+            "Offered to the clipboard. Some terminals decline, as tmux does without `set-clipboard on`: \
+             then hold Shift and select the line."
+                .into(),
+        );
         if criteria.rule == Rule::Standard {
             text.push("For NumPy's or PyTorch's line, switch to its rule first: :rule numpy".into());
         }
@@ -176,12 +173,11 @@ impl App {
     }
 
     pub(super) fn derive(&mut self, derivation: Option<Derivation>) {
-        let attempt = self
-            .judged()
-            .zip(derivation)
-            .map(|(judged, derivation)| Decision::derive(&judged.pair, derivation)?.decisions(&judged.pair));
-        if let Some(Err(error)) = attempt {
-            return self.update(Action::Complain(error.to_string()));
+        if let (Some(judged), Some(derivation)) = (self.judged(), derivation)
+            && let Err(error) =
+                Decision::derive(&judged.pair, derivation).and_then(|each| each.decisions(&judged.pair))
+        {
+            return self.complain(error.to_string());
         }
         self.derivation = derivation;
         self.known.details = Default::default();
