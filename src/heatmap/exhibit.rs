@@ -75,8 +75,8 @@ fn annotate_move(Move { from, to }: &Move) -> [Annotation; 3] {
 impl MapExhibit {
     /// The KL divergence at each position of a pair of logits along `axis`.
     pub fn of_kl(judged: &JudgedPair, axis: usize, room: Room, progress: &Progress) -> Result<Self> {
-        // A pixel keeps its largest value, so a position with nothing to compare is made the least: 0.
-        // Any other is kept above that.
+        // A pixel keeps its largest value, so a masked position is pooled as 0, and a true KL of 0 as the
+        // least number above it. The picture is put right afterwards.
         let kl = kl_by_position(&judged.pair, axis)?;
         let shape = kl.shape().to_vec();
         let kl = Tensor::generated(&shape, move |tile| {
@@ -107,45 +107,51 @@ impl MapExhibit {
     }
 }
 
+/// A picture that a finding calls for.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Proof {
+    picture: diagnosis::Picture,
+    /// The axis that the finding is about.
+    axis: Option<usize>,
+}
+
 impl Exhibit {
-    /// What to draw for a finding of `diagnosis`, and the axis that it is about. `None` is the overview.
-    pub fn wanted(diagnosis: &Diagnosis, nth: usize) -> Option<(diagnosis::Picture, Option<usize>)> {
+    /// What to draw for a finding of `diagnosis`. `None` is the overview.
+    pub fn wanted(diagnosis: &Diagnosis, nth: usize) -> Option<Proof> {
         let finding = diagnosis.findings.get(nth)?;
         let has_proof = match diagnosis.nature {
             Nature::Systematic => true,
             Nature::Noise => finding.picture != diagnosis::Picture::Map,
             Nature::Unknown => false,
         };
-        has_proof.then(|| (finding.picture.clone(), finding.axis))
+        has_proof.then(|| Proof { picture: finding.picture.clone(), axis: finding.axis })
     }
 
     /// The pair must have elements. A map is made for `room`.
-    pub fn of(
-        judged: &JudgedPair,
-        wanted: Option<&(diagnosis::Picture, Option<usize>)>,
-        room: Room,
-        progress: &Progress,
-    ) -> Result<Self> {
+    pub fn of(judged: &JudgedPair, wanted: Option<&Proof>, room: Room, progress: &Progress) -> Result<Self> {
+        let Some(proof) = wanted else { return Self::overview(judged, progress) };
+        let charts = match &proof.picture {
+            diagnosis::Picture::ErrorAgainstExpected => vec![Cloud::of(judged, progress)?.error_chart()],
+            diagnosis::Picture::ActualAgainstExpected => vec![Cloud::of(judged, progress)?.actual_chart()],
+            diagnosis::Picture::Profile { axis, marked } => {
+                let profiles = Profile::of_each_axis(judged, progress)?;
+                let own = profiles.iter().filter(|profile| profile.axis == *axis);
+                own.map(|profile| profile.marked_chart(marked)).collect()
+            }
+            _ => return Self::map(judged, proof, room, progress),
+        };
+        Ok(Self::Charts(charts))
+    }
+
+    fn map(judged: &JudgedPair, proof: &Proof, room: Room, progress: &Progress) -> Result<Self> {
         use diagnosis::Picture::*;
-        let Some((picture, axis)) = wanted else { return Self::overview(judged, progress) };
         let shape = judged.pair.shape();
         let mut viewport = Viewport::new(shape, None);
         let mut metric = Metric::Absolute;
         let mut annotations = Vec::new();
         let mut keys = Vec::new();
-        match picture {
-            ErrorAgainstExpected => {
-                return Ok(Self::Charts(vec![Cloud::of(judged, progress)?.error_chart()]));
-            }
-            ActualAgainstExpected => {
-                return Ok(Self::Charts(vec![Cloud::of(judged, progress)?.actual_chart()]));
-            }
-            Profile { axis, marked } => {
-                let profiles = self::Profile::of_each_axis(judged, progress)?;
-                let own = profiles.iter().filter(|profile| profile.axis == *axis);
-                return Ok(Self::Charts(own.map(|profile| profile.marked_chart(marked)).collect()));
-            }
-            Map => {}
+        match &proof.picture {
+            Map | ErrorAgainstExpected | ActualAgainstExpected | Profile { .. } => {}
             Ratio => metric = Metric::Ratio,
             Fold { axis, period } => viewport.fold_along(*axis, *period),
             Diagonal { diagonal } => {
@@ -167,17 +173,12 @@ impl Exhibit {
         if viewport.fold.is_none() && !viewport.hidden_axes(shape).is_empty() {
             let telling = telling_axes(judged, progress)?;
             let hidden = viewport.hidden_axes(shape);
-            if let Some(axis) = axis.iter().chain(&telling).find(|axis| hidden.contains(axis)) {
+            if let Some(axis) = proof.axis.iter().chain(&telling).find(|axis| hidden.contains(axis)) {
                 reveal(&mut viewport, shape, *axis);
             }
         }
-        let pooled = Pooled::of(
-            std::slice::from_ref(judged),
-            None,
-            viewport.frame(shape, room),
-            [metric; 2],
-            progress,
-        )?;
+        let frame = viewport.frame(shape, room);
+        let pooled = Pooled::of(std::slice::from_ref(judged), None, frame, [metric; 2], progress)?;
         // In a fold nearly every pixel holds some mismatch, and only the size of the error tells.
         let marking = if viewport.fold.is_some() { Marking::Off } else { Marking::On };
         let mut picture = Picture::of_metric(&pooled, &pooled.overlay, 0, marking);

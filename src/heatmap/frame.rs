@@ -9,6 +9,10 @@ use super::grid::{Facets, Grid};
 use super::pool::Pooling;
 use crate::tensor::Tile;
 
+/// The dots that a tile needs for its edges to be drawn. In smaller ones they would cover the map.
+const LEAST_TEXT_TILE: usize = 3;
+const LEAST_IMAGE_TILE: usize = 6;
+
 /// The room for a map.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Room {
@@ -71,21 +75,27 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// Whether it is drawn in half blocks, not in real pixels.
+    pub fn is_text(&self) -> bool {
+        self.cell == Room::TEXT_CELL
+    }
+
     /// The dot at which a row or a column of pixels starts.
     pub fn start(&self, side: usize, place: usize) -> usize {
         (place * self.pitch[side].dots).div_ceil(self.pitch[side].pixels)
     }
 
+    /// The row or the column of pixels that a dot lies in.
     pub fn place_at(&self, side: usize, dot: usize) -> usize {
         self.pitch[side].pixels_in(dot)
     }
 
-    /// The size of a facet.
+    /// The size of a facet in dots.
     pub fn dots(&self) -> [usize; 2] {
         [0, 1].map(|side| self.start(side, self.size[side]))
     }
 
-    /// The size of a facet.
+    /// The size of a facet in cells.
     pub fn cells(&self) -> [usize; 2] {
         [0, 1].map(|side| self.dots()[side].div_ceil(self.cell[side]))
     }
@@ -102,7 +112,8 @@ impl Frame {
 
     /// The facets of each row.
     pub fn facet_rows(&self) -> impl Iterator<Item = Range<usize>> {
-        let (count, across) = (self.grid.facet_count(), self.facets_across);
+        let count = self.grid.facet_count();
+        let across = self.facets_across;
         (0..count).step_by(across).map(move |first| first..count.min(first + across))
     }
 
@@ -199,7 +210,7 @@ impl Frame {
     /// The dots at which tiles of `len` indices start, if they are far enough apart to see.
     pub fn tile_edges(&self, side: usize, len: usize) -> Vec<usize> {
         let span = self.indices_per_place(side);
-        let least_gap = if self.cell == Room::TEXT_CELL { 3 } else { 6 };
+        let least_gap = if self.is_text() { LEAST_TEXT_TILE } else { LEAST_IMAGE_TILE };
         if self.start(side, len / span) < least_gap {
             return Vec::new();
         }

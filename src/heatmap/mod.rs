@@ -18,7 +18,7 @@ mod scale;
 mod viewport;
 mod zoom;
 
-pub(crate) use exhibit::{Exhibit, MapExhibit};
+pub(crate) use exhibit::{Exhibit, MapExhibit, Proof};
 pub(crate) use frame::{Frame, Room};
 pub(crate) use grid::Grid;
 pub(crate) use paint::{Annotation, Decorations, paint_map};

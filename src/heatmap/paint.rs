@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::frame::{Frame, Room};
+use super::frame::Frame;
 use super::palette::{Dot, Ink, Shade};
 use super::picture::Picture;
 use super::raster::Raster;
@@ -104,7 +104,7 @@ fn enlarge_rare_failures(raster: &mut Raster, frame: &Frame, shades: &[Shade]) {
 }
 
 fn annotate(raster: &mut Raster, frame: &Frame, facet: usize, annotation: &Annotation) {
-    let is_text = frame.cell == Room::TEXT_CELL;
+    let is_text = frame.is_text();
     match annotation {
         Annotation::Outline(zone, ink) => match frame.dots_around(facet, zone) {
             Some(dots) if is_text => draw_around(raster, &dots, *ink),
@@ -128,7 +128,7 @@ fn paint_facet(frame: &Frame, picture: &Picture, facet: usize, decorations: Deco
     for annotation in decorations.annotations {
         annotate(&mut raster, frame, facet, annotation);
     }
-    if frame.cell == Room::TEXT_CELL {
+    if frame.is_text() {
         return raster;
     }
     hatch(&mut raster);

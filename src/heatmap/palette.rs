@@ -101,6 +101,13 @@ impl Ink {
     }
 }
 
+/// Orders shades by their kind, and within a kind by their degree.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Urgency {
+    pub kind: u8,
+    degree: u8,
+}
+
 /// What one dot of a picture shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shade {
@@ -140,8 +147,8 @@ impl Shade {
     }
 
     /// Where there is room for one of several shades, the most urgent is shown.
-    pub fn urgency(self) -> (u8, u8) {
-        match self {
+    pub fn urgency(self) -> Urgency {
+        let (kind, degree) = match self {
             Self::Blank => (0, 0),
             Self::Outside => (0, 1),
             Self::Masked => (0, 2),
@@ -153,7 +160,8 @@ impl Shade {
             Self::NonFinite => (5, 0),
             Self::Stray => (6, 0),
             Self::Ink(ink) => (7, ink as u8),
-        }
+        };
+        Urgency { kind, degree }
     }
 }
 
@@ -162,6 +170,7 @@ impl Shade {
 #[repr(transparent)]
 pub(crate) struct Dot(pub u8);
 
+/// The codes of a [`Dot`] are these, then the flips, then the inks, and then the levels of each ramp.
 const PLAIN_SHADES: [Shade; 6] =
     [Shade::Blank, Shade::Outside, Shade::Masked, Shade::Zero, Shade::NonFinite, Shade::Stray];
 const FIRST_FLIP: u8 = PLAIN_SHADES.len() as u8;

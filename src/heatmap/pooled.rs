@@ -128,9 +128,8 @@ impl Pooled {
             let scale = Scale::of(metrics[layer], &heat.layers, layer);
             (scale, scale.levels(&heat.layers[layer]))
         };
-        let (first, second) = rayon::join(|| scaled(0), || scaled(1));
-        let scales = [first.0, second.0];
-        let levels = [first.1, second.1];
+        let ((first_scale, first_levels), (second_scale, second_levels)) =
+            rayon::join(|| scaled(0), || scaled(1));
         let pair = derived.unwrap_or(&runs[0].pair);
         Ok(Self {
             frame,
@@ -138,8 +137,8 @@ impl Pooled {
             heat,
             overlay,
             elements,
-            scales,
-            levels,
+            scales: [first_scale, second_scale],
+            levels: [first_levels, second_levels],
             left_out: if pair.mask.is_some() { Shade::Masked } else { Shade::Outside },
             is_dequantised: pair.dequantised().is_some(),
             is_complex: !is_real,

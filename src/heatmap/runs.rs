@@ -36,6 +36,8 @@ fn fail_rates(runs: &[JudgedPair], piece: &Tile) -> Result<Vec<f32>> {
     Ok(counts.into_iter().map(|count| count as f32 / runs.len() as f32).collect())
 }
 
+/// How far each element's error ranges between the runs.
+///
 /// It follows the error rather than the value, since each run may have its own expected.
 fn spreads(runs: &[JudgedPair], piece: &Tile) -> Result<Vec<f32>> {
     let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); piece.len()];
@@ -52,7 +54,7 @@ fn spreads(runs: &[JudgedPair], piece: &Tile) -> Result<Vec<f32>> {
 
 /// A pair of two derived tensors: the share of `runs` in which each element fails, and how far its
 /// error ranges between them. The runs have one shape.
-pub(crate) fn across_runs(runs: &[JudgedPair]) -> Pair<'static> {
+pub(super) fn across_runs(runs: &[JudgedPair]) -> Pair<'static> {
     let shared: Arc<[JudgedPair]> = runs.into();
     let [rates, spreads] = [fail_rates, spreads].map(|measure| {
         let runs = shared.clone();

@@ -12,6 +12,8 @@ const IGNORED_SHARE: f64 = 0.02;
 const LOG_SPAN: [f32; 2] = [10.0, 1e9];
 /// Ratios run wild where expected is near zero, so their scale covers only this share of the pixels.
 const COVERED_RATIOS: f64 = 0.9;
+/// It reaches this much further, so that the usual ratio is not at its very end.
+const RATIO_HEADROOM: f32 = 1.5;
 /// On a signed scale, even the smallest error lies this far from the middle, so that its sign shows.
 const SIGN_GAP: f32 = 0.1;
 
@@ -58,7 +60,7 @@ impl Scale {
         match metric {
             Metric::FailRate => Self::Linear { low: 0.0, high: 1.0 },
             Metric::Ratio => {
-                let above = 1.5 * quantile(fitted(), COVERED_RATIOS) as f32;
+                let above = RATIO_HEADROOM * quantile(fitted(), COVERED_RATIOS) as f32;
                 // The scale stops at a ratio of 0, or of −1 where more than a few signs are flipped.
                 let flipped = layers[layer].iter().filter(|&&value| value < -1.0).count();
                 let has_flips = flipped as f64 > IGNORED_SHARE * layers[layer].len() as f64;
@@ -73,7 +75,8 @@ impl Scale {
                 let high = sizes().reduce(f32::max).unwrap_or(1.0);
                 let low =
                     (quantile(fitted(), IGNORED_SHARE) as f32).clamp(high / LOG_SPAN[1], high / LOG_SPAN[0]);
-                let low = low.max(f32::from_bits(1));
+                // The division may have underflowed to 0, which has no logarithm.
+                let low = low.max(0.0_f32.next_up());
                 if metric.is_signed() { Self::Signed { low, high } } else { Self::Log { low, high } }
             }
         }

@@ -41,6 +41,15 @@ struct Reach {
     span: usize,
 }
 
+/// How the room is shared between facets.
+struct Division {
+    facets: Option<Facets>,
+    /// How many stand side by side.
+    across: usize,
+    /// The room for each.
+    room: Room,
+}
+
 /// The arrangement of `count` facets of `lens` in which their pixels are largest.
 fn arrange(count: usize, lens: [usize; 2], room: Room) -> Arrangement {
     let with = |across: usize| {
@@ -115,6 +124,7 @@ impl Viewport {
         self.zoom = 0;
     }
 
+    /// The indices to lay out along each side.
     fn lens(&self, shape: &[usize]) -> [usize; 2] {
         [0, 1].map(|side| {
             let len = self.axes[side].map_or(1, |axis| shape[axis].max(1));
@@ -127,13 +137,12 @@ impl Viewport {
         self.axes[0].and(number_width(self.lens(shape), room))
     }
 
-    /// The facets, how many stand side by side, and the room for each.
-    fn divide(&self, shape: &[usize], room: Room) -> (Option<Facets>, usize, Room) {
-        let Some(axis) = self.facets else { return (None, 1, room) };
+    fn divide(&self, shape: &[usize], room: Room) -> Division {
+        let Some(axis) = self.facets else { return Division { facets: None, across: 1, room } };
         let fitting = (room.cells[0] / SMALLEST_FACET[0]) * (room.cells[1] / SMALLEST_FACET[1]);
         let shift = shape[axis].div_ceil(fitting.clamp(1, MOST_FACETS)).next_power_of_two().ilog2();
         let Arrangement { across, cells } = arrange(shape[axis].div_ceil(1 << shift), self.lens(shape), room);
-        (Some(Facets { axis, shift }), across, Room { cells, ..room })
+        Division { facets: Some(Facets { axis, shift }), across, room: Room { cells, ..room } }
     }
 
     /// Every step of the zoom, for the room of one facet. A fold has no zoom.
@@ -146,7 +155,7 @@ impl Viewport {
     }
 
     pub fn deepest_zoom(&self, shape: &[usize], room: Room) -> usize {
-        self.zooms(shape, self.divide(shape, room).2).len() - 1
+        self.zooms(shape, self.divide(shape, room).room).len() - 1
     }
 
     fn reach(&self, shape: &[usize], room: Room) -> (Zoom, [Reach; 2]) {
@@ -168,7 +177,7 @@ impl Viewport {
     }
 
     pub fn frame(&self, shape: &[usize], room: Room) -> Frame {
-        let (facets, facets_across, room) = self.divide(shape, room);
+        let Division { facets, across: facets_across, room } = self.divide(shape, room);
         let (zoom, reach) = self.reach(shape, room);
         let mut window = if self.sliced { Tile::point(&self.cursor) } else { Tile::whole(shape) };
         for (side, Reach { step, span }) in reach.into_iter().enumerate() {
@@ -216,7 +225,7 @@ impl Viewport {
 
     /// Puts the corner as near to `wanted` as shows the cursor.
     fn scroll(&mut self, shape: &[usize], room: Room, wanted: impl Fn(usize, Reach) -> usize) {
-        let (_, reach) = self.reach(shape, self.divide(shape, room).2);
+        let (_, reach) = self.reach(shape, self.divide(shape, room).room);
         for (side, reach) in reach.into_iter().enumerate() {
             if let Some(axis) = self.axes[side] {
                 let here = self.cursor[axis] / reach.step * reach.step;

@@ -14,22 +14,27 @@ const TALLEST: usize = 3;
 const MOST_PIXELS: usize = 1024;
 /// Among pixels of this many dots, one dot more does not show.
 const EVEN_ENOUGH: usize = 3;
+/// The percentage of the room that even pixels must fill, or else uneven ones fill all of it.
+const LEAST_FILL: usize = 90;
+/// Uneven pixels add a pattern of their own. In an image of tiny ones, it is worth more waste to avoid that.
+const LEAST_FILL_OF_TINY: usize = 75;
 /// The shortest row that a long axis is wrapped into.
 const SHORTEST_ROW: usize = 8;
 
 /// One step of the zoom.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Zoom {
+    /// Along each side, a pixel spans 2 to the power of this many elements.
     pub shifts: [u32; 2],
     pub pitch: [Pitch; 2],
     pub is_readable: bool,
 }
 
-/// `pixels` over all of `dots`. They take whole dots where that wastes little. Uneven pixels add a pattern
-/// of their own, which in an image of tiny ones is worth more waste.
+/// `pixels` over all of `dots`. They take whole dots where that wastes little.
 fn filling(dots: usize, pixels: usize, room: Room) -> Pitch {
     let whole = dots / pixels;
-    let least_percent = if room.cell != Room::TEXT_CELL && whole < EVEN_ENOUGH { 75 } else { 90 };
+    let least_percent =
+        if room.cell != Room::TEXT_CELL && whole < EVEN_ENOUGH { LEAST_FILL_OF_TINY } else { LEAST_FILL };
     if 100 * whole * pixels >= least_percent * dots { Pitch::whole(whole) } else { Pitch { dots, pixels } }
 }
 
@@ -88,6 +93,7 @@ impl Zoom {
         1 << self.pixels_in(room)[1].ilog2()
     }
 
+    /// The next step in: fewer elements to a pixel, then larger pixels, then numbers, and then wider numbers.
     pub fn closer(self, room: Room) -> Option<Self> {
         if self.shifts != [0, 0] {
             return Some(Self { shifts: self.shifts.map(|shift| shift.saturating_sub(1)), ..self });

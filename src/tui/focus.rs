@@ -1,6 +1,7 @@
 //! The tensor that the views are about.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::verdicts::Verdicts;
@@ -32,7 +33,12 @@ impl<'a> Focus<'a> {
         &self.verdicts.report.tensors[self.entry]
     }
 
-    /// The runs that are like the one in focus, with their places among all the runs.
+    /// The last part of the run's path.
+    pub fn run_file_name(self) -> String {
+        Path::new(&self.report().run).file_name().unwrap_or_default().display().to_string()
+    }
+
+    /// The runs of the same shape and kind as the one in focus, with their places among all the runs.
     pub fn alike(self) -> impl Iterator<Item = (usize, &'a JudgedPair)> {
         let kind = |run: &'a JudgedPair| (run.pair.shape(), run.criteria.types.are_boolean());
         let own = self.judged().map(kind);

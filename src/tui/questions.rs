@@ -8,12 +8,12 @@ use super::verdicts::Verdicts;
 use crate::analysis::flips::Changes;
 use crate::analysis::runs::Recurrence;
 use crate::analysis::tuning::{Edge, Scatter, TolerancePlane};
-use crate::analysis::{Explanation, Metric, Ranked, diagnosis, worst};
+use crate::analysis::{Explanation, Metric, Ranked, worst};
 use crate::check::{JudgedPair, TensorReport, verdict};
 use crate::error::{Result, error};
 use crate::heatmap::picture::Picture;
 use crate::heatmap::plot::{Chart, Cloud, Profile, telling_axes, trace};
-use crate::heatmap::{Exhibit, Frame, Grid, MapExhibit, Overlay, Pooled, Room};
+use crate::heatmap::{Exhibit, Frame, Grid, MapExhibit, Overlay, Pooled, Proof, Room};
 use crate::load::{Decision, Derivation};
 use crate::progress::Progress;
 use crate::rule::{Preset, Rule, Threshold};
@@ -128,7 +128,7 @@ question!(Trace { judged: JudgedPair, window: Tile, axis: usize } -> [Chart; 2],
 });
 
 question!(
-    Evidence { judged: JudgedPair, wanted: Option<(diagnosis::Picture, Option<usize>)>, room: Room } -> Exhibit,
+    Evidence { judged: JudgedPair, wanted: Option<Proof>, room: Room } -> Exhibit,
     |this, progress| Exhibit::of(&this.judged, this.wanted.as_ref(), this.room, progress)
 );
 

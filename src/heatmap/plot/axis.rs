@@ -57,7 +57,8 @@ impl Axis {
         let usable = values.into_iter().filter(|value| *value > 0.0 && value.is_finite());
         let (low, high) =
             usable.fold((f64::INFINITY, 0.0_f64), |(low, high), value| (low.min(value), high.max(value)));
-        let high = if high > 0.0 { (high.log10() + 0.01).ceil().min(308.0) } else { 0.0 };
+        // The axis ends above its highest value, at a power of ten that an f64 can hold.
+        let high = if high > 0.0 { (high.log10() + 0.01).ceil().min(f64::MAX_10_EXP.into()) } else { 0.0 };
         Self::Decades { low: low.log10().floor().clamp(high - most, high - 1.0), high }
     }
 
@@ -87,6 +88,7 @@ impl Axis {
             Self::Linear { low, high } => {
                 let step = round_step(high / most as f64 - low / most as f64);
                 let first = (low / step).ceil();
+                // Adding 0 turns −0 into 0.
                 let values = (0..=most).map(|nth| (first + nth as f64) * step + 0.0);
                 let ticks: Vec<_> = values.filter(|&value| value <= high).collect();
                 // One label gives no scale, so a short axis is labelled at its ends.

@@ -24,6 +24,13 @@ pub(crate) enum Mark {
     Line([f64; 2], [f64; 2]),
 }
 
+/// How often a value occurs, for a histogram.
+pub(crate) struct Occurrences {
+    pub value: f64,
+    pub count: f64,
+    pub fails: bool,
+}
+
 #[derive(Clone)]
 pub(crate) struct Chart {
     pub title: String,
@@ -53,18 +60,12 @@ impl Chart {
         }
     }
 
-    /// A histogram of `values`, each with a count and whether it fails. Heights are logarithmic, so that
-    /// one outlier shows beside a million.
-    pub fn histogram(
-        title: &str,
-        x: Axis,
-        bins: usize,
-        values: impl Iterator<Item = (f64, f64, bool)>,
-    ) -> Self {
+    /// Heights are logarithmic, so that one outlier shows beside a million.
+    pub fn histogram(title: &str, x: Axis, bins: usize, values: impl Iterator<Item = Occurrences>) -> Self {
         let bins = bins.max(1);
         let mut all = vec![0.0; bins];
         let mut failing = vec![0.0; bins];
-        for (value, count, fails) in values {
+        for Occurrences { value, count, fails } in values {
             let bin = ((x.place(value) * bins as f64) as usize).min(bins - 1);
             all[bin] += count;
             failing[bin] += if fails { count } else { 0.0 };
@@ -110,7 +111,8 @@ impl Chart {
             return raster;
         }
         let count = |wanted: Ink| self.marks.iter().filter(|(_, ink)| *ink == wanted).count();
-        let large = 2 * thickness - 1 + usize::from(thickness > 1);
+        // In braille a point cannot grow without hiding its neighbours.
+        let large = if thickness > 1 { 2 * thickness } else { 1 };
         let [passing_size, failing_size] =
             [Ink::Passing, Ink::Failing].map(|ink| if count(ink) <= FEW_POINTS { large } else { thickness });
         // Where bars share a dot, one that fails must not be covered.

@@ -8,7 +8,7 @@ mod thinning;
 mod trace;
 
 pub(crate) use axis::Axis;
-pub(crate) use chart::{Chart, Mark};
+pub(crate) use chart::{Chart, Mark, Occurrences};
 pub(crate) use cloud::Cloud;
 pub(crate) use profile::{Profile, telling_axes};
 pub(crate) use trace::trace;

@@ -20,10 +20,10 @@ use crate::tensor::Tile;
 /// A longer axis is cut into runs of indices.
 const MOST_BINS: usize = 4096;
 /// The elements that the opening axes are chosen from. A large tensor cannot wait for a whole scan.
-const GLIMPSE: f64 = 2e6;
-/// An axis tells where the error is if some index has this many times the share of mismatches of another,
+const SAMPLE_LEN: f64 = 2e6;
+/// An axis tells where the error is if some index has this many times the share of mismatches of another.
 const SHARE_CONTRAST: f64 = 20.0;
-/// and the shares vary this many times more than chance would make them.
+/// The shares must also vary this many times more than chance would make them.
 const OVER_CHANCE: f64 = 4.0;
 /// Noise is uneven too, between channels of different scales. So the worst index must also be mostly
 /// wrong, or have errors this many times larger than the best.
@@ -64,7 +64,7 @@ impl Profile {
 
     fn of_share(judged: &JudgedPair, share: f64, progress: &Progress) -> Result<Vec<Self>> {
         let shape = judged.pair.shape();
-        // Errors are squared in f32, which they would leave at both ends unless they were scaled first.
+        // Errors are squared in f32, so they are scaled first, or the squares could overflow or vanish.
         let unit = (judged.stats.max_error() as f32).clamp(1e-30, f32::MAX);
         let unit = if unit.is_nan() { 1.0 } else { unit };
         let start = || -> Vec<Self> {
@@ -190,7 +190,7 @@ impl Profile {
 
 /// The axes along which some indices are wrong and others right, the most telling first.
 pub(crate) fn telling_axes(judged: &JudgedPair, progress: &Progress) -> Result<Vec<usize>> {
-    let profiles = Profile::of_share(judged, GLIMPSE / judged.pair.len() as f64, progress)?;
+    let profiles = Profile::of_share(judged, SAMPLE_LEN / judged.pair.len() as f64, progress)?;
     let mut telling: Vec<_> =
         profiles.iter().filter_map(|profile| Some((profile.axis, profile.unevenness()?))).collect();
     telling.sort_by(|left, right| right.1.total_cmp(&left.1));

@@ -35,7 +35,7 @@ fn value_of(key: u32) -> f64 {
 struct Envelope([Vec<u32>; 2]);
 
 impl Envelope {
-    /// The lowest and the highest value, if the bin has a finite one.
+    /// The lowest and the highest value, unless the bin has only NaN.
     fn range(&self, bin: usize) -> Option<[f64; 2]> {
         (self.0[0][bin] != 0).then(|| [-value_of(self.0[1][bin]), value_of(self.0[0][bin])])
     }
@@ -109,7 +109,7 @@ pub(crate) fn trace(
     values.keys = vec![(Ink::Passing, "expected"), (Ink::Failing, "actual, if wrong")];
     // Actual lies under expected, and comes to the top only where it mismatches.
     for (envelope, ink) in [(&actual, Ink::Guide), (&expected, Ink::Passing), (&actual, Ink::Failing)] {
-        let is_drawn = |bin: usize| !matches!(ink, Ink::Failing) || mismatches[bin] > 0;
+        let is_drawn = |bin: usize| ink != Ink::Failing || mismatches[bin] > 0;
         let mut previous = None;
         for bin in 0..grid.len() {
             let stroke =

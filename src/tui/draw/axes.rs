@@ -1,7 +1,7 @@
 //! The Axes view: along each axis, the RMS error and the share of mismatches.
 
 use ratatui::layout::Constraint::Fill;
-use ratatui::layout::{Layout, Rect};
+use ratatui::layout::{Layout, Margin, Rect};
 
 use super::chart::plot_in;
 use super::pen::{Pen, plain};
@@ -35,7 +35,7 @@ fn draw_axis(pen: &mut Pen, area: Rect, row: usize, profile: &Profile) {
             let text = format!(" ▲ {} at {place}: {figure} ", profile.name());
             pen.bottom_line(panel, plain(&text, pen.theme.accent().bold()));
         }
-        pen.hotspot(plot_in(panel.inner(ratatui::layout::Margin::new(1, 1))), Target::Profile(row));
+        pen.hotspot(plot_in(panel.inner(Margin::new(1, 1))), Target::Profile(row));
     }
 }
 

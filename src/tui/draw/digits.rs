@@ -4,8 +4,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
+use super::fit::clipped;
 use super::heatmap::box_of;
-use super::pen::{Pen, clipped, plain};
+use super::pen::{Pen, plain};
 use crate::heatmap::palette::Ink;
 use crate::heatmap::{Overlay, Pooled};
 use crate::load::Point;
@@ -36,14 +37,18 @@ fn aligned(values: [Value; 2], most_digits: usize, width: usize) -> [String; 2] 
         return in_full;
     }
     let whole_digits = size.log10().floor() as isize + 1;
-    let plain = |digits: usize| {
+    let fixed = |digits: usize| {
         let decimals = digits.saturating_add_signed(-whole_digits);
         numbers.map(|number| format!("{number:.decimals$}"))
     };
     let scientific = |digits: usize| numbers.map(|number| format!("{number:.*e}", digits - 1));
     let most = (1..=most_digits.max(2)).rev();
-    let plainly = PLAIN_SIZES.contains(&size).then(|| most.clone().map(plain).find(fits)).flatten();
-    plainly.or_else(|| most.map(scientific).find(fits)).unwrap_or_else(|| scientific(1))
+    if PLAIN_SIZES.contains(&size)
+        && let Some(texts) = most.clone().map(fixed).find(fits)
+    {
+        return texts;
+    }
+    most.map(scientific).find(fits).unwrap_or_else(|| scientific(1))
 }
 
 /// One side's text, split where it starts to differ from the other's.

@@ -10,19 +10,20 @@
 //! ✗ mismatch         abs 0.0158         rel 0.1835         ULPs 32.4
 //! ```
 
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::{Margin, Rect, Rows};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::pen::{Pen, plain};
 use super::readout::Item;
-use super::thresholds::{short_name, slider};
+use super::thresholds::{slider, widest_name};
 use crate::tui::layout::DockRows;
 
 /// The cells of a figure with its label and its gap.
 const FIGURE_WIDTH: usize = 19;
 const MOST_FIGURES: usize = 6;
-const EDGE_WIDTH: usize = 39;
+/// The cells for the sentence about the edge.
+const EDGE_WIDTH: u16 = 39;
 const GAP: usize = 2;
 
 /// One of `count` equal places in a row, without its gap.
@@ -58,35 +59,38 @@ fn checks(pen: &mut Pen, areas: &[Rect]) {
     }
 }
 
+/// Takes as many of `rows` as the sliders need.
+fn sliders(pen: &mut Pen, rows: &mut Rows, across: usize) {
+    let Some(criteria) = pen.app.criteria() else { return };
+    let thresholds = pen.app.shown_thresholds();
+    let is_stacked = thresholds.len() > across;
+    let name_width = if is_stacked { widest_name(&thresholds) } else { 0 };
+    for (thresholds, row) in thresholds.chunks(across).zip(rows) {
+        for (nth, &threshold) in thresholds.iter().enumerate() {
+            slider(pen, place(row, nth, across), threshold, &criteria, name_width);
+        }
+    }
+}
+
+/// Draws the distance to the edge at the right end of `row`, and returns what is left of the row.
+fn edge(pen: &mut Pen, row: Rect) -> Rect {
+    let width = (row.width / 2).min(EDGE_WIDTH);
+    if let Some(edge) = pen.edge() {
+        let own = Rect { x: row.right() - width, width, ..row };
+        pen.line(own, (0, 0), edge.fitted(width.into()).right_aligned());
+    }
+    Rect { width: row.width - width, ..row }
+}
+
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let area = area.inner(Margin::new(1, 0));
     let DockRows { sliders_across, checks: check_rows, has_cursor, .. } = pen.app.dock_rows();
     let mut rows = area.rows();
-    let thresholds = pen.app.shown_thresholds();
-    let is_stacked = thresholds.len() > sliders_across;
-    let widest_name = thresholds.iter().map(|&threshold| short_name(threshold).len()).max().unwrap_or(0);
-    if let Some(criteria) = pen.app.criteria() {
-        for (thresholds, row) in thresholds.chunks(sliders_across).zip(rows.by_ref()) {
-            for (nth, &threshold) in thresholds.iter().enumerate() {
-                slider(
-                    pen,
-                    place(row, nth, sliders_across),
-                    threshold,
-                    &criteria,
-                    if is_stacked { widest_name } else { 0 },
-                );
-            }
-        }
-    }
+    sliders(pen, &mut rows, sliders_across);
 
     let mut check_areas: Vec<_> = rows.by_ref().take(check_rows).collect();
     if let Some(first) = check_areas.first_mut() {
-        let width = first.width.min(2 * EDGE_WIDTH as u16) / 2;
-        let own = Rect { x: first.right() - width, width, ..*first };
-        first.width -= width;
-        if let Some(edge) = pen.edge() {
-            pen.line(own, (0, 0), edge.fitted(width.into()).right_aligned());
-        }
+        *first = edge(pen, *first);
     }
     checks(pen, &check_areas);
 
@@ -98,12 +102,8 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         pen.line(place(row, 0, 3), (0, 0), plain(&cursor.title, Style::new().bold()));
         in_places(pen, row, 3, [None].into_iter().chain(cursor.sides.map(Some)));
         if let Some(row) = rows.next() {
-            in_places(
-                pen,
-                row,
-                figures,
-                [cursor.verdict].into_iter().chain(cursor.errors.into_iter().map(Some)),
-            );
+            let items = [cursor.verdict].into_iter().chain(cursor.errors.into_iter().map(Some));
+            in_places(pen, row, figures, items);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{map_panel, table};
 use crate::analysis::flips::Changes;
 use crate::engine::Decisions;
 use crate::heatmap::picture::Picture;
-use crate::heatmap::plot::{Axis, Chart};
+use crate::heatmap::plot::{Axis, Chart, Occurrences};
 use crate::load::Decision;
 use crate::tensor::Value;
 use crate::text::{bracketed, counted, grouped, rounded};
@@ -19,50 +19,35 @@ use crate::text::{bracketed, counted, grouped, rounded};
 /// Below the first width the list uses its shortest words, and from the second it shows values in full.
 const NARROW: u16 = 56;
 const WIDE: u16 = 70;
+/// A lower panel has no room for the histogram under the list.
+const HISTOGRAM_FROM: u16 = 14;
+/// The histogram takes a third of the panel, within these bounds.
+const HISTOGRAM_HEIGHTS: [u16; 2] = [6, 12];
+const MOST_DECADES: f64 = 8.0;
 
 fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Line<'static>> {
     let theme = pen.theme;
-    let strong = Style::new().bold();
     let Some(report) = pen.app.focus().map(|focus| focus.report()) else { return Vec::new() };
     let budget = |noun| {
-        Line::from(plain(
-            &format!("{}, {} allowed", counted(report.mismatches, noun), grouped(report.allowed_mismatches)),
-            strong,
-        ))
+        format!("{}, {} allowed", counted(report.mismatches, noun), grouped(report.allowed_mismatches))
     };
-    let mut lines = match (report.flips, decision) {
-        (Some(flips), _) => vec![
-            budget("flip"),
-            format!(
-                "{} true→false, {} false→true",
-                grouped(flips.true_to_false),
-                grouped(flips.false_to_true)
-            )
-            .into(),
-        ],
-        (None, Some(decision)) => vec![
-            plain(
-                &format!(
-                    "{} of {} changed",
-                    grouped(changes.changed),
-                    counted(changes.decisions, "decision")
-                ),
-                strong,
-            )
-            .into(),
-            Decisions::source_of(decision).into(),
-        ],
+    let (count, detail) = match (report.flips, decision) {
+        (Some(flips), _) => {
+            let [fell, rose] = [flips.true_to_false, flips.false_to_true].map(grouped);
+            (budget("flip"), format!("{fell} true→false, {rose} false→true"))
+        }
+        (None, Some(decision)) => {
+            let decisions = counted(changes.decisions, "decision");
+            (format!("{} of {decisions} changed", grouped(changes.changed)), Decisions::source_of(decision))
+        }
         (None, None) => {
-            let signs = pen
-                .app
-                .known
-                .details
-                .pooled
-                .current()
-                .map(|pooled| format!("{} on the map", counted(pooled.heat.sign_flips, "sign flip")));
-            vec![budget("mismatch"), signs.unwrap_or_default().into()]
+            let pooled = pen.app.known.details.pooled.current();
+            let signs =
+                pooled.map(|pooled| format!("{} on the map", counted(pooled.heat.sign_flips, "sign flip")));
+            (budget("mismatch"), signs.unwrap_or_default())
         }
     };
+    let mut lines = vec![Line::from(plain(&count, Style::new().bold())), detail.into()];
     if changes.has_margins {
         let unexplained = plain(
             &format!("{} unexplained", grouped(changes.unexplained)),
@@ -81,9 +66,13 @@ fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Lin
 fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
     let middle = |bin: i32| 10_f64.powf((f64::from(bin) + 0.5) / Changes::BINS_PER_DECADE);
     let atol = pen.app.criteria().map(|criteria| criteria.atol());
-    let axis = Axis::decades(changes.histogram.keys().map(|&bin| middle(bin)).chain(atol), 8.0);
+    let axis = Axis::decades(changes.histogram.keys().map(|&bin| middle(bin)).chain(atol), MOST_DECADES);
     let counts = changes.histogram.iter().flat_map(|(&bin, &[near_ties, unexplained])| {
-        [(middle(bin), near_ties as f64, false), (middle(bin), unexplained as f64, true)]
+        let value = middle(bin);
+        [
+            Occurrences { value, count: near_ties as f64, fails: false },
+            Occurrences { value, count: unexplained as f64, fails: true },
+        ]
     });
     let mut chart = Chart::histogram("Flips by margin", axis, bins_in(pen, area), counts);
     chart.remark = "blue: near ties".into();
@@ -133,11 +122,9 @@ pub(super) fn draw(pen: &mut Pen, _: Rect) {
     else {
         return pen.pending_panel(right, "List");
     };
-    let plot_height = if changes.has_margins && changes.changed > 0 && right.height >= 14 {
-        (right.height / 3).clamp(6, 12)
-    } else {
-        0
-    };
+    let has_histogram = changes.has_margins && changes.changed > 0 && right.height >= HISTOGRAM_FROM;
+    let plot_height =
+        if has_histogram { (right.height / 3).clamp(HISTOGRAM_HEIGHTS[0], HISTOGRAM_HEIGHTS[1]) } else { 0 };
     let [upper, lower] = Layout::vertical([Fill(1), Length(plot_height)]).areas(right);
     let shown = if changes.flips.len() as u64 == changes.changed {
         String::new()
@@ -158,7 +145,7 @@ pub(super) fn draw(pen: &mut Pen, _: Rect) {
     if changes.changed > 0 {
         list(pen, rest, changes);
     }
-    if plot_height > 0 {
+    if has_histogram {
         margins(pen, lower, changes);
     }
 }

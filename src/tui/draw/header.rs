@@ -4,16 +4,30 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::fit::{clipped, shortened};
 use super::names::abbreviated;
-use super::pen::{Pen, capitalised, clipped, plain, shortened};
+use super::pen::{Pen, plain};
 use crate::report::text::verdict_word;
 use crate::text::{bracketed, joined};
 use crate::tui::action::{Action, View};
-use crate::tui::app::Target;
+use crate::tui::app::{App, Target};
 use crate::tui::keys::key_of;
 use crate::tui::layout::Areas;
 
+/// The most cells for a tensor's name, and for a file's.
 const LONGEST_NAME: usize = 60;
+const LONGEST_LABEL: usize = 28;
+
+/// The parts that say what is compared. As the screen narrows, the earlier ones go first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Files,
+    Program,
+    DTypes,
+    Shape,
+    Rule,
+    Name,
+}
 
 /// The count, and the verdict of the whole comparison.
 fn verdict(pen: &Pen) -> Line<'static> {
@@ -36,10 +50,8 @@ fn verdict(pen: &Pen) -> Line<'static> {
         spans.push(plain(&format!("{count} "), theme.verdict(own.passed)));
     }
     if own.is_none() || verdicts.loaded.names.len() > 1 {
-        spans.push(plain(
-            &format!("{}{} ", if own.is_some() { "· " } else { "" }, report.describe_count()),
-            theme.verdict(report.passed),
-        ));
+        let separator = if own.is_some() { "· " } else { "" };
+        spans.push(plain(&format!("{separator}{} ", report.describe_count()), theme.verdict(report.passed)));
     }
     spans.push(plain(
         &format!(" {} ", verdict_word(report.passed)),
@@ -48,30 +60,29 @@ fn verdict(pen: &Pen) -> Line<'static> {
     spans.into()
 }
 
-/// What is compared, in order, each part with how long it holds out as the screen narrows.
-fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(u8, Span<'static>)> {
+/// The names of expected and of the run in focus.
+fn file_names(app: &App) -> String {
+    let [expected, first_actual] = app.session.labels.clone();
+    let run = app.real_focus().map(|focus| focus.run_file_name());
+    let actual = first_actual.map(|first| run.unwrap_or(first));
+    joined([expected, actual].iter().flatten().map(|label| shortened(label, LONGEST_LABEL)), "  ")
+}
+
+/// What is compared, from left to right.
+fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(Part, Span<'static>)> {
     let app = pen.app;
     let dim = pen.theme.dim();
-    let mut parts = vec![(2, plain("closeup", pen.theme.accent().bold()))];
-    let focus = app.real_focus();
-    let run = focus.map(|focus| {
-        std::path::Path::new(&focus.report().run).file_name().unwrap_or_default().display().to_string()
-    });
-    let labels = [
-        app.session.labels[0].clone(),
-        app.session.labels[1].as_ref().map(|first| run.unwrap_or_else(|| first.clone())),
+    let mut parts = vec![
+        (Part::Program, plain("closeup", pen.theme.accent().bold())),
+        (Part::Files, plain(&file_names(app), Style::new())),
     ];
-    parts.push((
-        1,
-        plain(&joined(labels.iter().flatten().map(|label| shortened(label, 28)), "  "), Style::new()),
-    ));
-    if let Some(focus) = focus {
+    if let Some(focus) = app.real_focus() {
         let report = focus.report();
         if !focus.verdicts.report.is_unnamed {
             let names: Vec<_> =
                 focus.verdicts.report.tensors.iter().map(|tensor| tensor.name.as_str()).collect();
             let name = abbreviated(&report.name, &names, name_room.min(LONGEST_NAME));
-            parts.push((6, plain(&name, Style::new().bold())));
+            parts.push((Part::Name, plain(&name, Style::new().bold())));
         }
         if let (Some(expected), Some(actual)) = (&report.expected, &report.actual) {
             let dtypes = if expected.dtype == actual.dtype {
@@ -79,16 +90,16 @@ fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(u8, Span<'static>)> {
             } else {
                 format!("{} vs {}", expected.dtype, actual.dtype)
             };
-            parts.extend([(3, plain(&dtypes, dim)), (4, plain(&bracketed(&expected.shape), dim))]);
+            parts.extend([
+                (Part::DTypes, plain(&dtypes, dim)),
+                (Part::Shape, plain(&bracketed(&expected.shape), dim)),
+            ]);
         }
     }
-    parts.extend(app.criteria().map(|criteria| {
-        let rule = joined(
-            [criteria.rule.to_string()].into_iter().chain(criteria.preset.map(|preset| preset.to_string())),
-            " ",
-        );
-        (5, plain(&rule, Style::new()))
-    }));
+    if let Some(criteria) = app.criteria() {
+        let preset = criteria.preset.map(|preset| format!(" {preset}")).unwrap_or_default();
+        parts.push((Part::Rule, plain(&format!("{}{preset}", criteria.rule), Style::new())));
+    }
     parts
 }
 
@@ -120,6 +131,11 @@ fn tabs(pen: &mut Pen, area: Rect) {
         );
         column += label.len() + usize::from(!is_padded);
     }
+}
+
+fn capitalised(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// Where the error enters a model, or else what the diagnosis leads with.

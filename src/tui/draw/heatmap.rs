@@ -8,7 +8,7 @@ use ratatui::style::{Color, Style};
 use super::pen::{Pen, plain};
 use crate::heatmap::palette::{Shade, WHITE, mix};
 use crate::heatmap::picture::Picture;
-use crate::heatmap::{Decorations, Frame, Raster, Room, paint_map};
+use crate::heatmap::{Decorations, Frame, Raster, paint_map};
 use crate::text::rounded;
 use crate::tui::theme::Theme;
 
@@ -152,8 +152,10 @@ fn numbers(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture) {
 fn text_cursor(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, pixel: usize) {
     let own = box_of(area, frame, pixel);
     let theme = pen.theme;
-    let style_on =
-        |shade| if theme == Theme::Mono { Style::new().reversed() } else { theme.over(shade) }.bold();
+    let style_on = |shade| match theme {
+        Theme::Mono => Style::new().reversed().bold(),
+        _ => theme.over(shade).bold(),
+    };
     if frame.is_readable {
         return pen.cursor_corners(own, style_on(picture.shades[pixel]));
     }
@@ -166,7 +168,7 @@ fn text_cursor(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, pixe
         let cell = [row.checked_add_signed(down)?, column.checked_add_signed(across)?];
         let shades: Vec<_> =
             frame.pixels_under(cell).into_iter().map(|pixel| picture.shades[pixel]).collect();
-        let are_alike = shades.iter().all(|shade| shade.urgency().0 == shades[0].urgency().0);
+        let are_alike = shades.iter().all(|shade| shade.urgency().kind == shades[0].urgency().kind);
         shades.first().copied().filter(|_| are_alike)
     };
     let fails_at = |across| shade_at(across, 0).is_some_and(Shade::marks_failure);
@@ -194,22 +196,28 @@ fn tile_edges(frame: &Frame, facets: Range<usize>, tile: Option<[usize; 2]>) -> 
     [frame.tile_edges(0, height), facets.flat_map(in_facet).collect()]
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, decorations: Decorations) {
-    let is_text = frame.cell == Room::TEXT_CELL;
-    if frame.is_readable {
-        numbers(pen, area, frame, picture);
-    }
-    for facets in frame.facet_rows().filter(|_| !frame.is_readable) {
+/// In half blocks, or as one image for each row of facets.
+fn colours(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, decorations: Decorations) {
+    for facets in frame.facet_rows() {
         let row = from_cell(area, frame.corner_of(facets.start));
         let raster = paint_map(frame, picture, facets.clone(), decorations);
-        if is_text {
+        if frame.is_text() {
             pen.half_blocks(row, &raster, &tile_edges(frame, facets, decorations.tile));
         } else if pen.app.pixels.is_some_and(|pixels| pixels.cell == frame.cell) {
-            let [height, width] = [raster.height / frame.cell[0], raster.width / frame.cell[1]];
+            let height = raster.height / frame.cell[0];
+            let width = raster.width / frame.cell[1];
             pen.image(Rect::new(row.x, row.y, width as u16, height as u16).intersection(row), raster);
         }
     }
-    if let Some(pixel) = decorations.cursor.filter(|_| is_text || frame.is_readable) {
+}
+
+pub(super) fn draw(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, decorations: Decorations) {
+    if frame.is_readable {
+        numbers(pen, area, frame, picture);
+    } else {
+        colours(pen, area, frame, picture, decorations);
+    }
+    if let Some(pixel) = decorations.cursor.filter(|_| frame.is_text() || frame.is_readable) {
         text_cursor(pen, area, frame, picture, pixel);
     }
 }

@@ -5,12 +5,17 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::Clear;
 
-use super::pen::{Pen, plain, wrapped};
+use super::fit::wrapped;
+use super::pen::{Pen, plain};
 use crate::tui::command::EXAMPLES;
 use crate::tui::keys::BINDINGS;
 
 const KEYS_WIDTH: usize = 18;
 const COLUMN_WIDTH: usize = 58;
+/// The cells that columns get on top of that, where the screen has them.
+const COLUMN_SLACK: usize = 6;
+/// A lone column fills a screen of 80.
+const LONE_COLUMN_WIDTH: usize = 76;
 const WIDEST_POPUP: usize = 110;
 const MOUSE: [(&str, &str); 3] =
     [("click", "select, or move a slider"), ("drag", "pan, or move a slider"), ("wheel", "zoom, or scroll")];
@@ -35,7 +40,7 @@ pub(in crate::tui) fn overflow((width, height): (u16, u16)) -> usize {
     grid(width).1.saturating_sub(usize::from(height).saturating_sub(3))
 }
 
-/// The header stays in sight.
+/// Clears a box for that much text and its border, in the middle of the screen below the header.
 fn cleared(pen: &mut Pen, screen: Rect, (width, height): (usize, usize)) -> Rect {
     let below = Rect { y: screen.y + 1, height: screen.height.saturating_sub(1), ..screen };
     let area = below.centered(Constraint::Length(width as u16 + 4), Constraint::Length(height as u16 + 2));
@@ -48,7 +53,8 @@ fn cleared(pen: &mut Pen, screen: Rect, (width, height): (usize, usize)) -> Rect
 pub(super) fn draw(pen: &mut Pen, screen: Rect, scroll: usize) {
     let (columns, height) = grid(screen.width);
     let hidden = overflow((screen.width, screen.height));
-    let area = cleared(pen, screen, (if columns == 1 { 76 } else { columns * (COLUMN_WIDTH + 6) }, height));
+    let width = if columns == 1 { LONE_COLUMN_WIDTH } else { columns * (COLUMN_WIDTH + COLUMN_SLACK) };
+    let area = cleared(pen, screen, (width, height));
     let inside = pen
         .frame(area, "Help", if hidden > 0 { "↓ ↑ scroll, Esc closes" } else { "Esc closes" })
         .inner(Margin::new(1, 0));
@@ -65,15 +71,12 @@ pub(super) fn draw(pen: &mut Pen, screen: Rect, scroll: usize) {
 /// The first paragraph stands out.
 pub(super) fn popup(pen: &mut Pen, screen: Rect, title: &str, paragraphs: &[String]) {
     let width = usize::from(screen.width).saturating_sub(4).min(WIDEST_POPUP);
-    let styled = paragraphs
-        .iter()
-        .enumerate()
-        .map(|(nth, text)| (wrapped(text, width), if nth == 0 { Style::new().bold() } else { Style::new() }));
-    let lines: Vec<_> = styled
-        .flat_map(|(lines, style)| {
-            [String::new()].into_iter().chain(lines).map(move |line| plain(&line, style))
-        })
-        .collect();
+    let mut lines = Vec::new();
+    for (nth, text) in paragraphs.iter().enumerate() {
+        let style = if nth == 0 { Style::new().bold() } else { Style::new() };
+        lines.push(plain("", style));
+        lines.extend(wrapped(text, width).iter().map(|line| plain(line, style)));
+    }
     let area =
         cleared(pen, screen, (lines.iter().map(|line| line.width()).max().unwrap_or(0), lines.len() + 1));
     let inside = pen.frame(area, title, "Esc closes").inner(Margin::new(1, 0));

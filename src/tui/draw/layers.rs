@@ -49,15 +49,9 @@ fn chart_of(layers: &[&TensorReport], landmarks: &Landmarks) -> Chart {
     chart
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect, layers: &[&TensorReport], landmarks: &Landmarks) {
+/// Names under the bars: the one in focus, the one where the error enters, and any others that fit.
+fn draw_names(pen: &mut Pen, plot: Rect, layers: &[&TensorReport], landmarks: &Landmarks) {
     let Pen { app, theme, .. } = *pen;
-    let chart = chart_of(layers, landmarks);
-    let remark = pen.remark(app.known.verdicts.is_stale(), "RMS error ÷ RMS expected".into());
-    let inside = pen.frame(area, &chart.title, &remark);
-    pen.plot(inside, &chart);
-    pen.chart_keys(area, &chart);
-
-    let plot = plot_in(inside);
     let names: Vec<_> = layers.iter().map(|tensor| tensor.name.as_str()).collect();
     let width = (usize::from(plot.width) / 4).clamp(LABEL_WIDTHS[0], LABEL_WIDTHS[1]);
     // A label starts at its bar, or near the right end it ends there. The first to ask get the room.
@@ -86,6 +80,16 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, layers: &[&TensorReport], landmark
     for name in (0..layers.len()).step_by(layers.len().div_ceil(usize::from(plot.width).max(1))) {
         label(name, "╵", theme.dim());
     }
+}
+
+pub(super) fn draw(pen: &mut Pen, area: Rect, layers: &[&TensorReport], landmarks: &Landmarks) {
+    let chart = chart_of(layers, landmarks);
+    let remark = pen.remark(pen.app.known.verdicts.is_stale(), "RMS error ÷ RMS expected".into());
+    let inside = pen.frame(area, &chart.title, &remark);
+    pen.plot(inside, &chart);
+    pen.chart_keys(area, &chart);
+    let plot = plot_in(inside);
+    draw_names(pen, plot, layers, landmarks);
     for column in 0..plot.width {
         let name = (2 * usize::from(column) + 1) * layers.len() / (2 * usize::from(plot.width));
         pen.hotspot(

@@ -18,6 +18,9 @@ const SIDE_BARS: [char; 9] = [' ', '▏', '▎', '▍', '▌', '▋', '▊', '�
 const ROW_GAP: usize = 3;
 /// The cells that the words under a colour scale need.
 const SHORTEST_SCALE: u16 = 30;
+/// In eighths of a cell. A strip never fills its cell, so that it cannot be taken for part of the map.
+const LONGEST_ROW_BAR: f32 = 7.0;
+const TALLEST_COLUMN_BAR: f32 = 6.0;
 
 pub(super) struct MapPanel<'a> {
     pub title: &'a str,
@@ -32,7 +35,7 @@ pub(super) struct MapPanel<'a> {
     pub cursor: Option<usize>,
 }
 
-fn rulers(pen: &mut Pen, areas: &MapAreas, frame: &Frame, aligns_right: bool) {
+fn left_ruler(pen: &mut Pen, areas: &MapAreas, frame: &Frame) {
     let dim = pen.theme.dim();
     let width = usize::from(areas.left_ruler.width).saturating_sub(1);
     for facets in frame.facet_rows() {
@@ -41,6 +44,13 @@ fn rulers(pen: &mut Pen, areas: &MapAreas, frame: &Frame, aligns_right: bool) {
             pen.line(areas.left_ruler, (0, row), plain(&format!("{index:>width$}"), dim));
         }
     }
+}
+
+fn top_ruler(pen: &mut Pen, areas: &MapAreas, pooled: &Pooled) {
+    let dim = pen.theme.dim();
+    let frame = &pooled.frame;
+    // Digits stand at the right of their cells, and so must their labels.
+    let aligns_right = pooled.elements.is_some();
     let widest = frame.index_at(1, frame.size[1]).to_string().len();
     for facet in frame.facet_rows().next().unwrap_or_default() {
         let ruler = from_cell(areas.top_ruler, [0, frame.corner_of(facet)[1]]);
@@ -84,10 +94,10 @@ fn strips(pen: &mut Pen, picture: Rect, pooled: &Pooled, overlay: &Overlay) {
         ((most * under.copied().fold(0.0, f32::max)).ceil() as usize).min(8)
     };
     for row in 0..height {
-        pen.cell(area, (width + 1, row), SIDE_BARS[eighths(0, row, 7.0)], style);
+        pen.cell(area, (width + 1, row), SIDE_BARS[eighths(0, row, LONGEST_ROW_BAR)], style);
     }
     for column in 0..width {
-        pen.cell(area, (column, height), BARS[eighths(1, column, 6.0)], style);
+        pen.cell(area, (column, height), BARS[eighths(1, column, TALLEST_COLUMN_BAR)], style);
     }
 }
 
@@ -126,7 +136,8 @@ impl<'a> MapPanel<'a> {
             let below = Rect { width: below.width.min(width.max(SHORTEST_SCALE)), ..below };
             legend::draw(pen, area, from_cell(below, [usize::from(below.height > 2), 0]), self.picture);
         }
-        rulers(pen, &areas, frame, shows_digits);
+        left_ruler(pen, &areas, frame);
+        top_ruler(pen, &areas, self.pooled);
         if let Some(pixel) = self.cursor.filter(|_| !frame.is_readable) {
             point_at_cursor(pen, &areas, box_of(areas.picture, frame, pixel));
         }

@@ -16,6 +16,7 @@ mod axes;
 mod chart;
 mod digits;
 mod dock;
+mod fit;
 mod flips;
 mod footer;
 mod header;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::pen::shortened;
+use super::fit::shortened;
 use crate::text::printable;
 
 const SEPARATORS: [char; 5] = ['.', '/', '_', ':', '-'];
@@ -13,7 +13,7 @@ struct Part<'a> {
     /// How many of the other names agree with this one up to the end of this part.
     shared_with: usize,
     /// How many first differ from it here.
-    parts_from: usize,
+    differing: usize,
     is_kept: bool,
 }
 
@@ -28,8 +28,8 @@ fn parts_of<'a>(name: &'a str, all: &[&str]) -> Vec<Part<'a>> {
         let own = end..end + text.len();
         end = own.end;
         let shared_with = common_lens.iter().filter(|&&len| len >= own.end).count();
-        let parts_from = common_lens.iter().filter(|len| own.contains(len)).count();
-        Part { text, shared_with, parts_from, is_kept: true }
+        let differing = common_lens.iter().filter(|len| own.contains(len)).count();
+        Part { text, shared_with, differing, is_kept: true }
     };
     name.split_inclusive(SEPARATORS).map(part).collect()
 }
@@ -48,8 +48,8 @@ pub(super) fn abbreviated(name: &str, all: &[&str], width: usize) -> String {
     // Numbers and the last word stay longest, and then the words where a name parts from its like.
     let mut order: Vec<_> = (0..parts.len().saturating_sub(1)).collect();
     order.sort_by_key(|&nth| {
-        let Part { text, shared_with, parts_from, .. } = parts[nth];
-        let tells_apart = parts_from > 0 && 2 * shared_with < all.len();
+        let Part { text, shared_with, differing, .. } = parts[nth];
+        let tells_apart = differing > 0 && 2 * shared_with < all.len();
         (tells_apart && text.contains(|c: char| c.is_ascii_digit()), tells_apart, Reverse(shared_with))
     });
     for nth in order {

@@ -20,39 +20,9 @@ pub(super) struct Pen<'a> {
     pub images: Vec<Image>,
 }
 
-/// Breaks `text` at spaces, and inside any word that is longer than a line.
-pub(super) fn wrapped(text: &str, width: usize) -> Vec<String> {
-    textwrap::wrap(&printable(text), width.max(1)).into_iter().map(Into::into).collect()
-}
-
 /// Text that may come from a file.
 pub(super) fn plain(text: &str, style: Style) -> Span<'static> {
     Span::styled(printable(text), style)
-}
-
-pub(super) fn capitalised(clause: &str) -> String {
-    let mut letters = clause.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-/// Cuts the end off a sentence that is too long.
-pub(super) fn clipped(text: &str, width: usize) -> String {
-    let text = printable(text);
-    match width.checked_sub(1) {
-        Some(room) if text.chars().count() > width => text.chars().take(room).chain(['…']).collect(),
-        _ => text,
-    }
-}
-
-/// Cuts the middle out of a word that is too long.
-pub(super) fn shortened(name: &str, width: usize) -> String {
-    let name: Vec<_> = printable(name).chars().collect();
-    match width.checked_sub(1) {
-        Some(room) if name.len() > width => {
-            name[..room / 3].iter().chain(&['…']).chain(&name[name.len() - (room - room / 3)..]).collect()
-        }
-        _ => name.into_iter().collect(),
-    }
 }
 
 pub(super) fn mark(passed: bool) -> &'static str {
@@ -78,10 +48,8 @@ impl Pen<'_> {
     }
 
     pub(super) fn cell(&mut self, area: Rect, (column, row): (usize, usize), glyph: char, style: Style) {
-        let inside = column < area.width.into() && row < area.height.into();
-        if let Some(cell) =
-            inside.then(|| self.buffer.cell_mut((area.x + column as u16, area.y + row as u16))).flatten()
-        {
+        let is_inside = column < area.width.into() && row < area.height.into();
+        if is_inside && let Some(cell) = self.buffer.cell_mut((area.x + column as u16, area.y + row as u16)) {
             cell.set_char(glyph).set_style(style);
         }
     }
@@ -100,13 +68,13 @@ impl Pen<'_> {
         area.inner(Margin::new(1, 1))
     }
 
-    /// Says, in the middle of `area`, why there is nothing else in it.
+    /// Says, a quarter of the way down `area`, why there is nothing else in it.
     pub(super) fn excuse(&mut self, area: Rect, text: &str) {
-        let area = area.inner(Margin::new(2, area.height.saturating_sub(4) / 2 / 2));
+        let area = area.inner(Margin::new(2, area.height.saturating_sub(4) / 4));
         self.render(Paragraph::new(plain(text, self.theme.dim())).centered().wrap(Wrap { trim: true }), area);
     }
 
-    /// `scanning 43%`
+    /// What is being waited for, such as `scanning 43%`.
     pub(super) fn pending(&self) -> String {
         let app = self.app;
         let scanned = app.scheduler.scanned();

@@ -20,6 +20,10 @@ const PASSING: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL / 5);
 const EDGE: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL);
 /// The atol axis shows at least this many decades under the edge.
 const DECADES_SHOWN: f64 = 5.0;
+/// The atol axis grows to show the current atol, up to this many decades.
+const MOST_DECADES: f64 = 24.0;
+/// As good as no limit, for an f64.
+const ALL_DECADES: f64 = 300.0;
 /// The size in pixels of the point that stands for the thresholds.
 const POINT: usize = 9;
 
@@ -35,8 +39,9 @@ fn place_of(plane: &TolerancePlane, rtol: f64) -> f64 {
 
 fn atol_axis(plane: &TolerancePlane, atol: f64) -> Axis {
     let edges = plane.columns.iter().filter_map(|column| column.edge);
-    let top = Axis::decades(edges.map(|edge| 10.0 * edge), 300.0).value(1.0);
-    Axis::decades([top / 10_f64.powf(DECADES_SHOWN), 0.8 * top, atol, atol / 3.0], 24.0)
+    let top = Axis::decades(edges.map(|edge| 10.0 * edge), ALL_DECADES).value(1.0);
+    // An axis ends at the next power of ten above its values, so a value just under `top` ends it there.
+    Axis::decades([top / 10_f64.powf(DECADES_SHOWN), 0.8 * top, atol, atol / 3.0], MOST_DECADES)
 }
 
 /// The most that mismatch anywhere.

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::pen::{Pen, mark, plain};
 use crate::analysis::Metric;
 use crate::analysis::tuning::{Advice, Assessment, Edge};
-use crate::check::CheckKind;
+use crate::check::{CheckKind, TensorReport};
 use crate::rule::{ResolvedCriteria, Ruling};
 use crate::tensor::{DType, Value};
 use crate::text::{bracketed, figure, grouped, near_one, rounded};
@@ -24,6 +24,10 @@ pub(super) struct Item {
 impl Item {
     fn sentence(text: &str, style: Style) -> Self {
         Self { label: Span::default(), value: plain(text, style), extra: Span::default() }
+    }
+
+    fn labelled(label: &str, style: Style, value: &str) -> Self {
+        Self { label: plain(label, style), ..Self::sentence(value, Style::new()) }
     }
 
     /// As much as fits `width`: without the extra, and then with only the label's initial.
@@ -50,11 +54,7 @@ pub(super) struct Cursor {
 
 impl Pen<'_> {
     fn item(&self, label: &str, value: &str) -> Item {
-        Item {
-            label: plain(label, self.theme.dim()),
-            value: plain(value, Style::new()),
-            extra: Span::default(),
-        }
+        Item::labelled(label, self.theme.dim(), value)
     }
 
     /// How far the thresholds are from the edge. A tolerance that would cover a bug is not offered.
@@ -94,11 +94,10 @@ impl Pen<'_> {
         let Some(report) = app.focus().filter(|_| !app.is_focus_stale()).map(|focus| focus.report()) else {
             return vec![Item::sentence(&self.pending(), theme.warning())];
         };
-        let labelled =
-            |label: &str, style, text: &str| Item { label: plain(label, style), ..self.item("", text) };
-        let mut items = Vec::from_iter(
-            report.reason.iter().map(|_| labelled("✗ not compared", theme.verdict(false), "")),
-        );
+        let mut items = Vec::new();
+        if report.reason.is_some() {
+            items.push(Item::labelled("✗ not compared", theme.verdict(false), ""));
+        }
         let mut checks: Vec<_> = report.checks.iter().collect();
         checks.sort_by_key(|check| check.passed);
         for check in checks {
@@ -110,7 +109,7 @@ impl Pen<'_> {
                 _ => check.text.clone(),
             };
             let label = format!("{} {}", mark(check.passed), check.name);
-            items.push(labelled(&label, theme.verdict(check.passed), &text));
+            items.push(Item::labelled(&label, theme.verdict(check.passed), &text));
         }
         if report.nan_disagreements + report.inf_disagreements > 0 {
             let counts = format!(
@@ -118,8 +117,16 @@ impl Pen<'_> {
                 grouped(report.nan_disagreements),
                 grouped(report.inf_disagreements)
             );
-            items.push(labelled("× disagree", theme.warning(), &counts));
+            items.push(Item::labelled("× disagree", theme.warning(), &counts));
         }
+        items.extend(self.warnings(report));
+        items
+    }
+
+    /// Only their kinds, since the Why view has their text.
+    fn warnings(&self, report: &TensorReport) -> Vec<Item> {
+        let Self { app, theme, .. } = *self;
+        let mut items = Vec::new();
         let audit = app.known.details.explanation().into_iter().flat_map(|explanation| &explanation.warnings);
         let mut kinds: Vec<_> = report.warnings.iter().chain(audit).map(|warning| warning.kind).collect();
         kinds.dedup();
@@ -129,14 +136,10 @@ impl Pen<'_> {
                 ..Item::sentence("see Why", theme.dim())
             });
         }
-        if let Some(left_out) =
-            app.real_focus().map(|focus| &focus.verdicts.report.left_out).filter(|all| !all.is_empty())
-        {
-            items.push(labelled(
-                "! left out",
-                theme.warning().bold(),
-                &format!("{}, see Why", grouped(left_out.len())),
-            ));
+        let left_out = app.real_focus().map_or(0, |focus| focus.verdicts.report.left_out.len());
+        if left_out > 0 {
+            let text = format!("{}, see Why", grouped(left_out));
+            items.push(Item::labelled("! left out", theme.warning().bold(), &text));
         }
         items
     }

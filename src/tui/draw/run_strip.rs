@@ -1,13 +1,12 @@
 //! The strip of runs: each one's verdict, and a bar for how far it is from the edge.
 
-use std::path::Path;
-
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::chart::BARS;
-use super::pen::{Pen, mark, plain, shortened};
+use super::fit::shortened;
+use super::pen::{Pen, mark, plain};
 use crate::tui::action::Action;
 use crate::tui::app::Target;
 use crate::tui::focus::Focus;
@@ -19,8 +18,9 @@ const STEP: f64 = 1.3;
 const FILE_NAME_WIDTH: usize = 14;
 /// From this width the strip says what the shown run needs.
 const WIDE: u16 = 100;
-/// The cells kept for the words on the right, on a narrow and on a wide screen.
-const CAPTION_WIDTHS: [usize; 2] = [23, 38];
+/// The cells kept for the words on the right.
+const NARROW_CAPTION: usize = 23;
+const WIDE_CAPTION: usize = 38;
 const KEYS: &str = " , . step  * worst of all ";
 
 /// What each run needs, where that is known. It is infinite where nothing passes.
@@ -37,7 +37,7 @@ fn needs(pen: &Pen, focus: Focus) -> Vec<Option<f64>> {
 /// Which run the figures are of.
 fn caption(pen: &Pen, focus: Focus, need: Option<f64>) -> String {
     let worst = if pen.app.run.is_none() { "worst: " } else { "" };
-    let file = Path::new(&focus.report().run).file_name().unwrap_or_default().to_string_lossy();
+    let file = focus.run_file_name();
     let need = pen.app.known.details.edge.current().zip(need);
     let need = need.map(|(edge, need)| format!(", needs {}", edge.threshold.show(need))).unwrap_or_default();
     format!("{worst}{}{need} ", shortened(&file, FILE_NAME_WIDTH))
@@ -54,8 +54,9 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
 
     let left = format!(" fails {0} of {0} ", runs.len()).len();
     let is_wide = area.width >= WIDE;
-    let fitting =
-        (usize::from(area.width).saturating_sub(left + CAPTION_WIDTHS[usize::from(is_wide)]) / 2).max(1);
+    let caption_width = if is_wide { WIDE_CAPTION } else { NARROW_CAPTION };
+    // A run takes two cells: its sign and its bar.
+    let fitting = (usize::from(area.width).saturating_sub(left + caption_width) / 2).max(1);
     let shown = focus.entry - focus.entries().start;
     let first = shown.saturating_sub(fitting / 2).min(runs.len().saturating_sub(fitting));
     let needs = needs(pen, focus);

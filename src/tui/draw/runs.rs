@@ -6,8 +6,9 @@ use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 
 use super::chart::plot_in;
+use super::fit::wrapped;
 use super::map::draw_layer;
-use super::pen::{Pen, plain, wrapped};
+use super::pen::{Pen, plain};
 use crate::heatmap::palette::Ink;
 use crate::heatmap::plot::{Axis, Chart};
 use crate::tui::action::Action;
@@ -15,6 +16,7 @@ use crate::tui::app::Target;
 
 /// Needs that differ by more than this factor are drawn on a logarithmic axis.
 const WIDEST_LINEAR: f64 = 30.0;
+const MOST_DECADES: f64 = 9.0;
 /// The room left above the highest bar or the threshold.
 const HEADROOM: f64 = 1.1;
 
@@ -29,7 +31,8 @@ fn needs(pen: &mut Pen, area: Rect) {
     let finite = || edge.needs.iter().flatten().copied().filter(|&need| need > 0.0);
     let heights = finite().chain([threshold]).map(|height| HEADROOM * height);
     let is_spread = finite().fold(0.0, f64::max) > WIDEST_LINEAR * finite().fold(f64::INFINITY, f64::min);
-    let y = if is_spread { Axis::decades(heights.chain(finite()), 9.0) } else { Axis::up_to(heights) };
+    let y =
+        if is_spread { Axis::decades(heights.chain(finite()), MOST_DECADES) } else { Axis::up_to(heights) };
     let count = app.run_count();
     // Runs are numbered from 1.
     let mut chart = Chart::new(title, Axis::Indices { start: 1, end: count + 1 }, y);
@@ -51,7 +54,8 @@ fn needs(pen: &mut Pen, area: Rect) {
             Target::Action(Action::SelectRun(Some(nth))),
         );
     }
-    pen.chart(area, &chart, app.is_focus_stale(), Some((focus.entry - entries.start) as f64 + 1.5));
+    let shown_run = focus.entry - entries.start + 1;
+    pen.chart(area, &chart, app.is_focus_stale(), Some(shown_run as f64 + 0.5));
 }
 
 fn movement(pen: &Pen) -> String {

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::pen::{Pen, plain};
 use super::readout::Item;
-use super::thresholds::{short_name, slider};
+use super::thresholds::{slider, widest_name};
 
 /// Longer labels do not push the others' values aside.
 const LONGEST_LABEL: usize = 12;
@@ -74,7 +74,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         rest.height -= height;
     }
     let Some(criteria) = pen.app.criteria() else { return };
-    let name_width = thresholds.iter().map(|&threshold| short_name(threshold).len()).max().unwrap_or(0);
+    let name_width = widest_name(&thresholds);
     for (threshold, row) in thresholds.into_iter().zip(area.inner(Margin::new(2, 1)).rows()) {
         slider(pen, row, threshold, &criteria, name_width);
     }

@@ -6,8 +6,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::fit::shortened;
 use super::names::abbreviated;
-use super::pen::{Pen, plain, shortened};
+use super::pen::{Pen, plain};
 use crate::tui::action::Action;
 use crate::tui::app::Target;
 
@@ -26,6 +27,7 @@ pub(super) struct Column<'a> {
     pub names: Option<&'a [&'a str]>,
 }
 
+/// Each title comes with its [rank](Column::rank).
 pub(super) fn columns<'a>(titles: &[(&'a str, u8)], sorted_by: Option<usize>) -> Vec<Column<'a>> {
     let column =
         |(nth, &(title, rank))| Column { title, rank, is_sorted_by: sorted_by == Some(nth), names: None };

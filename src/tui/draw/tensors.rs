@@ -29,6 +29,8 @@ const NAME_COLUMN: usize = 1;
 /// A lower view has no room for the chart.
 const LEAST_HEIGHT: u16 = 12;
 const TALLEST_CHART: u16 = 18;
+/// The list's border and its headings.
+const LIST_FRAME_ROWS: usize = 3;
 
 fn sorted_column(order: TensorOrder) -> Option<usize> {
     let title = match order {
@@ -76,6 +78,13 @@ fn row(app: &App, verdicts: &Verdicts, listed: ListedTensor, landmarks: &Landmar
     ]
 }
 
+/// Two fifths of the view, or more where a short list leaves room.
+fn chart_height(area: Rect, layers: usize) -> u16 {
+    let list_height = u16::try_from(layers + LIST_FRAME_ROWS).unwrap_or(u16::MAX);
+    let least = 2 * area.height / 5;
+    area.height.saturating_sub(list_height).clamp(least, TALLEST_CHART.max(least))
+}
+
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let app = pen.app;
     let Some(verdicts) = app.known.verdicts.latest() else { return pen.pending_panel(area, "Tensors") };
@@ -88,9 +97,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let landmarks = Landmarks { entry: entry.map(|entry| verdicts.loaded.name_of(entry)), first_failing };
 
     let has_chart = has_order && area.height >= LEAST_HEIGHT;
-    let spare = area.height.saturating_sub(layers.len().min(1000) as u16 + 3);
-    let least = 2 * area.height / 5;
-    let chart_height = if has_chart { spare.clamp(least, TALLEST_CHART.max(least)) } else { 0 };
+    let chart_height = if has_chart { chart_height(area, layers.len()) } else { 0 };
     let [upper, lower] = Layout::vertical([Length(chart_height), Fill(1)]).areas(area);
     if has_chart {
         layers::draw(pen, upper, &layers, &landmarks);

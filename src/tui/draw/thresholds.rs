@@ -17,7 +17,7 @@ const VALUE_WIDTH: usize = 7;
 /// A shorter slider cannot be aimed at.
 const SHORTEST: usize = 4;
 
-/// A value as it was typed, or rounded if that is long.
+/// A value as it was typed, or rounded if that is long. One just under 1 is never rounded, or it would read as 1.
 pub(super) fn brief(threshold: Threshold, value: f64) -> String {
     match threshold.show(value) {
         text if text.len() <= VALUE_WIDTH || (0.999..1.0).contains(&value) => text,
@@ -25,7 +25,7 @@ pub(super) fn brief(threshold: Threshold, value: f64) -> String {
     }
 }
 
-pub(super) fn short_name(threshold: Threshold) -> &'static str {
+fn short_name(threshold: Threshold) -> &'static str {
     match threshold {
         Threshold::MaxMismatches => "count",
         Threshold::MaxError => "cap",
@@ -33,9 +33,13 @@ pub(super) fn short_name(threshold: Threshold) -> &'static str {
     }
 }
 
+pub(super) fn widest_name(thresholds: &[Threshold]) -> usize {
+    thresholds.iter().map(|&threshold| short_name(threshold).len()).max().unwrap_or(0)
+}
+
 fn keys_of(pen: &Pen, threshold: Threshold) -> &'static str {
-    let own =
-        label_of(&Action::Adjust(if threshold == Threshold::Ulps { Threshold::Atol } else { threshold }, 1));
+    let keyed = if threshold == Threshold::Ulps { Threshold::Atol } else { threshold };
+    let own = label_of(&Action::Adjust(keyed, 1));
     let shared = label_of(&Action::AdjustLimit(1)).filter(|_| pen.app.chosen_limit() == Some(threshold));
     own.or(shared).unwrap_or("   ")
 }

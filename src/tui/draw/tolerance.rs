@@ -9,7 +9,7 @@ use super::plane;
 use crate::analysis::tuning::Scatter;
 use crate::analysis::{SampledPoint, quantile};
 use crate::heatmap::palette::Ink;
-use crate::heatmap::plot::{Axis, Chart, Mark};
+use crate::heatmap::plot::{Axis, Chart, Mark, Occurrences};
 use crate::rule::{ResolvedCriteria, Threshold};
 
 const MOST_DECADES: f64 = 9.0;
@@ -33,7 +33,11 @@ fn is_past_bound(spot: &SampledPoint, criteria: &ResolvedCriteria) -> bool {
 }
 
 fn histogram(scatter: &Scatter, criteria: &ResolvedCriteria, bins: usize) -> Chart {
-    let errors = scatter.spots.iter().map(|spot| (spot.error(), 1.0, is_past_bound(spot, criteria)));
+    let errors = scatter.spots.iter().map(|spot| Occurrences {
+        value: spot.error(),
+        count: 1.0,
+        fails: is_past_bound(spot, criteria),
+    });
     let mut chart =
         Chart::histogram("Errors by size", axis_of(scatter, SampledPoint::error, 1.0), bins, errors);
     chart.remark = if scatter.is_whole { "counts" } else { "sampled counts" }.into();

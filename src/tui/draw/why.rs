@@ -5,8 +5,9 @@ use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::fit::wrapped;
 use super::map_panel::MapPanel;
-use super::pen::{Pen, plain, wrapped};
+use super::pen::{Pen, plain};
 use crate::analysis::diagnosis::{Diagnosis, Nature};
 use crate::heatmap::Exhibit;
 use crate::heatmap::plot::Chart;
@@ -22,9 +23,15 @@ const BADGE_COLUMN: usize = 7;
 /// A chart needs this many rows, with its border and its labels.
 const LEAST_CHART_HEIGHT: u16 = 6;
 
-/// The lines of the view, each with the finding that it belongs to.
+struct PageLine {
+    /// The finding that it belongs to.
+    finding: Option<usize>,
+    line: Line<'static>,
+}
+
+/// The text of the view, wrapped.
 struct Page {
-    lines: Vec<(Option<usize>, Line<'static>)>,
+    lines: Vec<PageLine>,
     width: usize,
 }
 
@@ -32,19 +39,20 @@ impl Page {
     /// The text runs on from its label.
     fn paragraph(&mut self, finding: Option<usize>, label: Span<'static>, text: &str, style: Style) {
         let gap = if label.width() == 0 { "" } else { " " };
+        // The label is wrapped as one word of its own width, and put back afterwards.
         let stand_in = "_".repeat(label.width());
         for (nth, line) in wrapped(&format!("{stand_in}{gap}{text}"), self.width).iter().enumerate() {
             let line = match line.strip_prefix(&stand_in).filter(|_| nth == 0) {
                 Some(rest) => Line::from_iter([label.clone(), plain(rest, style)]),
                 None => plain(line, style).into(),
             };
-            self.lines.push((finding, line));
+            self.lines.push(PageLine { finding, line });
         }
     }
 
     fn gap(&mut self) {
         if !self.lines.is_empty() {
-            self.lines.push((None, Line::default()));
+            self.lines.push(PageLine { finding: None, line: Line::default() });
         }
     }
 }
@@ -128,7 +136,7 @@ fn draw_text(pen: &mut Pen, area: Rect) {
     let inside = inside.inner(Margin::new(1, 0));
     let page = page_of(pen, focus, usize::from(inside.width).min(WIDEST_TEXT));
     let height = usize::from(inside.height);
-    let is_selected = |(own, _): &(Option<usize>, Line)| *own == Some(app.selected_row());
+    let is_selected = |line: &PageLine| line.finding == Some(app.selected_row());
     let start = page.lines.iter().position(is_selected).unwrap_or(0);
     let end = page.lines.iter().rposition(is_selected).map_or(0, |last| last + 1);
     // As little as shows the selected finding, and then what the user has scrolled past the last one.
@@ -142,7 +150,7 @@ fn draw_text(pen: &mut Pen, area: Rect) {
         pen.bottom_line(area, plain(" ↓ more ", pen.theme.accent()));
     }
     pen.hotspot(area, Target::Text { most_scroll: hidden.saturating_sub(least) });
-    for ((finding, line), row) in page.lines.into_iter().skip(scroll).zip(inside.rows()) {
+    for (PageLine { finding, line }, row) in page.lines.into_iter().skip(scroll).zip(inside.rows()) {
         pen.render(line, row);
         if let Some(nth) = finding {
             pen.hotspot(row, Target::Action(Action::SelectRow(nth)));

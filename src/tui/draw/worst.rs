@@ -6,6 +6,11 @@ use super::pen::{Pen, mark, plain};
 use super::table;
 use crate::analysis::Metric;
 use crate::text::{bracketed, figure, grouped, rounded};
+use crate::tui::listing::worst_orders;
+
+const FIRST_SORTABLE_COLUMN: usize = 4;
+/// On a narrow screen, the column that is sorted by outlasts all but the mark and the index.
+const SORTED_RANK: u8 = 7;
 
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let Pen { app, theme, .. } = *pen;
@@ -28,10 +33,8 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     } else {
         "ULPs"
     };
-    let sorted_by = 4 + [Metric::PastBound, Metric::Absolute, relative, Metric::Steps]
-        .iter()
-        .position(|&metric| metric == asked.metric)
-        .unwrap_or(0);
+    let order = worst_orders(relative).iter().position(|&metric| metric == asked.metric).unwrap_or(0);
+    let sorted_by = FIRST_SORTABLE_COLUMN + order;
     let rel = if relative == Metric::Symmetric { "sym rel" } else { "rel" };
     let index = app.index_title();
     let mut titles = [
@@ -45,7 +48,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
         (steps, 2),
         ("allowed", 1),
     ];
-    titles[sorted_by].1 = 7;
+    titles[sorted_by].1 = SORTED_RANK;
     table::draw(pen, inside, &table::columns(&titles, Some(sorted_by)), found.len(), |row| {
         let point = &found[row].point;
         let passed = !found[row].fails;
@@ -59,9 +62,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
             rounded(Metric::Steps.at(point, criteria), 3),
             figure(point.allowed(criteria)),
         ];
-        [plain(mark(passed), theme.unless_stale(slot.is_stale(), theme.verdict(passed)))]
-            .into_iter()
-            .chain(cells.map(Into::into))
-            .collect()
+        let sign = plain(mark(passed), theme.unless_stale(slot.is_stale(), theme.verdict(passed)));
+        [sign].into_iter().chain(cells.map(Into::into)).collect()
     });
 }

@@ -2,6 +2,12 @@
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
+/// xterm's numbers for what the mouse did.
+const LEFT_BUTTON: u16 = 0;
+const LEFT_DRAG: u16 = 32;
+const WHEEL_UP: u16 = 64;
+const WHEEL_DOWN: u16 = 65;
+
 fn key_of(sequence: &str) -> Option<KeyEvent> {
     let code = match sequence.as_bytes() {
         b"\r" => KeyCode::Enter,
@@ -30,11 +36,11 @@ fn mouse_of(sequence: &str) -> Option<MouseEvent> {
     let numbers: Vec<u16> = numbers.map(|number| number.parse().ok()).collect::<Option<_>>()?;
     let &[button, column, row] = numbers.as_slice() else { return None };
     let kind = match button {
-        0 if sequence.ends_with('m') => MouseEventKind::Up(MouseButton::Left),
-        0 => MouseEventKind::Down(MouseButton::Left),
-        32 => MouseEventKind::Drag(MouseButton::Left),
-        64 => MouseEventKind::ScrollUp,
-        65 => MouseEventKind::ScrollDown,
+        LEFT_BUTTON if sequence.ends_with('m') => MouseEventKind::Up(MouseButton::Left),
+        LEFT_BUTTON => MouseEventKind::Down(MouseButton::Left),
+        LEFT_DRAG => MouseEventKind::Drag(MouseButton::Left),
+        WHEEL_UP => MouseEventKind::ScrollUp,
+        WHEEL_DOWN => MouseEventKind::ScrollDown,
         _ => return None,
     };
     Some(MouseEvent {

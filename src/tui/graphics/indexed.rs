@@ -5,7 +5,7 @@ use std::io;
 use crate::heatmap::Raster;
 use crate::heatmap::palette::{BACKGROUND, Dot, Rgb};
 
-const BYTES: usize = 256;
+const DOT_CODES: usize = 256;
 
 pub(super) struct Indexed {
     pub width: usize,
@@ -20,12 +20,12 @@ impl Indexed {
     pub const CLEAR: u8 = 0;
 
     pub fn of(raster: &Raster) -> Self {
-        let mut is_used = [false; BYTES];
+        let mut is_used = [false; DOT_CODES];
         for dot in &raster.dots {
             is_used[usize::from(dot.0)] = true;
         }
         let mut palette = vec![BACKGROUND];
-        let mut indices = [Self::CLEAR; BYTES];
+        let mut indices = [Self::CLEAR; DOT_CODES];
         for dot in (0..=u8::MAX).map(Dot).filter(|&dot| is_used[usize::from(dot.0)] && dot != Dot::BLANK) {
             indices[usize::from(dot.0)] = palette.len() as u8;
             palette.push(dot.shade().colour().unwrap_or(BACKGROUND));

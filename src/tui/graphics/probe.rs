@@ -30,6 +30,10 @@ const LEAST_SIXEL_COLOURS: usize = 96;
 /// For a terminal that does not tell.
 const USUAL_CELL: [usize; 2] = [20, 10];
 const ESCAPE: u8 = 0x1b;
+/// The device attribute of a terminal that shows sixels.
+const SIXEL_ATTRIBUTE: usize = 4;
+const PASTE_START: &str = "\x1b[200~";
+const PASTE_END: &str = "\x1b[201~";
 
 #[derive(Default)]
 struct Replies {
@@ -68,7 +72,7 @@ impl Replies {
             self.sixel_colours = Some(colours);
         } else if let Some(attributes) = numbers("\x1b[?", 'c') {
             // The first number is the terminal's class.
-            self.has_sixel = attributes.iter().skip(1).any(|&attribute| attribute == 4);
+            self.has_sixel = attributes.iter().skip(1).any(|&attribute| attribute == SIXEL_ATTRIBUTE);
             self.is_complete = true;
         } else {
             return false;
@@ -103,6 +107,7 @@ fn next_byte(terminal: &OwnedFd, patience: Duration) -> Option<u8> {
     (is_ready && rustix::io::read(terminal, &mut byte) == Ok(1)).then_some(byte[0])
 }
 
+/// Whether the bytes make a whole escape sequence, or a whole character of UTF-8.
 fn is_whole(sequence: &[u8]) -> bool {
     match sequence {
         [ESCAPE, b'[', .., last] => (b'@'..=b'~').contains(last),
@@ -116,8 +121,8 @@ fn is_whole(sequence: &[u8]) -> bool {
 fn next_sequence(terminal: &OwnedFd, deadline: Instant) -> Option<String> {
     let mut bytes = vec![next_byte(terminal, deadline.saturating_duration_since(Instant::now()))?];
     while !is_whole(&bytes) && bytes.len() < LONGEST_REPLY {
-        let Some(byte) = next_byte(terminal, if bytes.len() == 1 { ESCAPE_PAUSE } else { REPLY_PAUSE })
-        else {
+        let pause = if bytes.len() == 1 { ESCAPE_PAUSE } else { REPLY_PAUSE };
+        let Some(byte) = next_byte(terminal, pause) else {
             break;
         };
         bytes.push(byte);
@@ -139,8 +144,8 @@ pub(in crate::tui) fn read_replies(graphics: Graphics, mut hand_on: impl FnMut(E
         && let Some(sequence) = next_sequence(terminal, deadline)
     {
         match (sequence.as_str(), &mut pasted) {
-            ("\x1b[200~", _) => pasted = Some(String::new()),
-            ("\x1b[201~", _) => hand_on(Event::Paste(pasted.take().unwrap_or_default())),
+            (PASTE_START, _) => pasted = Some(String::new()),
+            (PASTE_END, _) => hand_on(Event::Paste(pasted.take().unwrap_or_default())),
             _ if replies.take(&sequence) => {}
             // The rest of a paste must not be left for crossterm, which would take it for keys.
             (_, Some(text)) => {

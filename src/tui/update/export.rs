@@ -10,7 +10,6 @@ use crate::progress::Progress;
 use crate::report::markdown;
 use crate::report::png::Figure;
 use crate::store::{refuse_inputs, tolerances, write_atomically, write_text};
-
 use crate::text::{counted, grouped, joined};
 use crate::tui::action::{Action, Export};
 use crate::tui::app::App;

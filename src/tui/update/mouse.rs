@@ -49,7 +49,6 @@ impl App {
             (&Target::Plane(axis), Some(_)) => {
                 let up = 1.0 - along(y, area.y, area.height);
                 let atol = if up == 0.0 { 0.0 } else { RoundValues::REAL.ceiling(axis.value(up)) };
-
                 self.set_threshold(Threshold::Atol, Some(atol));
                 self.set_threshold(Threshold::Rtol, Some(stop_at(across, &PLANE_RTOLS.stops())));
             }

@@ -82,7 +82,6 @@ impl App {
         let steps = std::mem::take(&mut self.pending_steps);
         let Some(judged) = self.searchable() else { return };
         let here = ravel(&self.viewport.cursor, judged.pair.shape());
-
         self.task = Some(Task::new(move |progress| {
             let mut found = Vec::new();
             for mut search in around(here, judged.pair.len(), steps) {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::cycle::cycled;
-
 use crate::check::limited_check;
 use crate::load::{Decision, Derivation};
 use crate::report::snippet::line_to_paste;
