@@ -112,6 +112,13 @@ pub(crate) fn percent(part: u64, whole: u64) -> String {
     }
 }
 
+/// As [`percent`], for a `share` from 0 to 1.
+pub(crate) fn as_percent(share: f64) -> String {
+    // More parts than a tensor has positions, so that one changed position never reads as 100%.
+    const PARTS: u64 = 1_000_000_000_000;
+    percent((share * PARTS as f64).round() as u64, PARTS)
+}
+
 /// Orders names so that `layer2` comes before `layer10`.
 pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
     /// Each run of digits, led by its length so that a shorter number is smaller. Words follow all numbers.
@@ -136,6 +143,8 @@ mod tests {
         assert_eq!(percent(1, 100_000_000), "1e-6%");
         assert_eq!(percent(99_999, 100_000), ">99.9%");
         assert_eq!(percent(3058, 73_728), "4.15%");
+        assert_eq!(as_percent(2_999_999.0 / 3e6), ">99.9%");
+        assert_eq!(as_percent(1.0), "100%");
     }
 
     #[test]

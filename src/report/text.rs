@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use crate::check::{Logits, Peak, Report, Role, Side, TensorReport};
 use crate::text::{
-    bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded, sentence,
+    as_percent, bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded, sentence,
 };
 
 /// Whether to colour. The colours are ANSI's own, which every theme keeps readable.
@@ -72,13 +72,6 @@ pub(crate) fn verdict_word(passed: bool) -> &'static str {
 const WORST_POSITIONS_SHOWN: usize = 3;
 /// Longer names push their own line out, and not every other one.
 const MAX_NAME_WIDTH: usize = 56;
-
-/// `share` is from 0 to 1.
-fn as_percent(share: f64) -> String {
-    // More parts than a tensor has positions, so that one changed position never reads as 100%.
-    const PARTS: u64 = 1_000_000_000_000;
-    percent((share * PARTS as f64).round() as u64, PARTS)
-}
 
 impl Logits {
     fn describe(&self) -> String {
@@ -346,16 +339,5 @@ impl Display for Report {
             tensor.write_text(&mut out, ink, &label, self.usual_detail(tensor));
         }
         writeln!(f, "{out}{}", self.summary(ink))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn one_changed_position_in_millions_is_not_full_agreement() {
-        assert_eq!(as_percent(2_999_999.0 / 3e6), ">99.9%");
-        assert_eq!(as_percent(1.0), "100%");
     }
 }

@@ -38,7 +38,7 @@ fn has_unsaved_files(app: &App) -> bool {
 }
 
 /// Waits for the files that were asked for, unless a signal comes. Returns a line about each.
-fn finish_exports(app: &mut App, inbox: &Receiver<Message>) -> String {
+pub(super) fn finish_exports(app: &mut App, inbox: &Receiver<Message>) -> String {
     let mut outcomes = String::new();
     app.notice = None;
     while has_unsaved_files(app) && app.scheduler.is_busy() {
@@ -70,7 +70,7 @@ fn farewell(app: &App) -> String {
     // The watcher polls, so it may not have seen the last change yet.
     let verdict =
         match verdicts.filter(|verdicts| verdicts.loaded.stamps == events::stamps(&app.session.paths)) {
-            Some(verdicts) => verdicts.report.summary(Ink(true)),
+            Some(verdicts) => verdicts.report.summary(Ink::COLOURED),
             None => "No verdict: the scan had not finished, or an input had changed.".into(),
         };
     format!("{verdict}\n{}\n", app.reproducing_command())
@@ -110,87 +110,4 @@ pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> 
         await_last_verdict(&mut app, &inbox);
     }
     Ok((farewell(&app), code))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use super::*;
-    use crate::load::{Comparison, Entry, Pair};
-    use crate::scan::tests::tensor_of;
-    use crate::spec::{PairBy, Policy};
-    use crate::tensor::DType;
-    use crate::tui::action::{Export, View};
-
-    /// Actual is 1% too large, which a what-if can undo. It was paired by order, from another name.
-    fn scaled_entry(name: &str) -> Entry<'static> {
-        let mut random = fastrand::Rng::with_seed(7);
-        let values: Vec<_> = (0..64 * 64).map(|_| 4.0 * random.f64() - 2.0).collect();
-        let scaled: Vec<_> = values.iter().map(|value| 1.01 * value).collect();
-        let [expected, actual] = [values, scaled].map(|side| tensor_of(DType::F32, &[64, 64], &side));
-        let mut entry = Entry::new(name, "run", Ok(Pair::new(expected, actual)));
-        entry.own.setup.actual = Some(format!("actual_{name}"));
-        entry
-    }
-
-    fn settle(app: &mut App, inbox: &Receiver<Message>) {
-        app.refresh();
-        absorb(app, inbox, Duration::from_secs(60), |app| !app.scheduler.is_busy());
-    }
-
-    fn open() -> (App, Receiver<Message>) {
-        let entries = vec![scaled_entry("first"), scaled_entry("second")];
-        let session = Session {
-            load: Arc::new(move || Ok(Comparison { entries: entries.clone(), ..Comparison::default() })),
-            reproduce: Arc::new(|_: &Policy, _| String::new()),
-            policy: Policy { pair_by: PairBy::Order, ..Policy::default() },
-            derivation: None,
-            paths: Vec::new(),
-            labels: [None, None],
-        };
-        let (outbox, inbox) = channel();
-        let mut app = App::new(session, Theme::Mono, (80, 24), outbox);
-        settle(&mut app, &inbox);
-        (app, inbox)
-    }
-
-    #[test]
-    fn quitting_waits_for_a_file_that_is_being_saved() {
-        let (mut app, inbox) = open();
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("report.md");
-        app.update(Action::Export(Export::Markdown, Some(path.clone())));
-        app.update(Action::Quit);
-        app.refresh();
-        assert!(finish_exports(&mut app, &inbox).starts_with("Saved "));
-        assert!(path.exists());
-    }
-
-    #[test]
-    fn a_suggestion_waits_while_only_the_what_if_has_a_verdict() {
-        let (mut app, inbox) = open();
-        app.receive(Message::InputsChanging);
-        app.update(Action::WhatIf);
-        settle(&mut app, &inbox);
-        assert!(app.what_if.is_some() && !app.is_focus_stale());
-        app.update(Action::Show(View::Tensors));
-        app.update(Action::Suggest);
-        app.refresh();
-        assert_eq!(app.deferred, [Action::Suggest]);
-    }
-
-    #[test]
-    fn a_tolerance_file_from_a_what_if_pairs_every_tensor() {
-        let (mut app, inbox) = open();
-        app.update(Action::WhatIf);
-        settle(&mut app, &inbox);
-        assert!(app.what_if.is_some());
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("tolerances.toml");
-        app.update(Action::Export(Export::Tolerances, Some(path.clone())));
-        settle(&mut app, &inbox);
-        let text = std::fs::read_to_string(path).unwrap();
-        assert!(text.contains("actual_first") && text.contains("actual_second"), "{text}");
-    }
 }

@@ -9,7 +9,7 @@ use super::pen::{Pen, plain};
 use super::table;
 use crate::check::logits::{LogitStats, positions_shape};
 use crate::tensor::unravel;
-use crate::text::{bracketed, figure, percent, rounded};
+use crate::text::{as_percent, bracketed, figure, percent, rounded};
 
 const TITLES: [(&str, u8); 3] = [("position", 3), ("KL", 2), ("likeliest", 1)];
 
@@ -20,9 +20,9 @@ fn list(pen: &mut Pen, area: Rect, logits: &LogitStats, shape: &[usize]) {
     let figures = [
         format!("KL mean {}, max {}", rounded(logits.kl_mean(), 3), rounded(logits.kl_max(), 3)),
         format!(
-            "top-1 agrees in {}, top-5 {}%",
+            "top-1 agrees in {}, top-5 {}",
             percent(logits.same_top1, logits.positions),
-            rounded(100.0 * logits.top5(), 3)
+            as_percent(logits.top5())
         ),
     ];
     for (row, text) in figures.iter().enumerate() {

@@ -27,7 +27,7 @@ pub(super) struct Driver {
     pub app: App,
     /// Those of the last frame.
     pub images: Vec<Image>,
-    inbox: Receiver<Message>,
+    pub inbox: Receiver<Message>,
 }
 
 pub(super) fn data(path: &str) -> PathBuf {

@@ -4,4 +4,5 @@ mod driver;
 mod evidence;
 mod manual;
 mod random;
+mod saving;
 mod views;

@@ -6,7 +6,7 @@ use crate::analysis::diagnosis::finding::{Detection, Finding};
 use crate::analysis::diagnosis::kind::FindingKind;
 use crate::analysis::sample::{is_nearly_all, odd_step, quantile, share};
 use crate::error::Result;
-use crate::tensor::{Tile, Value};
+use crate::tensor::Tile;
 use crate::text::{bracketed, grouped};
 
 /// Flushing to zero also gives one value, but nearer to the right one than this share of a typical value.
@@ -50,11 +50,8 @@ fn report(earliest: &SizedPoint, value: f64, evidence: &Evidence) -> Result<Find
     let is_all = evidence.sampled_mismatches()?.iter().all(|mismatch| mismatch.a == value);
     let first_mismatch = evidence.judged.tally.mismatches.first.filter(|_| is_all);
     let first = first_mismatch.map_or(earliest.offset, |first| first.min(earliest.offset));
-    let shown = evidence
-        .pair()
-        .point(&evidence.index(earliest.offset))
-        .map_or(Value::Float(value), |point| point.actual);
-    let shown = shown.show(evidence.judged.criteria.types.actual);
+    let stored = evidence.pair().point(&evidence.index(earliest.offset))?.actual;
+    let shown = stored.show(evidence.judged.criteria.types.actual);
     Ok(Finding {
         text: format!(
             "{} the one value {shown} in actual, in runs.",

@@ -185,6 +185,12 @@ def write_hdf5() -> None:
             out["elsewhere"] = h5py.ExternalLink("other.h5", "/x")
             out["half"].attrs["scale"] = 0.5
         holds(file, {**values, "chunked": x, "unwritten": [2.5] * 3})
+    # An external link turns its group into a new-style one, so a soft link needs a file of its own too.
+    with h5py.File("linked.h5", "w") as out:
+        out["a"] = [1.0, 2.0]
+        out["alias"] = h5py.SoftLink("/a")
+        out["b"] = [3.0]
+    holds("linked.h5", {"a": [1.0, 2.0], "b": [3.0]})
 
 
 def write_polygraphy() -> None:
