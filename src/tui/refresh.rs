@@ -264,9 +264,7 @@ impl App {
         self.ask_for_verdicts();
         self.find_tensor();
         self.fit_viewport();
-        // An action that was handed back too early would defer itself again, for ever.
-        let has_all_verdicts = !self.known.verdicts.is_stale() && !self.is_focus_stale();
-        if has_all_verdicts && !self.deferred.is_empty() {
+        if !self.is_focus_stale() && !self.deferred.is_empty() {
             return std::mem::take(&mut self.deferred);
         }
         self.start_stepping();

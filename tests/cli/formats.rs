@@ -46,7 +46,7 @@ fn packed_buffers_get_kleidiais_verdict() {
 
 #[test]
 fn what_real_writers_save_opens_with_its_values() {
-    agree("writers", 25);
+    agree("writers", 26);
 }
 
 #[test]

@@ -38,13 +38,12 @@ fn quitting_waits_for_a_file_that_is_being_saved() {
 }
 
 #[test]
-fn a_suggestion_waits_while_only_the_what_if_has_a_verdict() {
+fn a_suggestion_does_not_hang_while_only_the_what_if_has_a_verdict() {
     let mut driver = open();
     driver.app.receive(Message::InputsChanging);
     driver.keys("f");
     assert!(driver.app.what_if.is_some() && !driver.app.is_focus_stale());
-    driver.keys("6g");
-    assert_eq!(driver.app.deferred, [Action::Suggest]);
+    driver.keys("6g").shows(&["Suggested", "2 tensors"]);
 }
 
 #[test]

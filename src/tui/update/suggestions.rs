@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::analysis::tuning::{Advice, Edge, Force, Placement, TuneOptions, Tuned, advised_policy};
 use crate::check::{JudgedPair, Report};
 use crate::engine::{self, ScannedPair};
 use crate::error::Result;
 use crate::progress::Progress;
+use crate::spec::Policy;
 use crate::text::{counted, grouped};
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
 use crate::tui::questions::Task;
-use crate::tui::verdicts::Verdicts;
 
 fn nearest_pass(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Vec<Action>> {
     let runs: Vec<JudgedPair> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
@@ -37,10 +39,8 @@ fn is_bug(tuned: &Tuned) -> bool {
     tuned.tuning.suggestion.is_ok() && tuned.offered(Force::No).is_none()
 }
 
-fn suggestion(verdicts: &Verdicts, name: usize, progress: &Progress) -> Result<Vec<Action>> {
-    let comparison = &verdicts.loaded.comparison;
-    let tuned = engine::tune_name(comparison, &verdicts.scanned, name, TuneOptions::default(), progress)?;
-    if is_bug(&tuned) {
+fn suggestion(tuned: &Tuned) -> Vec<Action> {
+    if is_bug(tuned) {
         let mut text = vec![
             "No tolerance is suggested, since it would cover what looks like a bug.".into(),
             tuned.describe_bug(),
@@ -49,11 +49,11 @@ fn suggestion(verdicts: &Verdicts, name: usize, progress: &Progress) -> Result<V
         let evidence =
             if tuned.inherits_from.is_some() { "6 shows the layers" } else { "5 shows the evidence" };
         text.push(format!("{evidence}. If the difference is meant, p jumps to a tolerance that passes."));
-        return Ok(vec![Action::Popup("Fix it first", text)]);
+        return vec![Action::Popup("Fix it first", text)];
     }
     let suggestion = match &tuned.tuning.suggestion {
         Ok(suggestion) => suggestion,
-        Err(reason) => return Ok(vec![Action::Complain(format!("No tolerance can pass: {reason}"))]),
+        Err(reason) => return vec![Action::Complain(format!("No tolerance can pass: {reason}"))],
     };
     let mut text: Vec<_> =
         tuned.warnings.iter().map(|warning| format!("Warning, {}: {}", warning.kind, warning.text)).collect();
@@ -62,7 +62,7 @@ fn suggestion(verdicts: &Verdicts, name: usize, progress: &Progress) -> Result<V
     text.push("These are set now: c copies them, and u goes back.".into());
     let settings =
         suggestion.thresholds.given().map(|(threshold, value)| Action::Set(threshold, Some(value)));
-    Ok(settings.chain([Action::Popup("Suggested", text)]).collect())
+    settings.chain([Action::Popup("Suggested", text)]).collect()
 }
 
 /// What became of the names of a comparison. The report has one tensor for each.
@@ -99,6 +99,13 @@ fn describe_all(report: &Report, tuned: &[Tuned]) -> Vec<String> {
     text
 }
 
+/// Gives every tensor its own override, as `tune --write` does.
+fn suggestions_for_all(report: &Report, tuned: &[Tuned], policy: &Policy) -> Vec<Action> {
+    let names: Vec<_> = report.tensors.iter().map(|tensor| tensor.name.as_str()).zip(tuned).collect();
+    let advised = advised_policy(policy, &names, Placement::Overrides, Force::No);
+    vec![Action::Adopt(Arc::new(advised)), Action::Popup("Suggested", describe_all(report, tuned))]
+}
+
 impl App {
     /// The runs in focus are recounted first, since their counts may be stale.
     pub(super) fn jump_to_passing(&mut self) {
@@ -115,35 +122,26 @@ impl App {
         });
     }
 
+    /// For the tensor in focus, or in the Tensors view for them all. They are recounted first too.
     pub(super) fn suggest(&mut self) {
-        if self.view == View::Tensors {
-            return self.suggest_for_all();
-        }
-        let Some(focus) = self.focus().filter(|_| !self.is_focus_stale()) else {
+        let is_for_all = self.view == View::Tensors;
+        let Some(focus) = (if is_for_all { self.real_focus() } else { self.focus() }) else {
             return self.deferred.push(Action::Suggest);
         };
         let verdicts = focus.verdicts.clone();
         let name = focus.name;
-        self.task = Some(Task::new(move |progress| suggestion(&verdicts, name, progress)));
-    }
-
-    /// Gives every tensor its own override, as `tune --write` does.
-    fn suggest_for_all(&mut self) {
-        let Some(verdicts) = self.known.verdicts.current().cloned() else {
-            return self.deferred.push(Action::Suggest);
-        };
         let policy = self.policy.clone();
         self.task = Some(Task::new(move |progress| {
             let comparison = &verdicts.loaded.comparison;
-            let (report, tuned) =
-                engine::tune_all(comparison, &verdicts.scanned, TuneOptions::default(), progress)?;
-            let names: Vec<_> =
-                report.tensors.iter().map(|tensor| tensor.name.as_str()).zip(&tuned).collect();
-            let advised = advised_policy(&policy, &names, Placement::Overrides, Force::No);
-            Ok(vec![
-                Action::Adopt(Arc::new(advised)),
-                Action::Popup("Suggested", describe_all(&report, &tuned)),
-            ])
+            let recounted = verdicts.scanned.par_iter().map(|pair| pair.under(&policy, None, progress));
+            let pairs: Vec<_> = recounted.collect::<Result<_>>()?;
+            let options = TuneOptions::default();
+            if is_for_all {
+                let (report, tuned) = engine::tune_all(comparison, &pairs, options, progress)?;
+                Ok(suggestions_for_all(&report, &tuned, &policy))
+            } else {
+                Ok(suggestion(&engine::tune_name(comparison, &pairs, name, options, progress)?))
+            }
         }));
     }
 }
