@@ -7,8 +7,8 @@ use fearless_simd::dispatch;
 use crate::scan::{BLOCK, Block, BlockBits};
 use crate::tensor::Tile;
 
-/// From this many elements to a pixel, counting bits a word at a time beats adding them one by one.
-const LONG_RUN: usize = 16;
+/// From this many elements to a pixel, counting their bits at once beats adding them one by one.
+const LONG_RUN: usize = 8;
 
 /// A window of a tensor, cut into pixels. The axes that are not shown are pooled.
 ///
@@ -92,6 +92,26 @@ fn add_runs<T: Copy, V>(
     let mut pixel = done * stride;
     for run in values[done * span..].chunks(span) {
         totals[pixel] = add(totals[pixel], run);
+        pixel += stride;
+    }
+}
+
+/// Adds the `bits` in each `span` of `places` to a count, `stride` counts apart.
+#[inline(always)]
+fn count_runs(bits: &BlockBits, mut places: Range<usize>, span: usize, counts: &mut [u64], stride: usize) {
+    let mut pixel = 0;
+    // On a screen of real pixels, a run is often one byte of the bits.
+    if (span, stride) == (8, 1) && places.start.is_multiple_of(8) {
+        let bytes = bits.0.map(u64::to_le_bytes);
+        let whole = &bytes.as_flattened()[places.start / 8..places.end / 8];
+        for (count, byte) in counts.iter_mut().zip(whole) {
+            *count += u64::from(byte.count_ones());
+        }
+        pixel = whole.len();
+        places.start += 8 * whole.len();
+    }
+    for start in places.clone().step_by(span) {
+        counts[pixel] += bits.count_within(start..places.end.min(start + span));
         pixel += stride;
     }
 }
@@ -304,9 +324,7 @@ impl Grid {
             block,
             #[inline(always)]
             |pixel, stride, span, places| {
-                for (nth, start) in places.clone().step_by(span).enumerate() {
-                    counts[pixel + nth * stride] += bits.count_within(start..places.end.min(start + span));
-                }
+                count_runs(&bits, places, span, &mut counts[pixel..], stride);
             },
         ));
     }

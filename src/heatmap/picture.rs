@@ -78,13 +78,16 @@ fn is_crowded(overlay: &Overlay, frame: &Frame) -> bool {
     facets.any(|facet| failing_share(facet) <= NEARLY_ALL && is_speckled(facet, frame.size[1]))
 }
 
+/// `shade` gives that of each pixel that is compared and holds no stray.
 fn shades_of(pooled: &Pooled, overlay: &Overlay, shade: impl Fn(usize) -> Shade) -> Vec<Shade> {
-    let shade = |pixel: usize| match overlay.strays(pixel) {
-        1.. => Shade::Stray,
-        0 if pooled.heat.is_left_out(pixel) => pooled.left_out,
-        0 => shade(pixel),
-    };
-    (0..pooled.frame.grid.len()).map(shade).collect()
+    let mut shades: Vec<_> = (0..pooled.frame.grid.len()).map(shade).collect();
+    for (shade, _) in shades.iter_mut().zip(&pooled.heat.compared).filter(|(_, count)| **count == 0) {
+        *shade = pooled.left_out;
+    }
+    for (shade, _) in shades.iter_mut().zip(&overlay.strays).filter(|(_, count)| **count > 0) {
+        *shade = Shade::Stray;
+    }
+    shades
 }
 
 impl Picture {
@@ -110,17 +113,18 @@ impl Picture {
             }
             _ => vec![Ramp::Heat],
         };
-        let values = &pooled.heat.layers[layer];
+        let values = &pooled.heat.layers[layer][..];
+        let levels = &pooled.levels[layer][..];
+        let mismatches = &overlay.mismatches[..];
+        let [matching, failing] = [ramps[0], ramps[ramps.len() - 1]];
         let shows_zeros = Metric::SIDES.contains(&metric);
-        let shades = shades_of(pooled, overlay, |pixel| {
-            let fails = overlay.mismatches[pixel] > 0;
+        let shades = shades_of(pooled, overlay, move |pixel| {
+            let fails = mismatches[pixel] > 0;
             match values[pixel] {
                 _ if !fails && hides_matches => Shade::Zero,
                 value if value.is_nan() => Shade::NonFinite,
                 0.0 if !fails && !shows_zeros => Shade::Zero,
-                _ => {
-                    Shade::Level(ramps[usize::from(fails).min(ramps.len() - 1)], pooled.levels[layer][pixel])
-                }
+                _ => Shade::Level(if fails { failing } else { matching }, levels[pixel]),
             }
         });
         let zero = match (hides_matches, is_unjudged) {

@@ -207,15 +207,11 @@ impl Totals {
 pub(crate) struct Heat {
     pub layers: [Vec<f32>; 2],
     /// The elements that are neither masked nor outside the region. Empty where nothing needs it.
-    compared: Vec<u64>,
+    pub(super) compared: Vec<u64>,
     pub sign_flips: u64,
 }
 
 impl Heat {
-    pub fn is_left_out(&self, pixel: usize) -> bool {
-        self.compared.get(pixel) == Some(&0)
-    }
-
     /// There must be a source.
     pub(super) fn of(
         sources: &[Source],

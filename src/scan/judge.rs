@@ -190,6 +190,14 @@ impl Judge {
 
     /// The elements that fail under the rule. Strays outside the region are not among them.
     pub fn failures(&self, block: &Block) -> BlockBits {
+        let settled = self.lanes_for(block).and_then(|(lanes, envelope)| {
+            on_lanes!(block, lanes, |simd, e, a| kernel::find_beyond(simd, e, a, envelope))
+        });
+        settled.unwrap_or_else(|| self.failures_in_full(block))
+    }
+
+    /// As [`Self::failures`], where the envelope is known to leave some elements unsettled.
+    fn failures_in_full(&self, block: &Block) -> BlockBits {
         let rulings = self.rule_on(block);
         rulings.mismatches | rulings.hard
     }
@@ -206,7 +214,7 @@ impl Judge {
     }
 
     pub fn failure_count(&self, block: &Block) -> u64 {
-        self.quick_count(block).unwrap_or_else(|| self.failures(block).count())
+        self.quick_count(block).unwrap_or_else(|| self.failures_in_full(block).count())
     }
 
     /// As [`Self::failure_count`], in about half the time.
@@ -216,7 +224,7 @@ impl Judge {
                 kernel::count_stored_beyond(simd, (errors, sizes), stored.largest, envelope)
             })
         });
-        quick_count.unwrap_or_else(|| self.failures(block).count())
+        quick_count.unwrap_or_else(|| self.failures_in_full(block).count())
     }
 
     pub fn count(&self, block: &Block, tally: &mut Tally) {

@@ -1,11 +1,12 @@
-//! Counts a block's mismatches where the envelope settles every element. That is the usual case, and much
-//! quicker than the [prefilter](super::prefilter), which also says which they are.
+//! A block's mismatches where the envelope settles every element. That is the usual case, and much quicker
+//! than the [prefilter](super::prefilter), which also says which elements are unsettled.
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Counter, Lane, splat, vectors};
+use super::lanes::{Counter, Lane, Test, masks, splat, vectors};
 use super::prefilter::LaneLine;
 use crate::rule::{Envelope, Form, Line};
+use crate::scan::BlockBits;
 
 fn needs_floors(envelope: &Envelope) -> bool {
     let dips_below_floor = |line: Line| line.base < line.floor || line.slope < 0.0;
@@ -31,12 +32,15 @@ impl<S: Simd, L: Lane, const FLOORS: bool> Sides<S, L, FLOORS> {
         }
     }
 
+    /// Returns which of them are beyond.
     #[inline(always)]
-    fn add(&mut self, error: L::Vector<S>, size: L::Vector<S>) {
+    fn add(&mut self, error: L::Vector<S>, size: L::Vector<S>) -> Test<S, L> {
         let inner = if FLOORS { self.inner.at::<S>(size) } else { self.inner.without_floor::<S>(size) };
         let outer = if FLOORS { self.outer.at::<S>(size) } else { self.outer.without_floor::<S>(size) };
         self.inside.add(error.simd_le(inner));
-        self.beyond.add(error.simd_gt(outer));
+        let is_beyond = error.simd_gt(outer);
+        self.beyond.add(is_beyond);
+        is_beyond
     }
 
     /// The count, if it settles all `len` elements, whose errors and sizes go up to `largest`.
@@ -82,6 +86,33 @@ pub(crate) fn count_beyond<S: Simd, L: Lane>(
         _ if needs_floors(envelope) => count_pairs::<S, L, false, true>(simd, expected, actual, envelope),
         _ => count_pairs::<S, L, false, false>(simd, expected, actual, envelope),
     }
+}
+
+/// Which elements are past the bound, if the envelope settles every one and has no floors.
+#[inline(always)]
+pub(crate) fn find_beyond<S: Simd, L: Lane>(
+    simd: S,
+    expected: &[L],
+    actual: &[L],
+    envelope: &Envelope,
+) -> Option<BlockBits> {
+    if matches!(envelope.form, Form::Steps | Form::Symmetric) || needs_floors(envelope) {
+        return None;
+    }
+    let mut sides = Sides::<S, L, false>::new(simd, envelope);
+    let mut largest = splat::<S, L>(simd, 0.0);
+    let [beyond] = masks(
+        simd,
+        expected,
+        actual,
+        #[inline(always)]
+        |e, a| {
+            let error = (a - e).abs();
+            largest = largest.max(error.max(e.abs()));
+            [sides.add(error, e.abs())]
+        },
+    );
+    sides.mismatches(envelope, expected.len(), largest.reduce_max().into()).map(|_| beyond)
 }
 
 /// Writes each pair's error and `|e|`, and returns the largest of either.

@@ -109,7 +109,7 @@ pub(crate) fn vectors<'a, S: Simd, L: Lane>(
     )
 }
 
-type Test<S, L> = <<L as Lane>::Vector<S> as SimdBase<S>>::Mask;
+pub(super) type Test<S, L> = <<L as Lane>::Vector<S> as SimdBase<S>>::Mask;
 
 pub(super) type Words<S, L> = <<L as Lane>::Vector<S> as SimdFloat<S>>::Bits;
 

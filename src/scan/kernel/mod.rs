@@ -18,7 +18,7 @@ mod stand_in;
 mod steps;
 
 pub(crate) use bytes::{Fraction, count_bytes_beyond, measure_bytes};
-pub(crate) use count::{count_beyond, count_stored_beyond, store_errors};
+pub(crate) use count::{count_beyond, count_stored_beyond, find_beyond, store_errors};
 pub(crate) use lanes::{GROUP, Lane, Lanes, on_lanes};
 pub(crate) use maxima::{Maxima, is_error_exact, max_relative, maxima, peak};
 pub(crate) use moments::{Moments, moments, shifted_moments};
