@@ -14,7 +14,7 @@ const SIZE: (u16, u16) = (160, 48);
 const KITTY_REPLY: &str = "\x1b_Gi=31;OK\x1b\\\x1b[6;20;10t\x1b[?62c";
 const IMAGE_COMMAND: &[u8] = b"\x1b_G";
 /// Keys that are further apart than this do not count as held.
-const PAUSE: Duration = Duration::from_millis(200);
+const PAUSE: Duration = Duration::from_millis(750);
 /// The target for a view that needs a scan of its own, as for the first map.
 const WHOLE_PICTURE: f64 = 3.0;
 

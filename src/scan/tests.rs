@@ -185,11 +185,23 @@ fn every_rule_counts_as_its_scalar_version_on_every_level() {
         let len = random.usize(0..1400);
         let mut pair = random_pair(&mut random, &criteria, len, 1.0);
         let criteria = pair.resolve(&criteria);
-        let wanted = scalar_tally(&points(&pair), &criteria);
+        let all = points(&pair);
+        let wanted = scalar_tally(&all, &criteria);
+        let fails = |point: &&Point| criteria.judge(point.expected, point.actual, point.step).fails();
+        let failing: Vec<_> = all.iter().filter(fails).map(|point| point.offset).collect();
+        let count = wanted.mismatches.count;
+        let budgets = [count.saturating_sub(1), count, count + 1]
+            .map(|most| criteria.with(Threshold::Ratio, 0.0).with(Threshold::MaxMismatches, most as f64));
+        let fitting = budgets.each_ref().map(|budget| count <= budget.allowed_mismatches(all.len() as u64));
+        let search = Search { within: 0..len, backward: false, limit: len + 1 };
+        let progress = Progress::default();
         for level in levels() {
             pair.level = level;
-            let tally = first_scan(&pair, &criteria, None, &Progress::default()).unwrap().tally;
+            let tally = first_scan(&pair, &criteria, None, &progress).unwrap().tally;
             assert_eq!(tally, wanted, "seed {seed}, {level:?}, {criteria:?}");
+            let located = locate(&pair, &criteria, None, &search, &progress).unwrap();
+            assert!(located.iter().map(|point| &point.offset).eq(&failing), "seed {seed}, {level:?}");
+            assert_eq!(within_budget(&pair, &budgets, None, &progress).unwrap(), fitting, "seed {seed}");
         }
     }
 }

@@ -23,6 +23,12 @@ const PATCH_ROWS: u16 = 3;
 const PATCH_WIDTH: usize = 960;
 /// Inputs that follow one another within this time are a held key, or a drag.
 const REPEAT: Duration = Duration::from_millis(150);
+/// A held key first repeats within this time. Only the next repeat tells that from a second press, so a
+/// large image waits for it.
+const FIRST_REPEAT: Duration = Duration::from_millis(700);
+const NEXT_REPEAT: Duration = Duration::from_millis(60);
+/// What takes no longer than this at the pace is sent at once, such as a move of the cursor.
+const BURST: Duration = Duration::from_millis(50);
 /// Bytes a second while a key is held: half of a link of 10 Mbit/s.
 const PACE: f64 = 625_000.0;
 
@@ -89,8 +95,10 @@ impl ImageSender {
     }
 
     pub fn note_input(&mut self, now: Instant) {
-        if self.last_input.replace(now).is_some_and(|last| now < last + REPEAT) {
-            self.held_until = Some(now + REPEAT);
+        match self.last_input.replace(now).map(|last| now - last) {
+            Some(gap) if gap < REPEAT => self.held_until = Some(now + REPEAT),
+            Some(gap) if gap < FIRST_REPEAT => self.held_until = Some(now + NEXT_REPEAT),
+            _ => {}
         }
     }
 
@@ -156,7 +164,7 @@ impl ImageSender {
     /// Sends the waiting patches: all of them, or while a key is held, as many as the pace allows.
     pub fn send(&mut self, out: &mut impl Write, now: Instant) -> io::Result<()> {
         let is_held = self.held_until.is_some_and(|until| now < until);
-        while !is_held || self.free_at.is_none_or(|free_at| free_at <= now) {
+        while !is_held || self.free_at.is_none_or(|free_at| free_at <= now + BURST) {
             let Some(patch) = self.waiting.pop() else { break };
             let mut bytes = Vec::new();
             queue!(bytes, SavePosition)?;
@@ -201,6 +209,19 @@ mod tests {
         let changed = frame(&mut sender, &[image], now);
         assert_eq!([changed.matches("a=T").count(), changed.matches("a=d").count()], [1, 1]);
         assert_eq!(frame(&mut sender, &[], now).matches("a=d").count(), 8);
+    }
+
+    #[test]
+    fn the_first_repeat_of_a_held_key_does_not_fill_the_link() {
+        let mut sender = ImageSender::new(Pixels { protocol: Protocol::Sixel, cell: CELL });
+        let start = Instant::now();
+        let repeat = start + Duration::from_millis(400);
+        sender.note_input(start);
+        let whole = frame(&mut sender, &[noise(0)], start).len();
+        sender.note_input(repeat);
+        assert!(frame(&mut sender, &[noise(1)], repeat).len() < whole / 3);
+        frame(&mut sender, &[noise(1)], repeat + NEXT_REPEAT);
+        assert!(!sender.is_behind());
     }
 
     #[test]
