@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{ScannedPair, origin};
+#[cfg(feature = "cli")]
 use crate::analysis::tuning::{TuneOptions, rtols_to_try};
 use crate::check::{Ratios, Report, TensorReport, limited_check};
 use crate::error::{Result, bail};
@@ -19,6 +20,7 @@ pub(crate) enum Recounts {
     /// Under the same rtol, as the diagnosis makes them.
     Few,
     /// At each rtol that tuning tries.
+    #[cfg(feature = "cli")]
     Tuning(TuneOptions),
     /// Under any thresholds, as the screen makes them.
     Live,
@@ -54,6 +56,7 @@ pub(crate) fn scanner<'a>(
     let plan = move |criteria: &ResolvedCriteria| match recounts {
         Recounts::None => None,
         Recounts::Few => Some(BoundsPlan::new(criteria.form(), [criteria.rtol()], elements)),
+        #[cfg(feature = "cli")]
         Recounts::Tuning(options) => {
             Some(BoundsPlan::new(criteria.form(), rtols_to_try(criteria, options), elements))
         }
