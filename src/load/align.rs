@@ -15,7 +15,7 @@ use super::{
 };
 use crate::error::{Result, bail, error};
 use crate::format::{Spill, Stored};
-use crate::spec::{AxisNames, Criteria, MaskSource, Policy};
+use crate::spec::{AxisNames, Criteria, MaskSource};
 use crate::tensor::{DType, Tensor};
 use crate::text::{bracketed, counted, joined};
 
@@ -57,11 +57,17 @@ pub(super) struct Aligner<'f> {
 }
 
 impl<'f> Aligner<'f> {
-    pub fn new(flags: &'f Alignment, policy: &Policy, scope: Scope, spill: &Arc<Spill>) -> Result<Self> {
+    /// `layers` are all the criteria that may name a mask, a truth or a baseline.
+    pub fn new<'c>(
+        flags: &'f Alignment,
+        layers: impl Iterator<Item = &'c Criteria>,
+        scope: Scope,
+        spill: &Arc<Spill>,
+    ) -> Result<Self> {
         Ok(Self {
             flags,
             decoder: Decoder::new(&flags.decoding, scope),
-            companions: Companions::open(policy, &flags.decoding, spill)?,
+            companions: Companions::open(layers, &flags.decoding, spill)?,
             scope,
             fits: Fits::default(),
             has_found_codes: Cell::new(false),

@@ -8,15 +8,19 @@ use super::decode::Decoding;
 use super::input::Input;
 use crate::error::{Result, bail};
 use crate::format::{Spill, Stored};
-use crate::spec::Policy;
+use crate::spec::Criteria;
 
 pub(super) struct Companions(HashMap<PathBuf, Input>);
 
 impl Companions {
-    /// Opens every input that `policy` names. A packed one is unpacked as the two sides are.
-    pub fn open(policy: &Policy, decoding: &Decoding, spill: &Arc<Spill>) -> Result<Self> {
+    /// Opens every input that `layers` name. A packed one is unpacked as the two sides are.
+    pub fn open<'c>(
+        layers: impl Iterator<Item = &'c Criteria>,
+        decoding: &Decoding,
+        spill: &Arc<Spill>,
+    ) -> Result<Self> {
         let mut inputs = HashMap::new();
-        for path in policy.layers().flat_map(|criteria| criteria.setup.inputs()) {
+        for path in layers.flat_map(|criteria| criteria.setup.inputs()) {
             if inputs.contains_key(path) {
                 continue;
             }

@@ -354,7 +354,7 @@ impl Loader<'_> {
             bail!("--packed applies to raw files, and there are none");
         }
         let scope = scope_of(&inputs)?;
-        let aligner = Aligner::new(self.alignment, self.policy, scope, &self.spill)?;
+        let aligner = Aligner::new(self.alignment, self.policy.layers(), scope, &self.spill)?;
         let mut runs = Vec::new();
         for (path, file) in actuals.iter().zip(&files) {
             require_as_many_runs(expected, &references, path, file)?;
@@ -387,9 +387,11 @@ impl Loader<'_> {
 
     /// Compares pairs that each have their own expected. The runs of a name must be adjacent.
     pub fn load_recorded(&self, recorded: &[Recorded]) -> Result<Comparison<'static>> {
-        let aligner = Aligner::new(self.alignment, self.policy, Scope::Lone, &self.spill)?;
+        let selected = recorded.iter().filter(|record| self.selection.includes(&record.name));
+        let layers = self.policy.layers().chain(selected.clone().map(|record| &record.criteria));
+        let aligner = Aligner::new(self.alignment, layers, Scope::Lone, &self.spill)?;
         let mut comparison = Comparison { collection: Collection::Captures, ..Comparison::default() };
-        for record in recorded.iter().filter(|record| self.selection.includes(&record.name)) {
+        for record in selected {
             let inputs = record.files.each_ref().map(|path| self.open(path).swap_remove(0));
             let sides = inputs.each_ref();
             let members = sides.map(|input| input.members().first());
@@ -403,7 +405,7 @@ impl Loader<'_> {
 
     /// Compares two tensors that are in memory.
     pub fn load_tensors<'t>(&self, name: &str, sides: [Tensor<'t>; 2]) -> Result<Comparison<'t>> {
-        let aligner = Aligner::new(self.alignment, self.policy, Scope::Lone, &self.spill)?;
+        let aligner = Aligner::new(self.alignment, self.policy.layers(), Scope::Lone, &self.spill)?;
         let criteria = self.policy.criteria(name, &Criteria::new());
         let aligned = aligner.align(&PairSpec { names: [name; 2], place: name, sides, criteria });
         let entry = Entry { actual_name: Some(name.into()), ..Entry::aligned(name, "actual", aligned) };
