@@ -100,6 +100,8 @@ pub(super) struct App {
     /// Where Esc returns to.
     pub came_from: Option<View>,
     pub mode: Mode,
+    /// It is shown once the prompt closes.
+    pub waiting_popup: Option<Mode>,
     pub tensor: Option<ChosenTensor>,
     /// `None` is the worst of all.
     pub run: Option<usize>,
@@ -158,6 +160,7 @@ impl App {
             view: View::Map,
             came_from: None,
             mode: Mode::Normal,
+            waiting_popup: None,
             tensor: None,
             run: None,
             viewport: Viewport::default(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::action::{Action, View};
 use super::answers::{Details, Readout};
-use super::app::{App, ChosenTensor};
+use super::app::{App, ChosenTensor, Mode};
 use super::questions::*;
 use super::scheduler::{Same, Scheduler, Slot};
 use super::verdicts::{FirstScan, Load, Loaded, Recount};
@@ -281,6 +281,9 @@ impl App {
     }
 
     pub fn refresh(&mut self) {
+        if let Some(popup) = self.waiting_popup.take_if(|_| matches!(self.mode, Mode::Normal)) {
+            self.mode = popup;
+        }
         loop {
             let actions = self.ask();
             if actions.is_empty() {

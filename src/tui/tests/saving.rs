@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crossterm::event::KeyCode;
+
 use super::driver::{Driver, faulty};
 use crate::load::{Comparison, Entry};
 use crate::spec::{PairBy, Policy};
@@ -55,4 +57,13 @@ fn a_tolerance_file_from_a_what_if_pairs_every_tensor() {
     driver.keys(&format!(":write {}\n", path.display()));
     let text = std::fs::read_to_string(path).unwrap();
     assert!(text.contains("actual_first") && text.contains("actual_second"), "{text}");
+}
+
+#[test]
+fn a_suggestion_that_comes_while_typing_waits_for_the_prompt() {
+    let mut driver = open();
+    driver.press(KeyCode::Char('g'));
+    driver.keys(":min-sqnr 70").lacks("Suggested");
+    assert!(driver.app.exit.is_none());
+    driver.keys("\n").shows(&["Suggested"]);
 }

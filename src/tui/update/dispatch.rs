@@ -108,6 +108,14 @@ impl App {
         }
     }
 
+    /// An open prompt stays, since the rest of what is being typed would otherwise run as keys.
+    fn pop_up(&mut self, popup: Mode) {
+        match self.mode {
+            Mode::Typing(..) => self.waiting_popup = Some(popup),
+            _ => self.mode = popup,
+        }
+    }
+
     pub(super) fn scroll_help(&mut self, scroll: usize, by: isize) {
         self.mode = Mode::Help(scroll.saturating_add_signed(by).min(help_overflow(self.size)));
     }
@@ -143,7 +151,7 @@ impl App {
             }
             Action::Tell(text) => self.tell(text),
             Action::Complain(text) => self.complain(text),
-            Action::Popup(title, paragraphs) => self.mode = Mode::Popup(title, paragraphs),
+            Action::Popup(title, paragraphs) => self.pop_up(Mode::Popup(title, paragraphs)),
 
             Action::Adjust(threshold, step) => self.adjust(threshold, step),
             Action::AdjustLimit(step) => self.adjust_limit(step),
