@@ -2,7 +2,7 @@
 
 use super::diagnosis::{self, Diagnosis};
 use super::flips::Changes;
-use super::{Sample, audit};
+use super::{Sample, warnings};
 use crate::check::{JudgedPair, Warning};
 use crate::error::Result;
 use crate::load::Obstacle;
@@ -17,7 +17,7 @@ pub(crate) struct Explanation {
 impl Explanation {
     pub fn of(judged: &JudgedPair, changes: Option<&Changes>, progress: &Progress) -> Result<Self> {
         let sample = Sample::of(&judged.pair, progress)?;
-        let warnings = audit(judged, &sample, progress)?;
+        let warnings = warnings(judged, &sample, progress)?;
         Ok(Self { diagnosis: diagnosis::diagnose(judged, &sample, changes, progress)?, warnings })
     }
 

@@ -17,14 +17,18 @@ pub(super) fn is_on_residuals(threshold: Threshold) -> bool {
     matches!(threshold, Threshold::Bias | Threshold::Mse)
 }
 
-/// How far a run's figure is from perfect, or `None` where it has no such figure or no limit admits it.
-pub(super) fn shortfall(threshold: Threshold, run: &JudgedPair) -> Option<f64> {
-    let figure = limited_check(threshold)?.figure(run)?;
-    let shortfall = match (threshold.limit(), threshold.domain()) {
+/// How far `figure` is from perfect.
+pub(crate) fn shortfall_of(threshold: Threshold, figure: f64) -> f64 {
+    match (threshold.limit(), threshold.domain()) {
         (Limit::AtMost, _) => figure.abs(),
         (Limit::AtLeast, Domain::Decibels) => 10_f64.powf(-figure / 10.0),
         (Limit::AtLeast, _) => 1.0 - figure,
-    };
+    }
+}
+
+/// That of a run's figure, or `None` where it has no such figure or no limit admits it.
+pub(super) fn shortfall(threshold: Threshold, run: &JudgedPair) -> Option<f64> {
+    let shortfall = shortfall_of(threshold, limited_check(threshold)?.figure(run)?);
     shortfall.is_finite().then_some(shortfall)
 }
 

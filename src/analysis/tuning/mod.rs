@@ -21,6 +21,7 @@ pub(crate) use advice::{Advice, Assessment};
 pub(crate) use apply::{Force, Placement, advised_policy};
 pub(crate) use edge::Edge;
 pub(crate) use frontier::{FrontierPoint, rtols_to_try};
+pub(crate) use limits::shortfall_of;
 pub(crate) use options::TuneOptions;
 pub(crate) use plane::{Scatter, TolerancePlane};
 pub(crate) use suggestion::{Basis, Suggestion};

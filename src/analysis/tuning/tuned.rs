@@ -7,7 +7,7 @@ use super::thresholds::Tuning;
 use crate::analysis::diagnosis::{Diagnosis, Finding, Nature, diagnose};
 use crate::analysis::flips::{Changes, FLIPS_TO_DIAGNOSE};
 use crate::analysis::runs::Recurrence;
-use crate::analysis::{Sample, audit};
+use crate::analysis::{Sample, warnings};
 use crate::check::{JudgedPair, Warning, WarningKind};
 use crate::error::Result;
 use crate::load::Decision;
@@ -124,7 +124,7 @@ impl Tuned {
             _ => runs[worst].under(runs[worst].criteria.with_all(suggestion.thresholds), progress)?,
         };
         tuned.warnings.extend(recounted.report().warnings);
-        tuned.warnings.extend(audit(&recounted, &sample, progress)?);
+        tuned.warnings.extend(warnings(&recounted, &sample, progress)?);
         Ok(Self { assessment, diagnosis: Some(diagnosis), ..tuned })
     }
 

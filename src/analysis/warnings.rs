@@ -118,7 +118,7 @@ fn under_one_step(judged: &JudgedPair, sample: &Sample) -> Option<String> {
     ))
 }
 
-pub(crate) fn audit(judged: &JudgedPair, sample: &Sample, progress: &Progress) -> Result<Vec<Warning>> {
+pub(crate) fn warnings(judged: &JudgedPair, sample: &Sample, progress: &Progress) -> Result<Vec<Warning>> {
     let found = [
         (WarningKind::Vacuous, vacuous(judged, progress)?),
         (WarningKind::ExcusedOutlier, excused_outlier(judged, sample, progress)?),
