@@ -1,12 +1,14 @@
 //! `capture.toml`: where an assertion came from, and what its arrays cannot show.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, bail, error};
 use crate::spec::Call;
 
-/// Version 1 is read too. It lacks `helper`, `guess`, `objected`, the lost runs and `call`.
-const VERSION: u32 = 2;
+/// Version 1 lacks `helper`, `guess`, `objected`, the lost runs and `call`. Version 2 lacks `source_hash`,
+/// `runs.json` and the command's file. Both are read too.
+pub(super) const VERSION: u32 = 3;
 /// The most runs that `--repeat` makes, and that a folder may claim.
 pub(crate) const MAX_RUNS: usize = 100_000;
 
@@ -16,6 +18,8 @@ pub(crate) struct Manifest {
     pub function: String,
     pub file: String,
     pub line: u32,
+    /// The [`source_hash`] of `file` when the test ran.
+    pub source_hash: Option<String>,
     /// `FILE:LINE` of the assertion itself, where the test reached it through a helper.
     pub helper: Option<String>,
     /// The tensor's place in a sequence or a mapping.
@@ -40,7 +44,12 @@ pub(crate) struct Manifest {
     pub call: Call,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+/// Tells whether a source file is still the one that ran.
+pub(crate) fn source_hash(source: &[u8]) -> String {
+    format!("{:08x}-{}", crc32fast::hash(source), source.len())
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -62,16 +71,23 @@ impl Manifest {
     }
 }
 
-/// The number of runs, and the rest.
-pub(crate) fn parse_manifest(text: &str) -> Result<(usize, Manifest)> {
+/// Parses one of a capture folder's TOML files, if this release knows its version.
+pub(super) fn parse_versioned<T: DeserializeOwned>(text: &str) -> Result<T> {
     let damaged = |cause: toml::de::Error| error!("damaged ({}); capture it again", cause.message());
     let table: toml::Table = text.parse().map_err(damaged)?;
     let version = table.get("version").and_then(toml::Value::as_integer);
     if !version.is_some_and(|version| (1..=VERSION.into()).contains(&version)) {
         bail!("this closeup reads versions 1 to {VERSION} only; upgrade it");
     }
-    let Versioned { runs, rest, .. } = table.try_into().map_err(damaged)?;
-    if !(1..=MAX_RUNS).contains(&runs) {
+    table.try_into().map_err(damaged)
+}
+
+/// The number of runs that have their tensors, and the rest.
+pub(crate) fn parse_manifest(text: &str) -> Result<(usize, Manifest)> {
+    let Versioned { version, runs, rest } = parse_versioned(text)?;
+    // From version 3 on, a passing assertion may have only its figures.
+    let fewest = usize::from(version < 3);
+    if !(fewest..=MAX_RUNS).contains(&runs) {
         bail!("it claims {runs} runs, and the limit is 1 to 100,000; capture it again");
     }
     Ok((runs, rest))

@@ -1,15 +1,36 @@
-//! Capture folders. Each holds one assertion: `capture.toml`, `tolerances.toml`, and for each run an
-//! `expected.npy` and an `actual.npy`, numbered from the second run on as in `actual-2.npy`. An assertion
-//! on several tensors has those files in a subfolder for each.
+//! Capture folders. Each holds one assertion: `capture.toml`, `tolerances.toml`, `runs.json`, and for each run
+//! an `expected.npy` and an `actual.npy`, numbered from the second run on as in `actual-2.npy`. An assertion
+//! on several tensors has those files in a subfolder for each. Beside the folders of one command lies a file
+//! that says where they came from.
 
+#![allow(dead_code)]
+
+#[cfg(feature = "cli")]
+mod find;
+#[cfg(feature = "cli")]
+mod invocation;
 mod layout;
 mod manifest;
+#[cfg(feature = "cli")]
 mod read;
+#[cfg(feature = "cli")]
+mod runs;
 mod write;
 
+#[cfg(feature = "cli")]
+#[allow(unused_imports)]
+pub(crate) use find::{Capture, Folder, find};
+#[cfg(feature = "cli")]
+#[allow(unused_imports)]
+pub(crate) use invocation::{FailedTest, Invocation, Platform};
 pub(crate) use layout::{UNFINISHED, run_files};
 #[cfg(any(test, fuzzing))]
 pub(crate) use manifest::parse_manifest;
-pub(crate) use manifest::{MAX_RUNS, Manifest};
+#[allow(unused_imports)]
+pub(crate) use manifest::{MAX_RUNS, Manifest, source_hash};
+#[cfg(feature = "cli")]
 pub(crate) use read::open;
+#[cfg(feature = "cli")]
+#[allow(unused_imports)]
+pub(crate) use runs::{Purpose, Run, write_runs};
 pub(crate) use write::{Batch, DEFAULT_CAP, bytes_under, describe, member_folder, save_tensors};

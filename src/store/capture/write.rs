@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::layout::{MANIFEST, TOLERANCES, UNFINISHED, run_files};
+use super::layout::{MANIFEST, TOLERANCES, UNFINISHED, number_of, run_files};
 use super::manifest::Manifest;
 use crate::error::{Error, Result, bail};
 use crate::format::npy;
@@ -67,15 +67,15 @@ pub(crate) fn bytes_under(folder: &Path) -> u64 {
 
 /// The captures of one command, whose names begin with one number.
 pub(crate) struct Batch<'a> {
-    parent: &'a Path,
+    pub parent: &'a Path,
     pub number: u64,
 }
 
 impl<'a> Batch<'a> {
     pub fn next_in(parent: &'a Path) -> Self {
         let names = parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let numbers = names.filter_map(|name| name.to_str()?.split_once('-')?.0.parse::<u32>().ok());
-        Self { parent, number: numbers.max().map_or(1, |last| u64::from(last) + 1) }
+        let last = names.filter_map(|name| number_of(&name)).max();
+        Self { parent, number: last.map_or(1, |last| last + 1) }
     }
 
     fn name(&self, manifest: &Manifest) -> String {

@@ -1,0 +1,140 @@
+//! Finds the captures in or under a folder, and reads all but their tensors.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::invocation::Invocation;
+use super::layout::{INVOCATION_ENDING, MANIFEST, TOLERANCES, UNFINISHED};
+use super::layout::{invocation_file, number_of, run_files};
+use super::manifest::{Manifest, parse_manifest};
+use super::runs::{Purpose, Run, read_runs};
+use crate::error::{Error, Result, bail};
+use crate::format::{files_under, split_input};
+use crate::load::Recorded;
+use crate::spec::{Call, Criteria};
+use crate::store::{read_text, tolerances};
+
+/// A capture is an assertion's folder, or that of a member within it.
+const LEVELS_BELOW_COMMAND: usize = 2;
+
+/// One pair of tensors of one assertion, over all its runs.
+pub(crate) struct Capture {
+    pub name: String,
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    /// The test's own.
+    pub criteria: Criteria,
+    /// The runs that the user asked for.
+    pub runs: Vec<Run>,
+    /// The runs that `flaky` added.
+    pub experiments: Vec<Run>,
+    /// Folders before version 3 have none, nor has one that was copied alone.
+    pub invocation: Option<Arc<Invocation>>,
+}
+
+pub(crate) struct Folder {
+    pub captures: Vec<Capture>,
+    /// Every command that saved into it, even one that captured nothing.
+    pub invocations: Vec<Arc<Invocation>>,
+}
+
+impl Capture {
+    fn read(folder: &Path, name: String) -> Result<Self> {
+        let path = folder.join(MANIFEST);
+        let parsed = read_text(&path).and_then(|text| parse_manifest(&text));
+        let (stored, manifest) = parsed.map_err(|error| Error::io(&path, error))?;
+        let criteria = Criteria {
+            call: Some(manifest.call.clone()).filter(|call| *call != Call::default()),
+            ..tolerances::read(&folder.join(TOLERANCES))?.criteria(&name, &Criteria::new())
+        };
+        let (runs, experiments) =
+            read_runs(folder, stored)?.into_iter().partition(|run| run.purpose == Purpose::Ordinary);
+        Ok(Self { name, folder: folder.into(), manifest, criteria, runs, experiments, invocation: None })
+    }
+
+    /// What to load for a run, if its tensors were kept.
+    pub fn recorded(&self, run: &Run) -> Option<Recorded> {
+        let number = run.number?;
+        let criteria = Criteria {
+            objection: self.manifest.objection_to(number),
+            is_disputed: self.manifest.disputed.contains(&number),
+            ..self.criteria.clone()
+        };
+        let [expected, actual] = run_files(&self.folder, number);
+        let run = actual.display().to_string();
+        Some(Recorded { name: self.name.clone(), run, files: [expected, actual], criteria })
+    }
+
+    /// What to load for each of [`Self::runs`] whose tensors were kept.
+    pub fn all_recorded(&self) -> impl Iterator<Item = Recorded> {
+        self.runs.iter().filter_map(|run| self.recorded(run))
+    }
+}
+
+fn name_of(root: &Path, folder: &Path) -> Result<String> {
+    let name = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy();
+    if name.is_empty() {
+        return Ok(root.canonicalize()?.file_name().unwrap_or_default().display().to_string());
+    }
+    Ok(name.into_owned())
+}
+
+/// The commands' files that have been read.
+#[derive(Default)]
+struct Invocations {
+    by_path: HashMap<PathBuf, Arc<Invocation>>,
+    in_order: Vec<Arc<Invocation>>,
+}
+
+impl Invocations {
+    fn read(&mut self, path: &Path) -> Result<Arc<Invocation>> {
+        let path = path.canonicalize().map_err(|error| Error::io(path, error))?;
+        if let Some(known) = self.by_path.get(&path) {
+            return Ok(known.clone());
+        }
+        let invocation = Arc::new(Invocation::read(&path)?);
+        self.by_path.insert(path, invocation.clone());
+        self.in_order.push(invocation.clone());
+        Ok(invocation)
+    }
+
+    /// The file that lies beside a capture's folder, which may be above the folder that the user named.
+    fn beside(&mut self, capture: &Path) -> Result<Option<Arc<Invocation>>> {
+        let capture = capture.canonicalize()?;
+        let beside = |folder: &Path| Some(invocation_file(folder.parent()?, number_of(folder.file_name()?)?));
+        let mut paths = capture.ancestors().take(LEVELS_BELOW_COMMAND).filter_map(beside);
+        paths.find(|path| path.exists()).map(|path| self.read(&path)).transpose()
+    }
+}
+
+/// Gives an error for what is no capture folder. That of a green run may have no captures.
+pub(crate) fn find(root: &Path) -> Result<Folder> {
+    let mut files =
+        if root.is_dir() { files_under(root).map_err(|error| Error::io(root, error))? } else { Vec::new() };
+    files.retain(|path| !path.strip_prefix(root).unwrap_or(path).to_string_lossy().contains(UNFINISHED));
+
+    let folders = files.par_iter().filter(|path| path.ends_with(MANIFEST)).filter_map(|path| path.parent());
+    let mut captures: Vec<_> =
+        folders.map(|folder| Capture::read(folder, name_of(root, folder)?)).collect::<Result<_>>()?;
+
+    let mut invocations = Invocations::default();
+    let is_invocation = |path: &&PathBuf| {
+        path.to_string_lossy().ends_with(INVOCATION_ENDING) && path.file_name().and_then(number_of).is_some()
+    };
+    for path in files.iter().filter(is_invocation) {
+        invocations.read(path)?;
+    }
+    for capture in &mut captures {
+        capture.invocation = invocations.beside(&capture.folder)?;
+    }
+
+    if captures.is_empty() && invocations.in_order.is_empty() {
+        // A path that does not exist gets that as its error.
+        std::fs::metadata(split_input(root).0).map_err(|error| Error::io(root, error))?;
+        bail!("{}: not a capture folder; give both EXPECTED and ACTUAL", root.display());
+    }
+    Ok(Folder { captures, invocations: invocations.in_order })
+}
