@@ -129,8 +129,8 @@ mod tests {
     /// The content of each case file with one of `endings`, and that ending.
     fn case_files(endings: &[&'static str]) -> Vec<(Vec<u8>, &'static str)> {
         let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/cases");
-        let paths =
-            ["formats", "inputs", "writers"].map(|kind| format::files_under(&cases.join(kind)).unwrap());
+        let paths = ["formats", "gguf", "inputs", "writers"]
+            .map(|kind| format::files_under(&cases.join(kind)).unwrap());
         let mut files = Vec::new();
         for &ending in endings {
             let before = files.len();
@@ -163,6 +163,11 @@ mod tests {
     #[test]
     fn mutated_onnx_is_read_or_refused() {
         mutate_files(&["pb", "tensorproto"], 100);
+    }
+
+    #[test]
+    fn mutated_gguf_is_read_or_refused() {
+        mutate_files(&["gguf"], 300);
     }
 
     #[test]

@@ -157,9 +157,12 @@ pub struct TensorReport {
     pub run: String,
     /// What actual calls the tensor, if it has it.
     pub actual_name: Option<String>,
-    /// Whether actual's tensor was paired by its neighbours alone, since its values match nothing.
+    /// Whether `actual_name` is only a guess from its neighbours. Such a tensor is missing, and is not compared.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pairing_is_guess: bool,
+    /// `columns` or `rows`, where pairing by values found expected's values with these in another order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reordered: Option<&'static str>,
     /// Whether the elements were compared.
     pub status: Status,
     /// Whether every check passed.

@@ -9,6 +9,7 @@ mod examine;
 #[cfg(feature = "cli")]
 mod listing;
 mod origin;
+mod ranking;
 mod scanned;
 #[cfg(feature = "cli")]
 mod tune;

@@ -1,7 +1,7 @@
 //! Where a model's error enters.
 //!
 //! Rounding lowers the SQNR a little in every layer. A bug lowers it at once, far below anything before,
-//! and the layers after it stay low. Those that do are its heirs.
+//! and the layers after it stay about as low. Those that do inherit its error.
 
 use std::collections::HashSet;
 
@@ -14,10 +14,14 @@ const JUMP_DB: f64 = 15.0;
 const LONE_JUMP_DB: f64 = 50.0;
 /// A later layer inherits the error if it has lost this much.
 const HEIR_DB: f64 = JUMP_DB / 2.0;
+/// It must also be about as wrong as the entry. A residual stream dilutes a branch's error, by less than this.
+const AS_WRONG_DB: f64 = 30.0;
 /// A few parallel branches, such as query, key and value, may lie between a tensor and its first heir.
 const NEAR_LAYERS: usize = 6;
 /// What 8-bit arithmetic still reaches.
 const FAIR_DB: f64 = 20.0;
+/// What f16 and TF32 arithmetic reach.
+const HALF_PRECISION_DB: f64 = 54.0;
 /// Error accumulates if the SQNR falls this far over the whole model.
 const ACCUMULATION_DB: f64 = 3.0;
 
@@ -68,7 +72,8 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
             if leaves_baseline {
                 later.signal.sqnr_db < f64::INFINITY
             } else {
-                later.signal.sqnr_db < later.due_db(before_db) - HEIR_DB
+                let as_wrong_db = layer.signal.sqnr_db.max(0.0) + AS_WRONG_DB;
+                later.signal.sqnr_db < as_wrong_db.min(later.due_db(before_db) - HEIR_DB)
             }
         };
         let later = &layers[at + 1..];
@@ -96,7 +101,17 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
     })
 }
 
-fn decibels(sqnr_db: f64) -> String {
+impl Jump {
+    /// A port that computes in f16 and stores f32 loses its bits in its first product, which only an
+    /// embedding and a norm precede.
+    fn shows_precision(&self, layers: &[Layer]) -> bool {
+        let signal = layers[self.at].signal;
+        let is_at_start = self.at < NEAR_LAYERS && 4 * self.at < layers.len();
+        is_at_start && signal.sqnr_db >= HALF_PRECISION_DB && !signal.has_baseline
+    }
+}
+
+pub(super) fn decibels(sqnr_db: f64) -> String {
     match sqnr_db {
         f64::INFINITY => "equal".into(),
         f64::NEG_INFINITY => "NaN, Inf or no signal".into(),
@@ -142,6 +157,17 @@ fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump
         sqnr_db: layer.signal.sqnr_db,
         inherited: jump.heirs.len() as u64,
     });
+}
+
+/// What to say of a run whose only jump shows its precision.
+fn describe_precision(jump: &Jump, layers: &[Layer], report: &Report) -> String {
+    let start = &layers[jump.at];
+    format!(
+        "no layer stands out: from {} on, the port keeps about {}, as with narrower arithmetic; \
+         if that is meant, give --precision",
+        report.labels()[start.place],
+        decibels(start.signal.sqnr_db)
+    )
 }
 
 /// What to say of a run in which the error does not jump, where it grows at all.
@@ -195,11 +221,18 @@ pub(super) fn trace(report: &mut Report) {
         if layers.len() < 2 {
             continue;
         }
-        let mut jumps: Vec<_> = jumps(&layers).collect();
+        let mut jumps = jumps(&layers).peekable();
+        let start = jumps.next_if(|jump| jump.shows_precision(&layers));
+        let mut jumps: Vec<_> = jumps.collect();
         jumps.sort_by(|left, right| right.weight.total_cmp(&left.weight));
         if let Some((entry, others)) = jumps.split_first() {
             return mark_entry(report, &layers, entry, others);
         }
-        report.lead = report.lead.take().or_else(|| describe_accumulation(&layers));
+        if report.lead.is_none() {
+            report.lead = match start {
+                Some(jump) => Some(describe_precision(&jump, &layers, report)),
+                None => describe_accumulation(&layers),
+            };
+        }
     }
 }

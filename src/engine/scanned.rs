@@ -112,12 +112,17 @@ impl<'a> ScannedPair<'a> {
             run: entry.run.clone(),
             actual_name: entry.actual_name.clone(),
             pairing_is_guess: entry.is_guess,
+            reordered: entry.reordered,
             paired_views: (!views.is_empty()).then_some(views),
             ..report
         }
     }
 
     fn signal(&self, judged: &Judged) -> Option<Signal> {
+        // The error between values in different orders says nothing about how they were computed.
+        if self.entry.reordered.is_some() {
+            return None;
+        }
         Some(Signal {
             has_baseline: self.against_baseline.is_some(),
             was_paired: self.entry.own.setup.actual.is_some(),

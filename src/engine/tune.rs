@@ -25,11 +25,7 @@ fn tune_runs(runs: &[ScannedPair<'static>], options: TuneOptions, progress: &Pro
     let judged: Vec<_> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
     let operands =
         runs[0].entry.decision.as_ref().filter(|decision| matches!(decision, Decision::Operands(_)));
-    let mut tuned = Tuned::of(&judged, operands, options, progress)?;
-    if runs.iter().any(|run| run.entry.is_guess) {
-        tuned.doubt("its counterpart is only a guess, since no tensor of actual has its values".into());
-    }
-    Ok(tuned)
+    Tuned::of(&judged, operands, options, progress)
 }
 
 /// A comparison that has been scanned and checked.

@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::{ScannedPair, origin};
+use super::{ScannedPair, origin, ranking};
 #[cfg(feature = "cli")]
 use crate::analysis::tuning::{TuneOptions, rtols_to_try};
 use crate::check::{Ratios, Report, TensorReport, limited_check};
 use crate::error::{Result, bail};
-use crate::load::Comparison;
+use crate::load::{Collection, Comparison};
 use crate::progress::Progress;
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::scan::BoundsPlan;
@@ -97,6 +97,8 @@ pub(super) fn assemble(comparison: &Comparison, mut tensors: Vec<TensorReport>) 
         report.lead = Some("few names match; try --pair values".into());
     } else if comparison.is_model() {
         origin::trace(&mut report);
+    } else if comparison.collection == Collection::Weights {
+        report.lead = ranking::describe(&report);
     }
     report
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::printed::Printed;
 use crate::error::{Error, Result, bail};
+use crate::rule::Precision;
 use crate::tensor::{InputFile, Tensor};
 use crate::text::{grouped, joined};
 
@@ -54,6 +55,17 @@ pub(crate) enum Role {
     PerRow,
     /// The matrix beside such values, whose ratio is of the region's elements.
     BesidePerRow,
+    /// One of a model's weights, with the precision that it was quantised to.
+    Weight(Option<Precision>),
+}
+
+impl Role {
+    pub fn precision(self) -> Option<Precision> {
+        match self {
+            Self::Weight(precision) => precision,
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone)]

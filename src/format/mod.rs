@@ -7,6 +7,7 @@ mod checksum;
 mod contents;
 mod definition;
 mod folder;
+mod gguf;
 mod hdf5;
 pub(crate) mod npy;
 mod npz;

@@ -138,8 +138,7 @@ pub(crate) fn open_one(input: &Path, spill: &Arc<Spill>) -> Result<Tensor<'stati
         Stored::Typed(tensor) => Ok(tensor),
         Stored::Text(printed) => Ok(printed.tensor),
         Stored::Raw(file) if raw::DumpName::of(file.path()).is_some() => {
-            let (tensor, _note) = raw::read(&file, None, None, None)?;
-            Ok(tensor)
+            raw::read(&file, raw::Given::default(), None, &mut Vec::new())
         }
         _ => bail!("{}: the file does not say its dtype; save it as .npy", input.display()),
     }

@@ -6,13 +6,20 @@ use std::sync::Arc;
 use super::contents::{Contents, Stored};
 use super::definition::{Format, HEAD_BYTES, RAW_ENDINGS, has_ending};
 use super::spill::Spill;
-use super::{archive, hdf5, npy, onnx, safetensors, sharded, text, unreadable};
+use super::{archive, gguf, hdf5, npy, onnx, safetensors, sharded, text, unreadable};
 use crate::error::{Result, bail};
 use crate::tensor::InputFile;
 
 /// Where two endings fit a name, the first wins.
-const FORMATS: &[&Format] =
-    &[&npy::FORMAT, &archive::FORMAT, &safetensors::FORMAT, &sharded::FORMAT, &onnx::FORMAT, &hdf5::FORMAT];
+const FORMATS: &[&Format] = &[
+    &npy::FORMAT,
+    &archive::FORMAT,
+    &safetensors::FORMAT,
+    &sharded::FORMAT,
+    &onnx::FORMAT,
+    &hdf5::FORMAT,
+    &gguf::FORMAT,
+];
 
 /// What a file turns out to be.
 #[derive(Clone, Copy)]

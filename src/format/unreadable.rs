@@ -55,7 +55,6 @@ const KNOWN: &[Known] = &[
         OLD_PYTORCH_MARKS,
         "re-save it: torch.save(torch.load(PATH), NEW_PATH)",
     ),
-    numeric("a GGUF model", &[".gguf"], &[b"GGUF\x01\0", b"GGUF\x02\0", b"GGUF\x03\0"], SAVE_AS_NPY),
     numeric("a MATLAB file", &[".mat"], &[b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"], SAVE_AS_NPY),
     numeric("a Python pickle", &[".pkl", ".pickle", ".joblib"], &[], SAVE_AS_NPY),
     numeric("a Parquet table", &[".parquet"], &[b"PAR1\x15"], SAVE_AS_NPY),

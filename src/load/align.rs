@@ -114,7 +114,8 @@ impl<'f> Aligner<'f> {
         sliced: &[usize],
     ) -> Result<Option<Tensor<'static>>> {
         let whole = spec.sides[EXPECTED].shape();
-        let triangle = |half| views.sliced(&mask::triangle(half, whole)?);
+        let triangle =
+            |half| views.sliced(&mask::triangle(half, views.reshaped(&spec.sides[EXPECTED])?.shape())?);
         let fitted = match source {
             MaskSource::Tril => triangle(Half::Lower),
             MaskSource::Triu => triangle(Half::Upper),
@@ -238,7 +239,8 @@ impl<'f> Aligner<'f> {
         let here = |error: crate::Error| error.about(spec.place);
         let views =
             Views::fitting(&spec.criteria.setup, &spec.sides, spec.place, &self.fits).map_err(here)?;
-        let whole = [spec.sides[EXPECTED].clone(), views.rearranged(&spec.sides[ACTUAL]).map_err(here)?];
+        let expected = views.reshaped(&spec.sides[EXPECTED]).map_err(here)?;
+        let whole = [expected, views.rearranged(&spec.sides[ACTUAL]).map_err(here)?];
         let (sides, quantisation) = self.sliced(&whole, &views).map_err(here)?;
         let mut pair = pair_of(sides)?.with_region(&spec.criteria).map_err(here)?;
         pair.quantisation = quantisation;

@@ -13,6 +13,8 @@ pub(crate) enum Collection {
     Model,
     /// Tensors from inputs that keep no order.
     Unordered,
+    /// The weights of a model, none of which is computed from another.
+    Weights,
     /// Assertions from a folder of captures, each unrelated to the next.
     Captures,
 }
@@ -76,9 +78,8 @@ impl Comparison<'_> {
                 return policy;
             }
             if first.own.setup.actual.is_some() {
-                let comment = first
-                    .is_guess
-                    .then(|| "A guess: its values match nothing, so its neighbours placed it.".into());
+                let comment =
+                    first.reordered.map(|lines| format!("Actual has its {lines} in another order."));
                 let criteria = Criteria { setup: first.own.setup.clone(), comment, ..Criteria::new() };
                 paired.push(Override { pattern: Pattern::literal(&first.name), criteria });
             }

@@ -18,6 +18,8 @@ pub(crate) struct Decoding {
     /// For expected and for actual.
     pub side_dtypes: [Option<DType>; 2],
     pub shape: Option<Vec<usize>>,
+    /// In elements, for the raw files that are larger than their shape.
+    pub row_stride: Option<usize>,
     pub packed: Option<PackedMatrix>,
 }
 
@@ -35,6 +37,7 @@ struct Used {
     dtype: AtomicBool,
     side_dtypes: [AtomicBool; 2],
     shape: AtomicBool,
+    row_stride: AtomicBool,
 }
 
 fn require_used(flag: &str, dtype: Option<DType>, used: &AtomicBool) -> Result<()> {
@@ -83,6 +86,11 @@ impl<'a> Decoder<'a> {
         require_used("--dtype", self.flags.dtype, &self.used.dtype)?;
         if self.flags.shape.is_some() && !self.used.shape.load(Relaxed) {
             bail!("--shape applies to raw files and to text, and there are none; did you mean --reshape?");
+        }
+        if self.flags.row_stride.is_some() && !self.used.row_stride.load(Relaxed) {
+            bail!(
+                "--row-stride applies to raw files, and there are none; --slice cuts the padding off others"
+            );
         }
         Ok(())
     }
@@ -202,11 +210,14 @@ impl<'a> Decoder<'a> {
             if let Stored::Raw(file) = stored[side] {
                 self.mark_dtype_used(side);
                 self.used.shape.store(true, Relaxed);
+                self.used.row_stride.store(true, Relaxed);
                 let other = sides[opposite(side)].as_ref();
-                let (tensor, note) =
-                    raw::read(file, self.dtype_for(side), self.flags.shape.as_deref(), other)?;
-                sides[side] = Some(tensor);
-                notes.extend(note);
+                let given = raw::Given {
+                    dtype: self.dtype_for(side),
+                    shape: self.flags.shape.as_deref(),
+                    row_stride: self.flags.row_stride,
+                };
+                sides[side] = Some(raw::read(file, given, other, notes)?);
             }
         }
         let mut sides = sides.map(|side| side.expect("each side is raw or not"));

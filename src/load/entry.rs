@@ -15,8 +15,10 @@ pub(crate) struct Entry<'a> {
     pub decision: Option<Decision<'a>>,
     /// What actual calls the tensor, if it has it.
     pub actual_name: Option<String>,
-    /// Whether actual's tensor was chosen by its neighbours, since its values match nothing.
+    /// Whether actual's tensor was only chosen by its neighbours, and so is not compared.
     pub is_guess: bool,
+    /// `columns` or `rows`, where pairing found expected's values with these in another order.
+    pub reordered: Option<&'static str>,
     /// The fewest significant digits that a side printed, where it is text.
     pub digits: Option<u32>,
 }
@@ -31,6 +33,7 @@ impl<'a> Entry<'a> {
             decision: None,
             actual_name: None,
             is_guess: false,
+            reordered: None,
             digits: None,
         }
     }

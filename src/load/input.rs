@@ -119,6 +119,10 @@ impl Input {
         }
     }
 
+    pub fn holds_weights(&self) -> bool {
+        self.members().iter().any(|member| matches!(member.role, Role::Weight(_)))
+    }
+
     /// Whether the members are in an order that their writer chose.
     pub fn is_ordered(&self) -> bool {
         self.contents.as_ref().is_ok_and(|contents| contents.ordered)

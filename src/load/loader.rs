@@ -184,6 +184,9 @@ impl Loader<'_> {
             criteria,
         })?;
         aligned.pair.ratio_of_region = has_role(Role::BesidePerRow);
+        let quantised = [expected, actual].into_iter().filter_map(|member| member.role.precision());
+        let narrowest = quantised.min_by_key(|precision| precision.significand_bits());
+        aligned.pair.precision = aligned.pair.precision.or(narrowest);
         Ok(aligned)
     }
 
@@ -253,10 +256,11 @@ impl Loader<'_> {
                     [None, None] => {}
                     [Some(member), None] | [None, Some(member)] if member.optional => one_sided.push(name),
                     _ => {
-                        let is_guess =
-                            run.counterparts.get(name).is_some_and(|counterpart| counterpart.is_guess);
-                        let entry = self.entry(aligner, request, &mut comparison.notes);
-                        comparison.entries.push(Entry { is_guess, ..entry });
+                        let mut entry = self.entry(aligner, request, &mut comparison.notes);
+                        if let Some(counterpart) = run.counterparts.get(name) {
+                            counterpart.qualify(&mut entry);
+                        }
+                        comparison.entries.push(entry);
                     }
                 }
             }
@@ -319,11 +323,13 @@ impl Loader<'_> {
     /// Records whether any input has a running order, and notes those without one if the pairing needs it.
     fn note_order(&self, inputs: &[&Input], comparison: &mut Comparison) {
         let unordered: Vec<_> = inputs.iter().filter(|input| !pairing::has_running_order(input)).collect();
-        if unordered.len() == inputs.len() {
+        if inputs.iter().any(|input| input.holds_weights()) {
+            comparison.collection = Collection::Weights;
+        } else if unordered.len() == inputs.len() {
             comparison.collection = Collection::Unordered;
         }
         if self.policy.pair_by == PairBy::Order {
-            for Input { label, .. } in unordered {
+            for Input { label, .. } in unordered.into_iter().filter(|input| !input.is_ordered()) {
                 comparison.notes.push(format!("{label} keeps no order, so its tensors are sorted by name"));
             }
         }
@@ -350,7 +356,8 @@ impl Loader<'_> {
         let inputs: Vec<_> = references.iter().chain(files.iter().flatten()).collect();
         require_readable(&references, &files)?;
         let mut members = inputs.iter().flat_map(|input| input.members());
-        if self.alignment.decoding.packed.is_some() && members.all(|member| member.role == Role::Ordinary) {
+        let is_unpacked = |member: &Member| matches!(member.role, Role::Ordinary | Role::Weight(_));
+        if self.alignment.decoding.packed.is_some() && members.all(is_unpacked) {
             bail!("--packed applies to raw files, and there are none");
         }
         let scope = scope_of(&inputs)?;

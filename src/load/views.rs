@@ -3,7 +3,7 @@
 use super::fit::Fits;
 use crate::error::{Result, bail};
 use crate::spec::Setup;
-use crate::tensor::{Slices, Tensor};
+use crate::tensor::{Slices, Tensor, without_ones};
 use crate::text::{bracketed, joined};
 
 /// The views that fit the pair. Tensors that come with the pair get the same.
@@ -11,6 +11,8 @@ use crate::text::{bracketed, joined};
 pub(super) struct Views {
     reshape: Option<Vec<usize>>,
     permute: Option<Vec<usize>>,
+    /// Actual's shape after those, where expected takes it too.
+    common: Option<Vec<usize>>,
     slice: Option<Slices>,
 }
 
@@ -35,8 +37,16 @@ impl Views {
             views.permute =
                 fits.attempt("--permute", joined(order, ","), name, permuted).map(|_| order.clone());
         }
+        // Any other expected has a layout of its own, which a reshape would scramble.
+        let is_flat = without_ones(expected.shape()).len() <= 1;
+        let is_laid_out_alike =
+            without_ones(expected.shape()) == without_ones(actual.shape()) && views.permute.is_none();
+        if views.reshape.is_some() && expected.len() == actual.len() && (is_flat || is_laid_out_alike) {
+            views.common = Some(views.rearranged(actual)?.shape().to_vec());
+        }
         if let Some(slices) = &setup.slice {
-            let both = sliced(expected, slices).and(sliced(&views.rearranged(actual)?, slices));
+            let both =
+                sliced(&views.reshaped(expected)?, slices).and(sliced(&views.rearranged(actual)?, slices));
             views.slice = fits.attempt("--slice", slices, name, both).map(|_| slices.clone());
         }
         Ok(views)
@@ -54,10 +64,17 @@ impl Views {
         Ok(tensor)
     }
 
+    /// Expected, or a tensor of its shape, in the shape that both sides get.
+    pub fn reshaped<'a>(&self, tensor: &Tensor<'a>) -> Result<Tensor<'a>> {
+        tensor.reshaped(self.common.as_deref().unwrap_or(tensor.shape()))
+    }
+
+    /// What is compared of a tensor in expected's layout.
     pub fn sliced<'a>(&self, tensor: &Tensor<'a>) -> Result<Tensor<'a>> {
+        let tensor = self.reshaped(tensor)?;
         match &self.slice {
-            Some(slices) => sliced(tensor, slices).map_err(|error| error.about("--slice")),
-            None => Ok(tensor.clone()),
+            Some(slices) => sliced(&tensor, slices).map_err(|error| error.about("--slice")),
+            None => Ok(tensor),
         }
     }
 }

@@ -130,11 +130,15 @@ impl TensorReport {
     /// Which of actual's tensors it was held to, where that is not obvious.
     pub(super) fn describe_pairing(&self) -> Option<String> {
         let other_name = self.actual_name.as_ref().filter(|&name| *name != self.name);
-        if other_name.is_none() && self.paired_views.is_none() && !self.pairing_is_guess {
+        if self.pairing_is_guess {
+            return Some(format!("with none; its neighbours suggest {}", self.actual_name.as_ref()?));
+        }
+        let reordered =
+            self.reordered.map(|lines| format!("the same values, with the {lines} in another order"));
+        if other_name.is_none() && self.paired_views.is_none() && reordered.is_none() {
             return None;
         }
-        let guess = self.pairing_is_guess.then(|| "a guess from its neighbours".into());
-        Some(joined([&self.actual_name, &self.paired_views, &guess].into_iter().flatten(), ", "))
+        Some(joined([&self.actual_name, &self.paired_views, &reordered].into_iter().flatten(), ", "))
     }
 
     fn add_error_figures(&self, figures: &mut Vec<(&'static str, String)>) {

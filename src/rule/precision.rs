@@ -13,17 +13,23 @@ pub(crate) enum Precision {
     F16,
     Bf16,
     Fp8,
+    Int8,
+    Int4,
 }
 
 impl Precision {
-    pub const ALL: &[Self] = &[Self::Tf32, Self::F16, Self::Bf16, Self::Fp8];
+    pub const ALL: &[Self] = &[Self::Tf32, Self::F16, Self::Bf16, Self::Fp8, Self::Int8, Self::Int4];
 
     /// With the leading bit, as [`DType::significand_bits`](crate::DType) counts them. fp8 is e4m3.
+    ///
+    /// Integer codes are scaled to the largest of their values, so a typical one leaves two bits unused.
     pub fn significand_bits(self) -> u32 {
         match self {
             Self::Tf32 | Self::F16 => 11,
             Self::Bf16 => 8,
             Self::Fp8 => 4,
+            Self::Int8 => 6,
+            Self::Int4 => 2,
         }
     }
 }
@@ -35,6 +41,8 @@ impl fmt::Display for Precision {
             Self::F16 => "f16",
             Self::Bf16 => "bf16",
             Self::Fp8 => "fp8",
+            Self::Int8 => "int8",
+            Self::Int4 => "int4",
         })
     }
 }

@@ -129,7 +129,7 @@ pub(crate) fn to_f64(dtype: DType, bytes: &[u8], out: &mut [f64]) {
 }
 
 /// As [`to_f64`], for a caller that has not chosen an instruction set.
-pub(super) fn to_f64_quickly(dtype: DType, bytes: &[u8], out: &mut [f64]) {
+pub(crate) fn to_f64_quickly(dtype: DType, bytes: &[u8], out: &mut [f64]) {
     fearless_simd::dispatch!(fearless_simd::Level::new(), _ => to_f64(dtype, bytes, out));
 }
 

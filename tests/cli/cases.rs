@@ -80,6 +80,16 @@ fn every_format_gives_its_true_values() {
 }
 
 #[test]
+fn every_quantised_type_has_the_values_that_the_gguf_package_gives() {
+    agree("gguf", 18);
+}
+
+#[test]
+fn a_correct_llama_cpp_port_is_not_blamed() {
+    agree("llama", 4);
+}
+
+#[test]
 fn every_fault_is_named() {
     agree("faults", 33);
 }

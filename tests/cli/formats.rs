@@ -174,7 +174,7 @@ fn a_known_format_is_named_and_never_read_as_raw_bytes() {
     let scratch = Scratch::new();
     scratch.floats("e/x.npy", &[4], &[0.0; 4]).floats("a/x.npy", &[4], &[0.0; 4]);
     for (name, bytes, format) in [
-        ("model.bin", b"GGUF\x03\0\0\0\0\0\0\0\0\0\0\0", "GGUF"),
+        ("model.bin", b"GGUF\x01\0\0\0\0\0\0\0\0\0\0\0", "GGUF version 1"),
         ("saved", b"MATLAB 5.0 MAT-f", "MATLAB"),
         ("a/net.tflite", &[1; 16], "TensorFlow Lite"),
     ] {

@@ -5,6 +5,7 @@ mod check;
 mod dtypes;
 mod explain;
 mod formats;
+mod gguf;
 mod inputs;
 mod library;
 mod ports;
@@ -15,6 +16,7 @@ mod screen;
 mod setup;
 mod text;
 mod tune;
+mod views;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

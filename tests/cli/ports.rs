@@ -46,7 +46,7 @@ fn every_report_leads_with_the_entry_and_keeps_the_first_failure() {
 
 #[test]
 fn no_tolerance_is_saved_for_a_layer_that_inherits_a_bug() {
-    let scratch = ported(&[1e-7, 1e-7, 0.5, 1e-4, 1e-4]);
+    let scratch = ported(&[1e-7, 1e-7, 0.5, 0.03, 0.03]);
     let tensors = scratch.run("tune e.npz a.npz --write t.toml --json").gives(1, &[]).tensors();
     assert!(tensors[2..].iter().all(|tensor| tensor["advice"] == "fix"));
     scratch.run("check e.npz a.npz --config t.toml").gives(1, &["3 of 5 tensors fail"]);
@@ -157,12 +157,48 @@ fn a_destroyed_tensor_is_a_guess_and_one_left_over_is_missing() {
     scratch.model("a.npz", &[flat("x0", 7), flat("x1", 0), flat("x2", 8), flat("x3", 2), flat("x4", 9)]);
     let tensors = scratch.run("check e.npz a.npz --pair values --json").gives(1, &[]).tensors();
     assert_eq!((&tensors[1]["actual_name"], &tensors[1]["pairing_is_guess"]), (&json!("x2"), &json!(true)));
-    assert_eq!(tensors[3]["status"], "missing");
+    assert_eq!((&tensors[1]["status"], &tensors[3]["status"]), (&json!("missing"), &json!("missing")));
+    let explained = scratch.run("explain e.npz a.npz --pair values --json").gives(1, &[]).json();
+    assert!(explained["entry"].is_null() && explained["tensors"][1]["nature"] != "systematic");
     let by_order = scratch.run("check e.npz a.npz --pair order --json").tensors();
     assert_eq!(
         (&by_order[1]["actual_name"], &by_order[3]["status"]),
         (&json!("x1"), &json!("shape-mismatch"))
     );
+}
+
+#[test]
+fn a_tensor_that_is_far_less_wrong_inherits_nothing() {
+    let report = ported(&[1e-7, 1e-7, 0.5, 1e-4, 0.1]).run("check e.npz a.npz --json").json();
+    assert_eq!((&report["entry"]["name"], &report["entry"]["inherited"]), (&json!("c"), &json!(1)));
+}
+
+#[test]
+fn an_early_fall_to_half_precision_is_no_entry_but_a_later_or_deeper_one_is() {
+    let sizes = |start: usize, size: f32| [vec![0.0; start], vec![size; 12 - start]].concat();
+    ported(&sizes(2, 3e-4))
+        .run("check e.npz a.npz")
+        .gives(1, &["no layer stands out: from c on", "--precision"]);
+    ported(&sizes(2, 3e-2)).run("check e.npz a.npz").gives(1, &["enters at c,"]);
+    ported(&sizes(7, 3e-4)).run("check e.npz a.npz").gives(1, &["enters at h,"]);
+}
+
+#[test]
+fn two_names_share_a_counterpart_and_reordered_columns_are_one() {
+    let scratch = Scratch::new();
+    let matrix = |name, values| (name, &[10, 60][..], values);
+    let query = off_by(1, 1e-4);
+    let interleaved = (0..LEN).map(|at| query[at / 60 * 60 + at % 2 * 30 + at % 60 / 2]).collect();
+    let [first, last] = [off_by(0, 0.0), off_by(2, 0.0)];
+    let expected =
+        [("in", first.clone()), ("q", off_by(1, 0.0)), ("out", last.clone()), ("block", last.clone())];
+    scratch.model("e.npz", &expected.map(|(name, values)| matrix(name, values)));
+    scratch.model("a.npz", &[matrix("x", first), matrix("y", interleaved), matrix("z", last)]);
+    let phrases = ["y, the same values, with the columns in another order", "1 of 4 tensors fail"];
+    scratch.run("check e.npz a.npz --pair values").gives(1, &phrases);
+    let report = scratch.run("check e.npz a.npz --pair values --json").json();
+    assert!(report["entry"].is_null());
+    assert!([2, 3].iter().all(|&nth| report["tensors"][nth]["actual_name"] == "z"));
 }
 
 #[test]

@@ -11,10 +11,13 @@ pub(crate) use row::Position;
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
-use crate::tensor::{Buffer, Tensor, Tile, ravel};
+use crate::tensor::{Buffer, DType, Tensor, Tile, decode, ravel};
 
-/// Rows are read about this many elements at a time, which stays in the cache.
+/// Rows are decoded about this many elements at a time, which stays in the cache.
 const BATCH_ELEMENTS: usize = 1 << 15;
+/// Where a row runs across the file, a read takes a few bytes of many rows: this many, within a limit.
+const RUN_BYTES: usize = 1 << 10;
+const MAX_READ_BYTES: usize = 16 << 20;
 /// The rows are cut into this many parts, which merge in order, so figures do not depend on the machine.
 const PARTS: usize = 64;
 /// The positions with the largest KL that are kept.
@@ -26,7 +29,41 @@ struct Rows<'a> {
     mask: Option<Tensor<'a>>,
     whole: Tile,
     row_len: usize,
+    /// The rows that are read at once.
+    rows_per_read: usize,
     level: fearless_simd::Level,
+}
+
+/// How many rows of `tensor` to read at once, so that no read is short.
+fn rows_per_read(tensor: &Tensor, row_len: usize) -> usize {
+    let batch_rows = BATCH_ELEMENTS.div_ceil(row_len);
+    let last_axis = tensor.shape().len() - 1;
+    if tensor.axes_by_density().first().is_none_or(|&densest| densest == last_axis) {
+        return batch_rows;
+    }
+    (RUN_BYTES.min(MAX_READ_BYTES / row_len) / tensor.dtype().size()).max(batch_rows)
+}
+
+/// Some rows of a tensor, as they are stored.
+#[derive(Default)]
+struct HeldRows {
+    bytes: Buffer,
+    decoded: Buffer,
+}
+
+impl HeldRows {
+    fn read(&mut self, tensor: &Tensor, elements: Range<usize>) -> Result<()> {
+        let bytes = self.bytes.slice_mut(elements.len() * tensor.dtype().size());
+        tensor.read(&Tile::whole(tensor.shape()), elements, bytes)
+    }
+
+    /// `elements` count from the first that was read.
+    fn decode(&mut self, dtype: DType, elements: Range<usize>) -> &mut [f64] {
+        let bytes = &self.bytes.slice_mut(elements.end * dtype.size())[elements.start * dtype.size()..];
+        let values = self.decoded.slice_mut(elements.len());
+        decode::to_f64_quickly(dtype, bytes, values);
+        values
+    }
 }
 
 impl<'a> Rows<'a> {
@@ -34,11 +71,13 @@ impl<'a> Rows<'a> {
         let order: Vec<_> = (0..pair.shape().len()).filter(|&other| other != axis).chain([axis]).collect();
         let sides = [pair.expected.permuted(&order)?, pair.actual.permuted(&order)?];
         let mask = pair.mask.as_ref().map(|mask| mask.permuted(&order)).transpose()?;
+        let row_len = pair.shape()[axis];
         Ok(Self {
             whole: Tile::whole(sides[0].shape()),
+            rows_per_read: rows_per_read(&sides[0], row_len).max(rows_per_read(&sides[1], row_len)),
             sides,
             mask,
-            row_len: pair.shape()[axis],
+            row_len,
             level: pair.level,
         })
     }
@@ -49,29 +88,32 @@ impl<'a> Rows<'a> {
 
     /// Visits each of `rows` that has something to compare.
     fn visit(&self, rows: Range<usize>, progress: &Progress, mut visit: impl FnMut(Position)) -> Result<()> {
-        let batch_rows = BATCH_ELEMENTS.div_ceil(self.row_len);
-        let mut expected_room = Buffer::default();
-        let mut actual_room = Buffer::default();
+        let batch_len = BATCH_ELEMENTS.div_ceil(self.row_len) * self.row_len;
+        let [mut held_expected, mut held_actual] = [HeldRows::default(), HeldRows::default()];
         let mut kept = Vec::new();
-        for first in rows.clone().step_by(batch_rows) {
+        for first in rows.clone().step_by(self.rows_per_read) {
             progress.check()?;
-            let elements = first * self.row_len..rows.end.min(first + batch_rows) * self.row_len;
-            let expected = expected_room.slice_mut(elements.len());
-            let actual = actual_room.slice_mut(elements.len());
-            self.sides[0].read_f64_into(&self.whole, elements.clone(), expected)?;
-            self.sides[1].read_f64_into(&self.whole, elements.clone(), actual)?;
+            let elements = first * self.row_len..rows.end.min(first + self.rows_per_read) * self.row_len;
+            held_expected.read(&self.sides[0], elements.clone())?;
+            held_actual.read(&self.sides[1], elements.clone())?;
             if let Some(mask) = &self.mask {
                 kept.resize(elements.len(), 0);
-                mask.read(&self.whole, elements, &mut kept)?;
+                mask.read(&self.whole, elements.clone(), &mut kept)?;
+            }
+            for start in (0..elements.len()).step_by(batch_len) {
+                let batch = start..elements.len().min(start + batch_len);
+                let expected = held_expected.decode(self.sides[0].dtype(), batch.clone());
+                let actual = held_actual.decode(self.sides[1].dtype(), batch.clone());
+                let kept = kept.get(batch).unwrap_or_default();
                 for at in (0..kept.len()).filter(|&at| kept[at] == 0) {
                     expected[at] = f64::NEG_INFINITY;
                     actual[at] = f64::NEG_INFINITY;
                 }
-            }
-            let pairs = expected.chunks_mut(self.row_len).zip(actual.chunks_mut(self.row_len));
-            for (offset, (expected, actual)) in (first..).zip(pairs) {
-                if let Some(position) = row::compare(self.level, offset, expected, actual) {
-                    visit(position);
+                let pairs = expected.chunks_mut(self.row_len).zip(actual.chunks_mut(self.row_len));
+                for (offset, (expected, actual)) in (first + start / self.row_len..).zip(pairs) {
+                    if let Some(position) = row::compare(self.level, offset, expected, actual) {
+                        visit(position);
+                    }
                 }
             }
         }
@@ -96,7 +138,7 @@ pub(crate) struct LogitStats {
 impl LogitStats {
     pub fn measure(pair: &Pair, axis: usize, progress: &Progress) -> Result<Self> {
         let rows = Rows::of(pair, axis)?;
-        let part_len = rows.count().div_ceil(PARTS).max(BATCH_ELEMENTS.div_ceil(rows.row_len));
+        let part_len = rows.count().div_ceil(PARTS).max(rows.rows_per_read);
         let measure_part = |first: usize| {
             let mut stats = Self::default();
             rows.visit(first..rows.count().min(first + part_len), progress, |position| stats.add(position))?;

@@ -21,6 +21,9 @@ pub(in crate::cli) struct Reading {
     /// Shape of raw files and of text, as 2,3 or 2x3 [default: the other side's]
     #[arg(long)]
     pub shape: Option<List>,
+    /// Elements from the start of one row to the next, in raw files whose rows are padded
+    #[arg(long, value_name = "ELEMENTS", conflicts_with = "packed")]
+    pub row_stride: Option<usize>,
     /// Raw files are KleidiAI's packed buffers, as in block=4x8,sub-block=2x2,zero-point=i32,scale=f32, or
     /// with bias=f32
     #[arg(long, value_name = "LAYOUT", requires_all = ["dtype", "shape"])]
@@ -36,9 +39,13 @@ impl Reading {
             (Some(packing), Some(dtype), Some(shape)) => {
                 Decoding { packed: Some(PackedMatrix { packing, dtype, shape }), ..Decoding::default() }
             }
-            (_, dtype, shape) => {
-                Decoding { dtype, side_dtypes: [self.expected_dtype, self.actual_dtype], shape, packed: None }
-            }
+            (_, dtype, shape) => Decoding {
+                dtype,
+                side_dtypes: [self.expected_dtype, self.actual_dtype],
+                shape,
+                row_stride: self.row_stride,
+                packed: None,
+            },
         }
     }
 }

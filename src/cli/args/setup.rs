@@ -28,7 +28,7 @@ pub(in crate::cli) struct SetupFlags {
     /// A name for each axis, such as batch,head,token,dim
     #[arg(long, value_name = "NAMES")]
     pub axes: Option<AxisNames>,
-    /// Reshape actual. One length may be -1
+    /// Reshape actual, and expected too if it is flat or has actual's shape. One length may be -1
     #[arg(long, value_name = "SHAPE", allow_hyphen_values = true, help_heading = "Views")]
     pub reshape: Option<NewShape>,
     /// Then reorder actual's axes, as np.transpose does: 0,3,1,2

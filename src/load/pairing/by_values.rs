@@ -1,12 +1,17 @@
-//! Pairs two sequences of tensors by sampled values: first the clear matches, then the rest by order.
+//! Pairs two sequences of tensors by sampled values: the clear matches, the fainter ones, those in another
+//! order, and last a guess for each that is left.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::fingerprint::{Fingerprint, RELATED_BITS, orders_to_try, ready_to_sample};
+use super::fingerprint::{Fingerprint, RELATED_BITS, orders_to_try};
 use super::neighbours::{self, Gap, Positions};
+use super::reordered::{self, Lines};
+use super::repeats::Repeats;
+use super::shortlist::Shortlist;
 use crate::tensor::Tensor;
 
 /// A pair that agrees in this many bits is no accident. Neighbouring layers of a residual stream reach 3.
@@ -36,17 +41,28 @@ pub(super) struct Layout {
     pub permute: Option<Vec<usize>>,
 }
 
+/// Why two tensors are taken to belong together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Basis {
+    /// Their values agree, or the user asked to pair by position.
+    Sure,
+    /// Their values agree, but these lines are in another order.
+    Reordered(Lines),
+    /// They only lie between the same neighbours.
+    Guess,
+}
+
 /// Two positions that belong together.
 pub(super) struct Link {
     pub expected: usize,
     pub actual: usize,
     pub layout: Layout,
-    pub is_guess: bool,
+    pub basis: Basis,
 }
 
 impl Link {
     pub fn in_place(position: usize) -> Self {
-        Self { expected: position, actual: position, layout: Layout::default(), is_guess: false }
+        Self { expected: position, actual: position, layout: Layout::default(), basis: Basis::Sure }
     }
 }
 
@@ -58,9 +74,15 @@ struct View {
 }
 
 impl View {
-    fn of(tensor: &Tensor, order: Vec<usize>) -> Option<Self> {
-        let permuted = tensor.permuted(&order).ok()?;
-        Some(Self { shape: permuted.shape().to_vec(), values: Fingerprint::of(&permuted).ok()?, order })
+    /// One for each of `orders`, or none if the tensor cannot be read.
+    fn each(tensor: &Tensor, orders: Vec<Vec<usize>>) -> Vec<Self> {
+        let fingerprints = Fingerprint::of_each(tensor, &orders).unwrap_or_default();
+        let view = |(order, values): (Vec<usize>, _)| Self {
+            shape: order.iter().map(|&axis| tensor.shape()[axis]).collect(),
+            order,
+            values,
+        };
+        orders.into_iter().zip(fingerprints).map(view).collect()
     }
 
     fn len(&self) -> usize {
@@ -95,6 +117,10 @@ impl Match<'_> {
         (Reverse(self.bits.to_bits()), !self.has_same_shape, self.expected, self.actual)
     }
 
+    fn positions(&self) -> Positions {
+        Positions { expected: self.expected, actual: self.actual }
+    }
+
     fn worth(&self) -> f32 {
         PLACING_WORTH + self.bits + if self.has_same_shape { SAME_SHAPE_WORTH } else { 0.0 }
     }
@@ -107,18 +133,29 @@ struct Sequences {
 }
 
 /// The pairs so far.
-struct Taken<'a> {
-    by_expected: BTreeMap<usize, Match<'a>>,
-    /// For each of actual's positions, whether it is in a pair.
-    actual: Vec<bool>,
+struct Taken {
+    /// By expected's position: actual's, and why.
+    pairs: BTreeMap<usize, (usize, Basis)>,
+    /// For each position of a side, whether it still wants a pair. A repeat never does.
+    is_expected_open: Vec<bool>,
+    is_actual_open: Vec<bool>,
 }
 
-impl<'a> Taken<'a> {
-    fn add(&mut self, found: Match<'a>) {
-        if !self.actual[found.actual] && !self.by_expected.contains_key(&found.expected) {
-            self.actual[found.actual] = true;
-            self.by_expected.insert(found.expected, found);
+impl Taken {
+    fn add(&mut self, Positions { expected, actual }: Positions, basis: Basis) {
+        if self.is_expected_open[expected] && self.is_actual_open[actual] {
+            self.is_expected_open[expected] = false;
+            self.is_actual_open[actual] = false;
+            self.pairs.insert(expected, (actual, basis));
         }
+    }
+
+    fn open_expected(&self, among: Range<usize>) -> Vec<usize> {
+        among.filter(|&position| self.is_expected_open[position]).collect()
+    }
+
+    fn open_actual(&self, among: Range<usize>) -> Vec<usize> {
+        among.filter(|&position| self.is_actual_open[position]).collect()
     }
 }
 
@@ -152,51 +189,74 @@ impl Sequences {
     }
 
     /// Takes the matches of `least_bits` or more, best first, whatever their order.
-    fn take_best<'a>(&'a self, least_bits: f32, taken: &mut Taken<'a>) {
-        let mut by_len: HashMap<usize, Vec<usize>> = HashMap::new();
-        for (position, view) in self.actual.iter().enumerate() {
-            if let Some(view) = view
-                && !taken.actual[position]
-            {
-                by_len.entry(view.len()).or_default().push(position);
+    fn take_best(&self, least_bits: f32, taken: &mut Taken) {
+        let mut by_len: HashMap<usize, Vec<_>> = HashMap::new();
+        for position in taken.open_actual(0..self.actual.len()) {
+            if let Some(view) = &self.actual[position] {
+                by_len.entry(view.len()).or_default().push((position, &view.values));
             }
         }
-        let open: Vec<_> =
-            (0..self.expected.len()).filter(|position| !taken.by_expected.contains_key(position)).collect();
-        let candidates_of = |&expected: &usize| {
-            let alike = self.expected[expected].first().and_then(|view| by_len.get(&view.len()));
-            let matches = alike.into_iter().flatten().filter_map(|&actual| self.compare(expected, actual));
+        let shortlists: HashMap<_, _> =
+            by_len.into_iter().map(|(len, tensors)| (len, Shortlist::new(&tensors))).collect();
+        let candidates_of = |expected: usize| {
+            let views = &self.expected[expected];
+            let shortlist = views.first().and_then(|view| shortlists.get(&view.len()));
+            let alike = shortlist.map(|shortlist| shortlist.near(views.iter().map(|view| &view.values)));
+            let matches = alike.into_iter().flatten().filter_map(|actual| self.compare(expected, actual));
             let mut matches: Vec<_> = matches.filter(|found| found.bits >= least_bits).collect();
             matches.sort_by_key(Match::rank);
             matches.truncate(CANDIDATES);
             matches
         };
-        let mut candidates: Vec<_> = open.par_iter().flat_map_iter(candidates_of).collect();
+        let open = taken.open_expected(0..self.expected.len());
+        let mut candidates: Vec<_> = open.into_par_iter().flat_map_iter(candidates_of).collect();
         candidates.sort_by_key(Match::rank);
         for found in candidates {
-            taken.add(found);
+            taken.add(found.positions(), Basis::Sure);
         }
     }
 
-    /// Fills the gaps between the pairs so far: first from within each gap, and then from around it.
-    fn take_by_order<'a>(&'a self, taken: &mut Taken<'a>) {
-        let positions = |found: &Match| Positions { expected: found.expected, actual: found.actual };
-        let pairs: Vec<_> = taken.by_expected.values().map(positions).collect();
+    /// Fills the gaps between the pairs so far with matches of `least_bits` or more: first from within each
+    /// gap, and then from around it.
+    fn take_by_order(&self, least_bits: f32, taken: &mut Taken) {
+        let pairs = taken.pairs.iter().map(|(&expected, &(actual, _))| Positions { expected, actual });
         let end = Positions { expected: self.expected.len(), actual: self.actual.len() };
-        let gaps = neighbours::gaps(&neighbours::longest_chain(&pairs), end);
+        let gaps = neighbours::gaps(&neighbours::longest_chain(&pairs.collect::<Vec<_>>()), end);
+        let matched =
+            |expected, actual| self.compare(expected, actual).filter(|found| found.bits >= least_bits);
         for reach in [0, MAX_DISPLACEMENT] {
-            for Gap { expected, actual } in &gaps {
-                let expected: Vec<_> =
-                    expected.clone().filter(|position| !taken.by_expected.contains_key(position)).collect();
-                let around = actual.start.saturating_sub(reach)..self.actual.len().min(actual.end + reach);
-                let actual: Vec<_> = around.filter(|&position| !taken.actual[position]).collect();
-                let worth = |expected, actual| Some(self.compare(expected, actual)?.worth());
+            for Gap { expected, actual } in gaps.iter().filter(|gap| !gap.expected.is_empty()) {
+                let expected = taken.open_expected(expected.clone());
+                let actual =
+                    taken.open_actual(actual.start.saturating_sub(reach)..end.actual.min(actual.end + reach));
+                let worth = |expected, actual| Some(matched(expected, actual)?.worth());
                 for Positions { expected, actual } in neighbours::align(&expected, &actual, worth) {
-                    if let Some(found) = self.compare(expected, actual) {
-                        taken.add(found);
+                    if let Some(found) = matched(expected, actual) {
+                        let basis = if found.bits < RELATED_BITS { Basis::Guess } else { Basis::Sure };
+                        taken.add(found.positions(), basis);
                     }
                 }
             }
+        }
+    }
+
+    fn link(&self, Positions { expected, actual }: Positions, basis: Basis) -> Option<Link> {
+        let view = match basis {
+            Basis::Reordered(_) => self.expected[expected].first()?,
+            Basis::Sure | Basis::Guess => self.compare(expected, actual)?.view,
+        };
+        Some(Link { expected, actual, layout: view.layout_for(&self.actual[actual].as_ref()?.shape), basis })
+    }
+}
+
+fn take_reordered(expected: &[Option<Tensor>], actual: &[Option<Tensor>], taken: &mut Taken) {
+    for lines in [Lines::Columns, Lines::Rows] {
+        let open_expected = taken.open_expected(0..expected.len()).into_iter();
+        let open_actual = taken.open_actual(0..actual.len()).into_iter();
+        let expected: Vec<_> = open_expected.filter_map(|at| Some((at, expected[at].as_ref()?))).collect();
+        let actual: Vec<_> = open_actual.filter_map(|at| Some((at, actual[at].as_ref()?))).collect();
+        for positions in reordered::find(lines, &expected, &actual) {
+            taken.add(positions, Basis::Reordered(lines));
         }
     }
 }
@@ -207,33 +267,41 @@ pub(super) fn pair_by_values(
     actual: &[Option<Tensor>],
     order: Order,
 ) -> Vec<Link> {
-    let every_layout = |tensor: &Option<Tensor>| {
-        let tensor = ready_to_sample(tensor.as_ref()?).ok()?;
-        let views = orders_to_try(tensor.shape()).into_iter().map(|axes| View::of(&tensor, axes));
-        views.collect::<Option<Vec<_>>>()
-    };
-    let own_layout = |tensor: &Option<Tensor>| {
-        let tensor = ready_to_sample(tensor.as_ref()?).ok()?;
-        View::of(&tensor, (0..tensor.shape().len()).collect())
-    };
+    let every_layout = |tensor: &Tensor| View::each(tensor, orders_to_try(tensor.shape()));
+    let own_layout = |tensor: &Tensor| View::each(tensor, vec![(0..tensor.shape().len()).collect()]).pop();
     let sequences = Sequences {
-        expected: expected.par_iter().map(|tensor| every_layout(tensor).unwrap_or_default()).collect(),
-        actual: actual.par_iter().map(own_layout).collect(),
+        expected: expected
+            .par_iter()
+            .map(|tensor| tensor.as_ref().map(every_layout).unwrap_or_default())
+            .collect(),
+        actual: actual.par_iter().map(|tensor| own_layout(tensor.as_ref()?)).collect(),
     };
-    let mut taken = Taken { by_expected: BTreeMap::new(), actual: vec![false; actual.len()] };
+    fn sampled(view: Option<&View>) -> Option<(&[usize], &Fingerprint)> {
+        view.map(|view| (&view.shape[..], &view.values))
+    }
+    let expected_repeats = Repeats::among(sequences.expected.iter().map(|views| sampled(views.first())));
+    let actual_repeats = Repeats::among(sequences.actual.iter().map(|view| sampled(view.as_ref())));
+    let mut taken = Taken {
+        pairs: BTreeMap::new(),
+        is_expected_open: expected_repeats.firsts(),
+        is_actual_open: actual_repeats.firsts(),
+    };
+
     sequences.take_best(CLEAR_BITS, &mut taken);
     match order {
-        Order::Running => sequences.take_by_order(&mut taken),
+        Order::Running => sequences.take_by_order(RELATED_BITS, &mut taken),
         Order::Unknown => sequences.take_best(RELATED_BITS, &mut taken),
     }
-    let link = |found: Match| {
-        let shape = actual[found.actual].as_ref().map_or(&[][..], Tensor::shape);
-        Link {
-            expected: found.expected,
-            actual: found.actual,
-            layout: found.view.layout_for(shape),
-            is_guess: found.bits < RELATED_BITS,
+    take_reordered(expected, actual, &mut taken);
+    if let Order::Running = order {
+        sequences.take_by_order(0.0, &mut taken);
+    }
+
+    let mut links = Vec::new();
+    for (expected, (actual, basis)) in taken.pairs {
+        for positions in expected_repeats.spread(&actual_repeats, Positions { expected, actual }) {
+            links.extend(sequences.link(positions, basis));
         }
-    };
-    taken.by_expected.into_values().map(link).collect()
+    }
+    links
 }

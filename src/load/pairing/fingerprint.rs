@@ -1,9 +1,7 @@
 //! A few values of a tensor, at places that depend only on its number of elements.
 
-use std::sync::Arc;
-
 use crate::error::Result;
-use crate::tensor::{Tensor, Tile, unravel};
+use crate::tensor::{Tensor, Tile, c_strides, unravel};
 
 /// Enough to tell related tensors from unrelated ones, even where half the values are zeros.
 const SAMPLES: usize = 96;
@@ -15,7 +13,7 @@ const FIRST_LOOK: usize = 32;
 const UNRELATED_BITS: f32 = 1.5;
 /// Below this, the values say nothing about a pair.
 pub(super) const RELATED_BITS: f32 = 2.0;
-/// A tensor up to this size is sampled from memory.
+/// A tensor up to this size is read whole, which is quicker than a read for each sample of each layout.
 const MAX_ELEMENTS_TO_HOLD: usize = 1 << 17;
 /// Of an f32.
 const FRACTION_BITS: u32 = 23;
@@ -42,23 +40,62 @@ const USUAL_ORDERS: &[&[usize]] = &[
 ];
 
 #[derive(Clone)]
-pub(super) struct Fingerprint([f32; SAMPLES]);
+pub(super) struct Fingerprint {
+    values: [f32; SAMPLES],
+    /// How many of them are samples. The rest are zeros.
+    count: usize,
+}
+
+/// A value that sums and comparisons can take.
+pub(super) fn tamed(value: f64) -> f32 {
+    if value.is_nan() { LARGEST } else { (value as f32).clamp(-LARGEST, LARGEST) }
+}
 
 impl Fingerprint {
-    /// In C order.
-    pub fn of(tensor: &Tensor) -> Result<Self> {
+    /// Samples `len` values, which `value_at` gives by their offsets.
+    pub fn of(len: usize, value_at: impl Fn(usize) -> Result<f64>) -> Result<Self> {
         let mut values = [0.0; SAMPLES];
-        let len = tensor.len();
+        let mut share = 0.0;
         for (nth, value) in values.iter_mut().enumerate().take(len) {
-            let offset = if len <= SAMPLES {
-                nth
-            } else {
-                ((nth as f64 * GOLDEN_RATIO).fract() * len as f64) as usize
-            };
-            let read = tensor.read_f64(&Tile::point(&unravel(offset, tensor.shape())), 0..1)?[0] as f32;
-            *value = if read.is_nan() { LARGEST } else { read.clamp(-LARGEST, LARGEST) };
+            let offset = if len <= SAMPLES { nth } else { (share * len as f64) as usize };
+            *value = tamed(value_at(offset)?);
+            share += if share + GOLDEN_RATIO < 1.0 { GOLDEN_RATIO } else { GOLDEN_RATIO - 1.0 };
         }
-        Ok(Self(values))
+        Ok(Self { values, count: len.min(SAMPLES) })
+    }
+
+    /// The samples of `tensor` with its axes in each of `orders`.
+    pub fn of_each(tensor: &Tensor, orders: &[Vec<usize>]) -> Result<Vec<Self>> {
+        let len = tensor.len();
+        if len > MAX_ELEMENTS_TO_HOLD {
+            let from_file = |order: &Vec<usize>| {
+                let view = tensor.permuted(order)?;
+                Self::of(len, |offset| {
+                    Ok(view.read_f64(&Tile::point(&unravel(offset, view.shape())), 0..1)?[0])
+                })
+            };
+            return orders.iter().map(from_file).collect();
+        }
+        let values = tensor.read_f64(&Tile::whole(tensor.shape()), 0..len)?;
+        let strides = c_strides(tensor.shape());
+        let from_memory = |order: &Vec<usize>| {
+            if order.is_sorted() {
+                return Self::of(len, |offset| Ok(values[offset]));
+            }
+            Self::of(len, |mut offset| {
+                let mut stored_at = 0;
+                for &axis in order.iter().rev() {
+                    stored_at += offset % tensor.shape()[axis] * strides[axis] as usize;
+                    offset /= tensor.shape()[axis];
+                }
+                Ok(values[stored_at])
+            })
+        };
+        orders.iter().map(from_memory).collect()
+    }
+
+    pub fn samples(&self) -> &[f32] {
+        &self.values[..self.count]
     }
 
     /// How many leading bits the two agree in, on average. Unrelated values give about 1.
@@ -67,9 +104,9 @@ impl Fingerprint {
     /// do not count.
     pub fn agreeing_bits(&self, other: &Self) -> f32 {
         // Nearly all pairs are unrelated, which a first look shows.
-        match mean_agreeing_bits(&self.0[..FIRST_LOOK], &other.0[..FIRST_LOOK]) {
+        match mean_agreeing_bits(&self.values[..FIRST_LOOK], &other.values[..FIRST_LOOK]) {
             bits if bits < UNRELATED_BITS => bits,
-            _ => mean_agreeing_bits(&self.0, &other.0),
+            _ => mean_agreeing_bits(&self.values, &other.values),
         }
     }
 }
@@ -86,16 +123,6 @@ fn mean_agreeing_bits(own: &[f32], other: &[f32]) -> f32 {
     }
     // Two tensors of zeros agree, but prove nothing.
     if counted == 0 { RELATED_BITS } else { total as f32 / (counted << PART_BITS) as f32 }
-}
-
-/// A small tensor is read once, which is quicker than a read for each sample of each layout.
-pub(super) fn ready_to_sample<'a>(tensor: &Tensor<'a>) -> Result<Tensor<'a>> {
-    if tensor.len() > MAX_ELEMENTS_TO_HOLD {
-        return Ok(tensor.clone());
-    }
-    let mut bytes = vec![0; tensor.len() * tensor.dtype().size()];
-    tensor.read(&Tile::whole(tensor.shape()), 0..tensor.len(), &mut bytes)?;
-    Ok(Tensor::stored(tensor.dtype(), tensor.shape(), Arc::new(bytes), 0))
 }
 
 /// The usual orders of `shape`'s axes that move some element, after the order that it has.

@@ -3,13 +3,19 @@
 mod by_values;
 mod fingerprint;
 mod neighbours;
+mod reordered;
+mod repeats;
+mod shortlist;
 
 use std::collections::{HashMap, HashSet};
 
-use by_values::{Link, Order, pair_by_values};
+use by_values::{Basis, Link, Order, pair_by_values};
+use rayon::prelude::*;
 
 use super::decode::Decoder;
+use super::entry::Entry;
 use super::input::Input;
+use super::obstacle::{Obstacle, Status};
 use super::side::{ACTUAL, EXPECTED};
 use crate::format::Member;
 use crate::spec::{Criteria, NewShape, PairBy, Policy, Setup};
@@ -17,7 +23,7 @@ use crate::spec::{Criteria, NewShape, PairBy, Policy, Setup};
 pub(super) struct Counterpart {
     /// Its name, and the views that give it expected's shape.
     pub setup: Setup,
-    pub is_guess: bool,
+    basis: Basis,
 }
 
 impl Counterpart {
@@ -29,7 +35,24 @@ impl Counterpart {
             permute: link.layout.permute.clone(),
             ..Setup::default()
         };
-        Self { setup, is_guess: link.is_guess }
+        Self { setup, basis: link.basis }
+    }
+
+    /// Adds to the pair's `entry` how it came about. A guess is named, but not compared, since a correct port
+    /// may simply lack the tensor.
+    pub fn qualify(&self, entry: &mut Entry) {
+        match self.basis {
+            Basis::Sure => {}
+            Basis::Reordered(lines) => entry.reordered = Some(lines.name()),
+            Basis::Guess => {
+                let expected = entry.pair.as_ref().ok().map(|pair| pair.expected.clone());
+                let reason = format!("no counterpart: no tensor of {} has its values", entry.run);
+                entry.pair =
+                    Err(Box::new(Obstacle { status: Status::Missing, reason, sides: [expected, None] }));
+                entry.own.setup = Setup::default();
+                entry.is_guess = true;
+            }
+        }
     }
 }
 
@@ -53,7 +76,7 @@ pub(super) fn counterparts(
         (0..free_expected.len().min(free_actual.len())).map(Link::in_place).collect()
     } else {
         let tensors = |side, members: &[&Member]| -> Vec<_> {
-            members.iter().map(|member| decoder.alone(side, member.tensor.as_ref().ok()?)).collect()
+            members.par_iter().map(|member| decoder.alone(side, member.tensor.as_ref().ok()?)).collect()
         };
         let in_order = has_running_order(expected) && has_running_order(actual);
         let order = if in_order { Order::Running } else { Order::Unknown };
@@ -85,7 +108,7 @@ fn is_numbered(input: &Input) -> bool {
     prefixes.len() == 1
 }
 
-/// Whether the writer chose the order, or numbered the names.
+/// Whether the writer chose the order, or numbered the names. Weights never ran.
 pub(super) fn has_running_order(input: &Input) -> bool {
-    input.is_ordered() || is_numbered(input)
+    !input.holds_weights() && (input.is_ordered() || is_numbered(input))
 }

@@ -1,0 +1,83 @@
+//! Turns a GGUF file's tensors, and the numbers of its metadata, into members.
+
+use std::sync::Arc;
+
+use super::header::{Header, MARK, Numbers, TensorInfo};
+use super::quantised;
+use super::types::TensorType;
+use crate::error::{Result, bail};
+use crate::format::contents::{Contents, Member, Role, Stored};
+use crate::format::definition::Format;
+use crate::tensor::{InputFile, Tensor, checked_len};
+use crate::text::{bracketed, counted, grouped};
+
+/// Keys that describe the file and not the model, so that quantising it changes them.
+const FILE_KEYS: &[&str] = &["general.", "quantize.", "split."];
+
+pub(in crate::format) const FORMAT: Format = Format {
+    name: "a GGUF model",
+    endings: &[".gguf"],
+    // The version follows, in either byte order.
+    marked: Some(|head| matches!(head.strip_prefix(MARK), Some([_, 0, 0, _, ..]))),
+    read: |file, _| read(file),
+};
+
+fn read(file: &InputFile) -> Result<Contents> {
+    let header = Header::read(file)?;
+    let data_start = header.data_start(file)?;
+    let mut contents = Contents::in_order();
+    for info in &header.tensors {
+        contents.push(weight(file, data_start, info)?)?;
+    }
+    add_settings(&mut contents, file, &header)?;
+    if let Some(parts @ 2..) = header.whole_number(file, "split.count")? {
+        let why = format!("one of {}; join them with llama-gguf-split --merge", counted(parts, "part"));
+        contents.leave_out(file, "", why);
+    }
+    Ok(contents)
+}
+
+/// A type that cannot be decoded fails its own tensor. Bytes that are missing fail the whole file.
+fn weight(file: &InputFile, data_start: u64, info: &TensorInfo) -> Result<Member> {
+    let TensorInfo { name, shape, .. } = info;
+    let tensor_type = match TensorType::of(info.type_code) {
+        Ok(tensor_type) => tensor_type,
+        Err(error) => return Ok(Member { role: Role::Weight(None), ..Member::of(file, name, Err(error)) }),
+    };
+    let start = data_start.saturating_add(info.offset);
+    let end = start.saturating_add(tensor_type.bytes_for(checked_len(shape)?));
+    if end > file.len() {
+        let sizes = format!("ends at byte {}, but the file has {}", grouped(end), grouped(file.len()));
+        bail!("`{name}` {sizes}; it is truncated or damaged");
+    }
+    let tensor = match tensor_type {
+        TensorType::Plain(dtype) => Tensor::stored(dtype, shape, Arc::new(file.clone()), start),
+        TensorType::Blocks(block) if shape.last().is_some_and(|len| len % block.elements == 0) => {
+            quantised::tensor(block, shape, file, start)
+        }
+        TensorType::Blocks(block) => {
+            let shape = bracketed(shape);
+            bail!("the rows of `{name}`, {shape}, are not whole blocks of {}; it is damaged", block.name)
+        }
+    };
+    let role = Role::Weight(tensor_type.precision());
+    Ok(Member { role, ..Member::new(name, Ok(Stored::Typed(tensor))) })
+}
+
+/// The model's numbers, such as a norm's epsilon, are compared where both sides have them.
+fn add_settings(contents: &mut Contents, file: &InputFile, header: &Header) -> Result<()> {
+    let mut skipped = Vec::new();
+    for setting in &header.settings {
+        let is_about_file = FILE_KEYS.iter().any(|prefix| setting.key.starts_with(prefix));
+        match &setting.numbers {
+            Some(Numbers { dtype, shape, start }) if !is_about_file => {
+                let tensor = Tensor::stored(*dtype, shape, Arc::new(file.clone()), *start);
+                let member = Member::new(&setting.key, Ok(Stored::Typed(tensor)));
+                contents.push(Member { optional: true, ..member })?;
+            }
+            _ => skipped.push(setting.key.clone()),
+        }
+    }
+    contents.note_skipped(file.path(), "metadata that is text or describes the file", &skipped);
+    Ok(())
+}
