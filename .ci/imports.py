@@ -11,7 +11,9 @@ SOURCE = Path(__file__).parent.parent / "src"
 LAYERS = [
     {"lib", "main", "fuzz"},
     {"cli", "tui", "api"},
+    {"runner"},
     {"report", "heatmap"},
+    {"suite"},
     {"store"},
     {"engine"},
     {"analysis"},

@@ -45,9 +45,13 @@ mod load;
 mod progress;
 mod report;
 mod rule;
+#[cfg(feature = "cli")]
+mod runner;
 mod scan;
 mod spec;
 mod store;
+#[cfg(feature = "cli")]
+mod suite;
 mod tensor;
 mod text;
 #[cfg(feature = "cli")]

@@ -53,7 +53,7 @@ const UNTYPED_BYTE: &str = "V1";
 
 /// What NumPy says about an array, in a header or in a pickle.
 #[derive(Clone)]
-pub(super) struct Description {
+pub(crate) struct Description {
     /// The byte order, if any, and the type's code or name.
     pub descriptor: String,
     pub shape: Vec<usize>,

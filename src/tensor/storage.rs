@@ -33,6 +33,15 @@ impl Storage for Vec<u8> {
     }
 }
 
+impl Storage for File {
+    fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
+        for (offset, out) in runs {
+            self.read_exact_at(out, offset)?;
+        }
+        Ok(())
+    }
+}
+
 /// Tells one version of a file from the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {

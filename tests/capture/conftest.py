@@ -90,7 +90,7 @@ class Project:
 
     def folders(self):
         out = self.folder / ".closeup"
-        return sorted(path.name for path in out.iterdir()) if out.exists() else []
+        return sorted(path.name for path in out.iterdir() if path.is_dir()) if out.exists() else []
 
     def manifest(self, name):
         """The keys of a capture's `capture.toml`."""

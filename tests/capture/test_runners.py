@@ -61,17 +61,17 @@ def test_a_script(project, ending, name):
         assert run.stderr.startswith(project.run(sys.executable, "port.py").stderr)
 
 
-def test_a_script_that_passes_leaves_nothing(project):
+def test_a_script_that_passes_leaves_only_the_file_that_says_so(project):
     run = project.capture_python("-c", "import numpy as np; print(np.allclose(1, 2))")
     assert (run.returncode, run.stdout, run.stderr) == (0, "False\n", "closeup: 0 tests failed, 0 captured\n")
-    assert not list(project.folder.iterdir())
+    assert [path.name for path in project.folder.rglob("*")] == [".closeup", "001-command.toml"]
 
 
 def test_the_exit_code_is_the_commands(project):
     run = project.closeup("capture", "--", "sh", "-c", "exit 7")
     assert (run.returncode, "ran no Python" in run.stderr) == (7, True)
     assert project.closeup("capture", "--", "no-such-program").returncode == 2
-    assert not list(project.folder.iterdir())
+    assert project.folders() == []
 
 
 def test_threads_workers_and_subprocesses(project):

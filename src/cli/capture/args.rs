@@ -4,11 +4,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
+use clap::builder::RangedI64ValueParser;
 
 use crate::choice::finite;
 use crate::error::{Result, bail};
-use crate::store::capture::MAX_RUNS;
+use crate::runner::{Request, Seeds};
+use crate::store::capture::{DEFAULT_CAP, MAX_RUNS};
 
+/// NumPy takes seeds of 32 bits, and the last seed must be one too.
+const LAST_FIRST_SEED: i64 = i32::MAX as i64;
 /// Each is 1,024 times the one before.
 const PREFIXES: [&str; 5] = ["", "k", "m", "g", "t"];
 
@@ -24,19 +28,65 @@ fn size(text: &str) -> Result<u64> {
     }
 }
 
+pub(in crate::cli) fn count_of_runs() -> RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..=MAX_RUNS as i64)
+}
+
+/// What `capture` and `flaky` share.
 #[derive(Args)]
-pub(in crate::cli) struct Capture {
+pub(in crate::cli) struct Tests {
     /// The folder for the captures. Earlier ones in it are kept
     #[arg(long, value_name = "DIR", default_value = ".closeup")]
-    pub out: PathBuf,
-    /// Run the command this many times, and keep passing runs too
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_RUNS as i64))]
-    pub repeat: u32,
+    out: PathBuf,
     /// The most that DIR may hold, earlier captures included [default: 2G]
     #[arg(long, value_name = "SIZE", value_parser = size)]
-    pub max_size: Option<u64>,
+    max_size: Option<u64>,
     /// The command, such as: pytest tests/test_conv.py -k fp16, or: python script.py
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    pub command: Vec<OsString>,
+    command: Vec<OsString>,
+}
+
+impl Tests {
+    /// For one run of the command, without a seed.
+    pub fn request(&self) -> Request {
+        Request {
+            command: self.command.clone(),
+            out: self.out.clone(),
+            cap: self.max_size.unwrap_or(DEFAULT_CAP),
+            repeat: 1,
+            seeds: None,
+            saves_all: false,
+            experiments: false,
+        }
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Capture {
+    /// Record every assertion, whether or not it fails, for `closeup audit`
+    #[arg(long)]
+    all: bool,
+    /// Run each test with this many seeds, from 0 on
+    #[arg(long, value_name = "N", value_parser = count_of_runs(), conflicts_with = "repeat")]
+    seeds: Option<u32>,
+    /// Run each test with this seed. With --seeds, it is the first
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u32).range(..=LAST_FIRST_SEED))]
+    seed: Option<u32>,
+    /// Run the command this many times, and keep passing runs too
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = count_of_runs())]
+    repeat: u32,
+    #[command(flatten)]
+    tests: Tests,
+}
+
+impl Capture {
+    pub(super) fn request(&self) -> Request {
+        let seeds = Seeds { first: self.seed.unwrap_or(0), count: self.seeds.unwrap_or(1) };
+        Request {
+            repeat: self.repeat,
+            seeds: self.seeds.or(self.seed).map(|_| seeds),
+            saves_all: self.all,
+            ..self.tests.request()
+        }
+    }
 }

@@ -1,56 +1,61 @@
-//! The steps of `closeup capture`, in order.
+//! Shows the runs of `closeup capture` as they end.
 
-use std::process::Command;
+use indicatif::ProgressBar;
 
 use super::args::Capture;
-use super::hook;
-use super::runs::Runs;
-use super::staging::Staging;
-use super::summary::Summary;
-use super::supervisor::Supervisor;
+use super::summary::announce;
 use crate::cli::console::say;
-use crate::error::{Error, Result, error};
-use crate::store::capture::DEFAULT_CAP;
+use crate::cli::progress;
+use crate::error::Result;
+use crate::runner::{self, Ended, Listener, Status};
+use crate::text::counted;
 
-pub(in crate::cli) fn run(arguments: &Capture) -> Result<u8> {
-    let out = &arguments.out;
-    let program = &arguments.command[0];
-    // From here to the end, a signal waits for the captures to be saved.
-    let mut supervisor = Supervisor::new()?;
-    let mut command = Command::new(program);
-    let hook_folder = tempfile::tempdir()?;
-    hook::install(hook_folder.path(), &mut command)?;
+/// Of a command that is started many times, only the first run that fails is shown.
+struct Runs {
+    /// Whether the first start prints as usual. Under `--seeds`, it is the only one for pytest and unittest.
+    shows_first: bool,
+    /// It appears with the first start that is held back.
+    bar: Option<ProgressBar>,
+    ended: usize,
+    failed: usize,
+}
 
-    let is_new = !out.exists();
-    let staging = Staging::create(out)
-        .map_err(|error| Error::io(out, error).about("cannot save captures; give another --out"))?;
-    command
-        .args(&arguments.command[1..])
-        .env("CLOSEUP_STAGING", staging.path())
-        .env("CLOSEUP_CAP", arguments.max_size.unwrap_or(DEFAULT_CAP).to_string())
-        .env("CLOSEUP_KEEP_PASSING", if arguments.repeat > 1 { "1" } else { "" })
-        // This capture may itself be run by a test under another.
-        .env_remove("CLOSEUP_TEST");
+impl Listener for Runs {
+    fn shows_output(&self) -> bool {
+        self.shows_first && self.ended == 0
+    }
 
-    let mut runs = Runs::new(&staging, &mut supervisor);
-    let ran = match arguments.repeat {
-        1 => runs.once(&mut command).map(drop),
-        times => runs.repeat(&mut command, times),
-    };
-    let code = runs.failures.first().copied().unwrap_or(0);
-    let events = runs.events;
-
-    let saved = staging.close(|staging| Summary::save(staging, out, events, code));
-    if ran.is_ok() {
-        match saved {
-            Ok(summary) => summary.announce(arguments),
-            Err(error) => say(format_args!("warning: the captures could not be saved: {error}")),
+    fn progressed(&mut self, status: Status) {
+        if !self.shows_output() {
+            let bar = self.bar.get_or_insert_with(|| progress::bar(0, "run {pos} of {len} {bar:30} {msg}"));
+            bar.set_length(status.total as u64);
+            bar.set_position(self.ended as u64);
+            bar.set_message(format!("{} failed", self.failed));
         }
     }
-    if is_new {
-        // This fails, as it should, unless the folder is still empty.
-        _ = std::fs::remove_dir(out);
+
+    fn ended(&mut self, Ended { status, passed, output }: Ended) {
+        self.ended += 1;
+        self.failed += usize::from(!passed);
+        let (Some(bar), Some(mut output)) = (&self.bar, output) else { return };
+        if !passed && self.failed == 1 {
+            bar.suspend(|| _ = std::io::copy(&mut output, &mut std::io::stdout()));
+        }
+        if bar.is_hidden() {
+            let outcome = if passed { "passed" } else { "failed" };
+            say(format_args!("run {} of {}: {outcome}", self.ended, status.total));
+        }
     }
-    ran.map_err(|cause| error!("cannot run `{}`: {cause}; is it installed and on PATH?", program.display()))?;
-    Ok(code)
+}
+
+pub(in crate::cli) fn run(arguments: &Capture) -> Result<u8> {
+    let request = arguments.request();
+    let mut runs = Runs { shows_first: request.repeat == 1, bar: None, ended: 0, failed: 0 };
+    let summary = runner::run(&request, &mut runs)?;
+    if let Some(bar) = runs.bar {
+        bar.finish_and_clear();
+        say(format_args!("{} of {} failed", runs.failed, counted(runs.ended, "run")));
+    }
+    announce(&summary, &request);
+    Ok(summary.invocation.exit_code)
 }

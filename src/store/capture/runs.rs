@@ -49,6 +49,12 @@ pub(crate) struct Run {
     /// How many arrays had been shaken when the assertion ran.
     #[serde(default, skip_serializing_if = "is_default")]
     pub shaken: u64,
+    /// Shakes with one pattern moved each float the same way, and differ only in how far.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pattern: u32,
+    /// One step at 1 of the narrowest float type among the inputs, for a seeded run that failed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub input_step: Option<f64>,
 }
 
 pub(crate) fn write_runs(folder: &Path, runs: &[Run]) -> Result<()> {

@@ -4,5 +4,8 @@
 `staging`. When one of the `runners` reports a failure, `failures` keeps the records that are to `blame`, or
 else makes a `guess`. The binary turns what was kept into capture folders.
 
-Nothing here imports NumPy or PyTorch, and nothing here may change a test's outcome.
+Under `--seeds` and `flaky`, the binary also plans `trials`. `pytest_reruns` and `unittest_reruns` carry them out,
+with `seeding`, and with `shakes` of what the random functions in `draws` give.
+
+Nothing here imports NumPy or PyTorch. Without a seed, nothing here may change a value or a test's outcome.
 """

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import filecmp
 from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
@@ -58,7 +57,7 @@ def led_to(suspect: Suspect, failure: list[Place]) -> bool:
 def are_alike(left: Path, right: Path) -> bool:
     if any(staging.read(left)[key] != staging.read(right)[key] for key in ("file", "line", "members")):
         return False
-    return all(filecmp.cmp(file, right / file.name, shallow=False) for file in left.glob("*.npy"))
+    return staging.checksum_of_arrays(left) == staging.checksum_of_arrays(right)
 
 
 def without_repeats(records: list[Path]) -> list[Path]:

@@ -12,6 +12,7 @@ from .scope import SESSION, origin
 from .source import Usage
 from .stack import Place
 from .staging import Shelf
+from .trials import ARE_EXPERIMENTS
 
 # A test may catch many failures of one line, as Hypothesis does while it shrinks. The latest are kept.
 MOST_CAUGHT = 20
@@ -90,9 +91,7 @@ def remember(call: Observed, suspect: Suspect) -> None:
     suspects = scope.suspects.setdefault((call.key(), suspect.origin, *suspect.lines.values()), [])
     suspects.append(suspect)
     while len(suspects) > most:
-        record = suspects.pop(0).record
-        if record.exists():
-            staging.discard(record)
+        suspects.pop(0).record.unlink(missing_ok=True)
 
 
 def note(call: Observed) -> None:
@@ -114,9 +113,13 @@ def note(call: Observed) -> None:
     words = spelling.of_stack(call.target, places)
     if usage is Usage.PROCESSED:
         words.pop("template", None)
-    shelf = Shelf.PASSED if passed else undecided
+    shelf = Shelf.SETTLED if passed else undecided
     record = records.stage(shelf, places, read, words, function=call.target.full_name(), guess=is_guess)
     if passed:
+        return
+    if ARE_EXPERIMENTS:
+        SESSION.scope.falsehoods[call.key()] += usage is not Usage.ASSERTED
+        SESSION.scope.has_failed_comparison = True
         return
     if isinstance(call.outcome, AssertionError):
         setattr(call.outcome, blame.MARK, record.name)

@@ -3,26 +3,15 @@
 from __future__ import annotations
 
 import ast
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
 
-from . import blame, records, source, stack, staging
-from .guess import guess
-from .scope import BUSY, SESSION, origin
+from . import blame, guess_again, source, stack, staging
+from .guess import record_guess
+from .scope import SESSION, busy, origin
 from .stack import Place
 from .staging import Shelf, harmless
-
-
-@contextlib.contextmanager
-def busy() -> Iterator[None]:
-    before = BUSY.active
-    BUSY.active = True
-    try:
-        yield
-    finally:
-        BUSY.active = before
+from .trials import ARE_EXPERIMENTS, CURRENT
 
 
 def is_assertion(error: BaseException | None) -> bool:
@@ -53,11 +42,8 @@ def causes_of(error: BaseException, places: list[Place]) -> list[Path]:
 
 
 def guessed(error: BaseException, places: list[Place]) -> list[Path]:
-    found = guess(stack.of_user(places)) if is_deliberate(error, places) else None
-    if found is None:
-        return []
-    member, words = found
-    return [records.stage(Shelf.RAISED, places, lambda: [member], words, function="assert", guess=True)]
+    record = record_guess(places, Shelf.RAISED) if is_deliberate(error, places) else None
+    return [] if record is None else [record]
 
 
 def keep(causes: list[Path]) -> None:
@@ -80,8 +66,15 @@ def test_failed(error: BaseException | None, traceback: TracebackType | None = N
         reason = "no clear pair of arrays was found"
     else:
         reason = f"it raised {type(error).__name__}"
-    staging.log("failure", test=SESSION.test_name(), place=where, reason=reason)
+    is_crash = error is not None and not is_deliberate(error, places)
+    test = SESSION.test_name()
+    staging.log("failure", test=test, place=where, reason=reason, seed=CURRENT.trial.seed, is_crash=is_crash)
     if error is None:
+        return
+    if ARE_EXPERIMENTS:
+        if not is_crash and not SESSION.scope.has_failed_comparison:
+            with busy():
+                guess_again.failed(places)
         return
     with busy():
         in_workers = [each for each in SESSION.scope.staged(Shelf.RAISED) if f"-{origin()}-" not in each.name]
@@ -100,6 +93,8 @@ def failed_between_tests(name: str, error: BaseException | None) -> None:
 @harmless
 def worker_failed(error: BaseException, *, is_final: bool) -> None:
     """Notes an error that ends a thread, a process or a task. Unless it `is_final`, the test may expect it."""
+    if ARE_EXPERIMENTS:
+        return
     places = stack.along(error.__traceback__)
     with busy():
         causes = causes_of(error, places) or guessed(error, places)

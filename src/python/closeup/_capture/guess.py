@@ -6,12 +6,14 @@ import ast
 import contextlib
 import numbers
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._npy import is_array, is_torch
-from . import source
+from . import records, source, stack
 from .comparison import Member, tolerances
 from .stack import Place
+from .staging import Shelf
 
 EXPECTED_NAME = re.compile(r"ref|exp|desired|gold|want|true|truth|target|tgt|correct|baseline", re.IGNORECASE)
 # Methods and functions that give an array's values in another type or on another device.
@@ -228,3 +230,12 @@ def guess(places: list[Place]) -> Guess | None:
     return Guess(
         Member(expected.value, actual.value, criteria), {"actual": actual.name, "expected": expected.name}
     )
+
+
+def record_guess(places: list[Place], shelf: Shelf) -> Path | None:
+    """The record, if the last of the user's lines names a pair of arrays."""
+    found = guess(stack.of_user(places))
+    if found is None:
+        return None
+    member, words = found
+    return records.stage(shelf, places, lambda: [member], words, function="assert", guess=True)

@@ -6,9 +6,9 @@ import atexit
 import functools
 import os
 import sys
-from typing import Any
+from typing import Any, Callable
 
-from . import runners, staging
+from . import machine, runners, seeding, staging, trials, unittest_reruns
 from .comparison import Target
 from .imports import ImportWatcher
 from .scope import SESSION
@@ -16,7 +16,22 @@ from .staging import harmless
 from .stand_in import StandIn
 from .targets import TARGETS
 
-MODULES = {target.module for target in TARGETS} | set(runners.WATCHERS)
+
+def chosen_watchers() -> dict[str, Callable[[Any], None]]:
+    """What to do once each of these modules has been imported. A plain capture leaves the draws alone."""
+    watchers = dict(runners.WATCHERS)
+    if trials.PLAN_FILE:
+        watchers["unittest"] = unittest_reruns.watch_unittest
+    if trials.ARE_EXPERIMENTS:
+        from . import draws
+
+        watchers.update(draws.WATCHERS)
+    return watchers
+
+
+WATCHERS = chosen_watchers()
+SEEDED = set() if trials.FIRST.seed is None else set(seeding.SEEDERS)
+MODULES = {target.module for target in TARGETS} | set(WATCHERS) | SEEDED
 WATCHED: set[str] = set()
 
 
@@ -51,8 +66,10 @@ def watch(name: str) -> None:
     for target in TARGETS:
         if target.module == name:
             watch_target(target)
-    if name in runners.WATCHERS:
-        runners.WATCHERS[name](sys.modules[name])
+    if name in WATCHERS:
+        WATCHERS[name](sys.modules[name])
+    if name in SEEDED:
+        seeding.imported(name)
 
 
 def watch_loaded() -> None:
@@ -70,5 +87,6 @@ def install() -> None:
     staging.log("started")
     watch_loaded()
     runners.watch_threads()
+    atexit.register(machine.report)
     atexit.register(runners.script_ended)
     SESSION.root = os.getcwd()

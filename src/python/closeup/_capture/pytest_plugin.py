@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
 import threading
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from . import failures, hook, runners, staging
+from . import failures, hook, machine, runners, seeding, staging, trials
+from .pytest_reruns import Reruns, start_test
 from .scope import SESSION
 from .staging import harmless
 
@@ -20,7 +20,10 @@ __all__ = [
     "pytest_runtest_logreport",
     "pytest_runtest_makereport",
     "pytest_runtest_protocol",
+    "pytest_sessionfinish",
 ]
+
+RERUNS = "closeup-reruns"
 
 
 def is_outermost(config: Any) -> bool:
@@ -35,17 +38,21 @@ def configure(config: Any) -> None:
         config._closeup_is_outermost = True
         SESSION.root = str(config.rootpath)
         SESSION.start_runner()
+        # pytest-forked runs each test in its own way. The binary then starts pytest once for each run.
+        if trials.PLAN_FILE and getattr(config.option, "forked", False):
+            staging.log("plan", is_taken=False)
+        elif trials.PLAN_FILE:
+            config.pluginmanager.register(Reruns(config), RERUNS)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
     configure(config)
 
 
-@harmless
-def function_name(item: Any) -> str | None:
-    code = getattr(inspect.unwrap(getattr(item, "function", object)), "__code__", None)
-    # A decorator that hides the function gives the name of its own wrapper.
-    return code.co_name if code and code.co_name.startswith("test") else getattr(item, "originalname", None)
+def pytest_sessionfinish() -> None:
+    # A worker of xdist may end without running its exit handlers.
+    machine.report()
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -55,7 +62,10 @@ def pytest_runtest_protocol(item: Any) -> Generator[None, None, None]:
         return
     # Another finder may have imported a target unseen.
     hook.watch_loaded()
-    SESSION.start_test(item.nodeid, function_name(item))
+    if item.config.pluginmanager.has_plugin(RERUNS):
+        yield
+        return
+    start_test(item, trials.FIRST)
     yield
     SESSION.finish_test()
 
@@ -73,7 +83,10 @@ def pytest_runtest_call() -> Generator[None, None, None]:
 
 @harmless
 def reported(item: Any, call: Any, outcome: Any) -> None:
-    if is_outermost(item.config) and outcome.get_result().failed:
+    if not is_outermost(item.config):
+        return
+    SESSION.scope.is_skipped |= outcome.get_result().skipped
+    if outcome.get_result().failed:
         failures.test_failed(call.excinfo.value if call.excinfo else None)
 
 
@@ -94,3 +107,9 @@ def pytest_runtest_logreport(report: Any) -> None:
 def pytest_exception_interact(node: Any, call: Any, report: Any) -> None:
     if report.when == "collect" and is_outermost(node.config):
         failures.failed_between_tests(node.nodeid, call.excinfo.value if call.excinfo else None)
+
+
+# This module is imported before any of the project's, and before pytest can reject its arguments.
+if trials.PLAN_FILE and not SESSION.is_running_test():
+    staging.log("plan", is_taken=True)
+    seeding.begin_shared()

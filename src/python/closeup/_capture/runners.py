@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 import threading
+from collections.abc import Iterator
 from typing import Any, Callable
 
-from . import failures
+from . import failures, guess_again
 from .scope import SESSION
 from .staging import harmless
 
@@ -25,37 +27,64 @@ def before(owner: Any, name: str, listener: Callable[..., None]) -> None:
     setattr(owner, name, listened)
 
 
+def unittest_name(test: Any) -> str:
+    return str(test.id()).replace("__main__.", "", 1)
+
+
 class Unittest:
     """Follows the outermost test. One that runs within another is that test's own business."""
 
     def __init__(self) -> None:
         self.running: Any = None
+        self.is_listening = True
+
+    @contextlib.contextmanager
+    def unheard(self) -> Iterator[None]:
+        """For an outcome that is told a second time."""
+        self.is_listening = False
+        try:
+            yield
+        finally:
+            self.is_listening = True
+
+    def is_between_tests(self) -> bool:
+        return self.is_listening and not SESSION.is_running_test()
 
     def start(self, _result: Any, test: Any) -> None:
-        if not SESSION.is_running_test():
+        if self.is_between_tests():
             self.running = test
             SESSION.start_runner()
-            SESSION.start_test(test.id().replace("__main__.", "", 1), getattr(test, "_testMethodName", None))
+            SESSION.start_test(unittest_name(test), getattr(test, "_testMethodName", None))
+            guess_again.start()
 
     def stop(self, _result: Any, test: Any) -> None:
         if test is self.running:
             self.running = None
+            guess_again.stop()
             SESSION.finish_test()
 
     def failed(self, result: Any, test: Any, err: Any) -> None:
         if test is self.running:
             failures.test_failed(err[1], err[2])
-        elif not SESSION.is_running_test():
+        elif self.is_between_tests():
             # `setUpClass` and the like run between tests.
             failures.failed_between_tests(test.id(), err[1])
+
+    def skipped(self, _result: Any, test: Any, _reason: str) -> None:
+        if test is self.running:
+            SESSION.scope.is_skipped = True
 
     def subtest_ended(self, result: Any, test: Any, subtest: Any, err: Any) -> None:
         if err is not None:
             self.failed(result, test, err)
 
 
+UNITTEST = Unittest()
+
+
 def watch_unittest(module: Any) -> None:
-    listener = Unittest()
+    listener = UNITTEST
+    before(module.TestResult, "addSkip", listener.skipped)
     before(module.TestResult, "startTest", listener.start)
     before(module.TestResult, "stopTest", listener.stop)
     before(module.TestResult, "addFailure", listener.failed)

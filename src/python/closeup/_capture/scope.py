@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import os
 import sys
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from . import staging
 from .blame import Suspect
 from .staging import Shelf, harmless
-
-# Tells subprocesses which test they belong to.
-TEST_VARIABLE = "CLOSEUP_TEST"
+from .trials import CURRENT, TEST_VARIABLE
 
 
 class Busy(threading.local):
     """Set while a target or the hook runs, whose own comparisons are not the test's."""
 
     active = False
+
+
+@contextlib.contextmanager
+def busy() -> Iterator[None]:
+    before = BUSY.active
+    BUSY.active = True
+    try:
+        yield
+    finally:
+        BUSY.active = before
 
 
 def origin() -> str:
@@ -40,6 +50,8 @@ class Scope:
         # How often each call has been false without being asserted.
         self.falsehoods: collections.Counter[Any] = collections.Counter()
         self.suspects: dict[Any, list[Suspect]] = {}
+        self.has_failed_comparison = False
+        self.is_skipped = False
 
     def staged(self, shelf: Shelf) -> list[Path]:
         """Its records, from every process and thread."""
@@ -51,7 +63,7 @@ class Session:
         # File names are given from here.
         self.root = ""
         self.has_runner = False
-        key, _, test = os.environ.get(TEST_VARIABLE, f"run{staging.RUN}").partition(" ")
+        key, _, test = os.environ.get(TEST_VARIABLE, f"run{CURRENT.trial.run}").partition(" ")
         self.outside = Scope(key, test or None, None)
         self.scope = self.outside
 
@@ -82,8 +94,10 @@ class Session:
         finished = self.scope
         self.scope = self.outside
         os.environ.pop(TEST_VARIABLE, None)
+        if not finished.is_skipped:
+            staging.log("ran", test=finished.test)
         for record in finished.staged(Shelf.HELD) + finished.staged(Shelf.RAISED):
-            staging.discard(record)
+            record.unlink()
 
 
 BUSY = Busy()

@@ -10,7 +10,7 @@ const PACKAGE: &str = "_closeup";
 
 macro_rules! sources {
     ($folder:literal: $($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../../python/", $folder, "/", $name)))),*]
+        [$(($name, include_str!(concat!("../python/", $folder, "/", $name)))),*]
     };
 }
 
@@ -21,23 +21,33 @@ const MODULES: &[(&str, &str)] = &sources!("closeup":
     "_capture/blame.py",
     "_capture/calls.py",
     "_capture/comparison.py",
+    "_capture/draws.py",
     "_capture/failures.py",
     "_capture/guess.py",
+    "_capture/guess_again.py",
     "_capture/hook.py",
     "_capture/imports.py",
+    "_capture/inputs.py",
+    "_capture/look_alike.py",
+    "_capture/machine.py",
     "_capture/pytest_plugin.py",
+    "_capture/pytest_reruns.py",
     "_capture/read_numpy.py",
     "_capture/read_others.py",
     "_capture/read_torch.py",
     "_capture/records.py",
     "_capture/runners.py",
     "_capture/scope.py",
+    "_capture/seeding.py",
+    "_capture/shakes.py",
     "_capture/source.py",
     "_capture/spelling.py",
     "_capture/stack.py",
     "_capture/staging.py",
     "_capture/stand_in.py",
     "_capture/targets.py",
+    "_capture/trials.py",
+    "_capture/unittest_reruns.py",
 );
 
 fn write(folder: &Path, name: &str, text: &str) -> std::io::Result<()> {
@@ -55,8 +65,7 @@ fn prepended(variable: &str, first: impl AsRef<OsStr>, separator: &str) -> OsStr
     value
 }
 
-/// Writes the hook into `folder`, and has every Python that `command` starts load it from there.
-pub(super) fn install(folder: &Path, command: &mut Command) -> std::io::Result<()> {
+pub(super) fn write_into(folder: &Path) -> std::io::Result<()> {
     for (name, text) in STARTUP {
         write(folder, name, text)?;
     }
@@ -75,11 +84,13 @@ pub(super) fn install(folder: &Path, command: &mut Command) -> std::io::Result<(
         "METADATA",
         &format!("Metadata-Version: 2.1\nName: closeup-capture\nVersion: {version}\n"),
     )?;
-    write(&about, "entry_points.txt", &format!("[pytest11]\n{PLUGIN} = {PLUGIN}\n"))?;
+    write(&about, "entry_points.txt", &format!("[pytest11]\n{PLUGIN} = {PLUGIN}\n"))
+}
 
+/// Has every Python that `command` starts load the hook from `folder`.
+pub(super) fn load_from(folder: &Path, command: &mut Command) {
     command.env("PYTHONPATH", prepended("PYTHONPATH", folder, ":"));
     if std::env::var_os("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some_and(|value| !value.is_empty()) {
         command.env("PYTEST_PLUGINS", prepended("PYTEST_PLUGINS", PLUGIN, ","));
     }
-    Ok(())
 }

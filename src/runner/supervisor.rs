@@ -6,7 +6,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::staging::Staging;
@@ -15,6 +15,10 @@ use super::staging::Staging;
 const GRACE: Duration = Duration::from_secs(5);
 /// How often to look whether it has.
 const GRACE_STEP: Duration = Duration::from_millis(20);
+/// A running command is looked at after each twentieth of its age, within these limits.
+const PAUSES_IN_AGE: u32 = 20;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// Whether hangups are ignored, as under `nohup`. A handler would undo that, for the command too.
 /// Without `unsafe`, only a child can tell.
@@ -54,6 +58,11 @@ fn stop(child: &mut Child, staging: &Staging, signal: Signal) -> Result<()> {
     Ok(())
 }
 
+pub(super) struct Running {
+    child: Child,
+    since: Instant,
+}
+
 pub(super) struct Supervisor {
     signals: Signals,
     /// Whether a signal has asked for no more runs.
@@ -62,29 +71,32 @@ pub(super) struct Supervisor {
 
 impl Supervisor {
     pub fn new() -> Result<Self> {
-        let signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
+        let signals = Signals::new([SIGINT, SIGTERM])?;
         if !ignores_hangups() {
             signals.add_signal(SIGHUP)?;
         }
         Ok(Self { signals, is_stopped: false })
     }
 
-    /// The command's exit code, as a shell would give it.
-    pub fn run(&mut self, command: &mut Command, staging: &Staging) -> Result<u8> {
-        let mut child = command.spawn()?;
-        loop {
-            let arrived: Vec<_> = self.signals.wait().collect();
-            // Ctrl-C has reached the command too, which decides for itself what that means.
-            self.is_stopped |= arrived.iter().any(|&signal| signal != SIGCHLD);
-            for (number, signal) in [(SIGTERM, Signal::TERM), (SIGHUP, Signal::HUP)] {
-                if arrived.contains(&number) {
-                    stop(&mut child, staging, signal)?;
-                    return Ok(code_of_signal(number));
+    pub fn start(&self, command: &mut Command) -> Result<Running> {
+        Ok(Running { child: command.spawn()?, since: Instant::now() })
+    }
+
+    /// The command's exit code as a shell would give it, if it has ended.
+    pub fn wait_a_little(&mut self, running: &mut Running, staging: &Staging) -> Result<Option<u8>> {
+        std::thread::sleep((running.since.elapsed() / PAUSES_IN_AGE).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        let status = running.child.try_wait()?;
+        let arrived: Vec<_> = self.signals.pending().collect();
+        // Ctrl-C has reached the command too, which decides for itself what that means.
+        self.is_stopped |= !arrived.is_empty();
+        for (number, signal) in [(SIGTERM, Signal::TERM), (SIGHUP, Signal::HUP)] {
+            if arrived.contains(&number) {
+                if status.is_none() {
+                    stop(&mut running.child, staging, signal)?;
                 }
-            }
-            if let Some(status) = child.try_wait()? {
-                return Ok(exit_code(status));
+                return Ok(Some(code_of_signal(number)));
             }
         }
+        Ok(status.map(exit_code))
     }
 }

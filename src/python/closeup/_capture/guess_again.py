@@ -1,0 +1,96 @@
+"""Records a guessed comparison in the experiments of `flaky`, where it is wanted whether or not it fails.
+
+No function sees `assert abs(a - b).max() < tol` pass, so its line is traced. The first replay of a seed shows
+which line fails, and the second shows at which pass of a loop.
+"""
+
+from __future__ import annotations
+
+import ast
+import sys
+from types import CodeType, FrameType
+from typing import Any
+
+from . import source, stack
+from .guess import record_guess
+from .scope import SESSION, busy
+from .stack import Place
+from .staging import Shelf, harmless
+from .trials import CURRENT
+
+
+def deciding_lines(place: Place) -> range:
+    """Those of the assertion, or of the condition that leads to a `raise`."""
+    statement = source.statements_at(place.file(), place.line)[-1]
+    is_fail = (
+        isinstance(statement, ast.Expr) and source.name_of(getattr(statement.value, "func", None)) == "fail"
+    )
+    conditions = source.conditions_of(place.file(), place.line)
+    is_consequence = conditions and (is_fail or isinstance(statement, ast.Raise))
+    return source.lines_of(conditions[-1] if is_consequence else statement)
+
+
+class Watch:
+    """The line at which one seed of one test fails."""
+
+    def __init__(self, place: Place) -> None:
+        self.code: CodeType = place.frame.f_code
+        self.line = place.line
+        self.deciding = deciding_lines(place)
+        self.failing_pass: int | None = None
+        self.passes = 0
+        self.is_within = False
+
+    def on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+        if frame.f_code is not self.code:
+            return None
+        self.is_within = False
+        return self.on_line
+
+    def on_line(self, frame: FrameType, event: str, _argument: Any) -> Any:
+        if event == "line":
+            was_within = self.is_within
+            self.is_within = frame.f_lineno in self.deciding
+            if self.is_within and not was_within:
+                self.passes += 1
+                self.record_if_wanted(frame)
+        return self.on_line
+
+    @harmless
+    def record_if_wanted(self, frame: FrameType) -> None:
+        if self.passes == self.failing_pass:
+            with busy():
+                record_guess([*stack.above(frame.f_back), Place(frame, self.line)], Shelf.SETTLED)
+
+
+WATCHES: dict[tuple[str, int | None], Watch] = {}
+
+
+def current_key() -> tuple[str, int | None]:
+    return SESSION.test_name(), CURRENT.trial.seed
+
+
+def start() -> None:
+    """Before a run of a test."""
+    watch = WATCHES.get(current_key())
+    if watch is not None:
+        watch.passes = 0
+        sys.settrace(watch.on_call)
+
+
+def stop() -> None:
+    if current_key() in WATCHES:
+        sys.settrace(None)
+
+
+def failed(places: list[Place]) -> None:
+    """After an experiment has failed at a line that no target saw."""
+    watch = WATCHES.get(current_key())
+    if watch is not None and watch.failing_pass is not None:
+        return
+    if record_guess(places, Shelf.RAISED) is None or CURRENT.trial.shake:
+        return
+    if watch is None:
+        WATCHES[current_key()] = Watch(stack.of_user(places)[-1])
+    else:
+        watch.failing_pass = watch.passes

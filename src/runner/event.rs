@@ -1,0 +1,51 @@
+//! What the tests' processes say of themselves, as one line of JSON each.
+
+use serde::Deserialize;
+
+use crate::store::capture::Platform;
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(super) enum Event {
+    Started,
+    /// A test runner runs here, and so failures will be reported.
+    Runner,
+    /// Whether this process makes all the trials of the plan.
+    Plan {
+        is_taken: bool,
+    },
+    /// How many runs of tests the plan comes to.
+    Planned {
+        runs: usize,
+    },
+    /// One run of a test has ended, and was not skipped.
+    Ran {
+        test: String,
+    },
+    Failure(Failure),
+    Warning {
+        text: String,
+    },
+    Platform {
+        platform: Platform,
+        /// The folder that the records' file names start from.
+        root: String,
+        has_runner: bool,
+    },
+}
+
+/// A run of a test that failed.
+#[derive(Deserialize)]
+pub(super) struct Failure {
+    pub run: usize,
+    pub test: String,
+    /// `FILE:LINE`.
+    pub place: Option<String>,
+    /// What to say if it left no record.
+    pub reason: String,
+    /// Where that is not its trial's, as in the copies that pytest-repeat makes.
+    pub seed: Option<u64>,
+    /// Whether it ended in an error that is no verdict.
+    #[serde(default)]
+    pub is_crash: bool,
+}

@@ -1,0 +1,25 @@
+//! Runs the user's tests, chooses their seeds and shakes, and turns what they record into capture folders.
+//!
+//! The tests' processes only run and record, into a staging folder. Each record is measured as it arrives, so
+//! that a passing run need leave no more than its figures. Nothing here says what an error means.
+
+mod assertions;
+mod event;
+mod experiments;
+mod hook;
+mod measure;
+mod origin;
+mod outcomes;
+mod record;
+mod request;
+mod room;
+mod save;
+mod session;
+mod staging;
+mod summary;
+mod supervisor;
+mod trial;
+
+pub(crate) use request::{Ended, Listener, Request, Seeds, Status};
+pub(crate) use session::run;
+pub(crate) use summary::Summary;

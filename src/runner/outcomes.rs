@@ -1,0 +1,119 @@
+//! How each test ended, from the events.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::event::{Event, Failure};
+use super::trial::Trials;
+use crate::store::capture::{FailedTest, Platform, Purpose};
+
+/// The failures of one test.
+struct Failures {
+    place: Option<String>,
+    reason: String,
+    /// The seed of each run that failed.
+    runs: BTreeMap<usize, Option<u64>>,
+}
+
+/// What has been heard since the command was last started.
+#[derive(Default)]
+pub(super) struct Start {
+    has_runner: bool,
+    has_taken_plan: bool,
+    has_refused_plan: bool,
+    pub planned: usize,
+    pub ran: usize,
+    pub failures: usize,
+}
+
+impl Start {
+    pub fn made_all_trials(&self) -> bool {
+        self.has_taken_plan && !self.has_refused_plan
+    }
+
+    /// Whether anything but the exit code would tell of a failure.
+    pub fn reports_failures(&self) -> bool {
+        self.has_runner || self.failures > 0
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Outcomes {
+    pub start: Start,
+    pub has_hook_run: bool,
+    pub warnings: Vec<String>,
+    pub platform: Platform,
+    pub root: Option<String>,
+    has_runner_reported: bool,
+    /// How often each test ran, experiments aside.
+    runs: HashMap<String, usize>,
+    failed: BTreeMap<String, Failures>,
+    /// The test and the run of each experiment that raised.
+    crashes: HashSet<(String, usize)>,
+}
+
+impl Outcomes {
+    pub fn hear(&mut self, event: Event, trials: &Trials, is_experiment: bool) {
+        self.has_hook_run = true;
+        match event {
+            Event::Started => {}
+            Event::Runner => self.start.has_runner = true,
+            Event::Plan { is_taken: true } => self.start.has_taken_plan = true,
+            Event::Plan { is_taken: false } => self.start.has_refused_plan = true,
+            Event::Planned { runs } => self.start.planned = runs,
+            Event::Ran { test } => {
+                self.start.ran += 1;
+                *self.runs.entry(test).or_default() += usize::from(!is_experiment);
+            }
+            Event::Failure(failure) => self.fail(failure, trials),
+            Event::Warning { text } => self.warnings.push(text),
+            Event::Platform { platform, root, has_runner } => self.learn_platform(platform, root, has_runner),
+        }
+    }
+
+    pub fn fail(&mut self, failure: Failure, trials: &Trials) {
+        let Failure { run, test, place, reason, seed, is_crash } = failure;
+        let Some(trial) = trials.get(run) else { return };
+        self.start.failures += 1;
+        if trial.purpose == Purpose::Ordinary {
+            let failures =
+                self.failed.entry(test).or_insert(Failures { place, reason, runs: BTreeMap::new() });
+            failures.runs.insert(run, seed.or(trial.seed));
+        } else if is_crash {
+            self.crashes.insert((test, run));
+        }
+    }
+
+    /// Each process knows only the libraries that it loaded, and the test runner's root comes first.
+    fn learn_platform(&mut self, heard: Platform, root: String, has_runner: bool) {
+        let known = &mut self.platform;
+        known.libraries.extend(heard.libraries);
+        known.kernels.extend(heard.kernels);
+        known.device = heard.device.or(known.device.take());
+        known.threads = heard.threads.or(known.threads);
+        if has_runner || !self.has_runner_reported {
+            self.root = Some(root);
+        }
+        self.has_runner_reported |= has_runner;
+    }
+
+    pub fn has_crashed(&self, test: &str, run: usize) -> bool {
+        self.crashes.contains(&(test.to_string(), run))
+    }
+
+    pub fn count_of_tests(&self) -> usize {
+        self.runs.keys().chain(self.failed.keys()).collect::<BTreeSet<_>>().len()
+    }
+
+    /// Each has the reason that it would be missed for. A script has run once for each of the `starts`.
+    pub fn failed_tests(&self, starts: usize) -> Vec<FailedTest> {
+        let describe = |(test, failures): (&String, &Failures)| FailedTest {
+            test: test.clone(),
+            place: failures.place.clone(),
+            missed: Some(failures.reason.clone()),
+            runs: self.runs.get(test).copied().unwrap_or(starts).max(failures.runs.len()),
+            failures: failures.runs.len(),
+            failing_seeds: failures.runs.values().flatten().copied().collect(),
+        };
+        self.failed.iter().map(describe).collect()
+    }
+}

@@ -1,0 +1,5 @@
+//! The experiments of `flaky`.
+
+mod shakes;
+
+pub(crate) use shakes::Shakes;
