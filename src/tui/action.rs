@@ -70,6 +70,7 @@ pub(crate) enum Action {
     Type(Prompt),
     Show(View),
     StepView(isize),
+    ToggleFigures,
     Tell(String),
     Complain(String),
     /// A title and its paragraphs.
@@ -113,6 +114,8 @@ pub(crate) enum Action {
     SetTile(Option<[usize; 2]>),
 
     SelectRow(usize),
+    /// A row that is a chart, and a place along it from 0 to 1.
+    PointAlongRow(usize, f64),
     Open,
     Sort,
     WhatIf,
@@ -122,4 +125,15 @@ pub(crate) enum Action {
     /// `None` is the worst of all.
     SelectRun(Option<usize>),
     Export(Export, Option<PathBuf>),
+}
+
+impl Action {
+    /// For a movement: how far it goes down and across, where a page is `page` steps.
+    pub fn distance(&self, page: isize) -> Option<[isize; 2]> {
+        match *self {
+            Self::Move(by) => Some(by),
+            Self::Page(by) => Some(by.map(|step| step * page)),
+            _ => None,
+        }
+    }
 }

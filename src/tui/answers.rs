@@ -2,6 +2,7 @@
 
 use super::questions::*;
 use super::scheduler::Slot;
+use super::states::States;
 use super::verdicts::{FirstScan, Load, Recount};
 use crate::analysis::Explanation;
 use crate::analysis::diagnosis::Diagnosis;
@@ -50,19 +51,9 @@ impl Readout {
 pub(super) struct Details {
     pub pooled: Slot<Pool>,
     pub recounted_overlay: Slot<RecountedOverlay>,
-    pub telling_axes: Slot<TellingAxes>,
-    pub trace: Slot<Trace>,
-    pub profiles: Slot<Profiles>,
-    pub values: Slot<ValueCharts>,
-    pub exhibit: Slot<Evidence>,
-    pub kl: Slot<KlMap>,
-    pub recurrence: Slot<StayOrMove>,
+    /// What the views have asked for themselves.
+    pub states: States,
     pub edge: Slot<Distance>,
-    pub worst: Slot<WorstList>,
-    pub flips: Slot<FlipList>,
-    pub plane: Slot<Plane>,
-    pub spots: Slot<Spots>,
-    pub rules: Slot<UnderEachRule>,
     pub why: Slot<Why>,
     pub readout: Option<Readout>,
     /// Whether the pooled heat came with the overlay for the current thresholds.

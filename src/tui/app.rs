@@ -13,8 +13,10 @@ use super::graphics::Pixels;
 use super::questions::Task;
 use super::scheduler::Scheduler;
 use super::session::Session;
+use super::states::States;
 use super::theme::Theme;
 use super::verdicts::Loaded;
+use crate::analysis::diagnosis::Finding;
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::Viewport;
@@ -23,14 +25,16 @@ use crate::heatmap::plot::Axis;
 use crate::load::{Decision, Derivation, Entry};
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::spec::Policy;
+use crate::text::joined;
 
 #[derive(Default)]
 pub(super) enum Mode {
     #[default]
     Normal,
     Typing(Prompt, tui_input::Input),
-    /// With how far it is scrolled.
-    Help(usize),
+    Help,
+    /// The rest of help, with how far it is scrolled.
+    AllKeys(usize),
     Popup(&'static str, Vec<String>),
 }
 
@@ -42,8 +46,8 @@ pub(super) enum Target {
     Map,
     /// With its axis of atol.
     Plane(Axis),
-    /// The chart in a row of the Axes view.
-    Profile(usize),
+    /// A row of a list that is a chart.
+    AlongRow(usize),
     /// The text of the Why view, and how many lines it can scroll past the selected finding.
     Text {
         most_scroll: usize,
@@ -116,11 +120,12 @@ pub(super) struct App {
     pub metric_pair: Option<usize>,
     pub marking: Marking,
     pub tile: Option<[usize; 2]>,
-    /// For each view, its selected row and its order.
+    /// Whether the rows under the view have all their figures.
+    pub shows_figures: bool,
+    /// For each view, its selected row.
     pub rows: [usize; View::ALL.len()],
-    pub orders: [usize; View::ALL.len()],
-    /// The lines that the Why view is scrolled past its selected finding.
-    pub why_scroll: usize,
+    /// What the user has chosen in the views. It holds for every tensor.
+    pub choices: States,
     pub filter: String,
     pub what_if: Option<WhatIf>,
     pub notice: Option<Notice>,
@@ -171,8 +176,8 @@ impl App {
             marking: Marking::On,
             tile: None,
             rows: Default::default(),
-            orders: Default::default(),
-            why_scroll: 0,
+            choices: States::default(),
+            shows_figures: false,
             filter: String::new(),
             what_if: None,
             notice: None,
@@ -249,15 +254,30 @@ impl App {
         self.focus().map_or(1, |focus| focus.entries().len())
     }
 
-    /// The views that have something to show.
-    pub fn views(&self) -> Vec<View> {
-        let applies = |view: &View| match view {
-            _ if *view == self.view => true,
-            View::Runs => self.run_count() > 1,
-            View::Logits => self.judged().is_some_and(|judged| judged.pair.logits.is_some()),
-            _ => true,
+    pub fn findings(&self) -> &[Finding] {
+        self.known.details.diagnosis().map_or(&[], |diagnosis| &diagnosis.findings)
+    }
+
+    /// The heading of a column of indices: the names of the axes, where they have some.
+    pub fn index_title(&self) -> String {
+        let Some(names) = self.judged().and_then(|judged| judged.pair.axes.as_ref()) else {
+            return "index".into();
         };
-        View::ALL.into_iter().filter(applies).collect()
+        let shown = names.iter().enumerate().filter(|(axis, _)| Some(*axis) != self.argmax_axis());
+        joined(shown.map(|(_, name)| name), ",")
+    }
+
+    pub fn has_elements(&self) -> bool {
+        self.judged().is_some_and(|judged| judged.pair.len() > 0)
+    }
+
+    /// Whether the sides differ anywhere.
+    pub fn has_errors(&self) -> bool {
+        self.judged().is_some_and(|judged| judged.stats.sums.differing > 0 || judged.mismatches() > 0)
+    }
+
+    pub fn has_numeric_errors(&self) -> bool {
+        self.has_errors() && self.judged().is_some_and(|judged| !judged.criteria.types.are_boolean())
     }
 
     /// The derivation, if `check` would take it for these inputs.

@@ -18,8 +18,6 @@ const LEGEND_FROM: u16 = 36;
 const SLIDER_WIDTH: usize = 25;
 /// A gap, the scale and its words.
 const LEGEND_ROWS: u16 = 3;
-/// The Why view's text takes two fifths of the width, within these bounds.
-const WHY_TEXT_WIDTHS: [u16; 2] = [38, 72];
 
 pub(super) struct Areas {
     pub header: Rect,
@@ -89,8 +87,8 @@ impl App {
             Layout::horizontal([Fill(1), Length(SIDEBAR_WIDTH)]).areas(body)
         } else {
             let DockRows { sliders, checks, has_cursor, .. } = self.dock_rows();
-            let figures = 1;
-            let cursor = if has_cursor { 2 } else { 0 };
+            let figures = usize::from(self.shows_figures);
+            let cursor = if has_cursor { 1 + figures } else { 0 };
             let dock = (sliders + checks + figures + cursor) as u16;
             // On a low screen the view keeps three fifths.
             Layout::vertical([Fill(1), Length(dock.min(2 * body.height / 5))]).areas(body)
@@ -103,13 +101,6 @@ impl App {
         let view = self.areas().view;
         let width = view.width / 2;
         [Rect { width, ..view }, Rect { x: view.x + width, width, ..view }]
-    }
-
-    /// The text, and the picture beside it.
-    pub fn why_panels(&self) -> [Rect; 2] {
-        let view = self.areas().view;
-        let text = (view.width / 5 * 2).clamp(WHY_TEXT_WIDTHS[0], WHY_TEXT_WIDTHS[1]);
-        Layout::horizontal([Length(text), Fill(1)]).areas(view)
     }
 
     /// The panels of the Map view, all of one size. Facets take the whole view, and a small matrix has

@@ -3,7 +3,6 @@
 use super::action::View;
 use super::app::App;
 use crate::analysis::Metric;
-use crate::heatmap::picture::Picture;
 use crate::heatmap::{Frame, Pooling, Viewport};
 use crate::load::{Derivation, resolve_axis};
 
@@ -42,19 +41,14 @@ impl App {
         if has_room && is_plain && is_real { Metric::SIDES } else { self.metric_pairs()[0] }
     }
 
-    pub fn metrics(&self) -> [Metric; 2] {
-        let chosen = || self.metric_pairs().get(self.metric_pair?).copied();
-        match (self.view, self.judged()) {
-            (View::Flips, Some(judged)) => Picture::flip_metrics(&judged.pair),
-            (View::Runs, _) => [Metric::FailRate, Metric::Spread],
-            _ => chosen().unwrap_or_else(|| self.suited_metrics()),
-        }
+    pub fn chosen_metrics(&self) -> [Metric; 2] {
+        let chosen = self.metric_pair.and_then(|nth| self.metric_pairs().get(nth).copied());
+        chosen.unwrap_or_else(|| self.suited_metrics())
     }
 
-    /// Whether a tensor with one long axis is drawn as lines beside its map.
-    pub fn shows_lines(&self) -> bool {
-        let is_one_row = matches!(self.viewport.axes, [None, Some(_)]) && self.viewport.fold.is_none();
-        self.view == View::Map && is_one_row && self.metric_pair.is_none() && self.metrics() != Metric::SIDES
+    /// What the map on screen shows. A view without one would save the Map view's.
+    pub fn metrics(&self) -> [Metric; 2] {
+        self.view.definition().metrics.unwrap_or(Self::chosen_metrics)(self)
     }
 
     /// The axis that the Flips view's map lacks, because it shows an argmax.

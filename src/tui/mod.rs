@@ -2,24 +2,27 @@
 //!
 //! Nothing here scans a tensor on the thread that reads keys. Each figure is the answer to a
 //! [`Question`](scheduler::Question), and is shown as pending until that answer is in.
+//! What belongs to one view is in its module under [`views`].
 
 mod action;
 mod answers;
 mod app;
 mod command;
+mod cycle;
 mod draw;
 mod events;
 mod focus;
 mod graphics;
 mod keys;
 mod layout;
-mod listing;
 mod main_loop;
 mod map_state;
 mod questions;
 mod refresh;
+mod rule_choices;
 mod scheduler;
 mod session;
+mod states;
 mod stops;
 mod terminal;
 #[cfg(test)]
@@ -27,6 +30,7 @@ mod tests;
 mod theme;
 mod update;
 mod verdicts;
+mod views;
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use command::parse as parse_command;

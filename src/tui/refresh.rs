@@ -8,9 +8,9 @@ use super::app::{App, ChosenTensor, Mode};
 use super::questions::*;
 use super::scheduler::{Same, Scheduler, Slot};
 use super::verdicts::{FirstScan, Load, Loaded, Recount};
+use crate::analysis::Explanation;
 use crate::check::JudgedPair;
-use crate::heatmap::{Exhibit, Viewport};
-use crate::rule::Threshold;
+use crate::heatmap::Viewport;
 use crate::spec::Policy;
 use crate::tensor::unravel;
 
@@ -33,16 +33,12 @@ fn judge(
     count.ask(scheduler, recount);
 }
 
-/// A run for the questions whose answers hold at any atol and rtol.
-fn without_tolerances(run: &JudgedPair) -> JudgedPair {
-    JudgedPair { criteria: run.criteria.with(Threshold::Atol, 0.0).with(Threshold::Rtol, 0.0), ..run.clone() }
-}
-
 impl App {
     /// Whether the verdict and the map are in, so that only background work may be left.
     pub fn is_picture_complete(&self) -> bool {
         let details = &self.known.details;
-        let has_map = details.overlay().is_some_and(|(_, is_current)| is_current);
+        let has_map = self.view.definition().metrics.is_some()
+            && details.overlay().is_some_and(|(_, is_current)| is_current);
         !self.scheduler.is_busy() || has_map && !details.edge.is_stale() && self.task.is_none()
     }
 
@@ -102,45 +98,26 @@ impl App {
         }
     }
 
-    /// The pair in focus if its counts are current and it has elements, while one of `views` is shown.
-    fn judged_in(&self, views: &[View]) -> Option<&JudgedPair> {
-        self.judged()
-            .filter(|judged| views.contains(&self.view) && !self.is_focus_stale() && judged.pair.len() > 0)
+    /// The pair in focus, if its counts are current and it has elements.
+    pub fn counted(&self) -> Option<&JudgedPair> {
+        self.judged().filter(|judged| !self.is_focus_stale() && judged.pair.len() > 0)
     }
 
     /// The runs in focus, if their counts are current.
-    fn current_runs(&self) -> Option<Vec<JudgedPair>> {
+    pub fn counted_runs(&self) -> Option<Vec<JudgedPair>> {
         self.focus()
             .filter(|_| !self.is_focus_stale())
             .map(|focus| focus.runs())
             .filter(|runs| !runs.is_empty())
     }
 
-    /// Until the user chooses the axes, they are the two that show the error best.
-    fn choose_axes(&mut self) {
-        let viewport = &self.viewport;
-        self.axes_are_unchosen &=
-            viewport.zoom == 0 && !viewport.sliced && viewport.fold.is_none() && viewport.facets.is_none();
-        let judged =
-            self.judged_in(&[View::Map]).filter(|judged| self.axes_are_unchosen && judged.mismatches() > 0);
-        let question = judged.map(|judged| TellingAxes { judged: judged.elementwise() });
-        if let Some(axes) = self.known.details.telling_axes.ask(&mut self.scheduler, question) {
-            self.viewport.prefer(&axes);
-            self.axes_are_unchosen = false;
-        }
-    }
-
-    fn ask_for_map(&mut self) {
+    pub fn ask_for_map(&mut self) {
         let derivation = self.usable_derivation().filter(|_| self.view == View::Flips);
         let metrics = self.metrics();
-        let judged = self.judged_in(&[View::Map, View::Flips, View::Runs]);
+        let judged = self.counted();
         let pool = judged.zip(self.focus()).zip(self.frame()).map(|((judged, focus), frame)| {
             let runs = if derivation.is_some() { vec![judged.elementwise()] } else { focus.mapped(metrics) };
             Pool { runs, derivation, frame, metrics }
-        });
-        let trace = judged.zip(pool.as_ref()).filter(|_| self.shows_lines()).and_then(|(judged, pool)| {
-            let grid = &pool.frame.grid;
-            Some(Trace { judged: judged.elementwise(), window: grid.window.clone(), axis: grid.axes[1]? })
         });
 
         let details = &mut self.known.details;
@@ -155,83 +132,25 @@ impl App {
             .filter(|_| !details.overlay_is_pooled)
             .map(|pool| RecountedOverlay { runs: pool.runs, grid: pool.frame.grid });
         details.recounted_overlay.ask(&mut self.scheduler, overlay);
-        details.trace.ask(&mut self.scheduler, trace);
     }
 
-    fn ask_for_lists_and_plots(&mut self) {
-        let elementwise_in = |view| self.judged_in(&[view]).map(JudgedPair::elementwise);
-        let worst =
-            elementwise_in(View::Worst).map(|judged| WorstList { judged, metric: self.worst_order() });
-        let profiles = elementwise_in(View::Axes).map(|judged| Profiles { judged });
-        let values = elementwise_in(View::Values).map(|judged| ValueCharts { judged });
-        let flips = self.judged_in(&[View::Flips]).and(self.focus()).map(|focus| FlipList {
-            verdicts: Same(focus.verdicts.clone()),
-            entry: focus.entry,
-            derivation: self.usable_derivation(),
-        });
-        let kl = self.judged_in(&[View::Logits]).and_then(|judged| {
-            let axis = judged.pair.logits?;
-            Some(KlMap {
-                judged: without_tolerances(judged).elementwise(),
-                axis,
-                room: self.room_in(self.halves()[0]),
-            })
-        });
-        let rules = self.judged_in(&[View::Rules]).cloned();
-        let rules = rules.map(|judged| UnderEachRule { judged, criteria: self.criteria_under_each_rule() });
-
-        let details = &mut self.known.details;
-        details.worst.ask(&mut self.scheduler, worst);
-        details.profiles.ask(&mut self.scheduler, profiles);
-        details.values.ask(&mut self.scheduler, values);
-        details.flips.ask(&mut self.scheduler, flips);
-        details.kl.ask(&mut self.scheduler, kl);
-        details.rules.ask(&mut self.scheduler, rules);
+    pub fn ask_for_edge(&mut self) {
+        let question = self.counted_runs().map(|runs| Distance { runs });
+        self.known.details.edge.ask(&mut self.scheduler, question);
     }
 
-    fn ask_about_tolerances(&mut self) {
-        let runs = self.current_runs();
-        let unbounded = || Some(runs.as_ref()?.iter().map(without_tolerances).collect::<Vec<_>>());
-        let shown = self.judged_in(&[View::Tolerance]).map(without_tolerances);
-        let spots = shown.as_ref().map(|judged| Spots { judged: judged.elementwise() });
-        let plane = shown.filter(|shown| shown.criteria.has_tolerances());
-        let plane = plane.and_then(|shown| Some(Plane { runs: unbounded()?, shown }));
-        let recurrence = self.judged_in(&[View::Runs]).and_then(|_| unbounded());
-        let recurrence =
-            recurrence.map(|runs| StayOrMove { runs: runs.iter().map(JudgedPair::elementwise).collect() });
-
-        let details = &mut self.known.details;
-        details.edge.ask(&mut self.scheduler, runs.map(|runs| Distance { runs }));
-        details.spots.ask(&mut self.scheduler, spots);
-        details.plane.ask(&mut self.scheduler, plane);
-        details.recurrence.ask(&mut self.scheduler, recurrence);
-    }
-
-    fn ask_why(&mut self) {
+    pub fn ask_why(&mut self) -> Option<Arc<Explanation>> {
         let focus = self.focus().filter(|_| !self.is_focus_stale());
         let why = focus.map(|focus| Why { verdicts: Same(focus.verdicts.clone()), entry: focus.entry });
-        let explanation = self.known.details.why.ask(&mut self.scheduler, why);
-        let evidence = self.judged_in(&[View::Why]).zip(explanation).map(|(judged, explanation)| Evidence {
-            judged: judged.elementwise(),
-            wanted: Exhibit::wanted(&explanation.diagnosis, self.selected_row()),
-            room: self.room_in(self.why_panels()[1]),
-        });
-        self.known.details.exhibit.ask(&mut self.scheduler, evidence);
+        self.known.details.why.ask(&mut self.scheduler, why)
     }
 
     fn ask_details(&mut self) {
-        self.choose_axes();
-        self.ask_for_map();
-        self.ask_for_lists_and_plots();
         // Questions run in the order of asking, so the view in sight goes first.
-        if self.view == View::Why {
-            self.ask_why();
-            self.ask_about_tolerances();
-        } else {
-            self.ask_about_tolerances();
-            self.ask_why();
-        }
-        if let Some(judged) = self.judged_in(&View::ALL) {
+        (self.view.definition().ask)(self);
+        self.ask_for_edge();
+        self.ask_why();
+        if let Some(judged) = self.counted() {
             self.known.details.readout = Readout::of(judged, &self.viewport.cursor).ok();
         }
     }
@@ -273,11 +192,7 @@ impl App {
             return if actions.is_empty() { self.ask() } else { actions.to_vec() };
         }
         self.ask_details();
-        // The list and the cursor should start on the same flip.
-        if self.known.details.flips.current().is_some() && std::mem::take(&mut self.cursor_is_unmoved) {
-            return vec![Action::SelectRow(0)];
-        }
-        Vec::new()
+        if self.is_focus_stale() { Vec::new() } else { std::mem::take(&mut self.deferred) }
     }
 
     pub fn refresh(&mut self) {

@@ -1,6 +1,6 @@
 //! A chart with its labels: in real pixels, or else in bars of eighths or in braille.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -17,12 +17,14 @@ const LABEL_WIDTH: usize = 9;
 /// Among so few heads or runs, it is worth labelling each.
 const FEW_INDICES: usize = 32;
 const SHORT_LABEL_WIDTH: usize = 3;
+/// A histogram's bar is about this many pixels wide.
+const BAR_PIXELS: usize = 4;
 const EMPTY_BRAILLE: u32 = 0x2800;
 /// The bit of each dot of a braille cell, row by row.
 const BRAILLE_BITS: [[u32; 2]; 4] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]];
 
 /// The plot itself, without the room for labels on its left and under it.
-pub(super) fn plot_in(inside: Rect) -> Rect {
+pub(in crate::tui) fn plot_in(inside: Rect) -> Rect {
     Rect {
         x: inside.x + GUTTER.min(inside.width),
         width: inside.width.saturating_sub(GUTTER + 1),
@@ -41,14 +43,14 @@ fn strongest(shades: impl Iterator<Item = Shade>) -> Option<Ink> {
 }
 
 impl Pen<'_> {
-    pub(super) fn label_left(&mut self, inside: Rect, place: f64, text: &str) {
+    pub fn label_left(&mut self, inside: Rect, place: f64, text: &str) {
         let width = usize::from(GUTTER) - 1;
         let row = cell_at(1.0 - place, plot_in(inside).height);
         self.line(inside, (0, row), plain(&format!("{text:>width$}"), self.theme.dim()));
     }
 
     /// Draws under the plot, centred on a place, unless another label is in the way.
-    pub(super) fn label_below(&mut self, inside: Rect, place: f64, text: &str, style: Style) {
+    pub fn label_below(&mut self, inside: Rect, place: f64, text: &str, style: Style) {
         let plot = plot_in(inside);
         let label = plain(text, style);
         let middle = usize::from(GUTTER) + cell_at(place, plot.width);
@@ -63,13 +65,13 @@ impl Pen<'_> {
         }
     }
 
-    pub(super) fn axis_left(&mut self, inside: Rect, axis: Axis) {
+    pub fn axis_left(&mut self, inside: Rect, axis: Axis) {
         for (place, text) in axis.ticks(usize::from(plot_in(inside).height).div_ceil(2).min(8)) {
             self.label_left(inside, place, &text);
         }
     }
 
-    pub(super) fn axis_below(&mut self, inside: Rect, axis: Axis) {
+    pub fn axis_below(&mut self, inside: Rect, axis: Axis) {
         let label_width = match axis {
             Axis::Indices { end, .. } if end <= FEW_INDICES => SHORT_LABEL_WIDTH,
             _ => LABEL_WIDTH,
@@ -122,7 +124,7 @@ impl Pen<'_> {
     }
 
     /// The marks and the labels on the left. Those below are the caller's.
-    pub(super) fn plot(&mut self, inside: Rect, chart: &Chart) {
+    pub fn plot(&mut self, inside: Rect, chart: &Chart) {
         let plot = plot_in(inside);
         match self.pixels_in(plot) {
             Some(dots) => self.image(plot, chart.paint(dots)),
@@ -135,7 +137,7 @@ impl Pen<'_> {
     }
 
     /// The keys of the inks that appear, on the bottom border.
-    pub(super) fn chart_keys(&mut self, panel: Rect, chart: &Chart) {
+    pub fn chart_keys(&mut self, panel: Rect, chart: &Chart) {
         let mut line = Line::from(" ");
         for &(ink, meaning) in chart.keys.iter().filter(|_| self.theme != Theme::Mono) {
             let fits = line.width() + meaning.len() + 5 <= panel.width.into();
@@ -152,7 +154,7 @@ impl Pen<'_> {
     }
 
     /// A whole panel. `cursor` is a value of x to point at.
-    pub(super) fn chart(&mut self, panel: Rect, chart: &Chart, is_stale: bool, cursor: Option<f64>) {
+    pub fn chart(&mut self, panel: Rect, chart: &Chart, is_stale: bool, cursor: Option<f64>) {
         let inside = self.frame(panel, &chart.title, &self.remark(is_stale, chart.remark.clone()));
         self.plot(inside, chart);
         if let Some(value) = cursor {
@@ -161,4 +163,10 @@ impl Pen<'_> {
         self.axis_below(inside, chart.x);
         self.chart_keys(panel, chart);
     }
+}
+
+/// How many bars a histogram in `panel` has room for.
+pub(in crate::tui) fn bins_in(pen: &Pen, panel: Rect) -> usize {
+    let plot = plot_in(panel.inner(Margin::new(1, 1)));
+    pen.pixels_in(plot).map_or(plot.width.into(), |[_, width]| width / BAR_PIXELS)
 }

@@ -1,13 +1,11 @@
-//! Thresholds, checks, error figures and the cursor, as a few lines under the view.
+//! The thresholds, the verdict and the cursor's element, as a few lines under the view.
 //!
-//! Each figure has a place of its own, which depends on the width alone.
+//! Each has a place of its own, which depends on the width alone. `#` adds the other figures.
 //!
 //! ```text
 //! a A atol 1e-5 ━━●────     r R rtol 0.016 ━━━━●──     b B ratio 0 ●──────
-//! ✗ mismatches 3,058, 0 allowed              passes from atol 0.015 (1,500× higher)
-//! max abs 0.1429     max rel 17.01      RMS 0.01032        SQNR 54.6 dB
-//! At [0, 1, 16, 67]         expected -0.08611313      actual -0.070312
-//! ✗ mismatch         abs 0.0158         rel 0.1835         ULPs 32.4
+//! ✗ mismatches 3,058 (0 allowed)                       passes from atol 0.015
+//! ✗ At [0, 1, 16, 67]       expected -0.08611313       actual -0.070312
 //! ```
 
 use ratatui::layout::{Margin, Rect, Rows};
@@ -15,15 +13,15 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::pen::{Pen, plain};
-use super::readout::Item;
+use super::readout::{Cursor, Item};
 use super::thresholds::{slider, widest_name};
 use crate::tui::layout::DockRows;
 
 /// The cells of a figure with its label and its gap.
 const FIGURE_WIDTH: usize = 19;
 const MOST_FIGURES: usize = 6;
-/// The cells for the sentence about the edge.
-const EDGE_WIDTH: u16 = 39;
+/// The usual three sliders, the edge and the cursor line up in these.
+const COLUMNS: usize = 3;
 const GAP: usize = 2;
 
 /// One of `count` equal places in a row, without its gap.
@@ -72,14 +70,27 @@ fn sliders(pen: &mut Pen, rows: &mut Rows, across: usize) {
     }
 }
 
-/// Draws the distance to the edge at the right end of `row`, and returns what is left of the row.
+/// Draws the distance to the edge from the last column of `row` on, and returns what is left of the row.
 fn edge(pen: &mut Pen, row: Rect) -> Rect {
-    let width = (row.width / 2).min(EDGE_WIDTH);
-    if let Some(edge) = pen.edge() {
-        let own = Rect { x: row.right() - width, width, ..row };
-        pen.line(own, (0, 0), edge.fitted(width.into()).right_aligned());
-    }
+    let Some(edge) = pen.edge() else { return row };
+    let width =
+        (row.right() - place(row, COLUMNS - 1, COLUMNS).x).max(edge.value.width() as u16).min(row.width / 2);
+    let own = Rect { x: row.right() - width, width, ..row };
+    pen.line(own, (0, 0), edge.fitted(width.into()));
     Rect { width: row.width - width, ..row }
+}
+
+fn cursor_row(pen: &mut Pen, row: Rect, cursor: &Cursor) {
+    let sign = cursor.verdict.as_ref().map_or(" ".into(), |verdict| verdict.label.clone());
+    let first = place(row, 0, COLUMNS);
+    let is_long = cursor.title.len() + 2 > first.width.into();
+    let title = if is_long { cursor.title.replace(", ", ",") } else { cursor.title.clone() };
+    pen.line(first, (0, 0), vec![sign, plain(&format!(" {title}"), Style::new())]);
+    let sides = cursor.sides.clone().map(|side| match pen.app.shows_figures {
+        true => Some(side),
+        false => Some(Item { extra: Default::default(), ..side }),
+    });
+    in_places(pen, row, COLUMNS, [None].into_iter().chain(sides));
 }
 
 pub(super) fn draw(pen: &mut Pen, area: Rect) {
@@ -95,13 +106,13 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     checks(pen, &check_areas);
 
     let figures = ((usize::from(area.width) + GAP) / FIGURE_WIDTH).clamp(1, MOST_FIGURES);
-    if let Some(row) = rows.next() {
+    let shows_figures = pen.app.shows_figures;
+    if shows_figures && let Some(row) = rows.next() {
         in_places(pen, row, figures, pen.errors().into_iter().map(Some));
     }
     if let Some((cursor, row)) = pen.cursor().filter(|_| has_cursor).zip(rows.next()) {
-        pen.line(place(row, 0, 3), (0, 0), plain(&cursor.title, Style::new().bold()));
-        in_places(pen, row, 3, [None].into_iter().chain(cursor.sides.map(Some)));
-        if let Some(row) = rows.next() {
+        cursor_row(pen, row, &cursor);
+        if shows_figures && let Some(row) = rows.next() {
             let items = [cursor.verdict].into_iter().chain(cursor.errors.into_iter().map(Some));
             in_places(pen, row, figures, items);
         }

@@ -7,29 +7,12 @@ use ratatui::text::Line;
 use super::pen::{Pen, plain};
 use crate::analysis::diagnosis::Nature;
 use crate::report::text::verdict_word;
-use crate::tui::action::{Action, Prompt, View};
+use crate::tui::action::{Action, Prompt};
 use crate::tui::app::{App, Mode, Notice, WhatIf};
-use crate::tui::keys::{BINDINGS, Binding};
+use crate::tui::keys::Binding;
 
-/// Whether an action would do anything for the tensor in focus.
-fn applies(app: &App, action: &Action) -> bool {
-    let shape = app.shape.as_deref().unwrap_or_default();
-    let viewport = &app.viewport;
-    let can_zoom = || !shape.contains(&0) && viewport.deepest_zoom(shape, app.map_room()) > 0;
-    match action {
-        Action::StepAxis(_) | Action::StepSlice(_) | Action::StepFacets => {
-            !viewport.hidden_axes(shape).is_empty()
-        }
-        Action::Zoom(_) => app.shape.is_some() && can_zoom(),
-        Action::ToggleFold => viewport.fold.is_some() || app.frame().is_some_and(|frame| !frame.is_readable),
-        Action::StepMismatch(_) | Action::StepOverlay if app.view != View::Tensors => {
-            app.judged().is_some_and(|judged| judged.mismatches() > 0)
-        }
-        Action::WhatIf => app.findings().iter().any(|finding| finding.what_if.is_some()),
-        Action::Open if app.view == View::Why => !app.findings().is_empty(),
-        _ => true,
-    }
-}
+/// The hint for the other figures comes after this many of the view's own.
+const FIGURES_HINT_PLACE: usize = 4;
 
 /// The shortest of a label's alternatives. A comma that starts a label is a key itself.
 fn short_label(binding: &Binding) -> &'static str {
@@ -40,19 +23,27 @@ fn short_label(binding: &Binding) -> &'static str {
     label.rsplit(", ").min_by_key(|part| part.len()).unwrap_or(label)
 }
 
-/// Where not all fit, the last ones go first, and the general ones stay longest.
+/// Where not all fit, the view's last ones go first.
 fn hints(pen: &Pen, width: usize) -> Line<'static> {
-    let here = BINDINGS.iter().filter(|binding| binding.hint.views.contains(&pen.app.view));
-    let mut shown: Vec<_> = here.filter(|binding| applies(pen.app, &binding.keys[0].1)).collect();
-    let width_of = |binding: &&Binding| short_label(binding).len() + binding.hint.word.len() + 3;
-    while shown.iter().map(width_of).sum::<usize>() > width + 1 {
-        shown.remove(shown.iter().rposition(|binding| binding.group != "General").unwrap_or(0));
+    let view = pen.app.view;
+    let mut hints = (view.definition().hints)(pen.app);
+    if !pen.app.areas().has_sidebar && view.definition().metrics.is_some() {
+        hints.insert(hints.len().min(FIGURES_HINT_PLACE), (Action::ToggleFigures, "figures"));
     }
-    let spans = shown.into_iter().flat_map(|binding| {
-        let keys = plain(&format!(" {} ", short_label(binding)), pen.theme.accent());
-        [keys, plain(&format!("{} ", binding.hint.word), pen.theme.dim())]
-    });
-    Line::from_iter(spans)
+    let general = [(Action::Type(Prompt::Command), "type"), (Action::Help, "help"), (Action::Quit, "quit")];
+    let own_count = hints.len();
+    hints.extend(general);
+    let spans_of = |(action, word): (Action, &str)| {
+        let keys = view.bindings().find(|binding| binding.has(&action)).map_or("", short_label);
+        [plain(&format!(" {keys} "), pen.theme.accent()), plain(&format!("{word} "), pen.theme.dim())]
+    };
+    let mut shown: Vec<_> = hints.into_iter().map(spans_of).collect();
+    for last in (0..own_count).rev() {
+        if shown.iter().flatten().map(|span| span.width()).sum::<usize>() > width + 1 {
+            shown.remove(last);
+        }
+    }
+    shown.into_iter().flatten().collect()
 }
 
 /// What the user must know for as long as it lasts.

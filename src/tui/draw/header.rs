@@ -11,7 +11,6 @@ use crate::report::text::verdict_word;
 use crate::text::{bracketed, joined};
 use crate::tui::action::{Action, View};
 use crate::tui::app::{App, Target};
-use crate::tui::keys::key_of;
 use crate::tui::layout::Areas;
 
 /// The most cells for a tensor's name, and for a file's.
@@ -103,14 +102,10 @@ fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(Part, Span<'static>)> {
     parts
 }
 
-/// As the screen narrows the tabs lose their padding, then the list of a lone tensor, and then their names.
+/// As the screen narrows the tabs lose their padding, and then their names.
 fn tabs(pen: &mut Pen, area: Rect) {
     let width_of = |views: &[View]| views.iter().map(|view| view.name().len() + 3).sum::<usize>();
-    let mut views = pen.app.views();
-    let is_lone = pen.app.known.loaded.latest().is_some_and(|loaded| loaded.names.len() == 1);
-    if is_lone && width_of(&views) >= area.width.into() {
-        views.retain(|&view| view != View::Tensors || view == pen.app.view);
-    }
+    let views = pen.app.tabs();
     let bare_width = width_of(&views);
     let is_padded = bare_width + views.len() <= area.width.into();
     let has_names = bare_width < area.width.into();
@@ -118,7 +113,7 @@ fn tabs(pen: &mut Pen, area: Rect) {
     for view in views {
         let is_shown = view == pen.app.view;
         let style = if is_shown { pen.theme.accent().reversed().bold() } else { pen.theme.dim() };
-        let key = key_of(&Action::Show(view));
+        let key = view.definition().key;
         let label = match (is_padded, has_names || is_shown) {
             (true, _) => format!(" {} {} ", key, view.name()),
             (false, true) => format!("{} {}", key, view.name()),

@@ -78,7 +78,7 @@ impl Pen<'_> {
     }
 
     /// Draws a raster of two dots to a cell. `edges` are the rows and the columns where tiles start.
-    pub(super) fn half_blocks(&mut self, area: Rect, raster: &Raster, edges: &[Vec<usize>; 2]) {
+    pub fn half_blocks(&mut self, area: Rect, raster: &Raster, edges: &[Vec<usize>; 2]) {
         for row in 0..raster.height.div_ceil(2) {
             for column in 0..raster.width {
                 let shades = halves(raster, (column, row));
@@ -94,7 +94,7 @@ impl Pen<'_> {
     }
 
     /// Marks the corners of a pixel's box, but covers no digit.
-    pub(super) fn cursor_corners(&mut self, own: Rect, style: Style) {
+    pub fn cursor_corners(&mut self, own: Rect, style: Style) {
         let [right, bottom] = [own.width, own.height].map(|len| usize::from(len).saturating_sub(1));
         let corners: &[_] = match bottom {
             0 => &[((0, 0), '▸'), ((right, 0), '◂')],

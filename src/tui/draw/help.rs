@@ -7,8 +7,9 @@ use ratatui::widgets::Clear;
 
 use super::fit::wrapped;
 use super::pen::{Pen, plain};
+use crate::tui::action::View;
 use crate::tui::command::EXAMPLES;
-use crate::tui::keys::BINDINGS;
+use crate::tui::views::key_groups;
 
 const KEYS_WIDTH: usize = 18;
 const COLUMN_WIDTH: usize = 58;
@@ -17,16 +18,38 @@ const COLUMN_SLACK: usize = 6;
 /// A lone column fills a screen of 80.
 const LONE_COLUMN_WIDTH: usize = 76;
 const WIDEST_POPUP: usize = 110;
+const FIRST_KEYS_WIDTH: usize = 8;
+const VIEW_NAME_WIDTH: usize = 11;
+const FIRST_KEYS: [(&str, &str); 10] = [
+    ("arrows", "move"),
+    ("Enter", "open a row; Esc goes back"),
+    ("+ -", "zoom, down to the digits"),
+    ("n", "the next mismatch"),
+    ("m", "other maps"),
+    ("a A", "lower and raise atol"),
+    ("r R", "lower and raise rtol"),
+    ("g", "suggest a tolerance"),
+    ("c", "copy it as a test's line"),
+    ("q", "quit"),
+];
 const MOUSE: [(&str, &str); 3] =
     [("click", "select, or move a slider"), ("drag", "pan, or move a slider"), ("wheel", "zoom, or scroll")];
 
 /// Each row's keys and text. A heading has no text.
-fn rows() -> Vec<(&'static str, &'static str)> {
-    let groups = BINDINGS.chunk_by(|left, right| left.group == right.group);
-    let groups = groups
-        .map(|group| (group[0].group, group.iter().map(|binding| (binding.label, binding.help)).collect()));
-    let all = groups.chain([("Commands", EXAMPLES.to_vec()), ("Mouse", MOUSE.to_vec())]);
-    all.flat_map(|(title, rows)| [("", ""), (title, "")].into_iter().chain(rows)).skip(1).collect()
+fn rows() -> Vec<(String, String)> {
+    let owned = |&(keys, text): &(&str, &str)| (keys.to_string(), text.to_string());
+    let mut groups = Vec::new();
+    for (title, bindings) in key_groups() {
+        groups.push((title, bindings.iter().map(|binding| owned(&(binding.label, binding.help))).collect()));
+    }
+    groups.push((
+        "Views".into(),
+        View::ALL.map(|view| (view.definition().key.to_string(), view.name())).into(),
+    ));
+    groups.push(("Commands".into(), EXAMPLES.iter().map(owned).collect()));
+    groups.push(("Mouse".into(), MOUSE.iter().map(owned).collect::<Vec<_>>()));
+    let with_heading = |(title, rows)| [Default::default(), (title, String::new())].into_iter().chain(rows);
+    groups.into_iter().flat_map(with_heading).skip(1).collect()
 }
 
 /// The columns that fit, and the rows in each.
@@ -50,7 +73,37 @@ fn cleared(pen: &mut Pen, screen: Rect, (width, height): (usize, usize)) -> Rect
     area
 }
 
-pub(super) fn draw(pen: &mut Pen, screen: Rect, scroll: usize) {
+/// The page that help opens on: the views of this input, and the first keys to learn.
+pub(super) fn draw_first_page(pen: &mut Pen, screen: Rect) {
+    let theme = pen.theme;
+    let heading = |text| Line::from(plain(text, Style::new().bold()));
+    let mut lines = vec![heading("Views")];
+    for view in pen.app.tabs() {
+        let definition = view.definition();
+        lines.push(Line::from_iter([
+            plain(&format!("{:<FIRST_KEYS_WIDTH$}", definition.key), theme.accent()),
+            format!("{:<VIEW_NAME_WIDTH$}", view.name()).into(),
+            plain(definition.summary, theme.dim()),
+        ]));
+    }
+    lines.extend([Line::default(), heading("Keys")]);
+    let (left, right) = FIRST_KEYS.split_at(FIRST_KEYS.len() / 2);
+    let text_width = LONE_COLUMN_WIDTH / 2 - FIRST_KEYS_WIDTH;
+    let spans_of = |(keys, text): &(&str, &str)| {
+        [plain(&format!("{keys:<FIRST_KEYS_WIDTH$}"), theme.accent()), format!("{text:<text_width$}").into()]
+    };
+    lines.extend(
+        left.iter().zip(right).map(|(left, right)| [left, right].into_iter().flat_map(spans_of).collect()),
+    );
+    let area = cleared(pen, screen, (LONE_COLUMN_WIDTH, lines.len()));
+    let inside = pen.frame(area, "Help", "Esc closes").inner(Margin::new(1, 0));
+    for (row, line) in lines.into_iter().enumerate() {
+        pen.line(inside, (0, row), line);
+    }
+    pen.bottom_line(area, vec![plain(" ↓ ", theme.accent()), plain("every key and command ", theme.dim())]);
+}
+
+pub(super) fn draw_all_keys(pen: &mut Pen, screen: Rect, scroll: usize) {
     let (columns, height) = grid(screen.width);
     let hidden = overflow((screen.width, screen.height));
     let width = if columns == 1 { LONE_COLUMN_WIDTH } else { columns * (COLUMN_WIDTH + COLUMN_SLACK) };
@@ -60,9 +113,9 @@ pub(super) fn draw(pen: &mut Pen, screen: Rect, scroll: usize) {
         .inner(Margin::new(1, 0));
     let pitch = usize::from(inside.width) / columns;
     for (column, rows) in rows().chunks(height).enumerate() {
-        for (row, &(keys, text)) in rows.iter().skip(scroll.min(hidden)).enumerate() {
+        for (row, (keys, text)) in rows.iter().skip(scroll.min(hidden)).enumerate() {
             let style = if text.is_empty() { Style::new().bold() } else { pen.theme.accent() };
-            let line = Line::from_iter([plain(&format!("{keys:<KEYS_WIDTH$}"), style), text.into()]);
+            let line = Line::from_iter([plain(&format!("{keys:<KEYS_WIDTH$}"), style), text.clone().into()]);
             pen.line(Rect { width: ((column + 1) * pitch) as u16, ..inside }, (column * pitch, row), line);
         }
     }

@@ -16,7 +16,7 @@ const LONGEST_BAR: usize = 48;
 /// The place on a ramp that stands for all of it.
 const TYPICAL: f32 = 0.7;
 
-pub(super) fn swatch(theme: Theme, shade: Shade, glyph: &'static str) -> Span<'static> {
+pub(in crate::tui) fn swatch(theme: Theme, shade: Shade, glyph: &'static str) -> Span<'static> {
     match (shade, theme.colour(shade).filter(|_| theme != Theme::Mono)) {
         (Shade::NonFinite | Shade::Stray, _) => {
             Span::styled(Theme::glyph(shade).to_string(), theme.over(shade))

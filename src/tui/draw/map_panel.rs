@@ -22,7 +22,7 @@ const SHORTEST_SCALE: u16 = 30;
 const LONGEST_ROW_BAR: f32 = 7.0;
 const TALLEST_COLUMN_BAR: f32 = 6.0;
 
-pub(super) struct MapPanel<'a> {
+pub(in crate::tui) struct MapPanel<'a> {
     pub title: &'a str,
     pub remark: &'a str,
     pub pooled: &'a Pooled,
@@ -163,7 +163,7 @@ impl<'a> MapPanel<'a> {
 }
 
 /// Draws the map that the cursor moves on. `picture` makes it from what has been pooled.
-pub(super) fn draw_live(
+pub(in crate::tui) fn draw_live(
     pen: &mut Pen,
     area: Rect,
     title: &str,
@@ -194,4 +194,14 @@ pub(super) fn draw_live(
     };
     let picture = panel.draw(pen, area);
     pen.hotspot(picture, Target::Map);
+}
+
+/// Draws one of the metrics of the map that the cursor moves on.
+pub(in crate::tui) fn draw_layer(pen: &mut Pen, area: Rect, layer: usize, remark: String) {
+    let app = pen.app;
+    let is_dequantised = app.judged().is_some_and(|judged| judged.pair.dequantised().is_some());
+    let title = app.metrics()[layer].title(is_dequantised);
+    draw_live(pen, area, title, remark, layer, |pooled, overlay| {
+        Picture::of_metric(pooled, overlay, layer, app.marking)
+    });
 }

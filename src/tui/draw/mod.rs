@@ -1,4 +1,4 @@
-//! Draws the state, and changes none of it. One file for each view or panel.
+//! Draws the state, and changes none of it. One file for each part that the views share.
 //!
 //! ```text
 //! closeup  expected.npy f32  actual.npy bf16       3,058 of 73,728 mismatch  FAIL   header
@@ -12,42 +12,29 @@
 //! hjkl move   + - zoom   ? help                                                     footer
 //! ```
 
-mod axes;
-mod chart;
+pub(super) mod chart;
 mod digits;
 mod dock;
-mod fit;
-mod flips;
+pub(super) mod exhibit;
+pub(super) mod fit;
 mod footer;
 mod header;
 mod heatmap;
 mod help;
-mod layers;
-mod legend;
-mod logits;
-mod map;
-mod map_panel;
-mod names;
-mod pen;
-mod plane;
+pub(super) mod legend;
+pub(super) mod map_panel;
+pub(super) mod names;
+pub(super) mod pen;
 mod readout;
-mod rules;
 mod run_strip;
-mod runs;
 mod sidebar;
-mod table;
-mod tensors;
-mod thresholds;
-mod tolerance;
-mod values;
-mod why;
-mod worst;
+pub(super) mod table;
+pub(super) mod thresholds;
 
 pub(super) use help::overflow as help_overflow;
 use pen::Pen;
 use ratatui::layout::Rect;
 
-use super::action::View;
 use super::app::{App, Hotspots, Mode};
 use super::graphics::Image;
 
@@ -64,20 +51,8 @@ pub(super) fn draw(app: &App, frame: &mut ratatui::Frame) -> Drawn {
     let whole = frame.area();
     let buffer = frame.buffer_mut();
     let mut pen = Pen { app, theme: app.theme, buffer, hotspots: Vec::new(), images: Vec::new() };
-    let draw_view = match (app.view, pen.obstacle()) {
-        (View::Tensors, _) => tensors::draw,
-        (View::Why, _) => why::draw,
-        (_, Some(_)) => draw_obstacle,
-        (View::Map, _) => map::draw,
-        (View::Flips, _) => flips::draw,
-        (View::Worst, _) => worst::draw,
-        (View::Tolerance, _) => tolerance::draw,
-        (View::Rules, _) => rules::draw,
-        (View::Axes, _) => axes::draw,
-        (View::Values, _) => values::draw,
-        (View::Runs, _) => runs::draw,
-        (View::Logits, _) => logits::draw,
-    };
+    let view = app.view.definition();
+    let draw_view = if view.needs_elements && pen.obstacle().is_some() { draw_obstacle } else { view.draw };
     draw_view(&mut pen, areas.view);
     if areas.has_sidebar {
         sidebar::draw(&mut pen, areas.panels)
@@ -88,7 +63,8 @@ pub(super) fn draw(app: &App, frame: &mut ratatui::Frame) -> Drawn {
     header::draw(&mut pen, &areas);
     let caret = footer::draw(&mut pen, areas.footer);
     match &app.mode {
-        Mode::Help(scroll) => help::draw(&mut pen, whole, *scroll),
+        Mode::Help => help::draw_first_page(&mut pen, whole),
+        Mode::AllKeys(scroll) => help::draw_all_keys(&mut pen, whole, *scroll),
         Mode::Popup(title, paragraphs) => help::popup(&mut pen, whole, title, paragraphs),
         Mode::Normal | Mode::Typing(..) => {}
     }

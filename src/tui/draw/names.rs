@@ -40,7 +40,7 @@ fn spelled(parts: &[Part]) -> String {
 }
 
 /// `name` in at most `width` characters, among `all` the names.
-pub(super) fn abbreviated(name: &str, all: &[&str], width: usize) -> String {
+pub(in crate::tui) fn abbreviated(name: &str, all: &[&str], width: usize) -> String {
     if name.chars().count() <= width {
         return printable(name);
     }

@@ -12,7 +12,7 @@ use crate::tui::app::{App, Hotspots, Target};
 use crate::tui::graphics::Image;
 use crate::tui::theme::Theme;
 
-pub(super) struct Pen<'a> {
+pub(in crate::tui) struct Pen<'a> {
     pub app: &'a App,
     pub theme: Theme,
     pub buffer: &'a mut Buffer,
@@ -21,16 +21,16 @@ pub(super) struct Pen<'a> {
 }
 
 /// Text that may come from a file.
-pub(super) fn plain(text: &str, style: Style) -> Span<'static> {
+pub(in crate::tui) fn plain(text: &str, style: Style) -> Span<'static> {
     Span::styled(printable(text), style)
 }
 
-pub(super) fn mark(passed: bool) -> &'static str {
+pub(in crate::tui) fn mark(passed: bool) -> &'static str {
     if passed { "✓" } else { "✗" }
 }
 
 impl Pen<'_> {
-    pub(super) fn render(&mut self, widget: impl Widget, area: Rect) {
+    pub fn render(&mut self, widget: impl Widget, area: Rect) {
         let area = area.intersection(self.buffer.area);
         if !area.is_empty() {
             widget.render(area, self.buffer);
@@ -38,7 +38,7 @@ impl Pen<'_> {
     }
 
     /// Draws `line` on a row of `area`, from a column of it.
-    pub(super) fn line(&mut self, area: Rect, (column, row): (usize, usize), line: impl Into<Line<'static>>) {
+    pub fn line(&mut self, area: Rect, (column, row): (usize, usize), line: impl Into<Line<'static>>) {
         if column < area.width.into() && row < area.height.into() {
             self.render(
                 line.into(),
@@ -47,7 +47,7 @@ impl Pen<'_> {
         }
     }
 
-    pub(super) fn cell(&mut self, area: Rect, (column, row): (usize, usize), glyph: char, style: Style) {
+    pub fn cell(&mut self, area: Rect, (column, row): (usize, usize), glyph: char, style: Style) {
         let is_inside = column < area.width.into() && row < area.height.into();
         if is_inside && let Some(cell) = self.buffer.cell_mut((area.x + column as u16, area.y + row as u16)) {
             cell.set_char(glyph).set_style(style);
@@ -55,7 +55,7 @@ impl Pen<'_> {
     }
 
     /// Draws a border with a title and a remark, and returns what is inside.
-    pub(super) fn frame(&mut self, area: Rect, title: &str, remark: &str) -> Rect {
+    pub fn frame(&mut self, area: Rect, title: &str, remark: &str) -> Rect {
         let title = plain(&format!(" {title} "), Style::reset().bold());
         let shown_remark = plain(&format!(" {remark} "), self.theme.dim());
         let has_remark = !remark.is_empty() && title.width() + shown_remark.width() + 3 <= area.width.into();
@@ -69,13 +69,13 @@ impl Pen<'_> {
     }
 
     /// Says, a quarter of the way down `area`, why there is nothing else in it.
-    pub(super) fn excuse(&mut self, area: Rect, text: &str) {
+    pub fn excuse(&mut self, area: Rect, text: &str) {
         let area = area.inner(Margin::new(2, area.height.saturating_sub(4) / 4));
         self.render(Paragraph::new(plain(text, self.theme.dim())).centered().wrap(Wrap { trim: true }), area);
     }
 
     /// What is being waited for, such as `scanning 43%`.
-    pub(super) fn pending(&self) -> String {
+    pub fn pending(&self) -> String {
         let app = self.app;
         let scanned = app.scheduler.scanned();
         let elements = match app.known.verdicts.is_stale() {
@@ -94,18 +94,18 @@ impl Pen<'_> {
     }
 
     /// The remark for a panel whose content may be out of date.
-    pub(super) fn remark(&self, stale: bool, otherwise: String) -> String {
+    pub fn remark(&self, stale: bool, otherwise: String) -> String {
         if stale { self.pending() } else { otherwise }
     }
 
     /// The dots in `area`, where the terminal shows images.
-    pub(super) fn pixels_in(&self, area: Rect) -> Option<[usize; 2]> {
+    pub fn pixels_in(&self, area: Rect) -> Option<[usize; 2]> {
         let [height, width] = self.app.pixels?.cell;
         Some([usize::from(area.height) * height, usize::from(area.width) * width])
     }
 
     /// Shows a raster from the corner of `area`, whose cells must be left blank.
-    pub(super) fn image(&mut self, area: Rect, raster: Raster) {
+    pub fn image(&mut self, area: Rect, raster: Raster) {
         let area = area.intersection(self.buffer.area);
         if !area.is_empty() {
             self.images.push(Image { area, raster });
@@ -113,22 +113,22 @@ impl Pen<'_> {
     }
 
     /// Draws a border, and in it why there is nothing else yet.
-    pub(super) fn pending_panel(&mut self, area: Rect, title: &str) {
+    pub fn pending_panel(&mut self, area: Rect, title: &str) {
         let inside = self.frame(area, title, "");
         self.excuse(inside, &self.pending());
     }
 
     /// Draws `line` on the bottom border of a panel.
-    pub(super) fn bottom_line(&mut self, panel: Rect, line: impl Into<Line<'static>>) {
+    pub fn bottom_line(&mut self, panel: Rect, line: impl Into<Line<'static>>) {
         self.line(panel.inner(Margin::new(1, 0)), (0, usize::from(panel.height).saturating_sub(1)), line);
     }
 
-    pub(super) fn hotspot(&mut self, area: Rect, target: Target) {
+    pub fn hotspot(&mut self, area: Rect, target: Target) {
         self.hotspots.push((area.intersection(self.buffer.area), target));
     }
 
     /// Why the tensor in focus has no picture, if it has none.
-    pub(super) fn obstacle(&self) -> Option<String> {
+    pub fn obstacle(&self) -> Option<String> {
         let Some(focus) = self.app.focus() else { return Some(self.pending()) };
         let empty = (focus.report().elements == 0).then(|| "The tensors have no elements.".into());
         focus.report().reason.as_ref().map(|reason| format!("Not compared: {reason}")).or(empty)

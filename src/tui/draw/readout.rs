@@ -58,7 +58,7 @@ impl Pen<'_> {
     }
 
     /// How far the thresholds are from the edge. A tolerance that would cover a bug is not offered.
-    pub(super) fn edge(&self) -> Option<Item> {
+    pub fn edge(&self) -> Option<Item> {
         let details = &self.app.known.details;
         self.app.judged()?;
         let explanation = details.latest_explanation();
@@ -89,7 +89,7 @@ impl Pen<'_> {
     }
 
     /// Those that fail come first.
-    pub(super) fn checks(&self) -> Vec<Item> {
+    pub fn checks(&self) -> Vec<Item> {
         let Self { app, theme, .. } = *self;
         let Some(report) = app.focus().filter(|_| !app.is_focus_stale()).map(|focus| focus.report()) else {
             return vec![Item::sentence(&self.pending(), theme.warning())];
@@ -145,7 +145,7 @@ impl Pen<'_> {
     }
 
     /// The most telling first.
-    pub(super) fn errors(&self) -> Vec<Item> {
+    pub fn errors(&self) -> Vec<Item> {
         let Some(focus) = self.app.focus().filter(|focus| focus.report().reason.is_none()) else {
             return Vec::new();
         };
@@ -208,7 +208,7 @@ impl Pen<'_> {
         items
     }
 
-    pub(super) fn cursor(&self) -> Option<Cursor> {
+    pub fn cursor(&self) -> Option<Cursor> {
         let app = self.app;
         let readout = app.known.details.readout.as_ref()?;
         let criteria = app.criteria()?;
@@ -221,7 +221,8 @@ impl Pen<'_> {
             Some(ruling) if ruling.fails() => (false, "mismatch"),
             Some(_) => (true, "matches"),
         };
-        let verdict = Item::sentence(&format!("{} {text}", mark(passed)), self.theme.verdict(passed));
+        let style = self.theme.verdict(passed);
+        let verdict = Item { label: plain(mark(passed), style), ..Item::sentence(text, style) };
         let types = criteria.types;
         Some(Cursor {
             title: format!("At {}", bracketed(&app.viewport.cursor)),

@@ -27,7 +27,8 @@ fn stacked(title: &str, items: Vec<Item>, width: usize) -> Panel {
     let column = labels.filter(|&len| len <= LONGEST_LABEL).max().unwrap_or(0);
     let mut lines = Vec::new();
     for mut item in items {
-        if item.label.width() > 0 {
+        // A lone sign stays beside its words.
+        if item.label.width() > 1 {
             item.label.content = format!("{:column$}", item.label.content).into();
         }
         if item.label.width() + 1 + item.value.width() > width {

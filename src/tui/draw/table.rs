@@ -18,7 +18,7 @@ const FAIR_SHARE: f32 = 0.45;
 const GAP: usize = 2;
 const WIDEST_GAP: usize = 4;
 
-pub(super) struct Column<'a> {
+pub(in crate::tui) struct Column<'a> {
     pub title: &'a str,
     /// As the screen narrows, the columns with the lowest rank go first.
     pub rank: u8,
@@ -28,7 +28,7 @@ pub(super) struct Column<'a> {
 }
 
 /// Each title comes with its [rank](Column::rank).
-pub(super) fn columns<'a>(titles: &[(&'a str, u8)], sorted_by: Option<usize>) -> Vec<Column<'a>> {
+pub(in crate::tui) fn columns<'a>(titles: &[(&'a str, u8)], sorted_by: Option<usize>) -> Vec<Column<'a>> {
     let column =
         |(nth, &(title, rank))| Column { title, rank, is_sorted_by: sorted_by == Some(nth), names: None };
     titles.iter().enumerate().map(column).collect()
@@ -59,7 +59,7 @@ fn fit(columns: &[Column], wanted: &[usize], room: usize) -> Vec<Kept> {
     kept
 }
 
-pub(super) fn draw(
+pub(in crate::tui) fn draw(
     pen: &mut Pen,
     area: Rect,
     columns: &[Column],

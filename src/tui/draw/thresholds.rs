@@ -18,7 +18,7 @@ const VALUE_WIDTH: usize = 7;
 const SHORTEST: usize = 4;
 
 /// A value as it was typed, or rounded if that is long. One just under 1 is never rounded, or it would read as 1.
-pub(super) fn brief(threshold: Threshold, value: f64) -> String {
+pub(in crate::tui) fn brief(threshold: Threshold, value: f64) -> String {
     match threshold.show(value) {
         text if text.len() <= VALUE_WIDTH || (0.999..1.0).contains(&value) => text,
         _ => format!("≈{}", rounded(value, 2)),

@@ -3,6 +3,7 @@
 use super::driver::{Driver, faulty, runs, tensors};
 use crate::heatmap::palette::{Ink, Ramp, Shade};
 use crate::heatmap::picture::{Marking, Picture};
+use crate::heatmap::plot::Cloud;
 use crate::load::Pair;
 use crate::scan::tests::tensor_of;
 use crate::tensor::{DType, Tensor};
@@ -82,7 +83,7 @@ fn the_axes_view_gives_each_index_its_figures_and_enter_goes_there() {
     let mut driver = open(one_bad_head());
     driver.keys("8").shows(&["RMS error along batch", "Mismatches in % along dim", "batch at 1: 12.5%"]);
     driver.keys("j").shows(&["head at 5: 0.707", "head at 5: 50%"]).keys("h").shows(&["head at 4: 0%"]);
-    driver.keys("ljj\n").shows(&["At [1, 5, ", "✗ mismatch"]);
+    driver.keys("ljj\n").shows(&["✗ At [1, 5, "]);
 }
 
 #[test]
@@ -128,7 +129,8 @@ fn values_are_shown_as_points_ratios_lines_and_digits() {
         .shows(&["Actual ÷ expected"])
         .keys("9")
         .shows(&["Actual against expected", "Signed error against expected"]);
-    let charts = driver.app.known.details.values.current().unwrap();
+    let cloud = Cloud::of(driver.app.judged().unwrap(), &Default::default()).unwrap();
+    let charts = [cloud.actual_chart(), cloud.error_chart()];
     assert!((charts[0].y.value(1.0) - 4.0).abs() < 0.3 && (charts[1].y.value(1.0) - 2.0).abs() < 0.2);
     open(faulty(&[5000], |_, value| value.min(1.5))).shows(&[
         "Expected and actual",
@@ -200,7 +202,7 @@ fn masked_elements_are_drawn_as_masked_and_logits_get_their_own_view() {
     let mask = tensor_of(DType::Bool, &[4, 1], &[1.0, 1.0, 1.0, 0.0]).broadcast(&shape).ok();
     let mut driver = open(Pair { mask, logits: Some(2), ..pair });
     driver.shows(&["KL by position", "masked", "Worst positions", "[1, 2]", "→17", "top-1 agrees in 83.3%"]);
-    driver.keys("\n").shows(&["At [1, 2, ", "╱ masked"]).keys(":go 0,3,0\n").shows(&["✓ masked"]);
+    driver.keys("\n").shows(&["At [1, 2, ", "╱ masked"]).keys(":go 0,3,0\n#").shows(&["✓ masked"]);
     assert!(picture(&driver).shades[3 * 30..].iter().all(|&shade| shade == Shade::Masked));
 }
 
@@ -210,6 +212,7 @@ fn complex_numbers_show_both_parts_and_the_errors_of_magnitude_and_phase() {
     let mut driver =
         open(Pair::new(Tensor::from_parts(twos.clone(), zeros.clone()), Tensor::from_parts(zeros, twos)));
     driver
+        .keys("#")
         .shows(&["expected 2+0", "actual 0+2", "phase 1.57 rad"])
         .keys("m")
         .shows(&["Error of magnitude", "Error of phase"]);

@@ -4,25 +4,31 @@ use std::fmt::Write;
 
 use super::driver::Driver;
 use crate::tui::command;
-use crate::tui::keys::BINDINGS;
 use crate::tui::theme::Theme;
+use crate::tui::views::key_groups;
 
 #[test]
 fn help_cuts_no_text_off() {
     let mut driver = Driver::conv(Theme::Mono, (130, 60));
-    let texts: Vec<_> = BINDINGS
-        .iter()
+    let texts: Vec<_> = key_groups()
+        .into_iter()
+        .flat_map(|(_, bindings)| bindings)
         .map(|binding| binding.help)
         .chain(command::EXAMPLES.iter().map(|example| example.1))
         .collect();
-    driver.keys("?").shows(&texts);
+    driver
+        .keys("?")
+        .shows(&["where the errors lie", "suggest a tolerance"])
+        .lacks("Flips")
+        .keys("j")
+        .shows(&texts);
 }
 
 #[test]
 fn the_manual_lists_the_table_of_keys() {
     let mut tables = String::new();
-    for group in BINDINGS.chunk_by(|left, right| left.group == right.group) {
-        _ = write!(tables, "## {}\n\n| Keys | Action |\n| --- | --- |\n", group[0].group);
+    for (title, group) in key_groups() {
+        _ = write!(tables, "## {title}\n\n| Keys | Action |\n| --- | --- |\n");
         group.iter().for_each(|binding| _ = writeln!(tables, "| `{}` | {} |", binding.label, binding.help));
         tables.push('\n');
     }

@@ -8,11 +8,11 @@ use crate::load::{Alignment, Pair};
 use crate::progress::Progress;
 use crate::scan::tests::{cases, tensor_of};
 use crate::tensor::{DType, Tensor};
-use crate::tui::action::Action;
+use crate::tui::action::{Action, View};
 use crate::tui::command;
 use crate::tui::events::Message;
-use crate::tui::keys::BINDINGS;
 use crate::tui::theme::Theme;
+use crate::tui::views::key_groups;
 
 fn odd_comparisons() -> Vec<Load> {
     let pair = |dtype, shape: &[usize], value: fn(usize) -> (f64, f64)| {
@@ -58,11 +58,15 @@ fn odd_comparisons() -> Vec<Load> {
 
 #[test]
 fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
-    let keys = BINDINGS
-        .iter()
+    let keys = key_groups()
+        .into_iter()
+        .flat_map(|(_, bindings)| bindings)
         .flat_map(|binding| binding.keys)
         .filter(|(_, action)| !matches!(action, Action::Export(..) | Action::Quit));
-    let keys: Vec<_> = keys.map(|(code, _)| *code).collect();
+    let keys: Vec<_> = keys
+        .map(|(code, _)| *code)
+        .chain(View::ALL.map(|view| KeyCode::Char(view.definition().key)))
+        .collect();
     let commands = [
         "atol 1e300",
         "rtol 1e-320",

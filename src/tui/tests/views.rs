@@ -8,13 +8,14 @@ use super::driver::{Driver, data, faulty, files, tensors};
 use crate::format::open_one;
 use crate::load::{Alignment, Operands, Operator};
 use crate::tensor::Tensor;
+use crate::tui::action::View;
 use crate::tui::events::Message;
 use crate::tui::theme::Theme;
 
 #[test]
 fn each_view_looks_as_it_should() {
     let mut driver = Driver::conv(Theme::Indexed, (80, 24));
-    for (number, view) in (1..).zip(driver.app.views()) {
+    for (number, view) in (1..=9).zip(View::ALL) {
         insta::assert_snapshot!(format!("{view:?}"), driver.keys(&number.to_string()).snapshot());
     }
     insta::assert_snapshot!("wide", Driver::conv(Theme::Indexed, (146, 34)).keys("AAAAAAAA").snapshot());
@@ -57,6 +58,7 @@ fn thresholds_change_the_verdict_by_key_by_command_and_by_mouse() {
 fn searches_land_on_the_right_elements() {
     let mut driver = Driver::conv(Theme::TrueColour, (120, 36));
     driver
+        .keys("#")
         .shows(&["✗ mismatch"])
         .keys(":go 4396\n")
         .shows(&["At [0, 0, 45, 76]", "41.89295 0x42279261"])
@@ -168,6 +170,7 @@ fn pasted_text_is_never_keys() {
 fn figures_keep_their_places_as_the_cursor_moves() {
     for width in [80, 120] {
         let mut driver = Driver::conv(Theme::Mono, (width, 36));
+        driver.keys("#");
         let mut places = std::collections::HashSet::new();
         for key in "nnlljw".chars() {
             let text = driver.keys(&key.to_string()).text();

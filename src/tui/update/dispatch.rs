@@ -6,30 +6,19 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind};
 use tui_input::InputRequest;
 use tui_input::backend::crossterm::EventHandler;
 
-use super::cycle::cycled;
-use crate::rule::Threshold;
 use crate::tui::action::{Action, Prompt, View};
 use crate::tui::app::{App, Mode, Notice};
+use crate::tui::cycle::cycled;
 use crate::tui::draw::help_overflow;
 use crate::tui::events::Message;
 use crate::tui::{command, keys};
 
-/// A page is this many pixels of a map, or at most this many stops of a threshold.
-const PAGE_PIXELS: isize = 8;
-const PAGE_STOPS: isize = 3;
 const PAGE_OF_HELP: isize = 10;
 /// No command or filter is longer.
 const LONGEST_PASTE: usize = 4096;
 
-/// How far a movement goes.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stride {
-    Step,
-    Page,
-}
-
 impl App {
-    pub(in crate::tui) fn receive(&mut self, message: Message) {
+    pub fn receive(&mut self, message: Message) {
         self.event_count += u64::from(matches!(message, Message::Terminal(Event::Key(_) | Event::Mouse(_))));
         match message {
             Message::Terminal(Event::Key(key)) if key.kind != KeyEventKind::Release => self.press(key),
@@ -79,7 +68,7 @@ impl App {
         if let Some(action) = keys::control_action(key) {
             return self.update(action);
         }
-        let action = keys::action_for(key, self.view);
+        let action = self.view.action_for(key);
         // A key ends any mode, unless its arm puts the mode back.
         match (std::mem::take(&mut self.mode), key.code, action) {
             (Mode::Typing(Prompt::Filter, _), KeyCode::Esc, _) => self.set_filter(""),
@@ -97,12 +86,16 @@ impl App {
                 }
                 self.mode = Mode::Typing(prompt, input);
             }
-            (Mode::Help(scroll), _, Some(Action::Move([by, _]))) => self.scroll_help(scroll, by),
-            (Mode::Help(scroll), _, Some(Action::Page([by, _]))) => {
-                self.scroll_help(scroll, PAGE_OF_HELP * by)
+            (
+                mode @ (Mode::Help | Mode::AllKeys(_)),
+                _,
+                Some(action @ (Action::Move(_) | Action::Page(_))),
+            ) => {
+                self.mode = mode;
+                self.scroll_help(action.distance(PAGE_OF_HELP).map_or(0, |[down, _]| down));
             }
-            (Mode::Help(_) | Mode::Popup(..), KeyCode::Enter, _)
-            | (Mode::Help(_) | Mode::Popup(..), _, Some(Action::Back | Action::Help)) => {}
+            (Mode::Help | Mode::AllKeys(_) | Mode::Popup(..), KeyCode::Enter, _)
+            | (Mode::Help | Mode::AllKeys(_) | Mode::Popup(..), _, Some(Action::Back | Action::Help)) => {}
             (.., Some(action)) => self.update(action),
             (.., None) => {}
         }
@@ -116,15 +109,20 @@ impl App {
         }
     }
 
-    pub(super) fn scroll_help(&mut self, scroll: usize, by: isize) {
-        self.mode = Mode::Help(scroll.saturating_add_signed(by).min(help_overflow(self.size)));
+    /// All the keys lie below help's first page.
+    pub fn scroll_help(&mut self, by: isize) {
+        self.mode = match self.mode {
+            Mode::Help if by > 0 => Mode::AllKeys(0),
+            Mode::AllKeys(scroll) if scroll > 0 || by >= 0 => {
+                Mode::AllKeys(scroll.saturating_add_signed(by).min(help_overflow(self.size)))
+            }
+            _ => Mode::Help,
+        };
     }
 
     fn back(&mut self) {
         if self.what_if.is_some() {
             self.leave_what_if();
-        } else if self.view == View::Tensors && !self.filter.is_empty() {
-            self.set_filter("");
         } else if let Some(view) = self.came_from.take() {
             self.view = view;
         } else if self.known.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1) {
@@ -132,11 +130,14 @@ impl App {
         }
     }
 
-    pub(in crate::tui) fn update(&mut self, action: Action) {
+    pub fn update(&mut self, action: Action) {
+        if (self.view.definition().act)(self, &action) {
+            return;
+        }
         match action {
             Action::Quit => self.exit = Some(Ok(0)),
             Action::Suspend => self.wants_suspend = true,
-            Action::Help => self.mode = Mode::Help(0),
+            Action::Help => self.mode = Mode::Help,
             Action::Back => self.back(),
             Action::Type(Prompt::Command) => self.mode = Mode::Typing(Prompt::Command, Default::default()),
             Action::Type(Prompt::Filter) => {
@@ -145,10 +146,11 @@ impl App {
             }
             Action::Show(view) => self.show(view),
             Action::StepView(step) => {
-                let views = self.views();
+                let views = self.tabs();
                 let here = views.iter().position(|&view| view == self.view).unwrap_or(0);
                 self.show(views[cycled(here, step, views.len())]);
             }
+            Action::ToggleFigures => self.shows_figures = !self.shows_figures,
             Action::Tell(text) => self.tell(text),
             Action::Complain(text) => self.complain(text),
             Action::Popup(title, paragraphs) => self.pop_up(Mode::Popup(title, paragraphs)),
@@ -168,13 +170,13 @@ impl App {
             Action::Copy => self.copy(),
             Action::Derive(derivation) => self.derive(derivation),
 
-            Action::Move(by) => self.move_by(by, Stride::Step),
-            Action::Page(by) => self.move_by(by, Stride::Page),
+            Action::Move([down, _]) => self.step_row(down),
+            Action::Page([down, _]) => self.step_row(down * (self.size.1 / 2) as isize),
             Action::Zoom(step) => self.zoom(step),
             Action::Fit => self.fit(),
             Action::Go(index) => self.go(index),
             Action::Settle(index) => _ = self.place_cursor(index),
-            Action::StepMismatch(step) => self.step_mismatch(step),
+            Action::StepMismatch(step) => self.pending_steps += step,
             Action::StepMatch(step) => self.step_match(step),
             Action::GoToWorst => self.go_to_worst(Action::Go),
             Action::StepAxis(side) => self.step_axis(side),
@@ -190,10 +192,8 @@ impl App {
 
             Action::SelectRow(row) => self.select_row(row),
             Action::Open => self.open(),
-            Action::Sort => {
-                self.orders[self.view as usize] += 1;
-                self.rows[self.view as usize] = 0;
-            }
+            // These mean something only to a view that takes them.
+            Action::Sort | Action::PointAlongRow(..) => {}
             Action::WhatIf => self.toggle_what_if(),
             Action::StepTensor(step) => self.step_tensor(step, |_| true),
             Action::SelectTensor(name) => self.focus_on(name),
@@ -203,29 +203,11 @@ impl App {
         }
     }
 
-    pub(super) fn move_by(&mut self, [down, across]: [isize; 2], stride: Stride) {
-        let steps = |in_page: isize| if stride == Stride::Page { in_page } else { 1 };
-        let pixels = steps(PAGE_PIXELS);
-        match self.view {
-            View::Map => self.move_cursor([down * pixels, across * pixels]),
-            View::Runs if across != 0 => self.step_run(across),
-            View::Axes if across != 0 => self.step_along_profile(across * pixels),
-            View::Why => self.scroll_why(down * pixels),
-            View::Tolerance if down != 0 => self.adjust(Threshold::Atol, -down * steps(PAGE_STOPS)),
-            View::Tolerance => self.adjust(Threshold::Rtol, across * steps(PAGE_STOPS)),
-            View::Flips if down == 0 => self.move_cursor([0, across * pixels]),
-            _ => {
-                let half_screen = self.size.1 as isize / 2;
-                self.select_row(self.selected_row().saturating_add_signed(down * steps(half_screen)));
-            }
-        }
-    }
-
-    pub(super) fn tell(&mut self, text: impl Into<String>) {
+    pub fn tell(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice::Remark(text.into()));
     }
 
-    pub(super) fn complain(&mut self, text: impl Into<String>) {
+    pub fn complain(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice::Complaint(text.into()));
     }
 }

@@ -130,7 +130,7 @@ impl App {
         }
     }
 
-    pub(super) fn export(&mut self, kind: Export, named: Option<PathBuf>) {
+    pub fn export(&mut self, kind: Export, named: Option<PathBuf>) {
         if self.is_focus_stale() {
             return self.deferred.push(Action::Export(kind, named));
         }

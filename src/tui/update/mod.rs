@@ -1,6 +1,5 @@
 //! Applies messages and actions to the state. It never waits for a scan.
 
-mod cycle;
 mod dispatch;
 mod export;
 mod lists;

@@ -3,7 +3,6 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-use super::dispatch::Stride;
 use crate::analysis::round_values::RoundValues;
 use crate::rule::Threshold;
 use crate::tui::action::{Action, View};
@@ -52,10 +51,7 @@ impl App {
                 self.set_threshold(Threshold::Atol, Some(atol));
                 self.set_threshold(Threshold::Rtol, Some(stop_at(across, &PLANE_RTOLS.stops())));
             }
-            (&Target::Profile(row), _) if self.view == View::Axes => {
-                self.select_row(row);
-                self.move_along_profile(|_, bins| (across * bins as f64) as usize);
-            }
+            (&Target::AlongRow(row), _) => self.update(Action::PointAlongRow(row, across)),
             _ => {}
         }
     }
@@ -75,7 +71,7 @@ impl App {
         self.notice = None;
         self.drag = Some(Drag { area, target: target.clone(), from: at });
         match target {
-            Target::Action(Action::SelectRow(row)) if row == self.selected_row() => self.open(),
+            Target::Action(Action::SelectRow(row)) if row == self.selected_row() => self.update(Action::Open),
             Target::Action(action) => self.update(action),
             Target::Map => self.pick_pixel(area, at),
             _ => self.slide(area, &target, at),
@@ -93,8 +89,8 @@ impl App {
 
     /// A `notch` is 1 for up and -1 for down.
     fn turn_wheel(&mut self, notch: isize, at: Position) {
-        if let Mode::Help(scroll) = self.mode {
-            return self.scroll_help(scroll, -WHEEL_LINES * notch);
+        if let Mode::Help | Mode::AllKeys(_) = self.mode {
+            return self.scroll_help(-WHEEL_LINES * notch);
         }
         match self.hotspot_at(at) {
             Some((area, Target::Map)) => {
@@ -102,7 +98,7 @@ impl App {
                 self.zoom(notch);
             }
             Some((_, Target::Slider(threshold))) => self.adjust(threshold, notch),
-            _ if self.view != View::Map => self.move_by([-notch, 0], Stride::Step),
+            _ if self.view != View::Map => self.update(Action::Move([-notch, 0])),
             _ => {}
         }
     }
@@ -112,9 +108,9 @@ impl App {
         self.hotspots.iter().rfind(|(area, _)| area.contains(at)).cloned()
     }
 
-    pub(super) fn use_mouse(&mut self, mouse: MouseEvent) {
+    pub fn use_mouse(&mut self, mouse: MouseEvent) {
         let at = Position::new(mouse.column, mouse.row);
-        let is_covered = matches!(self.mode, Mode::Help(_) | Mode::Popup(..));
+        let is_covered = matches!(self.mode, Mode::Help | Mode::AllKeys(_) | Mode::Popup(..));
         match mouse.kind {
             MouseEventKind::Down(_) if is_covered => self.mode = Mode::Normal,
             MouseEventKind::Down(MouseButton::Left) => {

@@ -1,12 +1,12 @@
 //! Moving about a map, and choosing how it is laid out.
 
-use super::cycle::cycled;
 use crate::analysis::diagnosis::Picture;
 use crate::heatmap::{Pooling, Viewport};
 use crate::tensor::{ravel, unravel};
 use crate::text::bracketed;
 use crate::tui::action::View;
 use crate::tui::app::App;
+use crate::tui::cycle::cycled;
 
 /// Unless told otherwise, a fold has the side of a warp, or on a short axis that of a fragment.
 const USUAL_TILE: usize = 32;
@@ -14,12 +14,12 @@ const SMALL_TILE: usize = 8;
 
 impl App {
     /// The shape in focus, if the viewport was made for it and it has elements for the cursor to be on.
-    pub(super) fn walkable_shape(&self) -> Option<Vec<usize>> {
+    pub fn walkable_shape(&self) -> Option<Vec<usize>> {
         let shape = self.judged()?.pair.shape();
         self.shape.clone().filter(|own| own == shape && !shape.contains(&0))
     }
 
-    pub(super) fn show(&mut self, view: View) {
+    pub fn show(&mut self, view: View) {
         if view == View::Runs && self.known.verdicts.latest().is_some() && self.run_count() == 1 {
             return self.tell("There is only one run. Give several actuals to compare runs.");
         }
@@ -29,13 +29,13 @@ impl App {
         self.follow_cursor();
     }
 
-    pub(super) fn follow_cursor(&mut self) {
+    pub fn follow_cursor(&mut self) {
         if let Some(shape) = self.walkable_shape() {
             self.viewport.follow(&shape, self.map_room());
         }
     }
 
-    pub(super) fn move_cursor(&mut self, by: [isize; 2]) {
+    pub fn move_cursor(&mut self, by: [isize; 2]) {
         if let Some(shape) = self.walkable_shape() {
             self.cursor_is_unmoved = false;
             self.viewport.step(&shape, self.map_room(), by);
@@ -43,14 +43,14 @@ impl App {
         }
     }
 
-    pub(super) fn pan(&mut self, by: [isize; 2]) {
+    pub fn pan(&mut self, by: [isize; 2]) {
         if let Some(shape) = self.walkable_shape() {
             self.viewport.pan(&shape, self.map_room(), by);
             self.seek_worst_in_pixel();
         }
     }
 
-    pub(super) fn zoom(&mut self, step: isize) {
+    pub fn zoom(&mut self, step: isize) {
         let Some(shape) = self.walkable_shape() else { return };
         let deepest = self.viewport.deepest_zoom(&shape, self.map_room());
         self.viewport.zoom = self.viewport.zoom.min(deepest).saturating_add_signed(step).min(deepest);
@@ -58,12 +58,12 @@ impl App {
     }
 
     /// Zooms all the way out.
-    pub(super) fn fit(&mut self) {
+    pub fn fit(&mut self) {
         self.zoom(isize::MIN);
     }
 
     /// Returns whether the tensor has that index.
-    pub(super) fn place_cursor(&mut self, index: Vec<usize>) -> bool {
+    pub fn place_cursor(&mut self, index: Vec<usize>) -> bool {
         let has_index = |shape: &Vec<usize>| {
             index.len() == shape.len() && index.iter().zip(shape).all(|(place, len)| place < len)
         };
@@ -78,7 +78,7 @@ impl App {
         true
     }
 
-    pub(super) fn go(&mut self, index: Vec<usize>) {
+    pub fn go(&mut self, index: Vec<usize>) {
         let Some(shape) = self.walkable_shape() else { return };
         let index = match index[..] {
             [offset] if offset < shape.iter().product() => unravel(offset, &shape),
@@ -95,7 +95,7 @@ impl App {
         }
     }
 
-    pub(super) fn step_axis(&mut self, side: usize) {
+    pub fn step_axis(&mut self, side: usize) {
         let (Some(shape), [Some(_), Some(_)]) = (self.walkable_shape(), self.viewport.axes) else {
             return self.tell("This tensor has no other axis to show.");
         };
@@ -111,7 +111,7 @@ impl App {
     }
 
     /// Runs through every slice of the other axes in order, with the pooled view between the last and the first.
-    pub(super) fn step_slice(&mut self, step: isize) {
+    pub fn step_slice(&mut self, step: isize) {
         let Some(shape) = self.walkable_shape() else { return };
         let mut others = self.viewport.hidden_axes(&shape);
         others.retain(|&axis| Some(axis) != self.viewport.facets);
@@ -133,7 +133,7 @@ impl App {
     }
 
     /// Runs through the leading axes, each over the last two, and then back to the pooled map.
-    pub(super) fn step_facets(&mut self) {
+    pub fn step_facets(&mut self) {
         let Some(shape) = self.walkable_shape() else { return };
         let viewport = &mut self.viewport;
         if viewport.hidden_axes(&shape).is_empty() {
@@ -152,13 +152,13 @@ impl App {
         self.fit();
     }
 
-    pub(super) fn set_fold(&mut self, fold: Option<[usize; 2]>) {
+    pub fn set_fold(&mut self, fold: Option<[usize; 2]>) {
         self.viewport.set_fold(fold);
         self.show(View::Map);
     }
 
     /// Folds by the period that a finding gives, or the grid of tiles, or a usual tile.
-    pub(super) fn toggle_fold(&mut self) {
+    pub fn toggle_fold(&mut self) {
         let Some(shape) = self.walkable_shape() else { return };
         let found = self.findings().iter().find_map(|finding| match finding.picture {
             Picture::Fold { axis, period } => Some((axis, period)),
@@ -176,12 +176,12 @@ impl App {
         self.tell("All tiles lie on one. :fold 16x8 sets their size, and F unfolds.");
     }
 
-    pub(super) fn toggle_pooling(&mut self) {
+    pub fn toggle_pooling(&mut self) {
         self.viewport.pooling =
             if self.viewport.pooling == Pooling::Max { Pooling::Mean } else { Pooling::Max };
     }
 
-    pub(super) fn step_metric(&mut self) {
+    pub fn step_metric(&mut self) {
         let pairs = self.metric_pairs();
         let here = pairs.iter().position(|&pair| pair == self.metrics()).unwrap_or(0);
         let next = cycled(here, 1, pairs.len());

@@ -6,7 +6,7 @@ use crate::analysis::{Metric, next_match, worst};
 use crate::check::JudgedPair;
 use crate::scan::{Search, locate};
 use crate::tensor::{Tile, ravel, unravel};
-use crate::tui::action::{Action, View};
+use crate::tui::action::Action;
 use crate::tui::app::App;
 use crate::tui::questions::Task;
 
@@ -38,13 +38,13 @@ impl App {
     }
 
     /// A pixel shows its worst element, so the cursor goes to that one.
-    pub(super) fn seek_worst_in_pixel(&mut self) {
+    pub fn seek_worst_in_pixel(&mut self) {
         if let Some(frame) = self.frame().filter(|_| self.argmax_axis().is_none()) {
             self.seek_worst_in(frame.grid.tile_around(&self.viewport.cursor));
         }
     }
 
-    pub(super) fn seek_worst_along(&mut self, axis: usize, indices: Range<usize>) {
+    pub fn seek_worst_along(&mut self, axis: usize, indices: Range<usize>) {
         let Some(shape) = self.walkable_shape() else { return };
         let mut tile = Tile::whole(&shape);
         tile.origin[axis] = indices.start;
@@ -52,7 +52,7 @@ impl App {
         self.seek_worst_in(Some(tile));
     }
 
-    pub(in crate::tui) fn go_to_worst(&mut self, go: fn(Vec<usize>) -> Action) {
+    pub fn go_to_worst(&mut self, go: fn(Vec<usize>) -> Action) {
         self.task = self.searchable().map(|judged| {
             Task::new(move |progress| {
                 let found =
@@ -64,18 +64,8 @@ impl App {
         });
     }
 
-    pub(super) fn step_mismatch(&mut self, step: isize) {
-        match self.view {
-            View::Tensors => self.step_tensor(step, |tensor| !tensor.passed),
-            View::Flips if self.usable_derivation().is_some() => {
-                self.select_row(self.selected_row().saturating_add_signed(step));
-            }
-            _ => self.pending_steps += step,
-        }
-    }
-
     /// Steps that pile up while one search runs are taken together by the next.
-    pub(in crate::tui) fn start_stepping(&mut self) {
+    pub fn start_stepping(&mut self) {
         if self.task.is_some() || self.pending_steps == 0 {
             return;
         }
@@ -98,10 +88,7 @@ impl App {
         }));
     }
 
-    pub(super) fn step_match(&mut self, step: isize) {
-        if self.view == View::Tensors {
-            return self.step_tensor(step, |tensor| tensor.passed);
-        }
+    pub fn step_match(&mut self, step: isize) {
         let Some(judged) = self.searchable() else { return };
         let here = ravel(&self.viewport.cursor, judged.pair.shape());
         self.task = Some(Task::new(move |progress| {

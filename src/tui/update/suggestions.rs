@@ -108,7 +108,7 @@ fn suggestions_for_all(report: &Report, tuned: &[Tuned], policy: &Policy) -> Vec
 
 impl App {
     /// The runs in focus are recounted first, since their counts may be stale.
-    pub(super) fn jump_to_passing(&mut self) {
+    pub fn jump_to_passing(&mut self) {
         let Some(focus) = self.focus() else { return };
         let first = focus.entries().start;
         let runs: Vec<_> =
@@ -123,7 +123,7 @@ impl App {
     }
 
     /// For the tensor in focus, or in the Tensors view for them all. They are recounted first too.
-    pub(super) fn suggest(&mut self) {
+    pub fn suggest(&mut self) {
         let is_for_all = self.view == View::Tensors;
         let Some(focus) = (if is_for_all { self.real_focus() } else { self.focus() }) else {
             return self.deferred.push(Action::Suggest);

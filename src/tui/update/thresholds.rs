@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::cycle::cycled;
 use crate::check::limited_check;
 use crate::load::{Decision, Derivation};
 use crate::report::snippet::line_to_paste;
@@ -10,7 +9,8 @@ use crate::rule::{Form, Preset, ResolvedCriteria, Rule, Threshold};
 use crate::spec::{Criteria, Policy};
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
-use crate::tui::questions::rule_choices;
+use crate::tui::cycle::cycled;
+use crate::tui::rule_choices::rule_choices;
 use crate::tui::stops::{fixed_stops, has_keys};
 
 /// Keys can raise a threshold this many decades past the end of its slider.
@@ -40,7 +40,7 @@ impl App {
         policy
     }
 
-    pub(super) fn edit(&mut self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) {
+    pub fn edit(&mut self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) {
         let policy = self.edited(has, change);
         if policy.overrides != self.policy.overrides {
             self.tell("That changed this tensor's override, not the others' thresholds.");
@@ -50,7 +50,7 @@ impl App {
         }
     }
 
-    pub(super) fn set_threshold(&mut self, threshold: Threshold, value: Option<f64>) {
+    pub fn set_threshold(&mut self, threshold: Threshold, value: Option<f64>) {
         let Some(criteria) = self.criteria() else { return };
         if !criteria.rule.has(threshold) {
             return self.complain(format!("{threshold} means nothing under the {} rule", criteria.rule));
@@ -81,8 +81,7 @@ impl App {
             _ => limited_check(threshold).and_then(|check| check.figure(judged)).unwrap_or(0.0),
         };
         let now = criteria.thresholds[threshold].filter(|value| value.is_finite()).unwrap_or_else(measured);
-        let widest_margin =
-            self.known.details.flips.latest().and_then(|found| found.changes.widest.as_ref()?.margin);
+        let widest_margin = self.widest_flip_margin();
         let size = widest_margin.filter(|_| criteria.types.are_boolean()).unwrap_or(judged.stats.rms_error());
         let leaves_zero = threshold == Threshold::Atol && now == 0.0 && steps > 0 && size.is_finite();
         if leaves_zero {
@@ -94,7 +93,7 @@ impl App {
         }
     }
 
-    pub(super) fn adjust(&mut self, threshold: Threshold, steps: isize) {
+    pub fn adjust(&mut self, threshold: Threshold, steps: isize) {
         let Some(criteria) = self.criteria() else { return };
         let counts_steps = threshold == Threshold::Atol && criteria.form() == Form::Steps;
         let threshold = if counts_steps { Threshold::Ulps } else { threshold };
@@ -115,45 +114,34 @@ impl App {
         self.set_threshold(threshold, next.or(Some(now)));
     }
 
-    pub(super) fn adjust_limit(&mut self, steps: isize) {
+    pub fn adjust_limit(&mut self, steps: isize) {
         match self.chosen_limit() {
             Some(threshold) => self.adjust(threshold, steps),
             None => self.tell("Set a limit first, such as :min-cosine 0.999 or :min-sqnr 40"),
         }
     }
 
-    fn with_rule(&self, rule: Rule, preset: Option<Preset>) -> Policy {
+    pub fn with_rule(&self, rule: Rule, preset: Option<Preset>) -> Policy {
         self.edited(|own| own.rule.is_some(), |own| switch_rule(own, rule, preset))
     }
 
-    pub(super) fn set_rule(&mut self, rule: Rule, preset: Option<Preset>) {
+    pub fn set_rule(&mut self, rule: Rule, preset: Option<Preset>) {
         self.policy = Arc::new(self.with_rule(rule, preset));
         self.rows[View::Rules as usize] = self.rule_row();
     }
 
     /// The row of the rule in force.
-    pub(in crate::tui) fn rule_row(&self) -> usize {
+    pub fn rule_row(&self) -> usize {
         let now = self.criteria().map(|criteria| (criteria.rule, criteria.preset));
         rule_choices().into_iter().position(|choice| Some(choice) == now).unwrap_or(0)
     }
 
-    pub(super) fn step_rule(&mut self, step: isize) {
+    pub fn step_rule(&mut self, step: isize) {
         let (rule, preset) = rule_choices()[cycled(self.rule_row(), step, rule_choices().len())];
         self.set_rule(rule, preset);
     }
 
-    /// What switching to each rule would judge by.
-    pub(in crate::tui) fn criteria_under_each_rule(&self) -> Vec<Criteria> {
-        let Some(entry) = self.steering_entry() else { return Vec::new() };
-        let now = self.rule_row();
-        let under = |(row, (rule, preset))| match row == now {
-            true => self.policy.criteria(&entry.name, &entry.own),
-            false => self.with_rule(rule, preset).criteria(&entry.name, &entry.own),
-        };
-        rule_choices().into_iter().enumerate().map(under).collect()
-    }
-
-    pub(super) fn copy(&mut self) {
+    pub fn copy(&mut self) {
         let Some((entry, criteria)) = self.steering_entry().zip(self.criteria()) else { return };
         let Some(judged) = self.judged() else { return };
         let line = line_to_paste(&criteria, judged, &entry.own);
@@ -171,7 +159,7 @@ impl App {
         self.to_copy = Some(line);
     }
 
-    pub(super) fn derive(&mut self, derivation: Option<Derivation>) {
+    pub fn derive(&mut self, derivation: Option<Derivation>) {
         if let (Some(judged), Some(derivation)) = (self.judged(), derivation)
             && let Err(error) =
                 Decision::derive(&judged.pair, derivation).and_then(|each| each.decisions(&judged.pair))

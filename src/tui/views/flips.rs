@@ -5,16 +5,25 @@ use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::pen::{Pen, plain};
-use super::tolerance::bins_in;
-use super::{map_panel, table};
+use super::definition::{Definition, PLAIN};
+use super::map::{MAP_KEYS, PIXELS_IN_PAGE};
+use crate::analysis::Metric;
 use crate::analysis::flips::Changes;
 use crate::engine::Decisions;
+use crate::error::error;
 use crate::heatmap::picture::Picture;
 use crate::heatmap::plot::{Axis, Chart, Occurrences};
-use crate::load::Decision;
+use crate::load::{Decision, Derivation};
 use crate::tensor::Value;
 use crate::text::{bracketed, counted, grouped, rounded};
+use crate::tui::action::Action;
+use crate::tui::app::App;
+use crate::tui::draw::chart::bins_in;
+use crate::tui::draw::pen::{Pen, plain};
+use crate::tui::draw::{map_panel, table};
+use crate::tui::questions::{LIST_LEN, question};
+use crate::tui::scheduler::{Same, Slot};
+use crate::tui::verdicts::Verdicts;
 
 /// Below the first width the list uses its shortest words, and from the second it shows values in full.
 const NARROW: u16 = 56;
@@ -24,6 +33,97 @@ const HISTOGRAM_FROM: u16 = 14;
 /// The histogram takes a third of the panel, within these bounds.
 const HISTOGRAM_HEIGHTS: [u16; 2] = [6, 12];
 const MOST_DECADES: f64 = 8.0;
+
+pub(super) const VIEW: Definition = Definition {
+    key: '2',
+    summary: "the decisions that changed, and their margins",
+    has_tab,
+    keys: &[MAP_KEYS],
+    hints: |app| [vec![(Action::Open, "open")], app.map_hints()].concat(),
+    act,
+    ask,
+    draw,
+    metrics: Some(|app| {
+        app.judged().map_or([Metric::SignFlip; 2], |judged| Picture::flip_metrics(&judged.pair))
+    }),
+    row_count: |app| state(app).flips.latest().map_or(0, |found| found.changes.flips.len()),
+    index_in_row,
+    ..PLAIN
+};
+
+/// The decisions that changed.
+pub(in crate::tui) struct FoundFlips {
+    /// How the decisions were made, if that is known.
+    pub decision: Option<Decision<'static>>,
+    pub changes: Changes,
+}
+
+question!(
+    /// Without decisions, it lists the mismatches.
+    FlipList { verdicts: Same<Verdicts>, entry: usize, derivation: Option<Derivation> } -> FoundFlips,
+    |this, progress| {
+        let scanned = this.verdicts.0.scanned[this.entry].deriving(this.derivation);
+        let judged = scanned.judged().ok_or_else(|| error!("this tensor was not compared"))?;
+        let decision = scanned.entry.decision.clone();
+        let changes = Changes::of(&judged.pair, decision.as_ref(), &judged.criteria, LIST_LEN, progress)?;
+        Ok(FoundFlips { decision, changes })
+    }
+);
+
+#[derive(Default)]
+struct State {
+    flips: Slot<FlipList>,
+}
+
+fn state(app: &App) -> &State {
+    app.known.details.states.get()
+}
+
+impl App {
+    /// Known once this view has been shown.
+    pub fn widest_flip_margin(&self) -> Option<f64> {
+        state(self).flips.latest()?.changes.widest.as_ref()?.margin
+    }
+}
+
+fn has_tab(app: &App) -> bool {
+    let has_decisions =
+        app.focus().is_some_and(|focus| focus.verdicts.scanned[focus.entry].entry.decision.is_some());
+    let is_boolean = app.judged().is_some_and(|judged| judged.criteria.types.are_boolean());
+    has_decisions || is_boolean || app.derivation.is_some()
+}
+
+fn ask(app: &mut App) {
+    app.ask_for_map();
+    let question = app.counted().and(app.focus()).map(|focus| FlipList {
+        verdicts: Same(focus.verdicts.clone()),
+        entry: focus.entry,
+        derivation: app.usable_derivation(),
+    });
+    let found = app.known.details.states.get_mut::<State>().flips.ask(&mut app.scheduler, question);
+    // The list and the cursor should start on the same flip.
+    if found.is_some() && std::mem::take(&mut app.cursor_is_unmoved) {
+        app.deferred.push(Action::SelectRow(0));
+    }
+}
+
+fn index_in_row(app: &App, row: usize) -> Option<Vec<usize>> {
+    let flip = state(app).flips.latest()?.changes.flips.get(row)?;
+    let mut index = flip.index.clone();
+    if let Some(axis) = app.argmax_axis().filter(|&axis| axis <= index.len()) {
+        index.insert(axis, flip.expected.to_f64() as usize);
+    }
+    Some(index)
+}
+
+fn act(app: &mut App, action: &Action) -> bool {
+    match (action, action.distance(PIXELS_IN_PAGE)) {
+        (_, Some(by @ [0, _])) => app.move_cursor(by),
+        (&Action::StepMismatch(step), _) if app.usable_derivation().is_some() => app.step_row(step),
+        _ => return false,
+    }
+    true
+}
 
 fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Line<'static>> {
     let theme = pen.theme;
@@ -114,9 +214,9 @@ fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
     });
 }
 
-pub(super) fn draw(pen: &mut Pen, _: Rect) {
+fn draw(pen: &mut Pen, _: Rect) {
     let [left, right] = pen.app.halves();
-    let slot = &pen.app.known.details.flips;
+    let slot = &state(pen.app).flips;
     map_panel::draw_live(pen, left, "Flips", pen.app.describe_map().join(" "), 0, Picture::of_flips);
     let Some((decision, changes)) = slot.latest().map(|found| (found.decision.as_ref(), &found.changes))
     else {

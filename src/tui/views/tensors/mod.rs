@@ -1,18 +1,25 @@
 //! The Tensors view: every name with its verdict, under a chart of the error along the layers.
 
+mod layers;
+mod listing;
+
+use crossterm::event::KeyCode::Char;
+use layers::Landmarks;
+use listing::{ListedTensor, TensorOrder};
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::layers::{self, Landmarks};
-use super::pen::{Pen, mark, plain};
-use super::table;
+use super::definition::{Definition, Hint, PLAIN};
 use crate::check::Role;
 use crate::load::Status;
 use crate::text::{bracketed, grouped, joined, rounded};
+use crate::tui::action::{Action, Export, Prompt, View};
 use crate::tui::app::App;
-use crate::tui::listing::{ListedTensor, TensorOrder};
+use crate::tui::draw::pen::{Pen, mark, plain};
+use crate::tui::draw::table;
+use crate::tui::keys::bindings;
 use crate::tui::verdicts::Verdicts;
 
 const TITLES: [(&str, u8); 8] = [
@@ -31,6 +38,52 @@ const LEAST_HEIGHT: u16 = 12;
 const TALLEST_CHART: u16 = 18;
 /// The list's border and its headings.
 const LIST_FRAME_ROWS: usize = 3;
+
+pub(super) const VIEW: Definition = Definition {
+    key: '6',
+    summary: "every tensor, and the error along the layers",
+    has_tab: |app| app.known.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1),
+    needs_elements: false,
+    keys: &[bindings! { "s", [Char('s') => Action::Sort], "sort in the next order"; }],
+    hints,
+    act,
+    draw,
+    row_count: |app| app.listed_tensors().len(),
+    ..PLAIN
+};
+
+fn hints(_: &App) -> Vec<Hint> {
+    vec![
+        (Action::Open, "open"),
+        (Action::StepMismatch(1), "next"),
+        (Action::Sort, "sort"),
+        (Action::Type(Prompt::Filter), "filter"),
+        (Action::Suggest, "suggest"),
+        (Action::Export(Export::Tolerances, None), "write file"),
+    ]
+}
+
+fn act(app: &mut App, action: &Action) -> bool {
+    match *action {
+        Action::SelectRow(row) => {
+            let listed = app.listed_tensors();
+            if let Some(chosen) = listed.get(row).or(listed.last()) {
+                app.focus_on(chosen.name);
+            }
+        }
+        Action::Sort => *app.choices.get_mut() = app.tensor_order().next(),
+        Action::StepMismatch(step) => app.step_tensor(step, |tensor| !tensor.passed),
+        Action::StepMatch(step) => app.step_tensor(step, |tensor| tensor.passed),
+        Action::Back if app.what_if.is_none() && !app.filter.is_empty() => app.set_filter(""),
+        Action::Open => app.go_on_to(match app.judged() {
+            None => View::Why,
+            Some(judged) if judged.criteria.types.are_boolean() => View::Flips,
+            Some(_) => View::Map,
+        }),
+        _ => return false,
+    }
+    true
+}
 
 fn sorted_column(order: TensorOrder) -> Option<usize> {
     let title = match order {
@@ -85,7 +138,7 @@ fn chart_height(area: Rect, layers: usize) -> u16 {
     area.height.saturating_sub(list_height).clamp(least, TALLEST_CHART.max(least))
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect) {
+fn draw(pen: &mut Pen, area: Rect) {
     let app = pen.app;
     let Some(verdicts) = app.known.verdicts.latest() else { return pen.pending_panel(area, "Tensors") };
     let worst_runs =

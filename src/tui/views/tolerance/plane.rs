@@ -4,16 +4,19 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::chart::plot_in;
-use super::legend::swatch;
-use super::pen::{Pen, mark, plain};
 use crate::analysis::tuning::TolerancePlane;
+use crate::check::JudgedPair;
 use crate::heatmap::Raster;
 use crate::heatmap::palette::{Ink, Ramp, Shade, TOP_LEVEL};
 use crate::heatmap::plot::Axis;
 use crate::rule::ResolvedCriteria;
 use crate::text::{exact, grouped, rounded};
 use crate::tui::app::Target;
+use crate::tui::draw::chart::plot_in;
+use crate::tui::draw::legend::swatch;
+use crate::tui::draw::pen::{Pen, mark, plain};
+use crate::tui::questions::question;
+use crate::tui::scheduler::Slot;
 use crate::tui::theme::Theme;
 
 const PASSING: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL / 5);
@@ -26,6 +29,12 @@ const MOST_DECADES: f64 = 24.0;
 const ALL_DECADES: f64 = 300.0;
 /// The size in pixels of the point that stands for the thresholds.
 const POINT: usize = 9;
+
+question!(
+    /// The pairs have atol and rtol set to 0, since the plane covers all their values.
+    Plane { runs: Vec<JudgedPair>, shown: JudgedPair } -> TolerancePlane,
+    |this, progress| TolerancePlane::of(&this.runs, &this.shown, progress)
+);
 
 /// Where an rtol lies among the columns, from 0 to 1.
 fn place_of(plane: &TolerancePlane, rtol: f64) -> f64 {
@@ -83,9 +92,8 @@ fn legend(theme: Theme, plane: &TolerancePlane) -> Vec<Span<'static>> {
     spans
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect, criteria: &ResolvedCriteria) {
+pub(super) fn draw(pen: &mut Pen, area: Rect, slot: &Slot<Plane>, criteria: &ResolvedCriteria) {
     let app = pen.app;
-    let slot = &app.known.details.plane;
     let inside = pen.frame(area, "atol against rtol", &pen.remark(slot.is_stale(), "mismatches".into()));
     let Some(plane) = slot.latest() else { return pen.excuse(inside, &pen.pending()) };
     let plot = plot_in(inside);

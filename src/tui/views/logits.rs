@@ -4,14 +4,67 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 
-use super::map_panel::MapPanel;
-use super::pen::{Pen, plain};
-use super::table;
+use super::definition::{Definition, PLAIN};
+use crate::check::JudgedPair;
 use crate::check::logits::{LogitStats, positions_shape};
+use crate::heatmap::{MapExhibit, Room};
 use crate::tensor::unravel;
 use crate::text::{as_percent, bracketed, figure, percent, rounded};
+use crate::tui::action::Action;
+use crate::tui::app::App;
+use crate::tui::draw::map_panel::MapPanel;
+use crate::tui::draw::pen::{Pen, plain};
+use crate::tui::draw::table;
+use crate::tui::questions::question;
+use crate::tui::questions::without_tolerances;
+use crate::tui::scheduler::Slot;
 
 const TITLES: [(&str, u8); 3] = [("position", 3), ("KL", 2), ("likeliest", 1)];
+
+pub(super) const VIEW: Definition = Definition {
+    key: 'O',
+    summary: "the KL divergence at each position",
+    has_tab: |app| app.judged().is_some_and(|judged| judged.pair.logits.is_some()),
+    hints: |_| vec![(Action::Open, "open")],
+    ask,
+    draw,
+    row_count: |app| {
+        app.judged().and_then(|judged| judged.logits.as_ref()).map_or(0, |logits| logits.worst.len())
+    },
+    index_in_row,
+    ..PLAIN
+};
+
+question!(KlMap { judged: JudgedPair, axis: usize, room: Room } -> MapExhibit, |this, progress| {
+    MapExhibit::of_kl(&this.judged, this.axis, this.room, progress)
+});
+
+#[derive(Default)]
+struct State {
+    kl: Slot<KlMap>,
+}
+
+fn state(app: &App) -> &State {
+    app.known.details.states.get()
+}
+
+fn ask(app: &mut App) {
+    let question = app.counted().and_then(|judged| {
+        let room = app.room_in(app.halves()[0]);
+        Some(KlMap { judged: without_tolerances(judged).elementwise(), axis: judged.pair.logits?, room })
+    });
+    app.known.details.states.get_mut::<State>().kl.ask(&mut app.scheduler, question);
+}
+
+/// Expected's likeliest entry at the row's position.
+fn index_in_row(app: &App, row: usize) -> Option<Vec<usize>> {
+    let judged = app.judged()?;
+    let axis = judged.pair.logits?;
+    let position = judged.logits.as_ref()?.worst.get(row)?;
+    let mut index = unravel(position.offset, &positions_shape(&judged.pair, axis));
+    index.insert(axis, position.expected_top);
+    Some(index)
+}
 
 fn list(pen: &mut Pen, area: Rect, logits: &LogitStats, shape: &[usize]) {
     let theme = pen.theme;
@@ -40,7 +93,7 @@ fn list(pen: &mut Pen, area: Rect, logits: &LogitStats, shape: &[usize]) {
     });
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect) {
+fn draw(pen: &mut Pen, area: Rect) {
     let app = pen.app;
     let found = app.judged().and_then(|judged| Some((judged, judged.pair.logits?, judged.logits.as_ref()?)));
     let Some((judged, axis, logits)) = found else {
@@ -50,7 +103,7 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let [left, right] = app.halves();
     let shape = positions_shape(&judged.pair, axis);
     list(pen, right, logits, &shape);
-    let slot = &app.known.details.kl;
+    let slot = &state(app).kl;
     let Some(map) = slot.latest() else { return pen.pending_panel(left, "KL by position") };
     let selected = logits.worst.get(app.selected_row()).map(|position| unravel(position.offset, &shape));
     let cursor = selected.and_then(|index| map.pooled.frame.grid.pixel_of(&index));

@@ -1,16 +1,25 @@
 //! The Tolerance view: the plane, a histogram of the errors, and the errors against |expected|.
 
-use ratatui::layout::Constraint::Fill;
-use ratatui::layout::{Layout, Margin, Rect};
+mod plane;
 
-use super::chart::plot_in;
-use super::pen::Pen;
-use super::plane;
+use plane::Plane;
+use ratatui::layout::Constraint::Fill;
+use ratatui::layout::{Layout, Rect};
+
+use super::definition::{Definition, Hint, PLAIN};
 use crate::analysis::tuning::Scatter;
 use crate::analysis::{SampledPoint, quantile};
+use crate::check::JudgedPair;
 use crate::heatmap::palette::Ink;
 use crate::heatmap::plot::{Axis, Chart, Mark, Occurrences};
 use crate::rule::{ResolvedCriteria, Threshold};
+use crate::tui::action::{Action, Export};
+use crate::tui::app::App;
+use crate::tui::draw::chart::bins_in;
+use crate::tui::draw::pen::Pen;
+use crate::tui::questions::question;
+use crate::tui::questions::without_tolerances;
+use crate::tui::scheduler::Slot;
 
 const MOST_DECADES: f64 = 9.0;
 /// An axis is fitted to about this many of the points, and leaves out the lowest few of them.
@@ -18,8 +27,63 @@ const FITTED_POINTS: usize = 4096;
 const IGNORED_SHARE: f64 = 0.002;
 /// The straight pieces that the bound's line is made of.
 const BOUND_PIECES: usize = 200;
-/// A histogram's bar is about this many pixels wide.
-const BAR_PIXELS: usize = 4;
+
+const STOPS_IN_PAGE: isize = 3;
+
+pub(super) const VIEW: Definition = Definition {
+    key: '4',
+    summary: "which atol and rtol pass",
+    has_tab: |app| app.has_numeric_errors(),
+    hints,
+    act,
+    ask,
+    draw,
+    ..PLAIN
+};
+
+question!(Spots { judged: JudgedPair } -> Scatter, |this, progress| Scatter::of(&this.judged, progress));
+
+#[derive(Default)]
+struct State {
+    plane: Slot<Plane>,
+    spots: Slot<Spots>,
+}
+
+fn state(app: &App) -> &State {
+    app.known.details.states.get()
+}
+
+fn ask(app: &mut App) {
+    let shown = app.counted().map(without_tolerances);
+    let spots = shown.as_ref().map(|judged| Spots { judged: judged.elementwise() });
+    let plane = shown.filter(|shown| shown.criteria.has_tolerances()).zip(app.counted_runs());
+    let plane =
+        plane.map(|(shown, runs)| Plane { runs: runs.iter().map(without_tolerances).collect(), shown });
+    app.ask_for_edge();
+    let state = app.known.details.states.get_mut::<State>();
+    state.spots.ask(&mut app.scheduler, spots);
+    state.plane.ask(&mut app.scheduler, plane);
+}
+
+fn hints(_: &App) -> Vec<Hint> {
+    vec![
+        (Action::JumpToPassing, "nearest pass"),
+        (Action::Suggest, "suggest"),
+        (Action::Reset, "undo"),
+        (Action::Move([0, 1]), "move"),
+        (Action::Copy, "copy"),
+        (Action::Export(Export::Tolerances, None), "write file"),
+    ]
+}
+
+fn act(app: &mut App, action: &Action) -> bool {
+    match action.distance(STOPS_IN_PAGE) {
+        Some([0, across]) => app.adjust(Threshold::Rtol, across),
+        Some([down, _]) => app.adjust(Threshold::Atol, -down),
+        None => return false,
+    }
+    true
+}
 
 /// An axis that is not stretched by a few values near zero, and reaches `headroom` times the highest.
 fn axis_of(scatter: &Scatter, value: fn(&SampledPoint) -> f64, headroom: f64) -> Axis {
@@ -61,18 +125,12 @@ fn against_size(scatter: &Scatter, criteria: &ResolvedCriteria) -> Chart {
     chart
 }
 
-/// How many bars a histogram in `panel` has room for.
-pub(super) fn bins_in(pen: &Pen, panel: Rect) -> usize {
-    let plot = plot_in(panel.inner(Margin::new(1, 1)));
-    pen.pixels_in(plot).map_or(plot.width.into(), |[_, width]| width / BAR_PIXELS)
-}
-
-pub(super) fn draw(pen: &mut Pen, _: Rect) {
+fn draw(pen: &mut Pen, _: Rect) {
     let app = pen.app;
     let [left, right] = app.halves();
     let Some(criteria) = app.criteria() else { return };
     if criteria.has_tolerances() {
-        plane::draw(pen, left, &criteria);
+        plane::draw(pen, left, &state(app).plane, &criteria);
     } else {
         let inside = pen.frame(left, "atol against rtol", "");
         let excuse = match criteria.rule.has(Threshold::Ulps) {
@@ -84,7 +142,7 @@ pub(super) fn draw(pen: &mut Pen, _: Rect) {
         };
         pen.excuse(inside, excuse);
     }
-    let slot = &app.known.details.spots;
+    let slot = &state(app).spots;
     match slot.latest() {
         None => pen.pending_panel(right, "Errors by size"),
         Some(scatter) if scatter.spots.is_empty() => {

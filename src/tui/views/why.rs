@@ -1,27 +1,130 @@
 //! The Why view: noise or a bug, the findings and the warnings, beside the picture that proves them.
 
-use ratatui::layout::Constraint::Fill;
+use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::fit::wrapped;
-use super::map_panel::MapPanel;
-use super::pen::{Pen, plain};
-use crate::analysis::diagnosis::{Diagnosis, Nature};
+use super::definition::{Definition, Hint, PLAIN};
+use crate::analysis::diagnosis::{Diagnosis, Nature, Picture};
 use crate::heatmap::Exhibit;
-use crate::heatmap::plot::Chart;
-use crate::tui::action::Action;
+use crate::tui::action::{Action, Export, View};
+use crate::tui::app::App;
 use crate::tui::app::Target;
+use crate::tui::draw::exhibit;
+use crate::tui::draw::fit::wrapped;
+use crate::tui::draw::pen::{Pen, plain};
 use crate::tui::focus::Focus;
+use crate::tui::questions::Evidence;
+use crate::tui::scheduler::Slot;
 
 /// Longer lines are hard to read.
 const WIDEST_TEXT: usize = 120;
 const MOST_NOTES: usize = 8;
 /// Once the nature has scrolled away, it stands in the border after the title.
 const BADGE_COLUMN: usize = 7;
-/// A chart needs this many rows, with its border and its labels.
-const LEAST_CHART_HEIGHT: u16 = 6;
+
+/// The text takes two fifths of the width, within these bounds.
+const TEXT_WIDTHS: [u16; 2] = [38, 72];
+const LINES_IN_PAGE: isize = 8;
+
+pub(super) const VIEW: Definition = Definition {
+    key: '5',
+    summary: "noise or a bug, with the evidence",
+    has_tab: |_| true,
+    needs_elements: false,
+    hints,
+    act,
+    ask,
+    draw,
+    row_count: |app| app.findings().len(),
+    index_in_row: |app, row| app.findings().get(row)?.index.clone(),
+    ..PLAIN
+};
+
+#[derive(Default)]
+struct State {
+    exhibit: Slot<Evidence>,
+    /// The lines that the text is scrolled past its selected finding.
+    scroll: usize,
+}
+
+fn state(app: &App) -> &State {
+    app.known.details.states.get()
+}
+
+/// The text, and the picture beside it.
+fn panels(app: &App) -> [Rect; 2] {
+    let view = app.areas().view;
+    let text = (view.width / 5 * 2).clamp(TEXT_WIDTHS[0], TEXT_WIDTHS[1]);
+    Layout::horizontal([Length(text), Fill(1)]).areas(view)
+}
+
+fn ask(app: &mut App) {
+    let explanation = app.ask_why();
+    let question = app.counted().zip(explanation).map(|(judged, explanation)| Evidence {
+        judged: judged.elementwise(),
+        wanted: Exhibit::wanted(&explanation.diagnosis, app.selected_row()),
+        room: app.room_in(panels(app)[1]),
+    });
+    app.known.details.states.get_mut::<State>().exhibit.ask(&mut app.scheduler, question);
+}
+
+fn set_scroll(app: &mut App, scroll: usize) {
+    app.known.details.states.get_mut::<State>().scroll = scroll;
+}
+
+fn hints(app: &App) -> Vec<Hint> {
+    let findings = app.findings();
+    let hints = [
+        (!findings.is_empty()).then_some((Action::Open, "open")),
+        findings.iter().any(|finding| finding.what_if.is_some()).then_some((Action::WhatIf, "what-if")),
+        Some((Action::Export(Export::Markdown, None), "report")),
+    ];
+    hints.into_iter().flatten().collect()
+}
+
+/// Steps through the findings, and past the last one through the rest of the text.
+fn scroll(app: &mut App, by: isize) {
+    let is_on_last = app.selected_row() + 1 >= app.row_count();
+    if by > 0 && is_on_last || by < 0 && state(app).scroll > 0 {
+        let most = app.hotspots.iter().find_map(|(_, target)| match target {
+            Target::Text { most_scroll } => Some(*most_scroll),
+            _ => None,
+        });
+        set_scroll(app, state(app).scroll.saturating_add_signed(by).min(most.unwrap_or(0)));
+    } else {
+        app.step_row(by);
+    }
+}
+
+/// Sets the map up to show what the selected finding is about.
+fn map_finding(app: &mut App) {
+    let Some(finding) = app.findings().get(app.selected_row()) else { return };
+    match (&finding.picture, finding.axis) {
+        (&Picture::Fold { axis, period }, _) => app.viewport.fold_along(axis, period),
+        (_, Some(axis)) => app.viewport.show_axis(axis),
+        (_, None) => return,
+    }
+    app.axes_are_unchosen = false;
+}
+
+fn act(app: &mut App, action: &Action) -> bool {
+    match (action, action.distance(LINES_IN_PAGE)) {
+        (_, Some([down, _])) => scroll(app, down),
+        (&Action::SelectRow(row), _) => {
+            set_scroll(app, 0);
+            app.select_row(row);
+        }
+        (Action::Open, _) => {
+            app.select_row(app.selected_row());
+            map_finding(app);
+            app.go_on_to(View::Map);
+        }
+        _ => return false,
+    }
+    true
+}
 
 struct PageLine {
     /// The finding that it belongs to.
@@ -142,7 +245,7 @@ fn draw_text(pen: &mut Pen, area: Rect) {
     // As little as shows the selected finding, and then what the user has scrolled past the last one.
     let hidden = page.lines.len().saturating_sub(height);
     let least = end.saturating_sub(height).min(start);
-    let scroll = (least + app.why_scroll).min(hidden);
+    let scroll = (least + state(app).scroll).min(hidden);
     if let Some(diagnosis) = app.known.details.diagnosis().filter(|_| scroll > 0) {
         pen.line(area, (BADGE_COLUMN, 0), badge(pen, diagnosis.nature));
     }
@@ -158,32 +261,15 @@ fn draw_text(pen: &mut Pen, area: Rect) {
     }
 }
 
-/// The last charts are kept where not all fit.
-fn draw_charts(pen: &mut Pen, area: Rect, charts: &[Chart], is_stale: bool) {
-    let fitting = usize::from(area.height / LEAST_CHART_HEIGHT).max(1);
-    let charts = &charts[charts.len().saturating_sub(fitting)..];
-    let heights = charts.iter().map(|chart| Fill(if chart.has_bars() { 3 } else { 5 }));
-    for (chart, &panel) in charts.iter().zip(Layout::vertical(heights).split(area).iter()) {
-        pen.chart(panel, chart, is_stale, None);
-    }
-}
-
-fn draw_exhibit(pen: &mut Pen, area: Rect) {
-    let slot = &pen.app.known.details.exhibit;
-    match slot.latest().map(|exhibit| &**exhibit) {
-        None => pen.pending_panel(area, "Evidence"),
-        Some(Exhibit::Charts(charts)) => draw_charts(pen, area, charts, slot.is_stale()),
-        Some(Exhibit::Map(map)) => {
-            MapPanel::of_exhibit(map, &pen.remark(slot.is_stale(), map.remark.clone())).draw(pen, area);
-        }
-    }
-}
-
-pub(super) fn draw(pen: &mut Pen, area: Rect) {
+fn draw(pen: &mut Pen, area: Rect) {
     if pen.obstacle().is_some() {
         return draw_text(pen, area);
     }
-    let [text, picture] = pen.app.why_panels();
+    let [text, picture] = panels(pen.app);
     draw_text(pen, text);
-    draw_exhibit(pen, picture);
+    let slot = &state(pen.app).exhibit;
+    match slot.latest() {
+        Some(found) => exhibit::draw(pen, picture, found, slot.is_stale()),
+        None => pen.pending_panel(picture, "Evidence"),
+    }
 }

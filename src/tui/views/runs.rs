@@ -5,20 +5,67 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 
-use super::chart::plot_in;
-use super::fit::wrapped;
-use super::map::draw_layer;
-use super::pen::{Pen, plain};
+use super::definition::{Definition, PLAIN};
+use crate::analysis::Metric;
+use crate::analysis::runs::Recurrence;
+use crate::check::JudgedPair;
 use crate::heatmap::palette::Ink;
 use crate::heatmap::plot::{Axis, Chart};
 use crate::tui::action::Action;
+use crate::tui::app::App;
 use crate::tui::app::Target;
+use crate::tui::draw::chart::plot_in;
+use crate::tui::draw::fit::wrapped;
+use crate::tui::draw::map_panel::draw_layer;
+use crate::tui::draw::pen::{Pen, plain};
+use crate::tui::questions::question;
+use crate::tui::questions::without_tolerances;
+use crate::tui::scheduler::Slot;
 
 /// Needs that differ by more than this factor are drawn on a logarithmic axis.
 const WIDEST_LINEAR: f64 = 30.0;
 const MOST_DECADES: f64 = 9.0;
 /// The room left above the highest bar or the threshold.
 const HEADROOM: f64 = 1.1;
+
+pub(super) const VIEW: Definition = Definition {
+    key: 'U',
+    summary: "what each run needs, and where runs fail",
+    has_tab: |app| app.run_count() > 1,
+    hints: |_| vec![(Action::StepRun(1), "run"), (Action::SelectRun(None), "worst run")],
+    act,
+    ask,
+    draw,
+    metrics: Some(|_| [Metric::FailRate, Metric::Spread]),
+    ..PLAIN
+};
+
+question!(StayOrMove { runs: Vec<JudgedPair> } -> Option<Recurrence>, |this, progress| Recurrence::of(&this.runs, progress));
+
+#[derive(Default)]
+struct State {
+    recurrence: Slot<StayOrMove>,
+}
+
+fn state(app: &App) -> &State {
+    app.known.details.states.get()
+}
+
+fn ask(app: &mut App) {
+    app.ask_for_map();
+    app.ask_for_edge();
+    let runs = app.counted().and(app.counted_runs());
+    let question = runs.map(|runs| StayOrMove {
+        runs: runs.iter().map(|run| without_tolerances(run).elementwise()).collect(),
+    });
+    app.known.details.states.get_mut::<State>().recurrence.ask(&mut app.scheduler, question);
+}
+
+fn act(app: &mut App, action: &Action) -> bool {
+    let Some([0, across]) = action.distance(1) else { return false };
+    app.step_run(across);
+    true
+}
 
 fn needs(pen: &mut Pen, area: Rect) {
     let app = pen.app;
@@ -60,14 +107,14 @@ fn needs(pen: &mut Pen, area: Rect) {
 
 fn movement(pen: &Pen) -> String {
     let details = &pen.app.known.details;
-    match (details.recurrence.latest().map(|found| &**found), details.diagnosis()) {
+    match (state(pen.app).recurrence.latest().map(|found| &**found), details.diagnosis()) {
         (Some(Some(recurrence)), Some(diagnosis)) => recurrence.describe(diagnosis.nature),
         (Some(None), _) => "The runs have no errors to compare.".into(),
         _ => pen.pending(),
     }
 }
 
-pub(super) fn draw(pen: &mut Pen, _: Rect) {
+fn draw(pen: &mut Pen, _: Rect) {
     let [left, right] = pen.app.halves();
     let lines = wrapped(&movement(pen), usize::from(left.width).saturating_sub(4));
     let [upper, lower] =

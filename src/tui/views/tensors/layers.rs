@@ -3,14 +3,14 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::chart::plot_in;
-use super::names::abbreviated;
-use super::pen::{Pen, plain};
 use crate::check::TensorReport;
 use crate::heatmap::palette::Ink;
 use crate::heatmap::plot::{Axis, Chart};
 use crate::tui::action::Action;
 use crate::tui::app::Target;
+use crate::tui::draw::chart::plot_in;
+use crate::tui::draw::names::abbreviated;
+use crate::tui::draw::pen::{Pen, plain};
 
 const MOST_DECADES: f64 = 9.0;
 /// The least and the most cells for a name under the chart.

@@ -1,0 +1,166 @@
+//! The Map view: two metrics side by side, facets of one, or one beside the lines of a 1-D tensor.
+
+use crossterm::event::KeyCode::Char;
+use ratatui::layout::Constraint::Fill;
+use ratatui::layout::{Layout, Rect};
+
+use super::definition::{Definition, Hint, PLAIN};
+use crate::analysis::Metric;
+use crate::check::JudgedPair;
+use crate::heatmap::plot::{Chart, telling_axes, trace};
+use crate::tensor::Tile;
+use crate::tui::action::Action;
+use crate::tui::app::App;
+use crate::tui::draw::map_panel::draw_layer;
+use crate::tui::draw::pen::Pen;
+use crate::tui::keys::{Binding, bindings};
+use crate::tui::questions::question;
+use crate::tui::scheduler::Slot;
+
+pub(super) const PIXELS_IN_PAGE: isize = 8;
+
+pub(super) const VIEW: Definition = Definition {
+    key: '1',
+    summary: "where the errors lie",
+    keys: &[MAP_KEYS, OWN_KEYS],
+    hints,
+    act,
+    ask,
+    draw,
+    metrics: Some(App::chosen_metrics),
+    ..PLAIN
+};
+
+/// The keys of any view whose map can be moved about.
+pub(super) const MAP_KEYS: &[Binding] = bindings! {
+    "+ -", [Char('+') => Action::Zoom(1), Char('=') => Action::Zoom(1), Char('-') => Action::Zoom(-1)],
+        "zoom in and out";
+    "0", [Char('0') => Action::Fit], "fit the whole tensor";
+    "x y", [Char('x') => Action::StepAxis(1), Char('y') => Action::StepAxis(0)], "choose the column and row axes";
+    "[ ]", [Char('[') => Action::StepSlice(-1), Char(']') => Action::StepSlice(1)], "step through the slices";
+    "s", [Char('s') => Action::ToggleSlicing], "the cursor's slice, or all pooled";
+};
+
+const OWN_KEYS: &[Binding] = bindings! {
+    "m", [Char('m') => Action::StepMetric], "change the metrics";
+    "F", [Char('F') => Action::ToggleFold], "fold all tiles onto one";
+    "S", [Char('S') => Action::StepFacets], "a small map for each index of an axis";
+    "~", [Char('~') => Action::TogglePooling], "pool by the mean, or by the worst";
+    "o", [Char('o') => Action::StepOverlay], "mismatch overlay on, alone or off";
+};
+
+question!(
+    /// The axes that a map should open on.
+    TellingAxes { judged: JudgedPair } -> Vec<usize>,
+    |this, progress| telling_axes(&this.judged, progress)
+);
+
+question!(Trace { judged: JudgedPair, window: Tile, axis: usize } -> [Chart; 2], |this, progress| {
+    trace(&this.judged, this.window.clone(), this.axis, progress)
+});
+
+#[derive(Default)]
+struct State {
+    telling_axes: Slot<TellingAxes>,
+    trace: Slot<Trace>,
+}
+
+fn state(app: &App) -> &State {
+    app.known.details.states.get()
+}
+
+impl App {
+    fn has_hidden_axes(&self) -> bool {
+        self.shape.as_ref().is_some_and(|shape| !self.viewport.hidden_axes(shape).is_empty())
+    }
+
+    /// Those of [`MAP_KEYS`] that would do something, and the next mismatch.
+    pub fn map_hints(&self) -> Vec<Hint> {
+        let can_zoom = self
+            .walkable_shape()
+            .is_some_and(|shape| self.viewport.deepest_zoom(&shape, self.map_room()) > 0);
+        let has_mismatches = self.judged().is_some_and(|judged| judged.mismatches() > 0);
+        let hints = [
+            can_zoom.then_some((Action::Zoom(1), "zoom")),
+            has_mismatches.then_some((Action::StepMismatch(1), "next")),
+            self.has_hidden_axes().then_some((Action::StepAxis(1), "axes")),
+            self.has_hidden_axes().then_some((Action::StepSlice(1), "slice")),
+        ];
+        hints.into_iter().flatten().collect()
+    }
+}
+
+fn hints(app: &App) -> Vec<Hint> {
+    let mut hints = vec![(Action::Move([0, 1]), "move"), (Action::StepMetric, "metric")];
+    hints.extend(app.map_hints());
+    if app.has_hidden_axes() {
+        hints.push((Action::StepFacets, "facets"));
+    }
+    if app.viewport.fold.is_some() || app.frame().is_some_and(|frame| !frame.is_readable) {
+        hints.push((Action::ToggleFold, "fold"));
+    }
+    hints
+}
+
+fn act(app: &mut App, action: &Action) -> bool {
+    let Some(by) = action.distance(PIXELS_IN_PAGE) else { return false };
+    app.move_cursor(by);
+    true
+}
+
+/// Whether a tensor with one long axis is drawn as lines beside its map.
+fn shows_lines(app: &App) -> bool {
+    let is_one_row = matches!(app.viewport.axes, [None, Some(_)]) && app.viewport.fold.is_none();
+    is_one_row && app.metric_pair.is_none() && app.metrics() != Metric::SIDES
+}
+
+/// Until the user chooses the axes, they are the two that show the error best.
+fn choose_axes(app: &mut App) {
+    let viewport = &app.viewport;
+    app.axes_are_unchosen &=
+        viewport.zoom == 0 && !viewport.sliced && viewport.fold.is_none() && viewport.facets.is_none();
+    let judged = app.counted().filter(|judged| app.axes_are_unchosen && judged.mismatches() > 0);
+    let question = judged.map(|judged| TellingAxes { judged: judged.elementwise() });
+    if let Some(axes) =
+        app.known.details.states.get_mut::<State>().telling_axes.ask(&mut app.scheduler, question)
+    {
+        app.viewport.prefer(&axes);
+        app.axes_are_unchosen = false;
+    }
+}
+
+fn ask(app: &mut App) {
+    choose_axes(app);
+    app.ask_for_map();
+    let lines = app.counted().zip(app.frame()).filter(|_| shows_lines(app));
+    let question = lines.and_then(|(judged, frame)| {
+        Some(Trace { judged: judged.elementwise(), axis: frame.grid.axes[1]?, window: frame.grid.window })
+    });
+    app.known.details.states.get_mut::<State>().trace.ask(&mut app.scheduler, question);
+}
+
+fn draw_lines(pen: &mut Pen, area: Rect) {
+    let app = pen.app;
+    let slot = &state(app).trace;
+    let Some(charts) = slot.latest() else { return pen.pending_panel(area, "Expected and actual") };
+    let cursor = app.viewport.axes[1].map(|axis| app.viewport.cursor[axis] as f64 + 0.5);
+    for (chart, panel) in charts.iter().zip(Layout::vertical([Fill(3), Fill(2)]).areas::<2>(area)) {
+        pen.chart(panel, chart, slot.is_stale(), cursor);
+    }
+}
+
+fn draw(pen: &mut Pen, _: Rect) {
+    let app = pen.app;
+    let [axes, pixel] = app.describe_map();
+    match app.map_panels()[..] {
+        [left, right] if shows_lines(app) => {
+            draw_lines(pen, left);
+            draw_layer(pen, right, 0, pixel);
+        }
+        [first, second] => {
+            draw_layer(pen, first, 0, axes);
+            draw_layer(pen, second, 1, pixel);
+        }
+        _ => draw_layer(pen, app.areas().view, 0, format!("{axes} {pixel}")),
+    }
+}

@@ -1,0 +1,113 @@
+//! Which tensors the list holds, and in what order.
+
+use crate::check::TensorReport;
+use crate::spec::Pattern;
+use crate::text::natural_order;
+use crate::tui::app::App;
+use crate::tui::cycle::cycled;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum TensorOrder {
+    #[default]
+    Running,
+    Mismatches,
+    MaxError,
+    Sqnr,
+    Name,
+}
+
+impl TensorOrder {
+    pub fn next(self) -> Self {
+        match self {
+            Self::Running => Self::Mismatches,
+            Self::Mismatches => Self::MaxError,
+            Self::MaxError => Self::Sqnr,
+            Self::Sqnr => Self::Name,
+            Self::Name => Self::Running,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running order",
+            Self::Mismatches => "mismatches",
+            Self::MaxError => "max error",
+            Self::Sqnr => "SQNR",
+            Self::Name => "name",
+        }
+    }
+
+    /// The worst is the highest.
+    fn badness(self, tensor: &TensorReport) -> f64 {
+        match self {
+            _ if tensor.reason.is_some() => f64::INFINITY,
+            Self::Mismatches => tensor.mismatches as f64,
+            Self::MaxError => tensor.max_abs.value.to_f64(),
+            _ => -tensor.sqnr_db,
+        }
+    }
+}
+
+/// A row of the Tensors view.
+#[derive(Clone, Copy)]
+pub(super) struct ListedTensor {
+    pub name: usize,
+    /// Its worst run.
+    pub entry: usize,
+}
+
+impl App {
+    pub(super) fn tensor_order(&self) -> TensorOrder {
+        *self.choices.get()
+    }
+
+    /// The rows of the Tensors view, filtered and sorted.
+    pub(super) fn listed_tensors(&self) -> Vec<ListedTensor> {
+        let Some(verdicts) = self.known.verdicts.latest() else { return Vec::new() };
+        let tensor = |listed: &ListedTensor| &verdicts.report.tensors[listed.entry];
+        let filter = self.filter.to_lowercase();
+        let glob = Pattern::new(&filter).ok();
+        let is_wanted =
+            |name: &str| name.contains(&filter) || glob.as_ref().is_some_and(|glob| glob.matches(name));
+        let all = (0..verdicts.loaded.names.len())
+            .map(|name| ListedTensor { name, entry: verdicts.worst_run(name) });
+        let mut listed: Vec<_> = all
+            .filter(|listed| filter.is_empty() || is_wanted(&tensor(listed).name.to_lowercase()))
+            .collect();
+        match self.tensor_order() {
+            TensorOrder::Running => {}
+            TensorOrder::Name => {
+                listed.sort_by(|left, right| natural_order(&tensor(left).name, &tensor(right).name))
+            }
+            order => listed
+                .sort_by(|left, right| order.badness(tensor(right)).total_cmp(&order.badness(tensor(left)))),
+        }
+        listed
+    }
+
+    /// Goes to the next tensor that `is_wanted`.
+    pub fn step_tensor(&mut self, step: isize, is_wanted: fn(&TensorReport) -> bool) {
+        let Some(verdicts) = self.known.verdicts.latest() else { return };
+        let listed = self.listed_tensors();
+        let here = listed.iter().position(|listed| listed.name == self.name()).unwrap_or(0);
+        let mut others =
+            (1..=listed.len()).map(|away| listed[cycled(here, step * away as isize, listed.len())]);
+        if let Some(found) = others.find(|other| is_wanted(&verdicts.report.tensors[other.entry])) {
+            self.focus_on(found.name);
+        }
+    }
+
+    pub fn set_filter(&mut self, filter: &str) {
+        self.filter = filter.into();
+        let listed = self.listed_tensors();
+        let hides_focus = listed.iter().all(|listed| listed.name != self.name());
+        if hides_focus && let Some(first) = listed.first() {
+            self.focus_on(first.name);
+        }
+    }
+
+    /// The row of the tensor in focus.
+    pub fn tensor_row(&self) -> usize {
+        self.listed_tensors().iter().position(|listed| listed.name == self.name()).unwrap_or(0)
+    }
+}
