@@ -4,8 +4,8 @@ use fearless_simd::dispatch;
 
 use crate::load::Point;
 use crate::rule::{Form, ResolvedCriteria, Threshold, steps_between};
-use crate::scan::Block;
 use crate::scan::kernel::Lanes;
+use crate::scan::{BLOCK, Block};
 use crate::tensor::Complex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub(crate) enum Metric {
 
 /// Defines the loop of [`Metric::fill`] for lanes of one float type. In it, `d` is the signed error.
 macro_rules! filler {
-    ($name:ident, $lane:ident, $narrow:expr) => {
+    ($name:ident, $lane:ident, $out:ident, $narrow:expr) => {
         #[inline(always)]
         fn $name(
             metric: Metric,
@@ -48,7 +48,7 @@ macro_rules! filler {
             (step, all_finite): (Option<f64>, bool),
             e: &[$lane],
             a: &[$lane],
-            out: &mut [f32],
+            out: &mut [$out],
         ) {
             macro_rules! each {
                 (|$e:pat_param, $a:pat_param, $d:pat_param| $value:expr) => {{
@@ -111,8 +111,9 @@ fn narrowed(value: f64) -> f32 {
     if value != 0.0 && value.abs() < 1e-44 { 1e-44_f32.copysign(value as f32) } else { value as f32 }
 }
 
-filler!(fill_narrow, f32, std::convert::identity::<f32>);
-filler!(fill_wide, f64, narrowed);
+filler!(fill_narrow, f32, f32, std::convert::identity::<f32>);
+filler!(fill_wide, f64, f32, narrowed);
+filler!(fill_unrounded, f64, f64, std::convert::identity::<f64>);
 
 impl Metric {
     pub const SIDES: [Self; 2] = [Self::Expected, Self::Actual];
@@ -147,6 +148,29 @@ impl Metric {
         match block.lanes() {
             Lanes::Narrow(e, a) => dispatch!(block.level, _ => fill_narrow(self, criteria, step, e, a, out)),
             Lanes::Wide(e, a) => dispatch!(block.level, _ => fill_wide(self, criteria, step, e, a, out)),
+        }
+    }
+
+    /// As [`Self::fill`], for values that may lie outside the range of f32.
+    pub fn fill_f64(self, block: &Block, criteria: &ResolvedCriteria, out: &mut [f64]) {
+        if criteria.types.are_complex() && matches!(self, Self::Magnitude | Self::Phase | Self::Actual) {
+            return block.with_parts(|expected, actual| {
+                for (at, out) in out[..block.len()].iter_mut().enumerate() {
+                    *out = self.of_complex(expected[at], actual[at]);
+                }
+            });
+        }
+        match block.lanes() {
+            Lanes::Wide(e, a) if block.steps.is_none() => {
+                dispatch!(block.level, _ => fill_unrounded(self, criteria, (block.step(0), false), e, a, out))
+            }
+            _ => {
+                let mut narrow = [0.0; BLOCK];
+                self.fill(block, criteria, false, &mut narrow);
+                for (out, value) in out.iter_mut().zip(narrow) {
+                    *out = value.into();
+                }
+            }
         }
     }
 

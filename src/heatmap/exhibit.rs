@@ -4,11 +4,11 @@ use super::frame::Room;
 use super::paint::Annotation;
 use super::palette::{Ink, Shade};
 use super::picture::{Marking, Picture};
-use super::plot::{Chart, Cloud, Profile, telling_axes};
+use super::plot::{Chart, Cloud, Profile, kl_line, telling_axes};
 use super::pooled::Pooled;
 use super::viewport::Viewport;
 use crate::analysis::Metric;
-use crate::analysis::diagnosis::{self, Diagnosis, Move, Nature};
+use crate::analysis::diagnosis::{self, Diagnosis, FindingKind, Move, Nature};
 use crate::check::JudgedPair;
 use crate::check::logits::kl_by_position;
 use crate::error::Result;
@@ -73,11 +73,9 @@ fn annotate_move(Move { from, to }: &Move) -> [Annotation; 3] {
 }
 
 impl MapExhibit {
-    /// The KL divergence at each position of a pair of logits along `axis`.
-    pub fn of_kl(judged: &JudgedPair, axis: usize, room: Room, progress: &Progress) -> Result<Self> {
+    fn of_kl(judged: &JudgedPair, kl: Tensor<'static>, room: Room, progress: &Progress) -> Result<Self> {
         // A pixel keeps its largest value, so a masked position is pooled as 0, and a true KL of 0 as the
         // least number above it. The picture is put right afterwards.
-        let kl = kl_by_position(&judged.pair, axis)?;
         let shape = kl.shape().to_vec();
         let kl = Tensor::generated(&shape, move |tile| {
             let shown = |kl: f64| if kl.is_nan() { 0.0 } else { (kl as f32).max(f32::MIN_POSITIVE) };
@@ -99,7 +97,7 @@ impl MapExhibit {
         for (_, meaning) in picture.keys.iter_mut().filter(|(shade, _)| *shade == Shade::Masked) {
             *meaning = "masked";
         }
-        for value in picture.values.iter_mut().flatten().filter(|value| **value == f32::MIN_POSITIVE) {
+        for value in picture.values.iter_mut().flatten().filter(|value| **value == f32::MIN_POSITIVE.into()) {
             *value = 0.0;
         }
         let remark = format!("nats, {}", pooled.frame.describe());
@@ -116,6 +114,32 @@ pub(crate) struct Proof {
 }
 
 impl Exhibit {
+    /// The KL divergence at each position of a pair of logits along `axis`: a line, or for several
+    /// sequences a map.
+    pub fn of_kl(judged: &JudgedPair, axis: usize, room: Room, progress: &Progress) -> Result<Self> {
+        let kl = kl_by_position(&judged.pair, axis)?;
+        if kl.shape().iter().filter(|&&len| len > 1).count() > 1 {
+            return Ok(Self::Map(Box::new(MapExhibit::of_kl(judged, kl, room, progress)?)));
+        }
+        let worst = judged.logits.as_ref().map_or(&[][..], |logits| &logits.worst);
+        Ok(Self::Charts(vec![kl_line(&kl, worst, progress)?]))
+    }
+
+    /// The picture of the first finding, where that says more than a map of the errors.
+    pub fn for_opening(diagnosis: &Diagnosis) -> Option<Proof> {
+        use FindingKind::*;
+        use diagnosis::Picture::{ActualAgainstExpected, Map, Ratio};
+        let finding = diagnosis.findings.first().filter(|_| diagnosis.nature != Nature::Noise)?;
+        let picture = match (finding.kind, &finding.picture) {
+            // A factor that holds everywhere is a flat map, but a plain line.
+            (_, Ratio) if finding.axis.is_none() => ActualAgainstExpected,
+            (Gross | Scaled | Offset | Negated | Wrapped | Curve, Map) => ActualAgainstExpected,
+            (_, Map) => return None,
+            (_, own) => own.clone(),
+        };
+        Some(Proof { picture, axis: finding.axis })
+    }
+
     /// What to draw for a finding of `diagnosis`. `None` is the overview.
     pub fn wanted(diagnosis: &Diagnosis, nth: usize) -> Option<Proof> {
         let finding = diagnosis.findings.get(nth)?;
@@ -155,6 +179,9 @@ impl Exhibit {
             Ratio => metric = Metric::Ratio,
             Fold { axis, period } => viewport.fold_along(*axis, *period),
             Diagonal { diagonal } => {
+                if let Some(channels) = viewport.channels {
+                    viewport.axes = [Some(channels - 1), Some(channels)];
+                }
                 annotations.extend(diagonal_line(shape, *diagonal));
                 keys.push((Shade::Ink(Ink::Outline), "the diagonal"));
             }

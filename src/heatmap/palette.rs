@@ -23,6 +23,8 @@ pub(crate) enum Ramp {
     Failing,
     /// Errors, where mismatches are not told from matches.
     Heat,
+    /// Errors, where nearly everything mismatches and the rest should stand out.
+    Muted,
     /// The values themselves.
     Values,
     Diverging,
@@ -39,7 +41,8 @@ pub(crate) fn level_at(place: f32) -> u8 {
 }
 
 impl Ramp {
-    const ALL: [Self; 5] = [Self::Matching, Self::Failing, Self::Heat, Self::Values, Self::Diverging];
+    const ALL: [Self; 6] =
+        [Self::Matching, Self::Failing, Self::Heat, Self::Muted, Self::Values, Self::Diverging];
 
     /// The shade at a place from 0 to 1.
     pub fn at(self, place: f32) -> Shade {
@@ -51,6 +54,7 @@ impl Ramp {
         let stops: &[Rgb] = match self {
             Self::Matching => &[[24, 34, 68], [34, 74, 128], [64, 134, 184], [150, 208, 232]],
             Self::Failing => &[[176, 66, 12], [226, 110, 18], [252, 176, 48], [255, 240, 140]],
+            Self::Muted => &[[52, 26, 18], [98, 44, 20], [142, 72, 28], [178, 108, 46]],
             Self::Diverging => {
                 &[[232, 200, 255], [140, 85, 200], [40, 40, 46], [45, 150, 85], [195, 245, 180]]
             }

@@ -1,7 +1,7 @@
 //! Pooled values as shades. The screen and the PNG both draw these.
 
 use super::frame::Frame;
-use super::palette::{Ramp, Shade};
+use super::palette::{Ink, Ramp, Shade, TOP_LEVEL};
 use super::pool::Overlay;
 use super::pooled::Pooled;
 use super::scale::{Labels, Scale};
@@ -17,6 +17,13 @@ const SPARSE: f64 = 0.15;
 const SPECKLED: f64 = 0.4;
 /// Where this share of the pixels mismatch, a second hue has nothing left to point out.
 const NEARLY_ALL: f64 = 0.9;
+
+/// Where most elements mismatch, a pixel is partly right if this share of its own match, and this many
+/// times the share in the whole map.
+const PARTLY: f64 = 0.25;
+const ABOVE_USUAL: f64 = 2.0;
+const RIGHT: Shade = Shade::Ink(Ink::Passing);
+const PARTLY_RIGHT: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL / 3);
 
 /// How mismatches are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,7 +50,7 @@ pub(crate) struct Picture {
     /// By pixel.
     pub shades: Vec<Shade>,
     /// Where pixels have room to show them.
-    pub values: Option<Vec<f32>>,
+    pub values: Option<Vec<f64>>,
     /// The ramps in use: one, or one for matches and one for mismatches.
     pub scale: Option<(Vec<Ramp>, Labels)>,
     /// The other shades that appear, with their meanings.
@@ -78,6 +85,24 @@ fn is_crowded(overlay: &Overlay, frame: &Frame) -> bool {
     facets.any(|facet| failing_share(facet) <= NEARLY_ALL && is_speckled(facet, frame.size[1]))
 }
 
+/// Where nearly every pixel and most elements mismatch, what is right tells more than what is wrong. Gives
+/// the shade of each pixel that stands out by its matches.
+fn right_pixels(pooled: &Pooled, overlay: &Overlay) -> Option<Vec<Option<Shade>>> {
+    let counts = &overlay.mismatches;
+    if counts.len() < CROWD || failing_share(counts) <= NEARLY_ALL {
+        return None;
+    }
+    let compared = pooled.compared();
+    let matching_share = |wrong: u64, all: u64| 1.0 - wrong as f64 / all as f64;
+    let usual = matching_share(counts.iter().sum(), compared.iter().sum());
+    let least = PARTLY.max(ABOVE_USUAL * usual);
+    let shade = |(&wrong, &all): (&u64, &u64)| match wrong {
+        0 => Some(RIGHT),
+        _ => (matching_share(wrong, all) >= least).then_some(PARTLY_RIGHT),
+    };
+    (least < 1.0).then(|| counts.iter().zip(&compared).map(shade).collect())
+}
+
 /// `shade` gives that of each pixel that is compared and holds no stray.
 fn shades_of(pooled: &Pooled, overlay: &Overlay, shade: impl Fn(usize) -> Shade) -> Vec<Shade> {
     let mut shades: Vec<_> = (0..pooled.frame.grid.len()).map(shade).collect();
@@ -103,7 +128,10 @@ impl Picture {
         let scale = pooled.scales[layer];
         let is_unjudged = pooled.metrics[0] == Metric::FailRate || pooled.is_derived;
         let hides_matches = marking == Marking::Alone && !is_unjudged;
+        let marks_verdicts = marking == Marking::On && !is_unjudged && matches!(scale, Scale::Log { .. });
+        let right = marks_verdicts.then(|| right_pixels(pooled, overlay)).flatten();
         let ramps = match (scale, marking) {
+            _ if right.is_some() => vec![Ramp::Muted],
             (Scale::Signed { .. } | Scale::AroundOne { .. }, _) => vec![Ramp::Diverging],
             _ if metric == Metric::FailRate => vec![Ramp::Failing],
             (Scale::Linear { .. }, _) => vec![Ramp::Values],
@@ -113,6 +141,7 @@ impl Picture {
             }
             _ => vec![Ramp::Heat],
         };
+        let is_muted = right.is_some();
         let values = &pooled.heat.layers[layer][..];
         let levels = &pooled.levels[layer][..];
         let mismatches = &overlay.mismatches[..];
@@ -120,10 +149,11 @@ impl Picture {
         let shows_zeros = Metric::SIDES.contains(&metric);
         let shades = shades_of(pooled, overlay, move |pixel| {
             let fails = mismatches[pixel] > 0;
-            match values[pixel] {
+            match (values[pixel], right.as_ref().and_then(|right| right[pixel])) {
                 _ if !fails && hides_matches => Shade::Zero,
-                value if value.is_nan() => Shade::NonFinite,
-                0.0 if !fails && !shows_zeros => Shade::Zero,
+                (value, _) if value.is_nan() => Shade::NonFinite,
+                (_, Some(shade)) => shade,
+                (0.0, _) if !fails && !shows_zeros => Shade::Zero,
                 _ => Shade::Level(if fails { failing } else { matching }, levels[pixel]),
             }
         });
@@ -133,7 +163,7 @@ impl Picture {
             (false, false) => "exact",
         };
         // A ratio is pooled by how far it is from 1.
-        let shown = |value: &f32| if metric == Metric::Ratio { value + 1.0 } else { *value };
+        let shown = |value: &f64| if metric == Metric::Ratio { value + 1.0 } else { *value };
         let picture = Self {
             title: pooled.title(layer),
             shades,
@@ -141,7 +171,10 @@ impl Picture {
             scale: Some((ramps, scale.labels())),
             keys: Vec::new(),
         };
-        picture.with_keys(&[(Shade::Zero, zero)])
+        match is_muted {
+            true => picture.with_keys(&[(RIGHT, "right"), (PARTLY_RIGHT, "partly right")]),
+            false => picture.with_keys(&[(Shade::Zero, zero)]),
+        }
     }
 
     /// The metrics that a flip map of `pair` needs.

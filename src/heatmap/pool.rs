@@ -10,6 +10,7 @@ use crate::load::Pair;
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
 use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan, Suspects};
+use crate::tensor::DType;
 
 /// The pixels that all threads together may keep totals for. With up to 32 bytes each, that is 128 MiB.
 const PIXEL_BUDGET: usize = 1 << 22;
@@ -52,9 +53,10 @@ pub(super) fn merge_with<T: Copy>(totals: &mut [T], others: &[T], combine: impl 
     }
 }
 
-/// Keeps the highest of `keys` under each pixel.
-pub(super) fn pool_max(grid: &Grid, block: &Block, keys: &[u32], highest: &mut [u32]) {
-    grid.pool(block, keys, highest, |most, run| run.iter().fold(most, |most, &key| most.max(key)));
+/// Whether a pair's values may lie outside the range of f32, in which the others are pooled for speed.
+pub(super) fn is_wide(criteria: &ResolvedCriteria) -> bool {
+    let is_wide = |dtype| matches!(dtype, DType::F64 | DType::C128);
+    is_wide(criteria.types.expected) || is_wide(criteria.types.actual)
 }
 
 /// Adds `values` to the sums of their pixels.
@@ -145,41 +147,63 @@ pub(super) struct Source<'a> {
 enum Layer {
     /// An f32's bits with the sign moved to the end, so that they order by size, with NaN on top.
     Max(Vec<u32>),
+    /// The same for an f64.
+    WideMax(Vec<u64>),
     Sum(Vec<f64>),
 }
 
 impl Layer {
-    fn new(pooling: Pooling, pixels: usize) -> Self {
+    fn new(pooling: Pooling, is_wide: bool, pixels: usize) -> Self {
         match pooling {
+            Pooling::Max if is_wide => Self::WideMax(vec![0; pixels]),
             Pooling::Max => Self::Max(vec![0; pixels]),
             Pooling::Mean => Self::Sum(vec![0.0; pixels]),
         }
     }
 
-    fn add_block(&mut self, grid: &Grid, block: &Block, values: &[f32]) {
+    fn add_block(&mut self, grid: &Grid, block: &Block, metric: Metric, source: &Source) {
         #[inline(always)]
         fn larger(most: u32, run: &[f32]) -> u32 {
             run.iter().fold(most, |most, value| most.max(value.to_bits().rotate_left(1)))
         }
+        let narrow = || {
+            let mut values = [0.0; BLOCK];
+            metric.fill(block, source.criteria, source.all_finite, &mut values);
+            values
+        };
+        let wide = || {
+            let mut values = [0.0; BLOCK];
+            metric.fill_f64(block, source.criteria, &mut values);
+            values
+        };
+        let len = block.len();
         match self {
-            Self::Max(keys) => grid.pool(block, values, keys, larger),
-            Self::Sum(sums) => pool_sum(grid, block, values, sums),
+            Self::Max(keys) => grid.pool(block, &narrow()[..len], keys, larger),
+            Self::WideMax(keys) => grid.pool(block, &wide()[..len], keys, |most, run| {
+                run.iter().fold(most, |most, value| most.max(value.to_bits().rotate_left(1)))
+            }),
+            Self::Sum(sums) if is_wide(source.criteria) => {
+                grid.pool(block, &wide()[..len], sums, |sum, run| sum + run.iter().sum::<f64>())
+            }
+            Self::Sum(sums) => pool_sum(grid, block, &narrow()[..len], sums),
         }
     }
 
     fn merge(&mut self, other: &Self) {
         match (self, other) {
             (Self::Max(own), Self::Max(other)) => merge_with(own, other, u32::max),
+            (Self::WideMax(own), Self::WideMax(other)) => merge_with(own, other, u64::max),
             (Self::Sum(own), Self::Sum(other)) => merge_with(own, other, |own, other| own + other),
             _ => unreachable!("one scan pools in one way"),
         }
     }
 
-    fn values(&self, counts: &[u64]) -> Vec<f32> {
+    fn values(&self, counts: &[u64]) -> Vec<f64> {
         match self {
-            Self::Max(keys) => keys.iter().map(|key| f32::from_bits(key.rotate_right(1))).collect(),
+            Self::Max(keys) => keys.iter().map(|key| f32::from_bits(key.rotate_right(1)).into()).collect(),
+            Self::WideMax(keys) => keys.iter().map(|key| f64::from_bits(key.rotate_right(1))).collect(),
             Self::Sum(sums) => {
-                sums.iter().zip(counts).map(|(sum, &count)| (sum / count.max(1) as f64) as f32).collect()
+                sums.iter().zip(counts).map(|(sum, &count)| sum / count.max(1) as f64).collect()
             }
         }
     }
@@ -205,7 +229,7 @@ impl Totals {
 
 /// Two metrics under each pixel.
 pub(crate) struct Heat {
-    pub layers: [Vec<f32>; 2],
+    pub layers: [Vec<f64>; 2],
     /// The elements that are neither masked nor outside the region. Empty where nothing needs it.
     pub(super) compared: Vec<u64>,
     pub sign_flips: u64,
@@ -230,23 +254,25 @@ impl Heat {
         }
         let is_counted = sources[0].pair.leaves_some_out();
         let layer_count = if metrics[0] == metrics[1] { 1 } else { 2 };
+        let has_wide = sources.iter().any(|source| is_wide(source.criteria));
         let mut all: Option<Totals> = None;
         for source in sources {
             let start = || Totals {
-                layers: [0, 1]
-                    .map(|layer| Layer::new(pooling, if layer < layer_count { grid.len() } else { 0 })),
+                layers: [0, 1].map(|layer| {
+                    Layer::new(pooling, has_wide, if layer < layer_count { grid.len() } else { 0 })
+                }),
                 overlay: Overlay::new(grid, source.pair),
                 compared: vec![0; if is_counted { grid.len() } else { 0 }],
                 sign_flips: 0,
             };
             let judge = source.is_judged.then(|| Judge::new(source.criteria));
             let visit = |totals: &mut Totals, block: &Block| {
-                let mut values = [0.0; BLOCK];
-                for (metric, layer) in metrics.iter().zip(&mut totals.layers).take(layer_count) {
-                    metric.fill(block, source.criteria, source.all_finite, &mut values);
-                    layer.add_block(grid, block, &values[..block.len()]);
+                for (&metric, layer) in metrics.iter().zip(&mut totals.layers).take(layer_count) {
+                    layer.add_block(grid, block, metric, source);
                 }
                 if metrics[0] == Metric::SignFlip {
+                    let mut values = [0.0; BLOCK];
+                    Metric::SignFlip.fill(block, source.criteria, source.all_finite, &mut values);
                     totals.sign_flips +=
                         values[..block.len()].iter().filter(|&&flag| flag > 0.0).count() as u64;
                 }
@@ -337,11 +363,12 @@ mod tests {
             assert_eq!(overlay.mismatches, counts, "seed {seed}");
             for (pixel, errors) in errors.iter().enumerate() {
                 let sum: f64 = errors.iter().copied().map(f64::from).sum();
-                assert_eq!(worst.layers[1][pixel], errors.iter().copied().fold(0.0, f32::max), "seed {seed}");
-                assert!(
-                    (mean.layers[0][pixel] - (sum / errors.len() as f64) as f32).abs() < 1e-6,
+                assert_eq!(
+                    worst.layers[1][pixel] as f32,
+                    errors.iter().copied().fold(0.0, f32::max),
                     "seed {seed}"
                 );
+                assert!((mean.layers[0][pixel] - sum / errors.len() as f64).abs() < 1e-6, "seed {seed}");
             }
             let plan = BoundsPlan::live(&criteria, len);
             let judged = JudgedPair::first_scan(pair, criteria, Some(plan), &progress).unwrap();

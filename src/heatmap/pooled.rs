@@ -32,6 +32,7 @@ pub(crate) struct Pooled {
     pub(super) levels: [Vec<u8>; 2],
     /// The shade of a pixel in which nothing is compared.
     pub(super) left_out: Shade,
+    run_count: usize,
     is_dequantised: bool,
     is_complex: bool,
     pub(super) is_boolean: bool,
@@ -42,7 +43,7 @@ pub(crate) struct Pooled {
 #[derive(Clone)]
 struct Candidate {
     /// Whether it fails, and the bits of how far past its bound it is, or else of its error. Bits put NaN on top.
-    rank: (bool, u32),
+    rank: (bool, u64),
     point: Point,
 }
 
@@ -61,7 +62,7 @@ fn worst_elements(runs: &[JudgedPair], grid: &Grid, progress: &Progress) -> Resu
         let visit = |worst: &mut Worst, block: &Block| {
             let [errors, excesses] = [Metric::Absolute, Metric::PastBound].map(|metric| {
                 let mut values = [0.0; BLOCK];
-                metric.fill(block, &run.criteria, false, &mut values);
+                metric.fill_f64(block, &run.criteria, &mut values);
                 values
             });
             let inside = block.inside();
@@ -140,6 +141,7 @@ impl Pooled {
             scales: [first_scale, second_scale],
             levels: [first_levels, second_levels],
             left_out: if pair.mask.is_some() { Shade::Masked } else { Shade::Outside },
+            run_count: runs.len(),
             is_dequantised: pair.dequantised().is_some(),
             is_complex: !is_real,
             is_boolean: pair.types().are_boolean(),
@@ -153,6 +155,14 @@ impl Pooled {
             Metric::Actual if self.is_complex => "|Actual|",
             metric => metric.title(self.is_dequantised),
         }
+    }
+
+    /// How many elements were compared under each pixel, in all the runs.
+    pub(super) fn compared(&self) -> Vec<u64> {
+        if !self.heat.compared.is_empty() {
+            return self.heat.compared.clone();
+        }
+        self.frame.grid.elements_under().into_iter().map(|count| count * self.run_count as u64).collect()
     }
 
     /// For each row and each column of pixels, the share of its elements that fail, against the highest.

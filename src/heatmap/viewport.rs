@@ -14,11 +14,17 @@ use crate::text::joined;
 const SMALLEST_FACET: [usize; 2] = [4, 9];
 /// More facets than this are too small to compare.
 const MOST_FACETS: usize = 64;
+/// Red, green, blue and alpha.
+const MOST_COLOURS: usize = 4;
+/// The side of the smallest feature map of the usual image models.
+const SMALLEST_IMAGE: usize = 7;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Viewport {
     /// Without a row axis, the column axis wraps into rows.
     pub axes: [Option<usize>; 2],
+    /// The last axis, where it holds an image's channels.
+    pub channels: Option<usize>,
     /// Whether the other axes are held at the cursor, rather than pooled.
     pub sliced: bool,
     /// A third axis, each index of which gets a small map.
@@ -68,13 +74,23 @@ fn arrange(count: usize, lens: [usize; 2], room: Room) -> Arrangement {
     all.reduce(|best, other| if merit(&other) > merit(&best) { other } else { best }).unwrap_or(with(1))
 }
 
+/// The last axis, if the shape is that of an image with its channels last: a few colours, or the
+/// features of a batch of square pictures.
+fn channel_axis(shape: &[usize]) -> Option<usize> {
+    let &[.., height, width, channels] = shape else { return None };
+    let is_square_batch = shape.len() == 4 && height == width && width != channels;
+    let is_image = height.min(width) >= SMALLEST_IMAGE && (channels <= MOST_COLOURS || is_square_batch);
+    is_image.then_some(shape.len() - 1)
+}
+
 impl Viewport {
-    /// The whole tensor, over its last two axes that have any length.
+    /// The whole tensor, over its last two axes that have any length, or over an image's height and width.
     pub fn new(shape: &[usize], cursor: Option<Vec<usize>>) -> Self {
-        let mut long = (0..shape.len()).rev().filter(|&axis| shape[axis] > 1);
+        let channels = channel_axis(shape);
+        let mut long = (0..shape.len()).rev().filter(|&axis| shape[axis] > 1 && Some(axis) != channels);
         let columns = long.next().or(shape.len().checked_sub(1));
         let cursor = cursor.unwrap_or_else(|| vec![0; shape.len()]);
-        Self { axes: [long.next(), columns], cursor, ..Self::default() }
+        Self { axes: [long.next(), columns], channels, cursor, ..Self::default() }
     }
 
     /// The axes of any length that are neither rows nor columns.
@@ -101,9 +117,10 @@ impl Viewport {
         }
     }
 
-    /// Shows the first two of `axes`. If there is only one, the columns stay.
+    /// Shows the first two of `axes`. If there is only one, the columns stay. An image stays an image.
     pub fn prefer(&mut self, axes: &[usize]) {
         match *axes {
+            _ if self.channels.is_some() => {}
             [first, second, ..] => self.axes = [Some(first.min(second)), Some(first.max(second))],
             [only] => self.show_axis(only),
             [] => {}

@@ -118,6 +118,7 @@ impl Theme {
             (Self::Indexed, Shade::Level(Ramp::Heat, _)) => {
                 &[17, 53, 54, 90, 126, 162, 168, 204, 209, 216, 223, 229]
             }
+            (Self::Indexed, Shade::Level(Ramp::Muted, _)) => &[52, 88, 94, 130, 136],
             (Self::Indexed, Shade::Level(Ramp::Diverging, _)) => {
                 &[189, 183, 141, 98, 54, 236, 22, 28, 71, 114, 194]
             }
@@ -134,7 +135,9 @@ impl Theme {
             Shade::Masked => '╱',
             Shade::Ink(_) => 'o',
             Shade::Zero | Shade::Flip([false, false]) => '·',
-            Shade::Level(Ramp::Failing | Ramp::Heat, level) => pick(&['░', '▒', '▓', '█'], level),
+            Shade::Level(Ramp::Failing | Ramp::Heat | Ramp::Muted, level) => {
+                pick(&['░', '▒', '▓', '█'], level)
+            }
             Shade::Level(Ramp::Diverging, level) => pick(&['═', '─', '-', '.', '+', '┼', '╬'], level),
             Shade::Level(_, level) => pick(&['.', ':', '-', '=', '*', '#'], level),
             Shade::Flip([true, false]) => '▼',

@@ -3,6 +3,7 @@
 mod axis;
 mod chart;
 mod cloud;
+mod kl;
 mod profile;
 mod thinning;
 mod trace;
@@ -10,5 +11,6 @@ mod trace;
 pub(crate) use axis::Axis;
 pub(crate) use chart::{Chart, Mark, Occurrences};
 pub(crate) use cloud::Cloud;
+pub(crate) use kl::kl_line;
 pub(crate) use profile::{Profile, telling_axes};
 pub(crate) use trace::trace;

@@ -12,7 +12,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::grid::Grid;
 use crate::heatmap::palette::Ink;
-use crate::heatmap::pool::{fold_by_thread, merge_with, pool_sum};
+use crate::heatmap::pool::{fold_by_thread, is_wide, merge_with, pool_sum};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, Judge, Scan};
 use crate::tensor::Tile;
@@ -65,18 +65,27 @@ impl Profile {
     fn of_share(judged: &JudgedPair, share: f64, progress: &Progress) -> Result<Vec<Self>> {
         let shape = judged.pair.shape();
         // Errors are squared in f32, so they are scaled first, or the squares could overflow or vanish.
-        let unit = (judged.stats.max_error() as f32).clamp(1e-30, f32::MAX);
+        let is_wide = is_wide(&judged.criteria);
+        let [least, most] = if is_wide { [f64::MIN_POSITIVE, f64::MAX] } else { [1e-30, f32::MAX.into()] };
+        let unit = judged.stats.max_error().clamp(least, most);
         let unit = if unit.is_nan() { 1.0 } else { unit };
         let start = || -> Vec<Self> {
             let long = (0..shape.len()).filter(|&axis| shape[axis] > 1);
-            long.map(|axis| Self::new(judged, axis, unit.into())).collect()
+            long.map(|axis| Self::new(judged, axis, unit)).collect()
         };
         let judge = Judge::new(&judged.criteria);
         let is_counted = share < 1.0 || judged.pair.leaves_some_out();
         let visit = |profiles: &mut Vec<Self>, block: &Block| {
             let mut squares = [0.0; BLOCK];
-            Metric::Absolute.fill(block, &judged.criteria, judged.is_all_finite(), &mut squares);
-            let inverse = unit.recip();
+            let inverse = if is_wide {
+                let mut errors = [0.0; BLOCK];
+                Metric::Absolute.fill_f64(block, &judged.criteria, &mut errors);
+                squares = errors.map(|error| (error / unit) as f32);
+                1.0
+            } else {
+                Metric::Absolute.fill(block, &judged.criteria, judged.is_all_finite(), &mut squares);
+                unit.recip() as f32
+            };
             dispatch!(block.level, _ => {
                 for value in &mut squares {
                     let scaled = *value * inverse;

@@ -7,7 +7,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::grid::Grid;
 use crate::heatmap::palette::Ink;
-use crate::heatmap::pool::{fold_by_thread, merge_with, pool_max};
+use crate::heatmap::pool::{fold_by_thread, is_wide, merge_with};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan};
 use crate::tensor::Tile;
@@ -26,18 +26,49 @@ fn key_of(value: f32) -> u32 {
     }
 }
 
-fn value_of(key: u32) -> f64 {
+/// The highest of `values`, or NaN if they are all NaN.
+#[inline(always)]
+fn highest_of(values: &[f32]) -> f64 {
+    let key = values.iter().fold(0, |most, &value| most.max(key_of(value)));
     f32::from_bits(if key >= SIGN { key - SIGN } else { !key }).into()
 }
 
-/// The keys of the highest value in each bin, and of the highest negated value.
+/// The highest value in each bin, and the highest negated value. Both start as NaN.
 #[derive(Clone)]
-struct Envelope([Vec<u32>; 2]);
+struct Envelope([Vec<f64>; 2]);
 
 impl Envelope {
+    fn add_block(&mut self, grid: &Grid, block: &Block, metric: Metric, judged: &JudgedPair) {
+        let left_out = BlockBits::of(0..block.len()) - block.inside();
+        let [highest, negated] = &mut self.0;
+        if is_wide(&judged.criteria) {
+            let mut values = [0.0; BLOCK];
+            metric.fill_f64(block, &judged.criteria, &mut values);
+            left_out.iter().for_each(|at| values[at] = f64::NAN);
+            for (values, totals) in [(values, highest), (values.map(|value| -value), negated)] {
+                grid.pool(block, &values[..block.len()], totals, |most, run| {
+                    run.iter().copied().fold(most, f64::max)
+                });
+            }
+        } else {
+            let mut values = [0.0; BLOCK];
+            metric.fill(block, &judged.criteria, judged.is_all_finite(), &mut values);
+            left_out.iter().for_each(|at| values[at] = f32::NAN);
+            for (values, totals) in [(values, highest), (values.map(|value| -value), negated)] {
+                grid.pool(
+                    block,
+                    &values[..block.len()],
+                    totals,
+                    #[inline(always)]
+                    |most, run| most.max(highest_of(run)),
+                );
+            }
+        }
+    }
+
     /// The lowest and the highest value, unless the bin has only NaN.
     fn range(&self, bin: usize) -> Option<[f64; 2]> {
-        (self.0[0][bin] != 0).then(|| [-value_of(self.0[1][bin]), value_of(self.0[0][bin])])
+        (!self.0[0][bin].is_nan()).then(|| [-self.0[1][bin], self.0[0][bin]])
     }
 
     fn values(&self) -> impl Iterator<Item = f64> {
@@ -53,28 +84,20 @@ struct Totals {
 
 fn totals_of(judged: &JudgedPair, grid: &Grid, progress: &Progress) -> Result<Totals> {
     let start = || Totals {
-        envelopes: TRACED.map(|_| Envelope([vec![0; grid.len()], vec![0; grid.len()]])),
+        envelopes: TRACED.map(|_| Envelope([vec![f64::NAN; grid.len()], vec![f64::NAN; grid.len()]])),
         mismatches: vec![0; grid.len()],
     };
     let judge = Judge::new(&judged.criteria);
     let visit = |totals: &mut Totals, block: &Block| {
-        let mut values = [0.0; BLOCK];
         for (metric, envelope) in TRACED.into_iter().zip(&mut totals.envelopes) {
-            metric.fill(block, &judged.criteria, judged.is_all_finite(), &mut values);
-            for at in (BlockBits::of(0..block.len()) - block.inside()).iter() {
-                values[at] = f32::NAN;
-            }
-            for (sign, highest) in [1.0, -1.0].into_iter().zip(&mut envelope.0) {
-                let keys: [u32; BLOCK] = std::array::from_fn(|at| key_of(sign * values[at]));
-                pool_max(grid, block, &keys[..block.len()], highest);
-            }
+            envelope.add_block(grid, block, metric, judged);
         }
         grid.count(block, judge.failures(block), &mut totals.mismatches);
     };
     let merge = |all: &mut Totals, other: Totals| {
         let planes = all.envelopes.iter_mut().flat_map(|envelope| &mut envelope.0);
         for (own, other) in planes.zip(other.envelopes.iter().flat_map(|envelope| &envelope.0)) {
-            merge_with(own, other, u32::max);
+            merge_with(own, other, f64::max);
         }
         merge_with(&mut all.mismatches, &other.mismatches, |own, other| own + other);
     };

@@ -122,9 +122,8 @@ fn region_outline(raster: &Raster, (column, row): (usize, usize)) -> char {
 }
 
 /// The fullest text of a value that leaves a margin in `width`, or else one that just fits.
-fn number(value: f32, width: usize) -> String {
-    let fitting =
-        |digits: usize, width| Some(rounded(value.into(), digits)).filter(|text| text.len() <= width);
+fn number(value: f64, width: usize) -> String {
+    let fitting = |digits: usize, width| Some(rounded(value, digits)).filter(|text| text.len() <= width);
     let with_margin = (2..=5).rev().find_map(|digits| fitting(digits, width.saturating_sub(2)));
     with_margin.or_else(|| fitting(2, width)).or_else(|| fitting(1, width)).unwrap_or_default()
 }

@@ -57,8 +57,12 @@ impl Pen<'_> {
     /// Draws a border with a title and a remark, and returns what is inside.
     pub fn frame(&mut self, area: Rect, title: &str, remark: &str) -> Rect {
         let title = plain(&format!(" {title} "), Style::reset().bold());
+        let fits = |remark: &str| title.width() + remark.chars().count() + 5 <= area.width.into();
+        // Of a map's remark, what the axes do matters most.
+        let axes = remark.split_inclusive(']').next().unwrap_or_default();
+        let remark = if fits(remark) { remark } else { axes };
         let shown_remark = plain(&format!(" {remark} "), self.theme.dim());
-        let has_remark = !remark.is_empty() && title.width() + shown_remark.width() + 3 <= area.width.into();
+        let has_remark = !remark.is_empty() && fits(remark);
         let border = Block::bordered().border_type(BorderType::Rounded).border_style(self.theme.border());
         let mut block = border.title(title);
         if has_remark {

@@ -1,6 +1,7 @@
 //! A list with columns, scrolled to its selected row. Only the rows in sight are made.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -59,6 +60,13 @@ fn fit(columns: &[Column], wanted: &[usize], room: usize) -> Vec<Kept> {
     kept
 }
 
+/// The rows in sight, of a list of `len`.
+pub(in crate::tui) fn page(area: Rect, selected: usize, len: usize) -> Range<usize> {
+    let height = usize::from(area.height).saturating_sub(1).max(1);
+    let first = selected / height * height;
+    first..len.min(first + height)
+}
+
 pub(in crate::tui) fn draw(
     pen: &mut Pen,
     area: Rect,
@@ -67,9 +75,9 @@ pub(in crate::tui) fn draw(
     row: impl Fn(usize) -> Vec<Span<'static>>,
 ) {
     let selected = pen.app.selected_row();
-    let page = usize::from(area.height).saturating_sub(1).max(1);
-    let first = selected / page * page;
-    let rows: Vec<_> = (first..len.min(first + page)).map(row).collect();
+    let page = page(area, selected, len);
+    let first = page.start;
+    let rows: Vec<_> = page.map(row).collect();
     let heading = |column: &Column| match column.is_sorted_by {
         true => plain(&format!("{}▾", column.title), pen.theme.accent()),
         false => plain(column.title, pen.theme.dim()),

@@ -3,10 +3,10 @@
 use super::driver::{Driver, faulty, runs, tensors};
 use crate::heatmap::palette::{Ink, Ramp, Shade};
 use crate::heatmap::picture::{Marking, Picture};
-use crate::heatmap::plot::Cloud;
+use crate::heatmap::plot::{Cloud, Profile, trace};
 use crate::load::Pair;
 use crate::scan::tests::tensor_of;
-use crate::tensor::{DType, Tensor};
+use crate::tensor::{DType, Tensor, Tile};
 use crate::tui::theme::Theme;
 
 const SIZE: (u16, u16) = (120, 36);
@@ -125,7 +125,7 @@ fn the_next_match_is_found_in_both_directions() {
 fn values_are_shown_as_points_ratios_lines_and_digits() {
     let mut driver = open(faulty(&[64, 64], |_, value| 2.0 * value));
     driver
-        .keys("mmmm")
+        .keys("mmmmm")
         .shows(&["Actual ÷ expected"])
         .keys("9")
         .shows(&["Actual against expected", "Signed error against expected"]);
@@ -217,7 +217,7 @@ fn complex_numbers_show_both_parts_and_the_errors_of_magnitude_and_phase() {
         .keys("m")
         .shows(&["Error of magnitude", "Error of phase"]);
     let layers = &driver.app.known.details.pooled.current().unwrap().heat.layers;
-    assert_eq!([layers[0][0], layers[1][0]], [0.0, std::f32::consts::FRAC_PI_2]);
+    assert_eq!([layers[0][0], layers[1][0]], [0.0, std::f32::consts::FRAC_PI_2.into()]);
 }
 
 #[test]
@@ -245,4 +245,62 @@ fn on_a_small_screen_why_keeps_its_answer_and_speckled_facets_have_one_ramp() {
     let mut driver = Driver::conv(Theme::TrueColour, (80, 24));
     driver.keys("5").shows(&["NOISE", "Next:"]).keys("1S");
     assert_eq!(picture(&driver).scale.unwrap().0, [Ramp::Heat]);
+}
+
+#[test]
+fn the_map_opens_beside_the_picture_of_the_cause_and_one_key_brings_the_relative_map() {
+    let mut driver = open(faulty(&[64, 64], |_, value| 2.0 * value));
+    driver.shows(&["Absolute error", "Actual against expected", "m relative map"]).lacks("Relative error");
+    driver.keys("m").shows(&["Absolute error", "Relative error"]);
+    driver.keys("mmmmm").shows(&["Actual against expected"]).keys("+").shows(&["Relative error"]);
+    Driver::conv(Theme::TrueColour, SIZE).shows(&["Absolute error", "Relative error"]);
+}
+
+#[test]
+fn where_nearly_everything_is_wrong_the_map_shows_what_is_right() {
+    let mut driver = open(faulty(&[16, 32], |index, value| if index[1] < 31 { value + 1.0 } else { value }));
+    driver.shows(&["■ right"]);
+    for (pixel, shade) in picture(&driver).shades.into_iter().enumerate() {
+        assert_eq!(shade == Shade::Ink(Ink::Passing), pixel % 32 == 31);
+        assert_eq!(matches!(shade, Shade::Level(Ramp::Muted, _)), pixel % 32 < 31);
+    }
+}
+
+#[test]
+fn an_image_with_its_channels_last_opens_on_its_height_and_width() {
+    let one_channel = |index: &[usize], value| if index[index.len() - 1] == 1 { value + 1.0 } else { value };
+    open(faulty(&[40, 30, 3], one_channel)).shows(&["[y, x, max]"]);
+    open(faulty(&[1, 14, 14, 32], one_channel)).shows(&["[0, y, x, max]"]);
+    open(faulty(&[1, 3, 40, 30], |_, value| value)).shows(&["[0, max, y, x]"]);
+}
+
+#[test]
+fn values_outside_the_range_of_f32_keep_their_sizes() {
+    for size in [1e-200, 1e200] {
+        let expected: Vec<_> = (1..=4096).map(|at| size * f64::from(at)).collect();
+        let actual: Vec<_> = expected.iter().map(|value| 3.0 * value).collect();
+        let pair = |shape: &[usize]| {
+            Pair::new(tensor_of(DType::F64, shape, &expected), tensor_of(DType::F64, shape, &actual))
+        };
+        let mut driver = open(pair(&[64, 64]));
+        let largest = crate::text::rounded(8192.0 * size, 2);
+        driver.shows(&[&largest]).lacks("NaN");
+        let shades = picture(&driver).shades;
+        assert_ne!(shades[0], shades[shades.len() - 1]);
+
+        let line = open(pair(&[4096]));
+        let judged = line.app.judged().unwrap();
+        let [_, errors] = trace(judged, Tile::whole(&[4096]), 0, &Default::default()).unwrap();
+        assert!((errors.y.value(1.0) / (8192.0 * size) - 1.0).abs() < 0.1);
+        let profiles = Profile::of_each_axis(judged, &Default::default()).unwrap();
+        assert!((profiles[0].rms(4095) / (8192.0 * size) - 1.0).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn the_kl_of_one_sequence_is_a_line() {
+    let pair = faulty(&[1, 30, 50], |index, value| if index[1..] == [20, 7] { 9.0 } else { value });
+    open(Pair { logits: Some(2), ..pair })
+        .shows(&["KL by position", "■ the likeliest changed", "▲"])
+        .lacks("pixel");
 }

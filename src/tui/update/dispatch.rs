@@ -186,14 +186,13 @@ impl App {
             Action::ToggleFold => self.toggle_fold(),
             Action::SetFold(fold) => self.set_fold(fold),
             Action::TogglePooling => self.toggle_pooling(),
-            Action::StepMetric => self.step_metric(),
             Action::StepOverlay => self.marking = self.marking.next(),
             Action::SetTile(tile) => self.tile = tile,
 
             Action::SelectRow(row) => self.select_row(row),
             Action::Open => self.open(),
             // These mean something only to a view that takes them.
-            Action::Sort | Action::PointAlongRow(..) => {}
+            Action::Sort | Action::StepMetric | Action::PointAlongRow(..) => {}
             Action::WhatIf => self.toggle_what_if(),
             Action::StepTensor(step) => self.step_tensor(step, |_| true),
             Action::SelectTensor(name) => self.focus_on(name),

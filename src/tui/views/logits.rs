@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use super::definition::{Definition, PLAIN};
 use crate::check::JudgedPair;
 use crate::check::logits::{LogitStats, positions_shape};
-use crate::heatmap::{MapExhibit, Room};
+use crate::heatmap::{Exhibit, Room};
 use crate::tensor::unravel;
 use crate::text::{as_percent, bracketed, figure, percent, rounded};
 use crate::tui::action::Action;
@@ -35,8 +35,8 @@ pub(super) const VIEW: Definition = Definition {
     ..PLAIN
 };
 
-question!(KlMap { judged: JudgedPair, axis: usize, room: Room } -> MapExhibit, |this, progress| {
-    MapExhibit::of_kl(&this.judged, this.axis, this.room, progress)
+question!(KlMap { judged: JudgedPair, axis: usize, room: Room } -> Exhibit, |this, progress| {
+    Exhibit::of_kl(&this.judged, this.axis, this.room, progress)
 });
 
 #[derive(Default)]
@@ -104,9 +104,16 @@ fn draw(pen: &mut Pen, area: Rect) {
     let shape = positions_shape(&judged.pair, axis);
     list(pen, right, logits, &shape);
     let slot = &state(app).kl;
-    let Some(map) = slot.latest() else { return pen.pending_panel(left, "KL by position") };
-    let selected = logits.worst.get(app.selected_row()).map(|position| unravel(position.offset, &shape));
-    let cursor = selected.and_then(|index| map.pooled.frame.grid.pixel_of(&index));
-    let remark = pen.remark(slot.is_stale(), map.remark.clone());
-    MapPanel { cursor, ..MapPanel::of_exhibit(map, &remark) }.draw(pen, left);
+    let selected = logits.worst.get(app.selected_row()).map(|position| position.offset);
+    match slot.latest().map(|exhibit| &**exhibit) {
+        None => pen.pending_panel(left, "KL by position"),
+        Some(Exhibit::Charts(charts)) => {
+            pen.chart(left, &charts[0], slot.is_stale(), selected.map(|offset| offset as f64 + 0.5));
+        }
+        Some(Exhibit::Map(map)) => {
+            let cursor = selected.and_then(|offset| map.pooled.frame.grid.pixel_of(&unravel(offset, &shape)));
+            let remark = pen.remark(slot.is_stale(), map.remark.clone());
+            MapPanel { cursor, ..MapPanel::of_exhibit(map, &remark) }.draw(pen, left);
+        }
+    }
 }

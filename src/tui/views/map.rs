@@ -1,4 +1,5 @@
-//! The Map view: two metrics side by side, facets of one, or one beside the lines of a 1-D tensor.
+//! The Map view: two metrics side by side, facets of one, or the lines of a 1-D tensor. It opens with the
+//! picture of the first finding in its second panel, where there is one.
 
 use crossterm::event::KeyCode::Char;
 use ratatui::layout::Constraint::Fill;
@@ -8,13 +9,15 @@ use super::definition::{Definition, Hint, PLAIN};
 use crate::analysis::Metric;
 use crate::check::JudgedPair;
 use crate::heatmap::plot::{Chart, telling_axes, trace};
+use crate::heatmap::{Exhibit, Proof};
 use crate::tensor::Tile;
 use crate::tui::action::Action;
 use crate::tui::app::App;
+use crate::tui::draw::exhibit;
 use crate::tui::draw::map_panel::draw_layer;
 use crate::tui::draw::pen::Pen;
 use crate::tui::keys::{Binding, bindings};
-use crate::tui::questions::question;
+use crate::tui::questions::{Evidence, question};
 use crate::tui::scheduler::Slot;
 
 pub(super) const PIXELS_IN_PAGE: isize = 8;
@@ -42,7 +45,7 @@ pub(super) const MAP_KEYS: &[Binding] = bindings! {
 };
 
 const OWN_KEYS: &[Binding] = bindings! {
-    "m", [Char('m') => Action::StepMetric], "change the metrics";
+    "m", [Char('m') => Action::StepMetric], "the relative map, and then other metrics";
     "F", [Char('F') => Action::ToggleFold], "fold all tiles onto one";
     "S", [Char('S') => Action::StepFacets], "a small map for each index of an axis";
     "~", [Char('~') => Action::TogglePooling], "pool by the mean, or by the worst";
@@ -63,6 +66,7 @@ question!(Trace { judged: JudgedPair, window: Tile, axis: usize } -> [Chart; 2],
 struct State {
     telling_axes: Slot<TellingAxes>,
     trace: Slot<Trace>,
+    exhibit: Slot<Evidence>,
 }
 
 fn state(app: &App) -> &State {
@@ -90,8 +94,40 @@ impl App {
     }
 }
 
+/// What takes the second panel while the map is as it opened, and the first finding has a picture.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum SecondPanel {
+    #[default]
+    Finding,
+    Relative,
+}
+
+/// The first finding's picture, if it could take the second panel now.
+fn proof(app: &App) -> Option<Proof> {
+    let viewport = &app.viewport;
+    let is_whole =
+        viewport.zoom == 0 && !viewport.sliced && viewport.fold.is_none() && viewport.facets.is_none();
+    let shows_errors = app.metric_pair.is_none() && app.metrics() != Metric::SIDES;
+    Exhibit::for_opening(app.known.details.diagnosis()?).filter(|_| is_whole && shows_errors)
+}
+
+fn shown_proof(app: &App) -> Option<Proof> {
+    proof(app).filter(|_| *app.choices.get::<SecondPanel>() == SecondPanel::Finding)
+}
+
+/// From the finding's picture to the relative map, through the other metrics, and round again.
+fn step_metric(app: &mut App) {
+    if shown_proof(app).is_some() {
+        *app.choices.get_mut() = SecondPanel::Relative;
+    } else {
+        *app.choices.get_mut() = SecondPanel::Finding;
+        app.step_metric();
+    }
+}
+
 fn hints(app: &App) -> Vec<Hint> {
-    let mut hints = vec![(Action::Move([0, 1]), "move"), (Action::StepMetric, "metric")];
+    let next_metric = if shown_proof(app).is_some() && !shows_lines(app) { "relative map" } else { "metric" };
+    let mut hints = vec![(Action::Move([0, 1]), "move"), (Action::StepMetric, next_metric)];
     hints.extend(app.map_hints());
     if app.has_hidden_axes() {
         hints.push((Action::StepFacets, "facets"));
@@ -103,8 +139,11 @@ fn hints(app: &App) -> Vec<Hint> {
 }
 
 fn act(app: &mut App, action: &Action) -> bool {
-    let Some(by) = action.distance(PIXELS_IN_PAGE) else { return false };
-    app.move_cursor(by);
+    match (action, action.distance(PIXELS_IN_PAGE)) {
+        (_, Some(by)) => app.move_cursor(by),
+        (Action::StepMetric, _) => step_metric(app),
+        _ => return false,
+    }
     true
 }
 
@@ -137,6 +176,12 @@ fn ask(app: &mut App) {
         Some(Trace { judged: judged.elementwise(), axis: frame.grid.axes[1]?, window: frame.grid.window })
     });
     app.known.details.states.get_mut::<State>().trace.ask(&mut app.scheduler, question);
+    app.ask_for_edge();
+    let is_explained = app.ask_why().is_some();
+    let question = app.counted().zip(shown_proof(app)).filter(|_| is_explained).map(|(judged, proof)| {
+        Evidence { judged: judged.elementwise(), wanted: Some(proof), room: app.map_room() }
+    });
+    app.known.details.states.get_mut::<State>().exhibit.ask(&mut app.scheduler, question);
 }
 
 fn draw_lines(pen: &mut Pen, area: Rect) {
@@ -152,15 +197,20 @@ fn draw_lines(pen: &mut Pen, area: Rect) {
 fn draw(pen: &mut Pen, _: Rect) {
     let app = pen.app;
     let [axes, pixel] = app.describe_map();
-    match app.map_panels()[..] {
-        [left, right] if shows_lines(app) => {
-            draw_lines(pen, left);
-            draw_layer(pen, right, 0, pixel);
-        }
-        [first, second] => {
-            draw_layer(pen, first, 0, axes);
-            draw_layer(pen, second, 1, pixel);
-        }
-        _ => draw_layer(pen, app.areas().view, 0, format!("{axes} {pixel}")),
+    let [first, second] = app.map_panels()[..] else {
+        return draw_layer(pen, app.areas().view, 0, format!("{axes} {pixel}"));
+    };
+    let slot = &state(app).exhibit;
+    let is_wanted = shown_proof(app)
+        .is_some_and(|proof| slot.question().is_some_and(|asked| asked.wanted == Some(proof)));
+    let found = slot.latest().filter(|_| is_wanted);
+    match (shows_lines(app), found) {
+        (true, _) => draw_lines(pen, first),
+        (false, Some(_)) => draw_layer(pen, first, 0, format!("{axes} {pixel}")),
+        (false, None) => draw_layer(pen, first, 0, axes),
+    }
+    match found {
+        Some(found) => exhibit::draw(pen, second, found, slot.is_stale()),
+        None => draw_layer(pen, second, usize::from(!shows_lines(app)), pixel),
     }
 }

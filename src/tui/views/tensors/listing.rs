@@ -1,5 +1,6 @@
 //! Which tensors the list holds, and in what order.
 
+use super::natures::Natures;
 use crate::check::TensorReport;
 use crate::spec::Pattern;
 use crate::text::natural_order;
@@ -56,9 +57,16 @@ pub(super) struct ListedTensor {
     pub entry: usize,
 }
 
+/// What the Tensors view keeps while the focus moves from row to row.
+#[derive(Default)]
+pub(super) struct Choices {
+    pub order: TensorOrder,
+    pub natures: Natures,
+}
+
 impl App {
     pub(super) fn tensor_order(&self) -> TensorOrder {
-        *self.choices.get()
+        self.choices.get::<Choices>().order
     }
 
     /// The rows of the Tensors view, filtered and sorted.

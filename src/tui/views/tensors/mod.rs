@@ -2,17 +2,19 @@
 
 mod layers;
 mod listing;
+mod natures;
 
 use crossterm::event::KeyCode::Char;
 use layers::Landmarks;
-use listing::{ListedTensor, TensorOrder};
+use listing::{Choices, ListedTensor, TensorOrder};
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
+use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::definition::{Definition, Hint, PLAIN};
-use crate::check::Role;
+use crate::analysis::diagnosis::Nature;
+use crate::check::{Role, TensorReport};
 use crate::load::Status;
 use crate::text::{bracketed, grouped, joined, rounded};
 use crate::tui::action::{Action, Export, Prompt, View};
@@ -22,14 +24,15 @@ use crate::tui::draw::table;
 use crate::tui::keys::bindings;
 use crate::tui::verdicts::Verdicts;
 
-const TITLES: [(&str, u8); 8] = [
+const TITLES: [(&str, u8); 9] = [
     ("", 9),
     ("name", 8),
     ("shape", 2),
     ("dtype", 1),
     ("mismatches", 7),
-    ("max abs", 4),
+    ("max abs", 3),
     ("SQNR", 5),
+    ("nature", 6),
     ("", 6),
 ];
 const NAME_COLUMN: usize = 1;
@@ -47,6 +50,7 @@ pub(super) const VIEW: Definition = Definition {
     keys: &[bindings! { "s", [Char('s') => Action::Sort], "sort in the next order"; }],
     hints,
     act,
+    ask,
     draw,
     row_count: |app| app.listed_tensors().len(),
     ..PLAIN
@@ -71,7 +75,7 @@ fn act(app: &mut App, action: &Action) -> bool {
                 app.focus_on(chosen.name);
             }
         }
-        Action::Sort => *app.choices.get_mut() = app.tensor_order().next(),
+        Action::Sort => app.choices.get_mut::<Choices>().order = app.tensor_order().next(),
         Action::StepMismatch(step) => app.step_tensor(step, |tensor| !tensor.passed),
         Action::StepMatch(step) => app.step_tensor(step, |tensor| tensor.passed),
         Action::Back if app.what_if.is_none() && !app.filter.is_empty() => app.set_filter(""),
@@ -83,6 +87,39 @@ fn act(app: &mut App, action: &Action) -> bool {
         _ => return false,
     }
     true
+}
+
+fn ask(app: &mut App) {
+    app.ask_for_edge();
+    app.ask_why();
+    let Some(verdicts) = app.known.verdicts.current().cloned() else { return };
+    let listed = app.listed_tensors();
+    let page =
+        table::page(panels(app, &verdicts)[1].inner(Margin::new(1, 1)), app.selected_row(), listed.len());
+    let entries = listed[page].iter().map(|listed| listed.entry);
+    let wanted = entries.filter(|&entry| has_own_nature(&verdicts.report.tensors[entry]));
+    app.choices.get_mut::<Choices>().natures.ask(&mut app.scheduler, &verdicts, wanted);
+}
+
+/// Whether a diagnosis of the tensor would be about the tensor itself.
+fn has_own_nature(tensor: &TensorReport) -> bool {
+    let differs = tensor.sqnr_db != f64::INFINITY || !tensor.passed;
+    let is_inherited = !matches!(tensor.role, Role::None | Role::Entry);
+    tensor.reason.is_none() && differs && !tensor.pairing_is_guess && !is_inherited
+}
+
+fn nature(app: &App, tensor: &TensorReport, entry: usize) -> Span<'static> {
+    let theme = app.theme;
+    let gist = app.choices.get::<Choices>().natures.of(entry).filter(|_| has_own_nature(tensor));
+    match (gist, tensor.role) {
+        (Some(gist), _) => {
+            let kind = gist.kind.filter(|_| gist.nature == Nature::Systematic);
+            plain(&kind.map_or(gist.nature.to_string(), |kind| kind.to_string()), theme.nature(gist.nature))
+        }
+        _ if tensor.pairing_is_guess => plain("? guessed pair", theme.warning()),
+        (None, Role::None | Role::Entry) => Span::default(),
+        (None, _) => plain("inherited", theme.dim()),
+    }
 }
 
 fn sorted_column(order: TensorOrder) -> Option<usize> {
@@ -127,6 +164,7 @@ fn row(app: &App, verdicts: &Verdicts, listed: ListedTensor, landmarks: &Landmar
         plain(&mismatches, unless_stale(if tensor.passed { Style::new() } else { theme.verdict(false) })),
         max_error.into(),
         sqnr.into(),
+        nature(app, tensor, listed.entry),
         plain(landmarks.describe(listed.name), unless_stale(theme.warning())),
     ]
 }
@@ -136,6 +174,14 @@ fn chart_height(area: Rect, layers: usize) -> u16 {
     let list_height = u16::try_from(layers + LIST_FRAME_ROWS).unwrap_or(u16::MAX);
     let least = 2 * area.height / 5;
     area.height.saturating_sub(list_height).clamp(least, TALLEST_CHART.max(least))
+}
+
+/// The chart, which is empty where there is no model or no room, and the list.
+fn panels(app: &App, verdicts: &Verdicts) -> [Rect; 2] {
+    let area = app.areas().view;
+    let has_chart = verdicts.loaded.comparison.is_model() && area.height >= LEAST_HEIGHT;
+    let height = if has_chart { chart_height(area, verdicts.loaded.names.len()) } else { 0 };
+    Layout::vertical([Length(height), Fill(1)]).areas(area)
 }
 
 fn draw(pen: &mut Pen, area: Rect) {
@@ -149,10 +195,8 @@ fn draw(pen: &mut Pen, area: Rect) {
     let entry = verdicts.report.tensors.iter().position(|tensor| tensor.role == Role::Entry);
     let landmarks = Landmarks { entry: entry.map(|entry| verdicts.loaded.name_of(entry)), first_failing };
 
-    let has_chart = has_order && area.height >= LEAST_HEIGHT;
-    let chart_height = if has_chart { chart_height(area, layers.len()) } else { 0 };
-    let [upper, lower] = Layout::vertical([Length(chart_height), Fill(1)]).areas(area);
-    if has_chart {
+    let [upper, lower] = panels(app, verdicts);
+    if !upper.is_empty() {
         layers::draw(pen, upper, &layers, &landmarks);
     }
 
