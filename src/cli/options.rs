@@ -12,7 +12,7 @@ use crate::engine::require_figures;
 use crate::error::{Result, bail};
 use crate::format::{Spill, open_one, split_input};
 use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters};
-use crate::spec::{Criteria, Policy};
+use crate::spec::{Criteria, NewShape, Policy};
 use crate::store::{capture, refuse_inputs, tolerances};
 use crate::tensor::{DType, Tensor};
 use crate::tui::Session;
@@ -101,11 +101,11 @@ impl Options {
         })
     }
 
-    fn open(&self) -> Result<Comparison<'static>> {
+    fn open(&self, policy: &Policy) -> Result<Comparison<'static>> {
         let spill = Arc::default();
         let alignment = self.alignment(&spill)?;
         let selection = self.inputs.setup.selection();
-        let loader = Loader { alignment: &alignment, selection: &selection, policy: &self.policy, spill };
+        let loader = Loader { alignment: &alignment, selection: &selection, policy, spill };
         let expected = self.inputs.expected.as_deref().expect("clap requires EXPECTED");
         if !self.inputs.actual.is_empty() {
             return loader.load(expected, &self.inputs.actual);
@@ -120,7 +120,18 @@ impl Options {
 
     /// Opens the inputs as they are now.
     pub fn load(&self) -> Result<Comparison<'static>> {
-        let comparison = self.open()?;
+        self.load_under(&self.policy)
+    }
+
+    /// The same, with the shape that the screen has given them.
+    fn load_reshaped(&self, shape: Option<NewShape>) -> Result<Comparison<'static>> {
+        let mut policy = self.policy.clone();
+        policy.flags.setup.reshape = shape;
+        self.load_under(&policy)
+    }
+
+    fn load_under(&self, policy: &Policy) -> Result<Comparison<'static>> {
+        let comparison = self.open(policy)?;
         require_figures(&comparison, &self.policy)?;
         Ok(comparison)
     }
@@ -154,7 +165,7 @@ impl Options {
             derivation: options.derivation(),
             paths: options.paths(),
             labels,
-            load: Arc::new(move || loader.load()),
+            load: Arc::new(move |shape| loader.load_reshaped(shape)),
             reproduce: Arc::new(move |policy, derivation| options.reproducer.live(policy, derivation)),
         }
     }

@@ -128,6 +128,9 @@ impl Reproducer {
         };
         let mut replaced = vec!["rule", "preset", "equal-nan", "no-equal-nan", "threshold", "argmax"];
         replaced.extend(Threshold::ALL.map(Threshold::name));
+        replaced.push("reshape");
+        let reshape = policy.flags.setup.given().into_iter().find(|(key, _)| *key == "reshape");
+        flags.extend(reshape.map(|(key, shape)| format!("--{key}={}", quoted(shape.as_ref()))));
         if let Some(derivation) = derivation {
             flags.push(format!("--{derivation}"));
             replaced.extend(["operands", "op", "lhs-quant", "rhs-quant"]);

@@ -97,7 +97,9 @@ impl MapExhibit {
         for (_, meaning) in picture.keys.iter_mut().filter(|(shade, _)| *shade == Shade::Masked) {
             *meaning = "masked";
         }
-        for value in picture.values.iter_mut().flatten().filter(|value| **value == f32::MIN_POSITIVE.into()) {
+        for value in
+            picture.values.iter_mut().flatten().filter(|value| **value == f64::from(f32::MIN_POSITIVE))
+        {
             *value = 0.0;
         }
         let remark = format!("nats, {}", pooled.frame.describe());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::load::Derivation;
 use crate::rule::{Preset, Rule, Threshold};
-use crate::spec::Policy;
+use crate::spec::{NewShape, Policy};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum View {
@@ -90,6 +90,7 @@ pub(crate) enum Action {
     Adopt(Arc<Policy>),
     Copy,
     Derive(Option<Derivation>),
+    Reshape(Option<NewShape>),
 
     Move([isize; 2]),
     Page([isize; 2]),

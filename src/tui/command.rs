@@ -18,6 +18,7 @@ pub(super) const EXAMPLES: &[(&str, &str)] = &[
     (":go 0,3,7,1", "go to an index, or to a flat offset"),
     (":tile 64x32", "draw a grid of tiles, or `off`"),
     (":fold 8x32", "fold tiles of that size, or `off`"),
+    (":reshape 8,-1,64", "give the tensors a shape, or `off`"),
     (":threshold 0.5", "derive decisions for Flips, or `off`"),
     (":argmax 1", "the same, by argmax over an axis"),
     (":png map.png", "name a file; or markdown, region, write"),
@@ -57,6 +58,8 @@ pub(crate) fn parse(text: &str) -> Result<Action> {
         "tile" => Action::SetTile(Some(tile_size(&word, rest)?)),
         "fold" if off => Action::SetFold(None),
         "fold" => Action::SetFold(Some(tile_size(&word, rest)?)),
+        "reshape" if off => Action::Reshape(None),
+        "reshape" => Action::Reshape(Some(rest.parse()?)),
         "threshold" | "argmax" if off => Action::Derive(None),
         "threshold" => {
             let value = rest.parse().ok().filter(|value: &f64| value.is_finite());

@@ -2,15 +2,14 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{sleep, spawn};
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, MouseEvent, MouseEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 
-use super::graphics::{Graphics, LateReplies, Pixels, measured_cell, read_replies};
+use super::graphics::{LateReplies, Pixels, Probe, Refusal, measured_cell, read_replies};
 use crate::format::{files_under, with_shards};
 use crate::tensor::Stamp;
 
@@ -24,13 +23,11 @@ const HANGUP_POLL: Duration = Duration::from_millis(1200);
 /// A shell's exit code for a program that a signal ended is this plus the signal.
 const SIGNALLED: u8 = 128;
 
-/// Set while a SIGTSTP is on its way that the screen sent to its own process group.
-pub(super) static EXPECTS_OWN_STOP: AtomicBool = AtomicBool::new(false);
-
 pub(super) enum Message {
     Terminal(Event),
     /// The terminal shows images, or the size of its cells has changed.
     Pixels(Pixels),
+    NoPixels(Refusal),
     /// A question has its answer.
     Answered,
     InputsChanging,
@@ -40,12 +37,14 @@ pub(super) enum Message {
     Terminate(u8),
 }
 
-fn read_terminal(graphics: Graphics, outbox: &Sender<Message>) {
+fn read_terminal(probe: Probe, replied: Sender<()>, outbox: &Sender<Message>) {
     let send = |message| _ = outbox.send(message);
-    let pixels = match graphics {
-        Graphics::Text => None,
-        _ => read_replies(graphics, |event| send(Message::Terminal(event))),
+    let found = match probe.query() {
+        "" => Ok(None),
+        _ => read_replies(probe, |event| send(Message::Terminal(event))),
     };
+    drop(replied);
+    let pixels = found.inspect_err(|refusal| send(Message::NoPixels(refusal))).unwrap_or_default();
     if let Some(pixels) = pixels {
         send(Message::Pixels(pixels));
     }
@@ -63,7 +62,9 @@ fn read_terminal(graphics: Graphics, outbox: &Sender<Message>) {
     }
 }
 
-pub(super) fn watch_terminal(graphics: Graphics, outbox: Sender<Message>) {
+/// Returns a channel that closes once no reply of the terminal is awaited.
+pub(super) fn watch_terminal(probe: Probe, outbox: Sender<Message>) -> Receiver<()> {
+    let (replied, replies) = channel();
     let hung_up = || Message::Terminate(SIGNALLED + SIGHUP as u8);
     // A terminal can go away without a SIGHUP, and crossterm then retries its read for ever.
     let hangup = outbox.clone();
@@ -74,9 +75,10 @@ pub(super) fn watch_terminal(graphics: Graphics, outbox: Sender<Message>) {
         _ = hangup.send(hung_up());
     });
     spawn(move || {
-        read_terminal(graphics, &outbox);
+        read_terminal(probe, replied, &outbox);
         _ = outbox.send(hung_up());
     });
+    replies
 }
 
 pub(super) fn watch_signals(outbox: Sender<Message>) -> std::io::Result<()> {
@@ -91,7 +93,6 @@ pub(super) fn watch_signals(outbox: Sender<Message>) -> std::io::Result<()> {
                         _ = outbox.send(Message::Terminal(Event::Resize(columns, rows)));
                     }
                 }
-                SIGTSTP if EXPECTS_OWN_STOP.swap(false, SeqCst) => {}
                 SIGTSTP => _ = outbox.send(Message::Suspend),
                 _ => _ = outbox.send(Message::Terminate(SIGNALLED + signal as u8)),
             }

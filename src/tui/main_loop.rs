@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::action::Action;
 use super::app::{App, Notice};
 use super::events::{self, Message};
-use super::graphics::Graphics;
+use super::graphics::{Graphics, Probe};
 use super::session::Session;
 use super::terminal::Screen;
 use super::theme::Theme;
@@ -85,9 +85,7 @@ pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> 
     absorb(&mut app, &inbox, 3 * PATIENCE, |app| app.known.loaded.latest().is_some());
     app.exit.clone().transpose()?;
     events::watch_signals(outbox.clone())?;
-    let graphics = graphics.in_environment();
-    let mut screen = Screen::enter(graphics)?;
-    events::watch_terminal(graphics, outbox);
+    let mut screen = Screen::enter(Probe::from_environment(graphics), outbox)?;
     let code = loop {
         absorb(&mut app, &inbox, PATIENCE, App::is_picture_complete);
         if let Some(exit) = app.exit.clone() {

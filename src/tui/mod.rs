@@ -13,6 +13,7 @@ mod draw;
 mod events;
 mod focus;
 mod graphics;
+mod guard;
 mod keys;
 mod layout;
 mod main_loop;

@@ -159,10 +159,16 @@ impl App {
         let known = &mut self.known;
         let scheduler = &mut self.scheduler;
         let paths = self.session.paths.clone();
-        let load = Load { load: Same(self.session.load.clone()), paths, version: self.inputs_version };
+        let load = Load {
+            load: Same(self.session.load.clone()),
+            shape: self.policy.flags.setup.reshape.clone(),
+            paths,
+            version: self.inputs_version,
+        };
         let loaded = known.loaded.ask(scheduler, Some(load).filter(|_| !self.inputs_changing));
         // Inputs that never opened end the program. After a failed reload it waits for the next one.
-        if self.inputs_version == 0
+        if self.tensor.is_none()
+            && self.inputs_version == 0
             && loaded.is_none()
             && let Some(error) = &scheduler.failure
         {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::load::{Comparison, Derivation};
-use crate::spec::Policy;
+use crate::spec::{NewShape, Policy};
 
-pub(crate) type Loader = dyn Fn() -> Result<Comparison<'static>> + Send + Sync;
+pub(crate) type Loader = dyn Fn(Option<NewShape>) -> Result<Comparison<'static>> + Send + Sync;
 pub(crate) type Reproduce = dyn Fn(&Policy, Option<Derivation>) -> String + Send + Sync;
 
 pub(crate) struct Session {
-    /// Opens the inputs as they are now.
+    /// Opens the inputs as they are now, in the shape that is given.
     pub load: Arc<Loader>,
     /// The `check` command for the thresholds on screen.
     pub reproduce: Arc<Reproduce>,

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::load::Comparison;
 use crate::progress::Progress;
 use crate::rule::{Rule, Threshold};
-use crate::spec::{Criteria, Policy};
+use crate::spec::{Criteria, NewShape, Policy};
 
 pub(super) struct Loaded {
     pub comparison: Comparison<'static>,
@@ -39,6 +39,7 @@ impl Loaded {
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Load {
+    pub shape: Option<NewShape>,
     pub load: Same<Loader>,
     pub paths: Vec<PathBuf>,
     /// Counts the changes on disk.
@@ -50,7 +51,7 @@ impl Question for Load {
 
     fn answer(&self, _: &Progress) -> Result<Loaded> {
         let stamps = stamps(&self.paths);
-        Ok(Loaded { stamps, ..Loaded::new((self.load.0)()?) })
+        Ok(Loaded { stamps, ..Loaded::new((self.load.0)(self.shape.clone())?) })
     }
 }
 
@@ -72,10 +73,11 @@ struct ScanNeeds {
 fn scan_needs(policy: &Policy) -> impl Iterator<Item = ScanNeeds> {
     let overrides = policy.overrides.iter().map(|each| &each.criteria);
     let layers = [&policy.flags, &policy.defaults].into_iter().chain(overrides);
-    layers.map(|Criteria { rule, thresholds, .. }| ScanNeeds {
+    let needs = layers.map(|Criteria { rule, thresholds, .. }| ScanNeeds {
         rule: *rule,
         limits_bias_or_mse: thresholds[Threshold::Bias].is_some() || thresholds[Threshold::Mse].is_some(),
-    })
+    });
+    needs.filter(|needs| needs.rule.is_some() || needs.limits_bias_or_mse)
 }
 
 /// New thresholds must not restart the first scan. Only a rule, or a first bias or MSE limit, needs another.

@@ -9,11 +9,17 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 /// Long enough that only a hang reaches it.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
+/// The last of the screen's queries, and a plain terminal's reply.
+const ATTRIBUTES_QUERY: &str = "\x1b[c";
+pub const ATTRIBUTES: &str = "\x1b[?62c";
+
 pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,
     pub parser: vt100::Parser,
     /// Every byte that the program has written.
     pub written: Vec<u8>,
+    /// Whether it replies to the query for its attributes by itself.
+    pub replies: bool,
     output: Receiver<Vec<u8>>,
     input: Box<dyn Write + Send>,
     _master: Box<dyn MasterPty + Send>,
@@ -46,6 +52,7 @@ impl Terminal {
             child,
             parser: vt100::Parser::new(rows, cols, 0),
             written: Vec::new(),
+            replies: true,
             output,
             input,
             _master: pty.master,
@@ -62,7 +69,11 @@ impl Terminal {
 
     fn take_in(&mut self, bytes: &[u8]) {
         self.parser.process(bytes);
+        let unread = self.written.len().saturating_sub(ATTRIBUTES_QUERY.len() - 1);
         self.written.extend(bytes);
+        if self.replies && String::from_utf8_lossy(&self.written[unread..]).contains(ATTRIBUTES_QUERY) {
+            _ = self.input.write_all(ATTRIBUTES.as_bytes());
+        }
     }
 
     pub fn wait_until(&mut self, holds: impl Fn(&str) -> bool) {

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use vt100::{Color, MouseProtocolMode};
 
-use crate::pty::Terminal;
+use crate::pty::{ATTRIBUTES, Terminal};
 use crate::{CLOSEUP, CONV, Run, Scratch, root};
 
 fn open(folder: &std::path::Path, arguments: &str) -> Terminal {
@@ -162,6 +162,7 @@ fn each_protocol_can_be_forced_and_no_image_outlives_the_program() {
 #[test]
 fn replies_and_pastes_are_never_taken_for_keys() {
     let mut terminal = open(root(), CONV);
+    terminal.replies = false;
     terminal.wait_for(&["FAIL"]);
     terminal.send("\x1b[200~AAq\x1b[201~\x1b[?62c");
     terminal.wait_for(&["Pasted text is ignored"]);
@@ -171,6 +172,46 @@ fn replies_and_pastes_are_never_taken_for_keys() {
     terminal.send("\x1b[200~AAq\x1b[201~q");
     assert_eq!(terminal.finish(), 0);
     assert!(terminal.text().trim().ends_with("actual.npy --rtol 0.02"), "{}", terminal.text());
+}
+
+#[test]
+fn a_reply_that_comes_after_quitting_does_not_reach_the_shell() {
+    let script = format!("'{CLOSEUP}' {CONV}; echo ready; read -r line; echo \"got <$line>\"");
+    let mut terminal = Terminal::spawn("sh", &["-c", &script], root(), (150, 36));
+    terminal.replies = false;
+    terminal.wait_for(&["FAIL"]);
+    terminal.send("q");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    terminal.send(ATTRIBUTES);
+    terminal.wait_for(&["ready"]);
+    terminal.send("typed\r");
+    terminal.wait_for(&["got <"]);
+    assert!(terminal.text().contains("got <typed>"), "{}", terminal.text());
+}
+
+#[test]
+fn a_program_that_is_killed_leaves_a_restored_terminal() {
+    let script =
+        format!("sh -c 'echo $$ > pid; exec \"$@\"' - '{CLOSEUP}' e.npy e.npy; read -r line; stty -a");
+    let scratch = Scratch::new();
+    scratch.floats("e.npy", &[4], &[1.0; 4]);
+    let mut terminal = Terminal::spawn("sh", &["-c", &script], scratch.path(), (150, 36));
+    terminal.wait_for(&["PASS"]);
+    Run::of(Command::new("sh").args(["-c", "kill -KILL $(cat pid)"]).current_dir(scratch.path()))
+        .gives(0, &[]);
+    terminal.wait_for(&["closeup was killed"]);
+    assert!(terminal.is_restored());
+    terminal.send("\r");
+    terminal.wait_for(&[" icanon", " echo "]);
+}
+
+#[test]
+fn in_a_multiplexer_a_protocol_that_it_lacks_gives_text_and_no_title() {
+    let mut arguments = vec!["TERM=screen-256color", CLOSEUP, "--graphics", "kitty"];
+    arguments.extend(CONV.split(' '));
+    let mut terminal = Terminal::spawn("env", &arguments, root(), (150, 36));
+    terminal.wait_for(&["Showing text", "pixel 2×2"]);
+    assert_eq!(terminal.count("\x1b_"), 0);
 }
 
 #[test]

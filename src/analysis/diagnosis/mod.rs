@@ -32,6 +32,6 @@ mod zone;
 pub(crate) use diagnose::{diagnose, diagnose_shapes};
 pub(crate) use errors::effective_dtype;
 pub(crate) use finding::{Diagnosis, Finding, Nature};
-#[cfg(test)]
+#[cfg(any(test, feature = "cli"))]
 pub(crate) use kind::FindingKind;
 pub(crate) use picture::{Move, Picture};

@@ -73,8 +73,11 @@ fn sliders(pen: &mut Pen, rows: &mut Rows, across: usize) {
 /// Draws the distance to the edge from the last column of `row` on, and returns what is left of the row.
 fn edge(pen: &mut Pen, row: Rect) -> Rect {
     let Some(edge) = pen.edge() else { return row };
-    let width =
-        (row.right() - place(row, COLUMNS - 1, COLUMNS).x).max(edge.value.width() as u16).min(row.width / 2);
+    let width = row
+        .right()
+        .saturating_sub(place(row, COLUMNS - 1, COLUMNS).x)
+        .max(edge.value.width() as u16)
+        .min(row.width / 2);
     let own = Rect { x: row.right() - width, width, ..row };
     pen.line(own, (0, 0), edge.fitted(width.into()));
     Rect { width: row.width - width, ..row }

@@ -8,7 +8,7 @@ use super::pen::{Pen, plain};
 use crate::analysis::diagnosis::Nature;
 use crate::report::text::verdict_word;
 use crate::tui::action::{Action, Prompt};
-use crate::tui::app::{App, Mode, Notice, WhatIf};
+use crate::tui::app::{Mode, Notice, WhatIf};
 use crate::tui::keys::Binding;
 
 /// The hint for the other figures comes after this many of the view's own.

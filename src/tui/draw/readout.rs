@@ -58,7 +58,7 @@ impl Pen<'_> {
     }
 
     /// How far the thresholds are from the edge. A tolerance that would cover a bug is not offered.
-    pub fn edge(&self) -> Option<Item> {
+    pub(super) fn edge(&self) -> Option<Item> {
         let details = &self.app.known.details;
         self.app.judged()?;
         let explanation = details.latest_explanation();
@@ -89,7 +89,7 @@ impl Pen<'_> {
     }
 
     /// Those that fail come first.
-    pub fn checks(&self) -> Vec<Item> {
+    pub(super) fn checks(&self) -> Vec<Item> {
         let Self { app, theme, .. } = *self;
         let Some(report) = app.focus().filter(|_| !app.is_focus_stale()).map(|focus| focus.report()) else {
             return vec![Item::sentence(&self.pending(), theme.warning())];
@@ -145,7 +145,7 @@ impl Pen<'_> {
     }
 
     /// The most telling first.
-    pub fn errors(&self) -> Vec<Item> {
+    pub(super) fn errors(&self) -> Vec<Item> {
         let Some(focus) = self.app.focus().filter(|focus| focus.report().reason.is_none()) else {
             return Vec::new();
         };
@@ -208,7 +208,7 @@ impl Pen<'_> {
         items
     }
 
-    pub fn cursor(&self) -> Option<Cursor> {
+    pub(super) fn cursor(&self) -> Option<Cursor> {
         let app = self.app;
         let readout = app.known.details.readout.as_ref()?;
         let criteria = app.criteria()?;

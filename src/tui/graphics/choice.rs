@@ -31,7 +31,19 @@ pub(in crate::tui) struct Pixels {
     pub protocol: Protocol,
     /// A cell's height and width.
     pub cell: [usize; 2],
+    /// Whether a multiplexer stands before the terminal.
+    pub is_multiplexed: bool,
 }
+
+impl Pixels {
+    /// Whether images lie over the text. Otherwise they are part of their cells.
+    pub fn are_overlaid(self) -> bool {
+        self.protocol == Protocol::Kitty && !self.is_multiplexed
+    }
+}
+
+/// Why the screen shows text where the user may expect images.
+pub(in crate::tui) type Refusal = &'static str;
 
 impl Graphics {
     pub const ALL: &[Self] = &[Self::Auto, Self::Kitty, Self::Sixel, Self::Iterm2, Self::Text];
@@ -43,17 +55,6 @@ impl Graphics {
             Self::Iterm2 => Some(Protocol::Iterm2),
             Self::Auto | Self::Text => None,
         }
-    }
-
-    /// Text, where asking is no use. A multiplexer answers for itself and not for the terminal around
-    /// it, and `NO_COLOR` rules pictures out.
-    pub(in crate::tui) fn in_environment(self) -> Self {
-        let variable = |name| std::env::var(name).unwrap_or_default();
-        let is_set = |name| !variable(name).is_empty();
-        let is_plain =
-            ["tmux", "screen", "linux", "dumb"].iter().any(|name| variable("TERM").starts_with(name));
-        let is_ruled_out = is_plain || ["TMUX", "STY", "ZELLIJ", "NO_COLOR"].into_iter().any(is_set);
-        if self == Self::Auto && is_ruled_out { Self::Text } else { self }
     }
 }
 

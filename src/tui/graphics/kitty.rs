@@ -11,20 +11,23 @@ use super::indexed::Indexed;
 const CHUNK: usize = 4096;
 pub(in crate::tui) const DELETE_ALL: &str = "\x1b_Ga=d,d=A,q=2\x1b\\";
 
-/// Shows a PNG over `area`, from the cursor on. `C=1` keeps the cursor, and `q=2` asks for no reply.
-pub(super) fn show(out: &mut impl Write, image: &Indexed, area: Rect, id: u32) -> io::Result<()> {
+/// The commands that send a PNG and size it to `area`. `q=2` asks for no reply.
+pub(super) fn transmission(image: &Indexed, area: Rect, id: u32, placing: &str) -> io::Result<Vec<String>> {
     let payload = BASE64_STANDARD.encode(image.to_png()?);
-    let mut keys = format!("a=T,f=100,i={id},c={},r={},C=1,", area.width, area.height);
-    let mut chunks = payload.as_bytes().chunks(CHUNK).peekable();
-    while let Some(chunk) = chunks.next() {
-        let more = u8::from(chunks.peek().is_some());
-        write!(out, "\x1b_G{}q=2,m={more};", std::mem::take(&mut keys))?;
-        out.write_all(chunk)?;
-        out.write_all(b"\x1b\\")?;
-    }
-    Ok(())
+    let mut keys = format!("a=T,f=100,i={id},c={},r={},{placing},", area.width, area.height);
+    let command = |start: usize| {
+        let end = payload.len().min(start + CHUNK);
+        let more = u8::from(end < payload.len());
+        format!("\x1b_G{}q=2,m={more};{}\x1b\\", std::mem::take(&mut keys), &payload[start..end])
+    };
+    Ok((0..payload.len()).step_by(CHUNK).map(command).collect())
 }
 
-pub(super) fn delete(out: &mut impl Write, id: u32) -> io::Result<()> {
-    write!(out, "\x1b_Ga=d,d=I,i={id},q=2\x1b\\")
+pub(super) fn deletion(id: u32) -> String {
+    format!("\x1b_Ga=d,d=I,i={id},q=2\x1b\\")
+}
+
+/// Shows a PNG over `area`, from the cursor on. `C=1` keeps the cursor where it is.
+pub(super) fn show(out: &mut impl Write, image: &Indexed, area: Rect, id: u32) -> io::Result<()> {
+    out.write_all(transmission(image, area, id, "C=1")?.concat().as_bytes())
 }

@@ -2,15 +2,21 @@
 
 mod choice;
 mod early_input;
+mod host;
 mod indexed;
 mod iterm2;
 mod kitty;
+mod placeholders;
 mod probe;
 mod sender;
 mod sixel;
+mod tmux;
 
 pub(crate) use choice::Graphics;
-pub(super) use choice::{Pixels, Protocol};
+#[cfg(test)]
+pub(super) use choice::Protocol;
+pub(super) use choice::{Pixels, Refusal};
+pub(super) use host::Probe;
 pub(super) use kitty::DELETE_ALL as DELETE_KITTY_IMAGES;
-pub(super) use probe::{LateReplies, QUERY, measured_cell, read_replies};
+pub(super) use probe::{LateReplies, measured_cell, read_replies};
 pub(super) use sender::{Image, ImageSender};

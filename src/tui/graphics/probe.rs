@@ -11,13 +11,11 @@ use std::time::{Duration, Instant};
 use crossterm::event::{Event, KeyModifiers};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::choice::{Graphics, Pixels, Protocol};
+use super::choice::{Pixels, Protocol, Refusal};
 use super::early_input::event_of;
+use super::host::{Host, Probe};
+use super::tmux::Client;
 
-/// Asks about kitty's protocol, the terminal's name, its cell's size and its sixel colours. Last come the
-/// device attributes, which every terminal answers, so that the end of the replies is known.
-pub(in crate::tui) const QUERY: &str =
-    "\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\\x1b[>q\x1b[16t\x1b[?1;1;0S\x1b[c";
 /// Long enough for a terminal that is still starting up, at the far end of a slow link.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// The longest pause within a reply.
@@ -80,20 +78,42 @@ impl Replies {
         true
     }
 
-    fn pixels(&self, graphics: Graphics, measured_cell: Option<[usize; 2]>) -> Option<Pixels> {
-        let cell = self.cell.or(measured_cell);
-        let is_named = |names: &[&str]| names.iter().any(|name| self.name.starts_with(name));
+    fn is_named(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.name.starts_with(name))
+    }
+
+    fn protocol_of_terminal(&self, knows_cell: bool) -> Option<Protocol> {
         let has_colours = self.sixel_colours.is_none_or(|colours| colours >= LEAST_SIXEL_COLOURS);
-        let protocol = match graphics.forced() {
-            Some(protocol) => protocol,
-            None if is_named(&["tmux"]) => return None,
-            None if is_named(&["iterm2", "wezterm"]) => Protocol::Iterm2,
-            None if self.has_kitty => Protocol::Kitty,
+        match self.has_kitty {
+            _ if self.is_named(&["iterm2", "wezterm"]) => Some(Protocol::Iterm2),
+            true => Some(Protocol::Kitty),
             // The other two are scaled to their cells. Sixels are not, so they need the true size.
-            None if self.has_sixel && has_colours && cell.is_some() => Protocol::Sixel,
-            None => return None,
+            false => (self.has_sixel && has_colours && knows_cell).then_some(Protocol::Sixel),
+        }
+    }
+
+    /// Where the terminal around a multiplexer is unknown, the user's word is taken for it.
+    fn protocol_of_multiplexer(&self, forced: Option<Protocol>) -> Result<Option<Protocol>, Refusal> {
+        match forced {
+            None => Ok(None),
+            Some(Protocol::Kitty) if self.is_named(&["tmux"]) => Ok(forced),
+            Some(Protocol::Sixel) if self.has_sixel => Ok(forced),
+            Some(_) => Err("Showing text: this multiplexer cannot keep such images."),
+        }
+    }
+
+    fn pixels(&self, probe: Probe, measured_cell: Option<[usize; 2]>) -> Result<Option<Pixels>, Refusal> {
+        let cell = self.cell.or(measured_cell);
+        let forced = probe.graphics.forced();
+        let is_tmux = self.is_named(&["tmux"]);
+        let is_multiplexed = is_tmux || probe.host != Host::Terminal;
+        let client = (is_tmux && probe.host == Host::Tmux).then(Client::ask).flatten();
+        let protocol = match client {
+            Some(client) => client.protocol(forced, self.has_sixel && cell.is_some())?,
+            None if is_multiplexed => self.protocol_of_multiplexer(forced)?,
+            None => forced.or(self.protocol_of_terminal(cell.is_some())),
         };
-        Some(Pixels { protocol, cell: cell.unwrap_or(USUAL_CELL) })
+        Ok(protocol.map(|protocol| Pixels { protocol, cell: cell.unwrap_or(USUAL_CELL), is_multiplexed }))
     }
 }
 
@@ -130,8 +150,11 @@ fn next_sequence(terminal: &OwnedFd, deadline: Instant) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Reads the replies to [`QUERY`], and hands on what is typed meanwhile.
-pub(in crate::tui) fn read_replies(graphics: Graphics, mut hand_on: impl FnMut(Event)) -> Option<Pixels> {
+/// Reads the replies to the probe's query, and hands on what is typed meanwhile.
+pub(in crate::tui) fn read_replies(
+    probe: Probe,
+    mut hand_on: impl FnMut(Event),
+) -> Result<Option<Pixels>, Refusal> {
     let terminal = match stdin().is_terminal() {
         true => stdin().as_fd().try_clone_to_owned(),
         false => File::open("/dev/tty").map(OwnedFd::from),
@@ -159,7 +182,7 @@ pub(in crate::tui) fn read_replies(graphics: Graphics, mut hand_on: impl FnMut(E
             }
         }
     }
-    replies.pixels(graphics, measured_cell())
+    replies.pixels(probe, measured_cell())
 }
 
 /// Drops the replies that come after [`read_replies`] has given up. crossterm reads them as keys, from
@@ -184,13 +207,17 @@ impl LateReplies {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tui::graphics::Graphics;
 
     fn choice(graphics: Graphics, sequences: &[&str]) -> Option<(Protocol, [usize; 2])> {
         let mut replies = Replies::default();
         for sequence in sequences {
             assert!(is_whole(sequence.as_bytes()) && replies.take(sequence), "{sequence:?}");
         }
-        replies.pixels(graphics, None).map(|pixels| (pixels.protocol, pixels.cell))
+        replies
+            .pixels(Probe { host: Host::Terminal, graphics }, None)
+            .ok()?
+            .map(|pixels| (pixels.protocol, pixels.cell))
     }
 
     #[test]
@@ -204,6 +231,7 @@ mod tests {
         assert_eq!(auto(&[sixel]), None, "no cell size");
         assert_eq!(auto(&["\x1bP>|tmux 3.5\x1b\\", cell, sixel]), None);
         assert_eq!(auto(&[cell, "\x1b[?4;6c"]), None, "a VT132 has no sixels");
+        assert_eq!(choice(Graphics::Iterm2, &["\x1bP>|tmux 3.5\x1b\\"]), None);
         assert_eq!(choice(Graphics::Sixel, &[]), Some((Protocol::Sixel, USUAL_CELL)));
     }
 }

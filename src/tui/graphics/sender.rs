@@ -13,7 +13,7 @@ use ratatui::layout::Rect;
 
 use super::choice::{Pixels, Protocol};
 use super::indexed::Indexed;
-use super::{iterm2, kitty, sixel};
+use super::{iterm2, kitty, placeholders, sixel};
 use crate::heatmap::Raster;
 use crate::heatmap::palette::Dot;
 
@@ -31,6 +31,9 @@ const NEXT_REPEAT: Duration = Duration::from_millis(60);
 const BURST: Duration = Duration::from_millis(50);
 /// Bytes a second while a key is held: half of a link of 10 Mbit/s.
 const PACE: f64 = 625_000.0;
+/// tmux drops what is passed through while its pane is hidden, and does not say when it is shown again.
+/// So the first key after a pause of this length sends every image anew.
+const ABSENCE: Duration = Duration::from_secs(3);
 
 /// A raster that covers whole cells.
 #[derive(Clone, PartialEq)]
@@ -40,12 +43,14 @@ pub(in crate::tui) struct Image {
 }
 
 impl Image {
-    fn patches(&self, cell: [usize; 2]) -> Vec<Self> {
+    fn patches(&self, Pixels { protocol, cell, is_multiplexed }: Pixels) -> Vec<Self> {
+        // tmux keeps only a few sixel images, and forgets the oldest.
+        let rows = if is_multiplexed && protocol == Protocol::Sixel { self.area.height } else { PATCH_ROWS };
         let columns = (PATCH_WIDTH / cell[1]).max(1);
         let mut patches = Vec::new();
-        for y in (self.area.top()..self.area.bottom()).step_by(PATCH_ROWS.into()) {
+        for y in (self.area.top()..self.area.bottom()).step_by(rows.into()) {
             for x in (self.area.left()..self.area.right()).step_by(columns) {
-                let area = Rect::new(x, y, columns as u16, PATCH_ROWS).intersection(self.area);
+                let area = Rect::new(x, y, columns as u16, rows).intersection(self.area);
                 let dots = |side: usize, skipped: u16, len: u16| -> Range<usize> {
                     usize::from(skipped) * cell[side]..usize::from(skipped + len) * cell[side]
                 };
@@ -65,7 +70,8 @@ impl Image {
 struct Shown {
     patch: Image,
     /// Later patches have higher ones.
-    id: u32,
+    number: u32,
+    may_be_lost: bool,
 }
 
 pub(in crate::tui) struct ImageSender {
@@ -73,7 +79,7 @@ pub(in crate::tui) struct ImageSender {
     shown: Vec<Shown>,
     /// The patches that are still to be sent, the most overdue last.
     waiting: Vec<Image>,
-    last_id: u32,
+    last_number: u32,
     last_input: Option<Instant>,
     /// Until when a key counts as held.
     held_until: Option<Instant>,
@@ -87,7 +93,7 @@ impl ImageSender {
             pixels,
             shown: Vec::new(),
             waiting: Vec::new(),
-            last_id: 0,
+            last_number: 0,
             last_input: None,
             held_until: None,
             free_at: None,
@@ -98,7 +104,28 @@ impl ImageSender {
         match self.last_input.replace(now).map(|last| now - last) {
             Some(gap) if gap < REPEAT => self.held_until = Some(now + REPEAT),
             Some(gap) if gap < FIRST_REPEAT => self.held_until = Some(now + NEXT_REPEAT),
+            Some(gap) if gap < ABSENCE => {}
+            _ if self.uses_placeholders() => self.shown.iter_mut().for_each(|shown| shown.may_be_lost = true),
             _ => {}
+        }
+    }
+
+    fn uses_placeholders(&self) -> bool {
+        self.pixels.protocol == Protocol::Kitty && self.pixels.is_multiplexed
+    }
+
+    /// What kitty calls the patch of that number.
+    fn id_of(&self, number: u32) -> u32 {
+        if self.uses_placeholders() { placeholders::id_of(number) } else { number }
+    }
+
+    fn next_number(&mut self) -> u32 {
+        loop {
+            self.last_number = self.last_number.checked_add(1).unwrap_or(1);
+            let id = self.id_of(self.last_number);
+            if self.shown.iter().all(|shown| self.id_of(shown.number) != id) {
+                return self.last_number;
+            }
         }
     }
 
@@ -106,11 +133,21 @@ impl ImageSender {
         !self.waiting.is_empty()
     }
 
-    fn remove(&self, out: &mut impl Write, shown: &Shown) -> io::Result<()> {
-        if self.pixels.protocol == Protocol::Kitty {
-            return kitty::delete(out, shown.id);
+    /// Frees an image that the terminal keeps apart from its cells.
+    fn delete(&self, out: &mut impl Write, shown: &Shown) -> io::Result<()> {
+        let id = self.id_of(shown.number);
+        match self.pixels.protocol {
+            Protocol::Kitty if self.pixels.is_multiplexed => placeholders::delete(out, id),
+            Protocol::Kitty => out.write_all(kitty::deletion(id).as_bytes()),
+            Protocol::Sixel | Protocol::Iterm2 => Ok(()),
         }
-        // In the other protocols an image is part of its cells.
+    }
+
+    fn remove(&self, out: &mut impl Write, shown: &Shown) -> io::Result<()> {
+        self.delete(out, shown)?;
+        if self.pixels.are_overlaid() {
+            return Ok(());
+        }
         for row in shown.patch.area.rows() {
             queue!(out, MoveTo(row.x, row.y))?;
             write!(out, "\x1b[0m{:1$}", "", usize::from(row.width))?;
@@ -121,7 +158,7 @@ impl ImageSender {
     /// Takes note of the next frame's images, and removes those that it lacks. That blanks their cells,
     /// so it must come before the frame's text.
     pub fn prepare(&mut self, out: &mut impl Write, images: &[Image]) -> io::Result<()> {
-        self.waiting = images.iter().flat_map(|image| image.patches(self.pixels.cell)).collect();
+        self.waiting = images.iter().flat_map(|image| image.patches(self.pixels)).collect();
         for shown in std::mem::take(&mut self.shown) {
             match self.waiting.iter().any(|patch| patch.area == shown.patch.area) {
                 true => self.shown.push(shown),
@@ -129,13 +166,16 @@ impl ImageSender {
             }
         }
         let shown_at = |area: Rect| self.shown.iter().find(|shown| shown.patch.area == area);
-        self.waiting.retain(|patch| shown_at(patch.area).is_none_or(|shown| shown.patch != *patch));
-        self.waiting.sort_by_key(|patch| shown_at(patch.area).map(|shown| shown.id));
+        self.waiting.retain(|patch| {
+            shown_at(patch.area).is_none_or(|shown| shown.may_be_lost || shown.patch != *patch)
+        });
+        self.waiting.sort_by_key(|patch| shown_at(patch.area).map(|shown| shown.number));
         self.waiting.reverse();
         Ok(())
     }
 
     fn show(&mut self, out: &mut impl Write, patch: Image) -> io::Result<()> {
+        let number = self.next_number();
         let older = self.shown.iter().position(|shown| shown.patch.area == patch.area);
         let older = older.map(|place| self.shown.swap_remove(place));
         let protocol = self.pixels.protocol;
@@ -145,19 +185,20 @@ impl ImageSender {
         {
             self.remove(out, older)?;
         }
-        self.last_id = self.last_id.checked_add(1).unwrap_or(1);
+        let id = self.id_of(number);
         queue!(out, MoveTo(patch.area.x, patch.area.y))?;
         let image = Indexed::of(&patch.raster);
         match protocol {
-            Protocol::Kitty => kitty::show(out, &image, patch.area, self.last_id)?,
+            Protocol::Kitty if self.pixels.is_multiplexed => placeholders::show(out, &image, patch.area, id)?,
+            Protocol::Kitty => kitty::show(out, &image, patch.area, id)?,
             Protocol::Sixel => sixel::show(out, &image)?,
             Protocol::Iterm2 => iterm2::show(out, &image, patch.area)?,
         }
         // Removing the older one last leaves no moment without a picture.
-        if let Some(older) = older.filter(|_| protocol == Protocol::Kitty) {
-            self.remove(out, &older)?;
+        if let Some(older) = older {
+            self.delete(out, &older)?;
         }
-        self.shown.push(Shown { patch, id: self.last_id });
+        self.shown.push(Shown { patch, number, may_be_lost: false });
         Ok(())
     }
 
@@ -200,7 +241,8 @@ mod tests {
 
     #[test]
     fn only_what_changed_is_sent_and_no_image_outlives_its_view() {
-        let mut sender = ImageSender::new(Pixels { protocol: Protocol::Kitty, cell: CELL });
+        let mut sender =
+            ImageSender::new(Pixels { protocol: Protocol::Kitty, cell: CELL, is_multiplexed: false });
         let mut image = noise(0);
         let now = Instant::now();
         assert_eq!(frame(&mut sender, std::slice::from_ref(&image), now).matches("a=T").count(), 8);
@@ -212,8 +254,22 @@ mod tests {
     }
 
     #[test]
+    fn in_tmux_every_command_is_passed_through_and_every_cell_is_a_placeholder() {
+        let mut sender =
+            ImageSender::new(Pixels { protocol: Protocol::Kitty, cell: CELL, is_multiplexed: true });
+        let now = Instant::now();
+        let sent = frame(&mut sender, &[noise(0)], now);
+        assert_eq!(sent.matches("\x1b_G").count(), sent.matches("\x1bPtmux;\x1b\x1b_G").count());
+        assert_eq!([sent.matches("U=1").count(), sent.matches('\u{10eeee}').count()], [8, 50 * 24]);
+        sender.note_input(now + ABSENCE);
+        let again = frame(&mut sender, &[noise(0)], now + ABSENCE);
+        assert_eq!([again.matches("U=1").count(), again.matches("a=d").count()], [8, 8]);
+    }
+
+    #[test]
     fn the_first_repeat_of_a_held_key_does_not_fill_the_link() {
-        let mut sender = ImageSender::new(Pixels { protocol: Protocol::Sixel, cell: CELL });
+        let mut sender =
+            ImageSender::new(Pixels { protocol: Protocol::Sixel, cell: CELL, is_multiplexed: false });
         let start = Instant::now();
         let repeat = start + Duration::from_millis(400);
         sender.note_input(start);
@@ -227,7 +283,7 @@ mod tests {
     #[test]
     fn a_held_key_leaves_half_of_a_slow_link_free_and_the_picture_then_catches_up() {
         for protocol in [Protocol::Kitty, Protocol::Sixel, Protocol::Iterm2] {
-            let mut sender = ImageSender::new(Pixels { protocol, cell: CELL });
+            let mut sender = ImageSender::new(Pixels { protocol, cell: CELL, is_multiplexed: false });
             let images = [noise(0), noise(1), noise(2)];
             let start = Instant::now();
             let at = |press: u32| start + press * Duration::from_millis(33);

@@ -38,8 +38,10 @@ pub(super) fn data(path: &str) -> PathBuf {
 
 pub(super) fn files(paths: &[&str], alignment: Alignment) -> Load {
     let paths: Vec<_> = paths.iter().map(|path| data(path)).collect();
-    Arc::new(move || {
-        let (selection, policy) = (&Selection::default(), &Policy::default());
+    Arc::new(move |shape| {
+        let mut policy = Policy::default();
+        policy.flags.setup.reshape = shape;
+        let (selection, policy) = (&Selection::default(), &policy);
         Loader { alignment: &alignment, selection, policy, spill: Arc::default() }
             .load(&paths[0], &paths[1..])
     })
@@ -48,14 +50,14 @@ pub(super) fn files(paths: &[&str], alignment: Alignment) -> Load {
 pub(super) fn tensors(sides: Vec<(&'static str, [Tensor<'static>; 2])>) -> Load {
     let entry = |(name, sides): (&str, _)| Entry::new(name, "run", pair_of(sides));
     let entries: Vec<_> = sides.into_iter().map(entry).collect();
-    Arc::new(move || Ok(Comparison { entries: entries.clone(), ..Comparison::default() }))
+    Arc::new(move |_| Ok(Comparison { entries: entries.clone(), ..Comparison::default() }))
 }
 
 pub(super) fn runs(pairs: Vec<Pair<'static>>) -> Load {
     let entries =
         pairs.into_iter().enumerate().map(|(nth, pair)| Entry::new("out", &format!("run{nth}"), Ok(pair)));
     let entries: Vec<_> = entries.collect();
-    Arc::new(move || Ok(Comparison { entries: entries.clone(), is_unnamed: true, ..Comparison::default() }))
+    Arc::new(move |_| Ok(Comparison { entries: entries.clone(), is_unnamed: true, ..Comparison::default() }))
 }
 
 /// Seeded values around 0 as expected, and as actual what `fault` makes of each, given its index.
@@ -98,8 +100,16 @@ impl Driver {
 
     /// As in a terminal that shows images.
     pub(super) fn with_pixels(mut self, cell: [usize; 2]) -> Self {
-        self.app.receive(Message::Pixels(Pixels { protocol: Protocol::Kitty, cell }));
+        self.app.receive(Message::Pixels(Pixels { protocol: Protocol::Kitty, cell, is_multiplexed: false }));
         self.settle();
+        self
+    }
+
+    /// Puts the relative map in place of a finding's picture.
+    pub(super) fn with_both_maps(mut self) -> Self {
+        if self.text().contains("m relative map") {
+            self.keys("m");
+        }
         self
     }
 
@@ -155,7 +165,10 @@ impl Driver {
     }
 
     pub(super) fn text(&mut self) -> String {
-        let buffer = self.draw();
+        Self::text_of(&self.draw())
+    }
+
+    fn text_of(buffer: &Buffer) -> String {
         let rows = buffer.content.chunks(buffer.area.width.into());
         rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n")
             .collect()
@@ -169,8 +182,11 @@ impl Driver {
     }
 
     /// The text, then a letter for each cell's foreground and background, then what the letters mean.
+    /// The headline is left out, since its words are the diagnosis's.
     pub(super) fn snapshot(&mut self) -> String {
-        let (buffer, mut out, mut colours) = (self.draw(), self.text(), Vec::new());
+        let mut buffer = self.draw();
+        self.app.areas().headline.positions().for_each(|cell| buffer[cell].reset());
+        let (mut out, mut colours) = (Self::text_of(&buffer), Vec::new());
         for layer in 0..2 {
             for row in buffer.content.chunks(buffer.area.width.into()) {
                 out.push('\n');

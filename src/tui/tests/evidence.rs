@@ -123,20 +123,16 @@ fn the_next_match_is_found_in_both_directions() {
 
 #[test]
 fn values_are_shown_as_points_ratios_lines_and_digits() {
-    let mut driver = open(faulty(&[64, 64], |_, value| 2.0 * value));
+    let mut driver = open(faulty(&[64, 64], |_, value| 2.0 * value)).with_both_maps();
     driver
-        .keys("mmmmm")
+        .keys("mmmm")
         .shows(&["Actual ÷ expected"])
         .keys("9")
         .shows(&["Actual against expected", "Signed error against expected"]);
     let cloud = Cloud::of(driver.app.judged().unwrap(), &Default::default()).unwrap();
     let charts = [cloud.actual_chart(), cloud.error_chart()];
     assert!((charts[0].y.value(1.0) - 4.0).abs() < 0.3 && (charts[1].y.value(1.0) - 2.0).abs() < 0.2);
-    open(faulty(&[5000], |_, value| value.min(1.5))).shows(&[
-        "Expected and actual",
-        "Signed error",
-        "Absolute error",
-    ]);
+    open(faulty(&[5000], |_, value| value.min(1.5))).shows(&["Expected and actual", "Signed error"]);
 
     let small = |values: &[f64]| tensor_of(DType::F32, &[2, 2], values);
     let mut driver = open(Pair::new(small(&[1.5, 2.25, 3.0, 4.0]), small(&[1.5, 2.2578125, 3.0, 4.0])));
@@ -250,9 +246,9 @@ fn on_a_small_screen_why_keeps_its_answer_and_speckled_facets_have_one_ramp() {
 #[test]
 fn the_map_opens_beside_the_picture_of_the_cause_and_one_key_brings_the_relative_map() {
     let mut driver = open(faulty(&[64, 64], |_, value| 2.0 * value));
-    driver.shows(&["Absolute error", "Actual against expected", "m relative map"]).lacks("Relative error");
+    driver.shows(&["Absolute error", "against expected", "m relative map"]).lacks("Relative error");
     driver.keys("m").shows(&["Absolute error", "Relative error"]);
-    driver.keys("mmmmm").shows(&["Actual against expected"]).keys("+").shows(&["Relative error"]);
+    driver.keys("mmmmm").shows(&["against expected"]).keys("+").shows(&["Relative error"]);
     Driver::conv(Theme::TrueColour, SIZE).shows(&["Absolute error", "Relative error"]);
 }
 

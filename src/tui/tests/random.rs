@@ -129,7 +129,8 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
             let header = text.lines().next().unwrap_or_default();
             if let Some(verdicts) = driver.app.known.verdicts.current() {
                 let checked =
-                    crate::engine::check(&load().unwrap(), &driver.app.policy, &Progress::default()).unwrap();
+                    crate::engine::check(&load(None).unwrap(), &driver.app.policy, &Progress::default())
+                        .unwrap();
                 let counts = |report: &crate::Report| {
                     report.tensors.iter().map(|tensor| (tensor.passed, tensor.mismatches)).collect::<Vec<_>>()
                 };

@@ -19,7 +19,7 @@ fn open() -> Driver {
         entry.own.setup.actual = Some(format!("actual_{name}"));
         entry
     });
-    let load = Arc::new(move || Ok(Comparison { entries: entries.to_vec(), ..Comparison::default() }));
+    let load = Arc::new(move |_| Ok(Comparison { entries: entries.to_vec(), ..Comparison::default() }));
     let mut driver = Driver::new(load, Theme::Mono, (80, 24));
     driver.app.update(Action::Adopt(Arc::new(Policy { pair_by: PairBy::Order, ..Policy::default() })));
     driver.app.refresh();

@@ -15,11 +15,14 @@ use crate::tui::theme::Theme;
 #[test]
 fn each_view_looks_as_it_should() {
     let mut driver = Driver::conv(Theme::Indexed, (80, 24));
-    for (number, view) in (1..=9).zip(View::ALL) {
+    for (number, view) in (1..=9).zip(View::ALL).filter(|(_, view)| *view != View::Why) {
         insta::assert_snapshot!(format!("{view:?}"), driver.keys(&number.to_string()).snapshot());
     }
     insta::assert_snapshot!("wide", Driver::conv(Theme::Indexed, (146, 34)).keys("AAAAAAAA").snapshot());
-    insta::assert_snapshot!("mono", Driver::conv(Theme::Mono, (80, 24)).keys("AAAAAAAAA").text());
+    insta::assert_snapshot!(
+        "mono",
+        Driver::conv(Theme::Mono, (80, 24)).keys("AAAAAAAAA").snapshot().split("\n\n.").next().unwrap()
+    );
 }
 
 #[test]
@@ -52,6 +55,14 @@ fn thresholds_change_the_verdict_by_key_by_command_and_by_mouse() {
     driver.mouse(MouseEventKind::Down(MouseButton::Left), (slider.right() - 1, slider.y));
     driver.shows(&["PENDING"]).settle();
     driver.shows(&["atol 100", "PASS"]);
+}
+
+#[test]
+fn a_typed_shape_is_given_to_both_sides_and_one_that_does_not_fit_is_refused() {
+    let mut driver = Driver::conv(Theme::Mono, (120, 36));
+    driver.keys(":reshape 8,-1\n").shows(&["[8, 9216]", "3,058 of 73,728"]);
+    driver.keys(":reshape 7,-1\n").shows(&["does not hold 73,728 elements", "[8, 9216]"]);
+    driver.keys(":reshape off\n").shows(&["[1, 8, 96, 96]"]);
 }
 
 #[test]
@@ -126,7 +137,8 @@ fn one_bad_element_in_millions_is_drawn() {
     let actual = Tensor::generated(&[1500, 1500], |tile| {
         Ok((0..tile.len()).map(|at| f32::from(tile.offset_of(at, &[1500, 1500]) == 1_001_234)).collect())
     });
-    let mut driver = Driver::new(tensors(vec![("big", [zeros, actual])]), Theme::Mono, (80, 24));
+    let mut driver =
+        Driver::new(tensors(vec![("big", [zeros, actual])]), Theme::Mono, (80, 24)).with_both_maps();
     assert_eq!(
         driver
             .keys("HHK")

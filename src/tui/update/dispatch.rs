@@ -32,6 +32,7 @@ impl App {
                 self.pixels = Some(pixels);
                 self.follow_cursor();
             }
+            Message::NoPixels(refusal) => self.tell(refusal),
             Message::Terminal(_) | Message::Answered => {}
             Message::InputsChanging => {
                 self.inputs_changing = true;
@@ -169,6 +170,7 @@ impl App {
             Action::Adopt(policy) => self.policy = policy,
             Action::Copy => self.copy(),
             Action::Derive(derivation) => self.derive(derivation),
+            Action::Reshape(shape) => self.reshape(shape),
 
             Action::Move([down, _]) => self.step_row(down),
             Action::Page([down, _]) => self.step_row(down * (self.size.1 / 2) as isize),

@@ -1,9 +1,12 @@
 //! Moving about a map, and choosing how it is laid out.
 
+use std::sync::Arc;
+
 use crate::analysis::diagnosis::Picture;
 use crate::heatmap::{Pooling, Viewport};
+use crate::spec::{NewShape, Policy};
 use crate::tensor::{ravel, unravel};
-use crate::text::bracketed;
+use crate::text::{bracketed, counted};
 use crate::tui::action::View;
 use crate::tui::app::App;
 use crate::tui::cycle::cycled;
@@ -27,6 +30,20 @@ impl App {
         self.came_from = None;
         self.rows[View::Rules as usize] = self.rule_row();
         self.follow_cursor();
+    }
+
+    /// A shape that does not fit is refused, since it would turn the verdict into a failure to compare.
+    pub fn reshape(&mut self, shape: Option<NewShape>) {
+        if let Some((shape, judged)) = shape.as_ref().zip(self.judged()) {
+            let elements = judged.pair.len();
+            if shape.filled(elements).into_iter().try_fold(1, usize::checked_mul) != Some(elements) {
+                return self.complain(format!("That shape does not hold {}.", counted(elements, "element")));
+            }
+        }
+        let mut policy = Policy::clone(&self.policy);
+        policy.flags.setup.reshape = shape;
+        self.policy = Arc::new(policy);
+        self.leave_what_if();
     }
 
     pub fn follow_cursor(&mut self) {
