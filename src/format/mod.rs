@@ -10,6 +10,7 @@ mod folder;
 mod gguf;
 mod hdf5;
 pub(crate) mod npy;
+pub(crate) mod npy_header;
 mod npz;
 mod numbers;
 mod onnx;

@@ -1,25 +1,16 @@
 //! NumPy's `.npy`, versions 1 to 3, with the types that ml_dtypes adds. A file may hold several arrays,
 //! one after another.
 
-use std::io::{Read, SeekFrom, Write};
+use std::io::{SeekFrom, Write};
 use std::sync::Arc;
-
-use ndarray_npy::npy::header::{Header, Layout};
 
 use super::contents::{Contents, Member, Stored};
 use super::definition::Format;
-use crate::error::{Result, bail, error};
+use super::npy_header::{self, Description, Header, MAGIC};
+use crate::error::{Result, bail};
 use crate::tensor::{DType, InputFile, Storage, Tensor, Tile, checked_len, decode};
 use crate::text::{bracketed, grouped};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
-/// The magic, the version and the longer kind of length.
-const PREFIX_BYTES: usize = 12;
-/// A header for 64 axes takes under 2 KiB; the rest is room for padding to a page.
-const MAX_HEADER_BYTES: usize = 1 << 16;
-const MAX_HEADER_TEXT: usize = 2048;
-/// A plain array's header has one dict, and one tuple in it.
-const MAX_HEADER_BRACKETS: usize = 2;
 const ELEMENTS_PER_WRITE: usize = 1 << 20;
 
 pub(super) const FORMAT: Format = Format {
@@ -50,15 +41,6 @@ const CODES: &[(DType, &[&str])] = &[
 ];
 /// ml_dtypes gives this code to all its other types of 8 bits or fewer.
 const UNTYPED_BYTE: &str = "V1";
-
-/// What NumPy says about an array, in a header or in a pickle.
-#[derive(Clone)]
-pub(crate) struct Description {
-    /// The byte order, if any, and the type's code or name.
-    pub descriptor: String,
-    pub shape: Vec<usize>,
-    pub is_fortran: bool,
-}
 
 impl Description {
     fn code(&self) -> &str {
@@ -121,64 +103,13 @@ impl Description {
     }
 }
 
-/// Checks what the header's parser would trust: the text's length and its nesting.
-fn check_header_text(text: &[u8]) -> Result<()> {
-    if text.contains(&b'[') {
-        bail!("the dtype is a record with fields; save one numeric field on its own");
-    }
-    let brackets = text.iter().filter(|byte| b"({".contains(byte)).count();
-    if text.len() > MAX_HEADER_TEXT || brackets > MAX_HEADER_BRACKETS {
-        bail!("the header is too long or too deeply nested to describe a plain array; the file is damaged");
-    }
-    Ok(())
-}
-
-/// Python 2 wrote long integers as `4L`.
-fn blank_long_suffixes(text: &mut [u8]) {
-    for at in 1..text.len() {
-        if text[at] == b'L' && text[at - 1].is_ascii_digit() {
-            text[at] = b' ';
-        }
-    }
-}
-
-/// Reads a header, and makes it safe to [`describe`].
-pub(super) fn read_header(mut reader: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = vec![0; PREFIX_BYTES];
-    reader.read_exact(&mut bytes)?;
-    // After the magic come the major and minor versions, and the text's length in 2 bytes or in 4.
-    let (text_start, text_len) = match bytes[..] {
-        _ if !bytes.starts_with(MAGIC) => bail!("not in the .npy format"),
-        [.., 1, _, a, b, _, _] => (PREFIX_BYTES - 2, u16::from_le_bytes([a, b]).into()),
-        [.., 2 | 3, _, a, b, c, d] => (PREFIX_BYTES, u32::from_le_bytes([a, b, c, d]) as usize),
-        _ => bail!(".npy version {} is not supported; versions 1 to 3 are", bytes[MAGIC.len()]),
-    };
-    if !(2..=MAX_HEADER_BYTES).contains(&text_len) {
-        bail!("the header claims {} bytes, and the limit is 65,536; the file is damaged", grouped(text_len));
-    }
-    bytes.resize(text_start + text_len, 0);
-    reader.read_exact(&mut bytes[PREFIX_BYTES..])?;
-    check_header_text(bytes[text_start..].trim_ascii())?;
-    blank_long_suffixes(&mut bytes[text_start..]);
-    Ok(bytes)
-}
-
-/// Parses what [`read_header`] gave.
-pub(super) fn describe(mut header: &[u8]) -> Result<Description> {
-    let header =
-        Header::from_reader(&mut header).map_err(|_| error!("the .npy header is damaged; save it again"))?;
-    let descriptor = header.type_descriptor.as_string().cloned().unwrap_or_default();
-    Ok(Description { descriptor, shape: header.shape, is_fortran: header.layout.is_fortran() })
-}
-
 /// Reads the array that starts at `position`, and gives where it ends.
 fn read_array(file: &InputFile, position: u64) -> Result<(Stored, u64)> {
-    let header = file.with(|reader| {
+    let Header { description, len } = file.with(|reader| {
         reader.seek(SeekFrom::Start(position))?;
-        read_header(reader)
+        npy_header::read(reader)
     })?;
-    let description = describe(&header)?;
-    let start = position + header.len() as u64;
+    let start = position + len;
     let mut end = start + description.data_len()?;
     let next_array_follows = end < file.len() && file.bytes(end, MAGIC.len()).is_ok_and(|next| next == MAGIC);
     if !next_array_follows {
@@ -216,9 +147,7 @@ pub(crate) fn write(tensor: &Tensor, out: &mut dyn Write) -> Result<()> {
         return write(&Tensor::combined([tensor.clone()], DType::F32, |[value]| value), out);
     };
     let order = if cfg!(target_endian = "big") { '>' } else { '<' };
-    let type_descriptor = format!("'{order}{}'", codes[0]).parse().map_err(|error| error!("{error}"))?;
-    let header = Header { type_descriptor, layout: Layout::Standard, shape: tensor.shape().to_vec() };
-    out.write_all(&header.to_bytes().map_err(|error| error!("{error}"))?)?;
+    out.write_all(&npy_header::bytes(&format!("{order}{}", codes[0]), tensor.shape()))?;
     let whole = Tile::whole(tensor.shape());
     for start in (0..tensor.len()).step_by(ELEMENTS_PER_WRITE) {
         let positions = start..tensor.len().min(start + ELEMENTS_PER_WRITE);

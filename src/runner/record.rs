@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result, bail};
 use crate::format::Stored;
-use crate::format::npy::Description;
+use crate::format::npy_header::Description;
 use crate::spec::{Call, Criteria};
 use crate::store::capture::Manifest;
 use crate::store::tolerances;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::pickle::{Id, Node, Object, Pickle, damaged};
 use crate::error::Result;
-use crate::format::npy::Description;
+use crate::format::npy_header::Description;
 
 /// An array or a scalar. Its data is bytes, or a list if it holds objects.
 pub(super) struct Array {
