@@ -21,7 +21,7 @@ LAYERS = [
     {"scan"},
     {"load", "spec"},
     {"rule", "format", "tensor"},
-    {"choice", "error", "progress", "text"},
+    {"choice", "error", "progress", "simd", "text"},
 ]
 
 Module = tuple[str, ...]

@@ -48,6 +48,7 @@ mod rule;
 #[cfg(feature = "cli")]
 mod runner;
 mod scan;
+mod simd;
 mod spec;
 mod store;
 #[cfg(feature = "cli")]

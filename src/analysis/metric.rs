@@ -1,11 +1,10 @@
 //! The per-element quantities that maps show and lists sort by. No verdict depends on them.
 
-use fearless_simd::dispatch;
-
 use crate::load::Point;
 use crate::rule::{Form, ResolvedCriteria, Threshold, steps_between};
 use crate::scan::kernel::Lanes;
 use crate::scan::{BLOCK, Block};
+use crate::simd::dispatch;
 use crate::tensor::Complex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

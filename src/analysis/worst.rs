@@ -3,14 +3,13 @@
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use fearless_simd::dispatch;
-
 use super::metric::Metric;
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::Point;
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, Judge, Scan, Search};
+use crate::simd::dispatch;
 use crate::tensor::{Tile, unravel};
 
 /// A search for a match reads this many elements first, and twice as many each time after.

@@ -42,7 +42,7 @@ impl Checksum {
         Self { file, range_in_file, written_crc, place, pieces: Mutex::default(), verdict: OnceLock::new() }
     }
 
-    /// The member's bytes. The verdict falls once `due_after` bytes have been read through this storage.
+    /// The member's bytes. The checksum is verified once `due_after` bytes have been read through this storage.
     pub fn storage(self: &Arc<Self>, due_after: u64) -> Arc<dyn Storage> {
         Arc::new(Checked { checksum: self.clone(), due_after, bytes_read: AtomicU64::new(0) })
     }

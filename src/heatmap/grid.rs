@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
 use crate::scan::{BLOCK, Block, BlockBits};
+use crate::simd::dispatch;
 use crate::tensor::Tile;
 
 /// From this many elements to a pixel, counting their bits at once beats adding them one by one.

@@ -1,11 +1,12 @@
 //! Scales and zero points, and the real values that they give to codes.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::resolve_axis;
 use super::side::{ACTUAL, EXPECTED, opposite};
 use crate::error::{Result, bail};
+use crate::simd::dispatch;
 use crate::tensor::{DType, Tensor, Tile};
 use crate::text::{bracketed, exact, grouped};
 

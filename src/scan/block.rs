@@ -4,12 +4,13 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::kernel::{self, GROUP, Lanes, StandIn, on_lanes};
 use super::{BlockBits, mask, region};
 use crate::load::{Pair, Point};
 use crate::rule::Envelope;
+use crate::simd::dispatch;
 use crate::tensor::{Buffer, Complex, DType, FloatFormat, Tile, Value, decode};
 
 /// Below this, f32 lanes are too coarse to settle an element, and their products are slow subnormals.
@@ -17,7 +18,7 @@ pub(super) const TINY: f32 = 1e-30;
 /// One value in this many is looked at to guess which lanes suit a block. A wrong guess only costs time.
 const SAMPLING: usize = 67;
 /// A limit that is lowered to this share stays below the true one, however the lanes round.
-const ROUNDING_DOUBT: f64 = 0.999;
+const ROUNDING_MARGIN: f64 = 0.999;
 
 fn sample<T: Copy>(values: &[T]) -> impl Iterator<Item = T> {
     values.iter().copied().step_by(SAMPLING)
@@ -59,17 +60,17 @@ pub(crate) struct Block<'a> {
 
 /// One form of a block's values, decoded when it is first needed.
 struct Decoded<'a, T> {
-    room: Cell<Option<&'a mut Buffer>>,
+    buffer: Cell<Option<&'a mut Buffer>>,
     value: OnceCell<T>,
 }
 
 impl<'a, T: Copy> Decoded<'a, T> {
-    fn new(room: &'a mut Buffer) -> Self {
-        Self { room: Cell::new(Some(room)), value: OnceCell::new() }
+    fn new(buffer: &'a mut Buffer) -> Self {
+        Self { buffer: Cell::new(Some(buffer)), value: OnceCell::new() }
     }
 
     fn get(&self, decode: impl FnOnce(&'a mut Buffer) -> T) -> T {
-        *self.value.get_or_init(|| decode(self.room.take().expect("each form is decoded once")))
+        *self.value.get_or_init(|| decode(self.buffer.take().expect("each form is decoded once")))
     }
 }
 
@@ -84,7 +85,7 @@ pub(super) struct RawBlock<'a> {
     pub steps: Option<&'a [f64]>,
 }
 
-/// Room to decode blocks into.
+/// Buffers to decode blocks into.
 #[derive(Default)]
 pub(super) struct Decoder {
     narrow: Buffer,
@@ -131,7 +132,7 @@ impl<'a> Block<'a> {
     /// Both sides as `T`. A side whose dtype is `native` already is, and needs no copy.
     fn decode<T: Pod>(
         &self,
-        room: &'a mut Buffer,
+        buffer: &'a mut Buffer,
         native: DType,
         convert: impl Fn(DType, &[u8], &mut [T]),
     ) -> [&'a [T]; 2] {
@@ -149,14 +150,14 @@ impl<'a> Block<'a> {
             out
         };
         let types = self.pair.types();
-        let (left, right) = room.slice_mut(2 * self.padded_len()).split_at_mut(self.padded_len());
+        let (left, right) = buffer.slice_mut(2 * self.padded_len()).split_at_mut(self.padded_len());
         [side(types.expected, self.bytes[0], left), side(types.actual, self.bytes[1], right)]
     }
 
-    fn decode_lanes(&self, room: &'a mut Buffer) -> Lanes<'a> {
+    fn decode_lanes(&self, buffer: &'a mut Buffer) -> Lanes<'a> {
         if self.pair.types().lane_format() == FloatFormat::F32 {
             let convert = |dtype, bytes: &[u8], out: &mut [f32]| dispatch!(self.level, _ => decode::to_f32(dtype, bytes, out));
-            let [expected, actual] = self.decode(room, DType::F32, convert);
+            let [expected, actual] = self.decode(buffer, DType::F32, convert);
             if !looks_tiny(expected) {
                 return Lanes::Narrow(expected, actual);
             }
@@ -170,17 +171,17 @@ impl<'a> Block<'a> {
             return self.stand_ins().sides;
         }
         let convert = |dtype, bytes: &[u8], out: &mut [f64]| dispatch!(self.level, _ => decode::to_f64(dtype, bytes, out));
-        self.wide.get(|room| self.decode(room, DType::F64, convert))
+        self.wide.get(|buffer| self.decode(buffer, DType::F64, convert))
     }
 
     fn parts(&self) -> [&'a [Complex]; 2] {
         let convert = |dtype, bytes: &[u8], out: &mut [Complex]| dispatch!(self.level, _ => decode::to_complex(dtype, bytes, out));
-        self.parts.get(|room| self.decode(room, DType::C128, convert))
+        self.parts.get(|buffer| self.decode(buffer, DType::C128, convert))
     }
 
     fn stand_ins(&self) -> StandIns<'a> {
-        self.stand_ins.get(|room| {
-            let mut stand_in = StandIn::new(room.slice_mut(3 * self.padded_len()));
+        self.stand_ins.get(|buffer| {
+            let mut stand_in = StandIn::new(buffer.slice_mut(3 * self.padded_len()));
             let types = self.pair.types();
             if types.are_complex() {
                 let [expected, actual] = self.parts();
@@ -214,12 +215,12 @@ impl<'a> Block<'a> {
     /// Both sides for the kernels. Elements that are not [inside](Self::inside) are zero on both sides
     /// here, as is the padding. A complex pair gives its real [stand-ins](StandIn).
     pub fn lanes(&self) -> Lanes<'a> {
-        self.lanes.get(|room| self.decode_lanes(room))
+        self.lanes.get(|buffer| self.decode_lanes(buffer))
     }
 
     /// Whether an error may be above both `absolute`, and `relative` of its `|e|`. It errs toward yes.
     pub fn may_have_error_above(&self, absolute: f64, relative: f64) -> bool {
-        let [absolute, relative] = [absolute, relative].map(|limit| limit * ROUNDING_DOUBT);
+        let [absolute, relative] = [absolute, relative].map(|limit| limit * ROUNDING_MARGIN);
         on_lanes!(self, |simd, e, a| kernel::any_error_reaches(simd, e, a, absolute, relative))
     }
 

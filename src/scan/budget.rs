@@ -35,20 +35,20 @@ impl Trial {
     }
 }
 
-/// One part of the scan.
-struct Part {
+/// What one part of the scan has counted.
+struct Counts {
     /// For each trial, the mismatches that are not yet in its shared count.
     unshared: Vec<u64>,
-    room: Buffer,
+    buffer: Buffer,
 }
 
-impl Part {
+impl Counts {
     fn count(&mut self, trials: &[Trial], block: &Block) {
         let gains = |trial: &&Trial| {
             matches!(trial.judge.criteria.form(), Form::Sum | Form::Either) && trial.must_count(block.span)
         };
         let is_worth_storing = trials.iter().filter(gains).count() >= MIN_TRIALS_TO_STORE;
-        let stored = if is_worth_storing { StoredErrors::of(block, &mut self.room) } else { None };
+        let stored = if is_worth_storing { StoredErrors::of(block, &mut self.buffer) } else { None };
         for (trial, unshared) in trials.iter().zip(&mut self.unshared) {
             if !trial.must_count(block.span) {
                 continue;
@@ -81,9 +81,9 @@ pub(crate) fn within_budget(
     let trials: Vec<_> = criteria.iter().map(|criteria| Trial::new(pair, criteria, bounds)).collect();
     let wanted = |span| trials.iter().any(|trial| trial.must_count(span));
     let rest = Scan::new(pair, progress).spans(bounds.map_or(BLOCK, Bounds::span_len)).only(&wanted).fold(
-        || Part { unshared: vec![0; trials.len()], room: Buffer::default() },
+        || Counts { unshared: vec![0; trials.len()], buffer: Buffer::default() },
         |part, block| part.count(&trials, block),
-        Part::merge,
+        Counts::merge,
     )?;
     let fits =
         |(trial, unshared): (&Trial, u64)| trial.shared_count.load(Relaxed) + unshared <= trial.allowed;

@@ -91,7 +91,7 @@ impl Suspects {
     }
 }
 
-/// Counts under each of `criteria`, exactly, in one pass that reads only what `bounds` cannot vouch for.
+/// Counts under each of `criteria`, exactly, in one pass that reads only the spans that may mismatch.
 pub(crate) fn recount(
     pair: &Pair,
     criteria: &[ResolvedCriteria],

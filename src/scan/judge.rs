@@ -1,14 +1,13 @@
 //! Which elements of a block mismatch. Every count, map and list gets its answer here.
 
-use fearless_simd::dispatch;
-
 use super::kernel::{self, Lane, Lanes, Prefiltered, on_lanes};
 use super::{Block, BlockBits, Found, Tally};
 use crate::rule::{Envelope, Form, ResolvedCriteria, Ruling};
+use crate::simd::dispatch;
 use crate::tensor::{Buffer, FloatFormat, Value};
 
 /// Fewer unsettled elements than this are quicker to judge one by one than to sort into kinds first.
-const FEW: u64 = 16;
+const MIN_TO_SORT: u64 = 16;
 const LARGEST_BYTE: f64 = u8::MAX as f64;
 
 /// The elements of a block, by ruling.
@@ -62,12 +61,12 @@ pub(super) struct StoredErrors<'a> {
 
 impl<'a> StoredErrors<'a> {
     /// Bytes and long integers have none, since they are not judged in their lanes.
-    pub fn of(block: &Block, room: &'a mut Buffer) -> Option<Self> {
+    pub fn of(block: &Block, buffer: &'a mut Buffer) -> Option<Self> {
         if block.plain_bytes().is_some() || block.pair.types().are_long_integers() {
             return None;
         }
         Some(on_lanes!(block, |simd, e, a| {
-            let (errors, sizes) = room.slice_mut(2 * e.len()).split_at_mut(e.len());
+            let (errors, sizes) = buffer.slice_mut(2 * e.len()).split_at_mut(e.len());
             let largest = kernel::store_errors(simd, (e, a), errors, sizes);
             Self { lanes: Lane::lanes(errors, sizes), largest }
         }))
@@ -140,7 +139,7 @@ impl Judge {
             beyond = beyond - overlooked;
         }
         rulings.mismatches = beyond;
-        if unsure.is_empty() || unsure.count() < FEW {
+        if unsure.is_empty() || unsure.count() < MIN_TO_SORT {
             return unsure;
         }
         unsure = unsure - self.within_own_step(block, envelope);

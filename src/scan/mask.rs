@@ -4,9 +4,10 @@ use std::ops::BitAnd;
 
 use bytemuck::{Pod, cast_slice_mut};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, u8x64};
 
 use super::BlockBits;
+use crate::simd::dispatch;
 
 #[inline(always)]
 fn zero_bytes<S: Simd>(simd: S, mask: &[u8]) -> BlockBits {

@@ -5,15 +5,14 @@
 
 use std::cmp::Ordering;
 
-use fearless_simd::dispatch;
-
 use super::Block;
 use super::kernel::{self, Lanes, on_lanes};
 use crate::load::Point;
+use crate::simd::dispatch;
 use crate::tensor::{Value, power_of_two};
 
 /// A relative error in f32 lanes has been rounded twice, so it may be this far below the true one.
-const RELATIVE_DOUBT: f64 = 1.0 - power_of_two(-21);
+const RELATIVE_MARGIN: f64 = 1.0 - power_of_two(-21);
 /// Relative errors between these are ordinary numbers in f32.
 const SMALLEST_RELATIVE: f64 = 1e-30;
 const LARGEST_RELATIVE: f64 = 1e18;
@@ -28,7 +27,7 @@ pub(super) enum Peak {
 pub(super) fn relative_to_reach(best: Option<&Point>) -> f64 {
     match best.map(Point::rel) {
         Some(rel) if rel >= SMALLEST_RELATIVE => {
-            (rel * RELATIVE_DOUBT * RELATIVE_DOUBT).min(LARGEST_RELATIVE)
+            (rel * RELATIVE_MARGIN * RELATIVE_MARGIN).min(LARGEST_RELATIVE)
         }
         _ => 0.0,
     }
@@ -72,7 +71,7 @@ impl Peak {
             };
             estimate >= rounded && !is_later_tie()
         } else {
-            estimate >= rounded * RELATIVE_DOUBT
+            estimate >= rounded * RELATIVE_MARGIN
         }
     }
 

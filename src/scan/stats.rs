@@ -1,7 +1,6 @@
 //! The statistics of a pair, which depend on no rule and no threshold.
 
 use bytemuck::cast_slice;
-use fearless_simd::dispatch;
 
 use super::kernel::{self, Fraction, Lanes, Maxima, Moments, Residuals, on_lanes};
 use super::peaks::{Peak, relative_to_reach};
@@ -9,6 +8,7 @@ use super::sums::{SMALLEST_PLAIN, Sums, Term, is_near_zero};
 use super::{Block, BlockBits, Found};
 use crate::load::Point;
 use crate::rule::Envelope;
+use crate::simd::dispatch;
 use crate::tensor::Complex;
 
 /// The squares of values below this underflow in f32.

@@ -1,10 +1,11 @@
 //! What adds up over a pair's finite values, kept so that neither their size nor their mean can spoil it.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::extended::Extended;
 use super::kernel::{self, Lane, Maxima, Moments};
 use super::spread::Spread;
+use crate::simd::dispatch;
 use crate::tensor::{FloatFormat, power_of_two};
 
 /// Values between these have squares that f64 can sum, with room left for their last digits.

@@ -73,7 +73,7 @@ fn levels() -> Vec<Level> {
     let best = Level::new();
     let levels = [Level::baseline(), best].into_iter();
     #[cfg(target_arch = "x86_64")]
-    let levels = levels.chain(best.as_sse4_2().map(Level::Sse4_2)).chain(best.as_avx2().map(Level::Avx2));
+    let levels = levels.chain(best.as_avx512().and(best.as_avx2()).map(Level::Avx2));
     levels.collect()
 }
 

@@ -23,7 +23,7 @@ const MAX_READS_PER_TILE: usize = 8;
 
 /// A thread's buffers, kept from one scan to the next.
 #[derive(Default)]
-struct Room {
+struct Buffers {
     expected: Buffer,
     actual: Buffer,
     mask: Buffer,
@@ -32,7 +32,7 @@ struct Room {
 }
 
 thread_local! {
-    static ROOM: Cell<Room> = Cell::default();
+    static BUFFERS: Cell<Buffers> = Cell::default();
 }
 
 /// Which elements of a pair to visit.
@@ -103,13 +103,13 @@ impl<'a> Scan<'a> {
             merge(&mut earlier, later?);
             return Ok(earlier);
         }
-        let mut room = ROOM.take();
+        let mut buffers = BUFFERS.take();
         let mut value = start();
         let result = tiles
             .into_iter()
-            .try_for_each(|tile| self.visit_tile(tile, &mut room, &mut |block| visit(&mut value, block)));
+            .try_for_each(|tile| self.visit_tile(tile, &mut buffers, &mut |block| visit(&mut value, block)));
         if !self.tiling.oversized {
-            ROOM.set(room);
+            BUFFERS.set(buffers);
         }
         result.map(|()| value)
     }
@@ -130,17 +130,17 @@ impl<'a> Scan<'a> {
         ranges
     }
 
-    fn visit_tile(&self, number: usize, room: &mut Room, visit: &mut dyn FnMut(&Block)) -> Result<()> {
+    fn visit_tile(&self, number: usize, buffers: &mut Buffers, visit: &mut dyn FnMut(&Block)) -> Result<()> {
         self.progress.check()?;
         let tile = self.tiling.tile(number);
         let first_span = number * self.spans_per_tile();
         let ranges = self.wanted_ranges(first_span, tile.len());
         if self.tiling.plain && ranges.len() <= MAX_READS_PER_TILE {
             for range in ranges {
-                self.visit_ranges(&tile, first_span, &[range], room, visit)?;
+                self.visit_ranges(&tile, first_span, &[range], buffers, visit)?;
             }
         } else if !ranges.is_empty() {
-            self.visit_ranges(&tile, first_span, &ranges, room, visit)?;
+            self.visit_ranges(&tile, first_span, &ranges, buffers, visit)?;
         }
         self.progress.advance(tile.len());
         Ok(())
@@ -152,20 +152,20 @@ impl<'a> Scan<'a> {
         tile: &Tile,
         first_span: usize,
         ranges: &[Range<usize>],
-        room: &mut Room,
+        buffers: &mut Buffers,
         visit: &mut dyn FnMut(&Block),
     ) -> Result<()> {
         let pair = self.pair;
         let read = ranges[0].start..ranges[ranges.len() - 1].end;
-        let expected = read_padded(&pair.expected, tile, read.clone(), 0, &mut room.expected)?;
-        let actual = read_padded(&pair.actual, tile, read.clone(), 0, &mut room.actual)?;
+        let expected = read_padded(&pair.expected, tile, read.clone(), 0, &mut buffers.expected)?;
+        let actual = read_padded(&pair.actual, tile, read.clone(), 0, &mut buffers.actual)?;
         let mask = match &pair.mask {
-            Some(mask) => Some(&*read_padded(mask, tile, read.clone(), 1, &mut room.mask)?),
+            Some(mask) => Some(&*read_padded(mask, tile, read.clone(), 1, &mut buffers.mask)?),
             None => None,
         };
         let steps = match pair.dequantised().filter(|quantisation| !quantisation.is_uniform()) {
             Some(quantisation) => {
-                let steps = room.steps.slice_mut(read.len());
+                let steps = buffers.steps.slice_mut(read.len());
                 quantisation.steps().read_f64_into(tile, read.clone(), steps)?;
                 Some(&*steps)
             }
@@ -188,7 +188,7 @@ impl<'a> Scan<'a> {
                 mask: mask.map(|mask| &mask[skip..]),
                 steps: steps.map(|steps| &steps[skip..]),
             };
-            visit(&room.decoder.block(pair, raw));
+            visit(&buffers.decoder.block(pair, raw));
         }
         Ok(())
     }
@@ -200,10 +200,10 @@ fn read_padded<'a>(
     tile: &Tile,
     positions: Range<usize>,
     padding: u8,
-    room: &'a mut Buffer,
+    buffer: &'a mut Buffer,
 ) -> Result<&'a mut [u8]> {
     let size = tensor.dtype().size();
-    let bytes = room.slice_mut(positions.len().next_multiple_of(GROUP) * size);
+    let bytes = buffer.slice_mut(positions.len().next_multiple_of(GROUP) * size);
     let (elements, rest) = bytes.split_at_mut(positions.len() * size);
     tensor.read(tile, positions, elements)?;
     rest.fill(padding);

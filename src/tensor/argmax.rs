@@ -4,11 +4,12 @@
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::{Buffer, DType, Source, Tensor, Tile, decode};
 use crate::error::{Result, bail};
+use crate::simd::dispatch;
 use crate::text::bracketed;
 
 /// Elements are read this many at a time, so that they stay in the second-level cache.
@@ -129,8 +130,8 @@ struct Argmax<'a> {
 
 impl Argmax<'_> {
     fn winners(&self, piece: &Tile) -> Result<Vec<i64>> {
-        let dtype = self.input.dtype;
-        let line_len = self.input.shape[self.axis];
+        let dtype = self.input.dtype();
+        let line_len = self.input.shape()[self.axis];
         let mut lines = piece.clone();
         lines.origin.insert(self.axis, 0);
         lines.extent.insert(self.axis, line_len);
@@ -177,7 +178,7 @@ impl Source for Argmax<'_> {
     fn read(&self, tile: &Tile, positions: Range<usize>, out: &mut [u8]) -> Result<()> {
         let width: usize = tile.extent[self.axis..].iter().product();
         let lines_per_task =
-            TASK_LEN.div_ceil(self.input.shape[self.axis]).next_multiple_of(width.min(NEIGHBOURS));
+            TASK_LEN.div_ceil(self.input.shape()[self.axis]).next_multiple_of(width.min(NEIGHBOURS));
         let tasks = out.as_chunks_mut().0.par_chunks_mut(lines_per_task).enumerate();
         tasks.try_for_each(|(task, out)| {
             let start = positions.start + task * lines_per_task;
@@ -210,13 +211,13 @@ impl Tensor<'_> {
 
     /// As [`Self::argmax`], among the elements that `mask` keeps. A line that has none gives 0.
     pub fn argmax_among(&self, mask: Option<&Self>, axis: usize) -> Result<Self> {
-        if self.shape.get(axis).is_none_or(|&len| len == 0) {
-            bail!("the shape {} has no elements along an axis {axis}", bracketed(&self.shape));
+        if self.shape().get(axis).is_none_or(|&len| len == 0) {
+            bail!("the shape {} has no elements along an axis {axis}", bracketed(self.shape()));
         }
-        if self.dtype.is_complex() {
-            bail!("complex numbers have no order, so {} has no argmax", self.dtype);
+        if self.dtype().is_complex() {
+            bail!("complex numbers have no order, so {} has no argmax", self.dtype());
         }
-        let mut shape = self.shape.clone();
+        let mut shape = self.shape().to_vec();
         shape.remove(axis);
         let eligible = match mask {
             Some(mask) => Some(Eligible { mask: mask.clone(), first: mask.argmax(axis)? }),

@@ -6,6 +6,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::slice::HalfFloatSliceExt;
 
 use super::{Complex, DType, FloatFormat, power_of_two};
+use crate::simd::dispatch;
 
 /// The bit pattern of element `at`, of a real type.
 #[inline]
@@ -130,7 +131,7 @@ pub(crate) fn to_f64(dtype: DType, bytes: &[u8], out: &mut [f64]) {
 
 /// As [`to_f64`], for a caller that has not chosen an instruction set.
 pub(crate) fn to_f64_quickly(dtype: DType, bytes: &[u8], out: &mut [f64]) {
-    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => to_f64(dtype, bytes, out));
+    dispatch!(fearless_simd::Level::new(), _ => to_f64(dtype, bytes, out));
 }
 
 /// As [`to_f64`], with both parts. A real value has an imaginary part of 0.

@@ -4,10 +4,11 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::{Buffer, DType, Source, Tensor, Tile, decode};
 use crate::error::Result;
+use crate::simd::dispatch;
 
 /// Elements are decoded and combined this many at a time, so that they stay in the first-level cache.
 const BATCH: usize = 512;
@@ -33,7 +34,7 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
             if input.is_constant() {
                 column.values.fill(input.get(&tile.origin)?.0.to_f64());
             } else {
-                let bytes = column.bytes.slice_mut(positions.len() * input.dtype.size());
+                let bytes = column.bytes.slice_mut(positions.len() * input.dtype().size());
                 input.read(tile, positions.clone(), bytes)?;
             }
         }
@@ -42,9 +43,9 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
             for (column, input) in
                 columns.iter_mut().zip(&self.inputs).filter(|(_, input)| !input.is_constant())
             {
-                let size = input.dtype.size();
+                let size = input.dtype().size();
                 let bytes = &column.bytes.slice_mut((start + len) * size)[start * size..];
-                decode::to_f64_quickly(input.dtype, bytes, &mut column.values[..len]);
+                decode::to_f64_quickly(input.dtype(), bytes, &mut column.values[..len]);
             }
             let operands = |at: usize| std::array::from_fn(|input| columns[input].values[at]);
             let results = (0..len.min(BATCH)).map(|at| (self.combine)(operands(at)));
@@ -101,7 +102,7 @@ impl<'a> Tensor<'a> {
 
     /// Zeros of this tensor's type and shape.
     pub fn zeros_like(&self) -> Self {
-        Self::zeros(self.dtype, &self.shape)
+        Self::zeros(self.dtype(), self.shape())
     }
 
     /// Applies `combine` to the elements of `inputs`, which have one shape. `dtype` is f64, f32 or bool.
@@ -110,6 +111,7 @@ impl<'a> Tensor<'a> {
         dtype: DType,
         combine: impl Fn([f64; N]) -> f64 + Send + Sync + 'a,
     ) -> Self {
-        Self::computed(dtype, &inputs[0].shape.clone(), Combined { inputs, dtype, combine })
+        let shape = inputs[0].shape().to_vec();
+        Self::computed(dtype, &shape, Combined { inputs, dtype, combine })
     }
 }

@@ -13,19 +13,21 @@ pub(super) enum Body<'a> {
     Computed(Arc<dyn Source + 'a>),
 }
 
-/// A lazily read tensor. Cloning one is cheap.
+/// A lazily read tensor. It is one pointer, since a pair has room for ten and a model may have many pairs.
 #[derive(Clone)]
-pub(crate) struct Tensor<'a> {
-    pub(super) dtype: DType,
-    pub(super) shape: Vec<usize>,
-    pub(super) body: Body<'a>,
-    /// For a mask: how many elements are true, once that is known. Clones share it.
-    pub(super) true_count: Arc<OnceLock<usize>>,
+pub(crate) struct Tensor<'a>(Arc<Shared<'a>>);
+
+/// What the clones of a tensor share.
+struct Shared<'a> {
+    dtype: DType,
+    shape: Box<[usize]>,
+    body: Body<'a>,
+    true_count: OnceLock<usize>,
 }
 
 impl<'a> Tensor<'a> {
     pub(super) fn new(dtype: DType, shape: &[usize], body: Body<'a>) -> Self {
-        Self { dtype, shape: shape.to_vec(), body, true_count: Arc::default() }
+        Self(Arc::new(Shared { dtype, shape: shape.into(), body, true_count: OnceLock::new() }))
     }
 
     /// Little-endian elements in C order from byte `start`. The caller has checked that they fit.
@@ -44,19 +46,28 @@ impl<'a> Tensor<'a> {
     }
 
     pub fn dtype(&self) -> DType {
-        self.dtype
+        self.0.dtype
     }
 
     pub fn shape(&self) -> &[usize] {
-        &self.shape
+        &self.0.shape
+    }
+
+    pub(super) fn body(&self) -> &Body<'a> {
+        &self.0.body
+    }
+
+    /// For a mask: how many elements are true, once that is known.
+    pub(super) fn true_count(&self) -> &OnceLock<usize> {
+        &self.0.true_count
     }
 
     pub fn len(&self) -> usize {
-        self.shape.iter().product()
+        self.shape().iter().product()
     }
 
     pub(super) fn source(&self) -> &dyn Source {
-        match &self.body {
+        match self.body() {
             Body::Stored(layout) => layout,
             Body::Computed(source) => source.as_ref(),
         }
@@ -64,7 +75,7 @@ impl<'a> Tensor<'a> {
 
     /// The axes longer than 1, from the one whose elements lie closest together.
     pub fn axes_by_density(&self) -> Vec<usize> {
-        let mut axes: Vec<_> = (0..self.shape.len()).rev().filter(|&axis| self.shape[axis] > 1).collect();
+        let mut axes: Vec<_> = (0..self.shape().len()).rev().filter(|&axis| self.shape()[axis] > 1).collect();
         // A broadcast tensor is quick to read in any order.
         if let Some(strides) = self.source().strides()
             && axes.iter().all(|&axis| strides[axis] != 0)
@@ -81,7 +92,7 @@ impl<'a> Tensor<'a> {
 
     /// Whether it is one element, broadcast.
     pub(super) fn is_constant(&self) -> bool {
-        matches!(&self.body, Body::Stored(layout) if layout.strides.iter().all(|&stride| stride == 0))
+        matches!(self.body(), Body::Stored(layout) if layout.strides.iter().all(|&stride| stride == 0))
     }
 
     /// Writes the elements at `positions` of `tile` to `out`, as native-endian bytes.
@@ -98,13 +109,13 @@ impl<'a> Tensor<'a> {
 
     /// As [`Self::read_f64`], for a loop that has room to reuse.
     pub fn read_f64_into(&self, tile: &Tile, positions: Range<usize>, out: &mut [f64]) -> Result<()> {
-        if self.dtype == DType::F64 {
+        if self.dtype() == DType::F64 {
             return self.read(tile, positions, bytemuck::cast_slice_mut(out));
         }
         let mut buffer = Buffer::reused();
-        let bytes = buffer.slice_mut(positions.len() * self.dtype.size());
+        let bytes = buffer.slice_mut(positions.len() * self.dtype().size());
         self.read(tile, positions, bytes)?;
-        decode::to_f64_quickly(self.dtype, bytes, out);
+        decode::to_f64_quickly(self.dtype(), bytes, out);
         buffer.release();
         Ok(())
     }
@@ -117,7 +128,7 @@ impl<'a> Tensor<'a> {
     /// One element and, if it is real, its bit pattern.
     pub fn get(&self, index: &[usize]) -> Result<(Value, u64)> {
         let mut bytes = [0; DType::MAX_SIZE];
-        self.read(&Tile::point(index), 0..1, &mut bytes[..self.dtype.size()])?;
-        Ok((Value::read(self.dtype, &bytes, 0), decode::bits(self.dtype, &bytes, 0)))
+        self.read(&Tile::point(index), 0..1, &mut bytes[..self.dtype().size()])?;
+        Ok((Value::read(self.dtype(), &bytes, 0), decode::bits(self.dtype(), &bytes, 0)))
     }
 }

@@ -21,7 +21,7 @@ impl Tensor<'_> {
 
     /// How many of these booleans are true. They are read once at most.
     pub fn count_true(&self) -> Result<usize> {
-        if let Some(&count) = self.true_count.get() {
+        if let Some(&count) = self.true_count().get() {
             return Ok(count);
         }
         let distinct = self.distinct_elements();
@@ -37,13 +37,13 @@ impl Tensor<'_> {
 
     /// Spares [`Self::count_true`] its reading, for a caller that has just read every element.
     pub fn remember_true_count(&self, count: usize) {
-        self.true_count.get_or_init(|| count);
+        self.true_count().get_or_init(|| count);
     }
 
     /// The tile that the rest of a broadcast tensor repeats.
     fn distinct_elements(&self) -> Tile {
-        let mut tile = Tile::whole(&self.shape);
-        if let Body::Stored(layout) = &self.body {
+        let mut tile = Tile::whole(self.shape());
+        if let Body::Stored(layout) = self.body() {
             for (len, &stride) in tile.extent.iter_mut().zip(&layout.strides) {
                 if stride == 0 {
                     *len = (*len).min(1);

@@ -86,10 +86,10 @@ impl<'a> Tensor<'a> {
 
     /// A tensor of bytes that hold two 4-bit elements each. The last axis doubles.
     pub fn unpacked_nibbles(&self, dtype: DType) -> Result<Self> {
-        if self.dtype.bits() != 8 {
-            bail!("{} elements cannot be read as pairs of {dtype}: only bytes can", self.dtype);
+        if self.dtype().bits() != 8 {
+            bail!("{} elements cannot be read as pairs of {dtype}: only bytes can", self.dtype());
         }
-        let mut shape = self.shape.clone();
+        let mut shape = self.shape().to_vec();
         let last = shape.pop().unwrap_or(1);
         shape.push(2 * last);
         checked_len(&shape)?;
@@ -98,7 +98,7 @@ impl<'a> Tensor<'a> {
 
     /// A tensor of bytes that hold one 4-bit element each.
     pub(super) fn low_nibbles(&self, dtype: DType) -> Self {
-        Self::computed(dtype, &self.shape, OneToAByte { bytes: self.clone(), dtype })
+        Self::computed(dtype, self.shape(), OneToAByte { bytes: self.clone(), dtype })
     }
 }
 

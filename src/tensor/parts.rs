@@ -34,7 +34,7 @@ struct PartOf<'a> {
 impl Source for PartOf<'_> {
     fn read(&self, tile: &Tile, positions: Range<usize>, out: &mut [u8]) -> Result<()> {
         let values = self.whole.read_complex(tile, positions)?;
-        decode::store(holder(self.whole.dtype), values.into_iter().map(|value| self.part.of(value)), out);
+        decode::store(holder(self.whole.dtype()), values.into_iter().map(|value| self.part.of(value)), out);
         Ok(())
     }
 
@@ -77,23 +77,23 @@ impl<'a> Tensor<'a> {
     pub fn read_complex(&self, tile: &Tile, positions: Range<usize>) -> Result<Vec<Complex>> {
         let mut values = vec![Complex::default(); positions.len()];
         let mut buffer = Buffer::reused();
-        let bytes = buffer.slice_mut(positions.len() * self.dtype.size());
+        let bytes = buffer.slice_mut(positions.len() * self.dtype().size());
         self.read(tile, positions, bytes)?;
-        decode::to_complex(self.dtype, bytes, &mut values);
+        decode::to_complex(self.dtype(), bytes, &mut values);
         buffer.release();
         Ok(values)
     }
 
     /// One part of each element, as f32 or f64.
     pub fn part(&self, part: Part) -> Self {
-        Self::computed(holder(self.dtype), &self.shape, PartOf { whole: self.clone(), part })
+        Self::computed(holder(self.dtype()), self.shape(), PartOf { whole: self.clone(), part })
     }
 
     /// A complex tensor from two real ones of one shape.
     pub fn from_parts(real: Self, imaginary: Self) -> Self {
-        let fits_f32 = real.dtype.fits_f32() && imaginary.dtype.fits_f32();
+        let fits_f32 = real.dtype().fits_f32() && imaginary.dtype().fits_f32();
         let dtype = if fits_f32 { DType::C64 } else { DType::C128 };
-        let shape = real.shape.clone();
+        let shape = real.shape().to_vec();
         Self::computed(dtype, &shape, Joined { real, imaginary, part_dtype: dtype.part() })
     }
 }

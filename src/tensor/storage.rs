@@ -105,7 +105,6 @@ pub(crate) trait ReadSeek: Read + Seek {}
 
 impl<T: Read + Seek> ReadSeek for T {}
 
-#[derive(Clone)]
 enum Place {
     /// It is opened for each read, since a folder can hold more files than a process has descriptors, and
     /// never mapped, since a rerun that truncates a mapped file would kill the process.
@@ -114,9 +113,11 @@ enum Place {
     Copy(Arc<dyn Storage>),
 }
 
-/// One version of a file.
+/// One version of a file. Each tensor in the file has a clone of it, so that is one pointer.
 #[derive(Clone)]
-pub(crate) struct InputFile {
+pub(crate) struct InputFile(Arc<Version>);
+
+struct Version {
     path: PathBuf,
     len: u64,
     place: Place,
@@ -131,25 +132,26 @@ impl InputFile {
         if let Some(mut files) = files_read() {
             files.insert(Identity::of(&metadata));
         }
-        Ok(Self { path: path.into(), len: metadata.len(), place: Place::Disk(Stamp::of(&metadata)) })
+        let place = Place::Disk(Stamp::of(&metadata));
+        Ok(Self(Arc::new(Version { path: path.into(), len: metadata.len(), place })))
     }
 
     /// The first `len` bytes of `copy`, under the name `path`.
     pub fn copied(path: &Path, copy: Arc<dyn Storage>, len: u64) -> Self {
-        Self { path: path.into(), len, place: Place::Copy(copy) }
+        Self(Arc::new(Version { path: path.into(), len, place: Place::Copy(copy) }))
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.0.path
     }
 
     pub fn len(&self) -> u64 {
-        self.len
+        self.0.len
     }
 
     /// Runs `read` on the file, and gives an error in place of its result if the file is no longer this version.
     fn on_disk<T>(&self, stamp: Stamp, read: impl FnOnce(&File) -> Result<T>) -> Result<T> {
-        let file = File::open(&self.path)?;
+        let file = File::open(&self.0.path)?;
         let result = read(&file);
         if Stamp::of(&file.metadata()?) != stamp {
             bail!("the file changed while it was being read; try again once it is written");
@@ -159,9 +161,9 @@ impl InputFile {
 
     /// Runs `read` with an unbuffered cursor at the start of the file.
     pub fn with<T>(&self, read: impl FnOnce(&mut dyn ReadSeek) -> Result<T>) -> Result<T> {
-        match &self.place {
+        match &self.0.place {
             Place::Disk(stamp) => self.on_disk(*stamp, |mut file| read(&mut file)),
-            Place::Copy(copy) => read(&mut CopyCursor { copy: copy.as_ref(), len: self.len, position: 0 }),
+            Place::Copy(copy) => read(&mut CopyCursor { copy: copy.as_ref(), len: self.0.len, position: 0 }),
         }
     }
 
@@ -177,13 +179,13 @@ impl InputFile {
 
     /// The first `len` bytes, or all of a shorter file.
     pub fn head(&self, len: usize) -> Result<Vec<u8>> {
-        self.bytes(0, self.len.min(len as u64) as usize)
+        self.bytes(0, self.0.len.min(len as u64) as usize)
     }
 }
 
 impl Storage for InputFile {
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
-        let result = match &self.place {
+        let result = match &self.0.place {
             Place::Copy(copy) => copy.read(runs),
             Place::Disk(stamp) => self.on_disk(*stamp, |file| {
                 for (offset, out) in runs {
@@ -192,7 +194,7 @@ impl Storage for InputFile {
                 Ok(())
             }),
         };
-        result.map_err(|error| Error::io(&self.path, error))
+        result.map_err(|error| Error::io(&self.0.path, error))
     }
 }
 

@@ -16,8 +16,8 @@ const MAX_WANTED_BYTES: usize = 4 << 20;
 /// A tensor's elements in C order, which lets a view stand on any other tensor.
 impl Storage for Tensor<'_> {
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
-        let whole = Tile::whole(&self.shape);
-        let size = self.dtype.size();
+        let whole = Tile::whole(self.shape());
+        let size = self.dtype().size();
         for (offset, out) in runs {
             let first = offset as usize / size;
             Tensor::read(self, &whole, first..first + out.len() / size, out)?;
@@ -61,50 +61,50 @@ impl<'a> Tensor<'a> {
     /// A C-order layout whose storage is this tensor, for a view that strides alone cannot give.
     fn flattened(&self) -> Strided<'a> {
         // If this tensor is transposed, a tile must be long to cover a long run of what lies underneath.
-        let size = self.dtype.size();
+        let size = self.dtype().size();
         let order = self.axes_by_density();
         let wanted_tile_len = match order.first() {
             Some(&densest) if order.iter().any(|&axis| axis > densest) => {
-                let run_len = (LONG_RUN_BYTES / size).min(self.shape[densest]);
-                (run_len * c_strides(&self.shape)[densest] as usize).min(MAX_WANTED_BYTES / size)
+                let run_len = (LONG_RUN_BYTES / size).min(self.shape()[densest]);
+                (run_len * c_strides(self.shape())[densest] as usize).min(MAX_WANTED_BYTES / size)
             }
             _ => self.wanted_tile_len(),
         };
-        Strided { wanted_tile_len, ..Strided::new(self.dtype, &self.shape, Arc::new(self.clone())) }
+        Strided { wanted_tile_len, ..Strided::new(self.dtype(), self.shape(), Arc::new(self.clone())) }
     }
 
     fn layout(&self) -> Strided<'a> {
-        match &self.body {
+        match self.body() {
             Body::Stored(layout) => layout.clone(),
             Body::Computed(_) => self.flattened(),
         }
     }
 
     fn with_layout(&self, shape: Vec<usize>, layout: Strided<'a>) -> Self {
-        Self::new(self.dtype, &shape, Body::Stored(layout))
+        Self::new(self.dtype(), &shape, Body::Stored(layout))
     }
 
     /// The same storage under other strides. The caller has checked that they stay inside it.
     pub fn with_strides(&self, strides: Vec<isize>) -> Self {
-        self.with_layout(self.shape.clone(), Strided { strides, ..self.layout() })
+        self.with_layout(self.shape().to_vec(), Strided { strides, ..self.layout() })
     }
 
     pub fn byte_swapped(&self) -> Self {
         let layout = self.layout();
-        self.with_layout(self.shape.clone(), Strided { swap_bytes: !layout.swap_bytes, ..layout })
+        self.with_layout(self.shape().to_vec(), Strided { swap_bytes: !layout.swap_bytes, ..layout })
     }
 
     /// The same bits as another type of the same size.
     pub fn reinterpreted(&self, dtype: DType) -> Result<Self> {
-        if dtype.size() != self.dtype.size() {
-            let stored = self.dtype;
+        if dtype.size() != self.dtype().size() {
+            let stored = self.dtype();
             let size = stored.size();
             bail!("{stored} elements cannot be read as {dtype}: give a dtype of {size} bytes, or none");
         }
-        if dtype.is_nibble() && !self.dtype.is_nibble() {
+        if dtype.is_nibble() && !self.dtype().is_nibble() {
             return Ok(self.low_nibbles(dtype));
         }
-        Ok(Self::new(dtype, &self.shape, self.body.clone()))
+        Ok(Self::new(dtype, self.shape(), self.body().clone()))
     }
 
     /// Takes one pick per axis.
@@ -117,31 +117,31 @@ impl<'a> Tensor<'a> {
     }
 
     pub fn cropped(&self, tile: &Tile) -> Self {
-        self.sliced(&(0..self.shape.len()).map(|axis| Pick::range(tile.range(axis))).collect::<Vec<_>>())
+        self.sliced(&(0..self.shape().len()).map(|axis| Pick::range(tile.range(axis))).collect::<Vec<_>>())
     }
 
     /// As `np.transpose`.
     pub fn permuted(&self, order: &[usize]) -> Result<Self> {
-        if order.len() != self.shape.len() || !(0..order.len()).all(|axis| order.contains(&axis)) {
-            bail!("{} must name each axis of {} once, from 0", joined(order, ","), bracketed(&self.shape));
+        if order.len() != self.shape().len() || !(0..order.len()).all(|axis| order.contains(&axis)) {
+            bail!("{} must name each axis of {} once, from 0", joined(order, ","), bracketed(self.shape()));
         }
         let layout = self.layout();
-        let (shape, strides) = order.iter().map(|&axis| (self.shape[axis], layout.strides[axis])).unzip();
+        let (shape, strides) = order.iter().map(|&axis| (self.shape()[axis], layout.strides[axis])).unzip();
         Ok(self.with_layout(shape, Strided { strides, ..layout }))
     }
 
     /// As `np.reshape`, in C order.
     pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
         if checked_len(shape)? != self.len() {
-            let from = bracketed(&self.shape);
+            let from = bracketed(self.shape());
             let len = grouped(self.len());
             bail!("{from} has {len} elements, which do not fill {}", bracketed(shape));
         }
-        if shape == self.shape {
+        if shape == self.shape() {
             return Ok(self.clone());
         }
         let layout = self.layout();
-        let layout = match strides_for(shape, &self.shape, &layout.strides) {
+        let layout = match strides_for(shape, self.shape(), &layout.strides) {
             Some(strides) => Strided { strides, ..layout },
             None => Strided { strides: c_strides(shape), ..self.flattened() },
         };
@@ -150,7 +150,7 @@ impl<'a> Tensor<'a> {
 
     /// Each element `times` over along `axis`, as `np.repeat`.
     pub fn repeated(&self, axis: usize, times: usize) -> Result<Self> {
-        let mut shape = self.shape.clone();
+        let mut shape = self.shape().to_vec();
         shape.insert(axis + 1, 1);
         let with_new_axis = self.reshaped(&shape)?;
         shape[axis + 1] = times;
@@ -162,15 +162,19 @@ impl<'a> Tensor<'a> {
 
     /// As `np.broadcast_to`.
     pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
-        let fits =
-            self.shape.iter().rev().zip(shape.iter().rev()).all(|(&own, &wanted)| own == wanted || own == 1);
-        if !fits || self.shape.len() > shape.len() {
-            bail!("the shape {} does not broadcast to {}", bracketed(&self.shape), bracketed(shape));
+        let fits = self
+            .shape()
+            .iter()
+            .rev()
+            .zip(shape.iter().rev())
+            .all(|(&own, &wanted)| own == wanted || own == 1);
+        if !fits || self.shape().len() > shape.len() {
+            bail!("the shape {} does not broadcast to {}", bracketed(self.shape()), bracketed(shape));
         }
         let layout = self.layout();
-        let mut strides = vec![0; shape.len() - self.shape.len()];
+        let mut strides = vec![0; shape.len() - self.shape().len()];
         strides.extend(
-            self.shape.iter().zip(&layout.strides).map(|(&len, &stride)| if len == 1 { 0 } else { stride }),
+            self.shape().iter().zip(&layout.strides).map(|(&len, &stride)| if len == 1 { 0 } else { stride }),
         );
         Ok(self.with_layout(shape.to_vec(), Strided { strides, ..layout }))
     }

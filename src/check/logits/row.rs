@@ -1,9 +1,10 @@
 //! The two predictions at one position.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{Level, f64x8};
 
 use super::exp::exp_of_negative;
+use crate::simd::dispatch;
 
 /// Sums run in this many lanes on every instruction set.
 const LANES: usize = 8;

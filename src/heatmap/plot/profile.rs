@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
 use super::axis::Axis;
 use super::chart::Chart;
 use super::thinning::is_picked;
@@ -15,6 +13,7 @@ use crate::heatmap::palette::Ink;
 use crate::heatmap::pool::{fold_by_thread, is_wide, merge_with, pool_sum};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, Judge, Scan};
+use crate::simd::dispatch;
 use crate::tensor::Tile;
 
 /// A longer axis is cut into runs of indices.

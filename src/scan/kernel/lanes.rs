@@ -79,10 +79,10 @@ macro_rules! on_lanes {
     ($block:expr, $lanes:expr, |$simd:pat_param, $expected:ident, $actual:ident| $body:expr) => {
         match $lanes {
             $crate::scan::kernel::Lanes::Narrow($expected, $actual) => {
-                fearless_simd::dispatch!($block.level, $simd => $body)
+                $crate::simd::dispatch!($block.level, $simd => $body)
             }
             $crate::scan::kernel::Lanes::Wide($expected, $actual) => {
-                fearless_simd::dispatch!($block.level, $simd => $body)
+                $crate::simd::dispatch!($block.level, $simd => $body)
             }
         }
     };

@@ -4,12 +4,12 @@ use super::lanes::GROUP;
 use crate::scan::BlockBits;
 
 /// A product and a quotient each round once, which this outweighs.
-const ROUNDING_DOUBT: f64 = 1.0 - 4.0 * f64::EPSILON;
+const ROUNDING_MARGIN: f64 = 1.0 - 4.0 * f64::EPSILON;
 
 /// Whether an error may be more than `count` of its own steps. Unlike [`max_in_steps`], it divides nothing.
 #[inline(always)]
 pub(crate) fn may_exceed_steps(expected: &[f64], actual: &[f64], steps: &[f64], count: f64) -> bool {
-    let count = count * ROUNDING_DOUBT;
+    let count = count * ROUNDING_MARGIN;
     let elements = expected.iter().zip(actual).zip(steps);
     elements.fold(false, |any, ((e, a), step)| any | ((a - e).abs() >= count * step))
 }

@@ -46,10 +46,10 @@ fn careful_actual(e: Complex, a: Complex, size: f64, distance: f64) -> f64 {
 }
 
 impl<'a> StandIn<'a> {
-    /// `room` has space for three times the block's lanes.
-    pub fn new(room: &'a mut [f64]) -> Self {
-        let len = room.len() / 3;
-        let (expected, rest) = room.split_at_mut(len);
+    /// `buffer` has space for three times the block's lanes.
+    pub fn new(buffer: &'a mut [f64]) -> Self {
+        let len = buffer.len() / 3;
+        let (expected, rest) = buffer.split_at_mut(len);
         let (actual, distances) = rest.split_at_mut(len);
         Self { expected, actual, distances }
     }
