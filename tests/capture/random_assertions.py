@@ -2,11 +2,11 @@
 
 import os
 import random
-from importlib.util import find_spec
 
 import numpy as np
 import numpy.testing as npt
 import pytest
+import torch
 
 DTYPES = ["f2", "f4", "f8", "c8", "c16", "i1", "u1", "i8", "?", "g"]
 ODD_VALUES = [0.0, -0.0, np.nan, np.inf, -np.inf, 1e-40, 65504.0, 2.0**60]
@@ -86,8 +86,6 @@ def with_numpy(pick, actual, expected, tolerance):
 
 
 def with_torch(pick, actual, expected, tolerance):
-    import torch
-
     a, e = torch.from_numpy(actual.copy()), torch.from_numpy(expected.copy())
     if a.is_floating_point() and pick.random() < 0.3:
         a, e = a.bfloat16(), e.bfloat16()
@@ -109,7 +107,7 @@ def with_torch(pick, actual, expected, tolerance):
 def test_random(seed):
     pick = random.Random(seed)
     tolerance = pick.choice([1.5e-6, 1.5e-3, 0.15, 1.5])
-    compare = pick.choice([with_numpy, with_numpy, with_torch if find_spec("torch") else with_numpy])
+    compare = pick.choice([with_numpy, with_numpy, with_torch])
     try:
         with np.errstate(all="ignore"):
             compare(pick, *draw_pair(pick, tolerance), tolerance)

@@ -7,7 +7,6 @@ import select
 import subprocess
 import sys
 import termios
-import types
 from fcntl import ioctl
 from struct import pack
 
@@ -123,36 +122,20 @@ def test_look_opens_the_screen_and_then_returns():
         os.close(inner)
 
 
-class Layer:
-    """As much of `torch.nn.Module` as `record` uses, so that it is tested without PyTorch too."""
-
-    def __init__(self, function):
-        self.function = function
-        self.hooks = []
-
-    def register_forward_hook(self, hook):
-        self.hooks.append(hook)
-        return types.SimpleNamespace(remove=self.hooks.clear)
-
-    def __call__(self, x):
-        output = self.function(x)
-        for hook in self.hooks:
-            hook(self, (x,), output)
-        return output
-
-
 def test_record_writes_whole_files_or_none(tmp_path):
-    late, early = Layer(np.abs), Layer(np.negative)
-    model = types.SimpleNamespace(named_modules=lambda: [("late", late), ("early", early)])
+    torch = pytest.importorskip("torch")
+    late, early = torch.nn.ReLU(), torch.nn.Identity()
+    model = torch.nn.ModuleDict({"late": late, "early": early})
+    x = torch.from_numpy(E)
     with closeup.record(model, tmp_path / "ref.npz"):
-        late(early(E))
+        late(early(x))
     with pytest.raises(KeyError), closeup.record(model, tmp_path / "ref.npz"):
-        late(E + 1)
+        late(x + 1)
         raise KeyError
-    assert (late.hooks, os.listdir(tmp_path)) == ([], ["ref.npz"])
+    assert (late._forward_hooks, os.listdir(tmp_path)) == ({}, ["ref.npz"])
     saved = np.load(tmp_path / "ref.npz")
     assert saved.files == ["early", "late"]
-    assert np.array_equal(saved["late"], abs(E))
+    assert np.array_equal(saved["late"], E.clip(min=0))
 
 
 def test_record_leads_check_to_the_layer(project):

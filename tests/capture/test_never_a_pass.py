@@ -5,9 +5,13 @@
 
 import re
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
 def test_a_failed_assertion_never_opens_as_a_pass(project):
     shutil.copy(Path(__file__).with_name("random_assertions.py"), project.folder / "test_it.py")
     plain, captured = (
