@@ -69,6 +69,12 @@ pub(crate) fn exact(value: f64) -> String {
     }
 }
 
+/// A finite number as a float literal, which Python, Rust and C++ all read alike.
+pub(crate) fn float_literal(value: f64) -> String {
+    let text = exact(value);
+    if text.contains(['.', 'e']) { text } else { text + ".0" }
+}
+
 /// The nearest number of `digits` significant digits.
 pub(crate) fn to_digits(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)

@@ -19,7 +19,6 @@ mod worst;
 pub(crate) use explanation::Explanation;
 pub(crate) use metric::Metric;
 pub(crate) use sample::{Sample, SampledPoint, quantile};
-#[allow(unused_imports)]
-pub(crate) use usage::{Bound, Usage};
+pub(crate) use usage::{Bound, Usage, describe_used};
 pub(crate) use warnings::warnings;
 pub(crate) use worst::{Ranked, next_match, worst};

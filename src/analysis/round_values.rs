@@ -1,16 +1,30 @@
 //! The round numbers that thresholds are chosen from. A rung is the place of one in their order.
 
+use std::sync::OnceLock;
+
 /// Rungs to a power of ten: the numbers of two significant digits.
 const PER_DECADE: usize = 90;
 /// The rungs span nearly all that an f64 holds.
 const LOWEST_EXPONENT: i32 = -300;
-const DECADES: usize = 600;
+const DECADES: usize = 607;
 /// Whole values reach as far as a u64 does.
 const WHOLE_DECADES: usize = 19;
+/// A product such as 1.1 × 3 lands this little above the rung that it means.
+const HAIR: f64 = 1e-14;
 
 fn decimal(digits: usize, exponent: i32) -> f64 {
     // Parsing gives the very number that a user gets by typing it. A product of powers may not.
     format!("{digits}e{exponent}").parse().unwrap_or(0.0)
+}
+
+/// The number at `place` among the two-digit multiples of `10^exponent`. Every search asks for dozens, so each
+/// is parsed once.
+fn two_digits(place: usize, exponent: i32) -> f64 {
+    static KNOWN: [OnceLock<[f64; PER_DECADE]>; DECADES + 2] = [const { OnceLock::new() }; DECADES + 2];
+    let parse = || std::array::from_fn(|place| decimal(10 + place, exponent));
+    KNOWN
+        .get((exponent - LOWEST_EXPONENT) as usize)
+        .map_or(f64::INFINITY, |decade| decade.get_or_init(parse)[place])
 }
 
 /// 0, then every number of two significant digits. So neighbours are at most 10% apart.
@@ -27,21 +41,30 @@ impl RoundValues {
         // Below the two-digit numbers come 0 to 9, or 0 alone.
         let (first, exponent) = if self.whole { (10, 0) } else { (1, LOWEST_EXPONENT) };
         match rung.checked_sub(first) {
-            Some(above) => decimal(10 + above % PER_DECADE, exponent + (above / PER_DECADE) as i32),
+            Some(above) => two_digits(above % PER_DECADE, exponent + (above / PER_DECADE) as i32),
             None => rung as f64,
         }
     }
 
     /// The lowest rung that is at least `value`, or the top one.
     pub fn rung(self, value: f64) -> usize {
+        self.first_rung(|round| round >= value || value.is_nan())
+    }
+
+    /// The lowest round value that is enough, or the top one. Every higher one must be enough too.
+    pub fn first(self, is_enough: impl Fn(f64) -> bool) -> f64 {
+        self.value(self.first_rung(is_enough))
+    }
+
+    fn first_rung(self, is_enough: impl Fn(f64) -> bool) -> usize {
         let mut low = 0;
         let mut high = PER_DECADE * if self.whole { WHOLE_DECADES } else { DECADES };
         while low < high {
             let middle = low.midpoint(high);
-            if self.value(middle) < value {
-                low = middle + 1;
-            } else {
+            if is_enough(self.value(middle)) {
                 high = middle;
+            } else {
+                low = middle + 1;
             }
         }
         low
@@ -49,14 +72,22 @@ impl RoundValues {
 
     /// The lowest round value that is at least `value`.
     pub fn ceiling(self, value: f64) -> f64 {
-        // A product such as 1.1 × 3 lands a hair above the rung that it means.
-        self.value(self.rung(value * (1.0 - 1e-14)))
+        self.value(self.rung(value * (1.0 - HAIR)))
     }
 }
 
 /// … 1, 2, 5, 10 …, from `10^low` to `10^high`.
 pub(crate) fn stops(low: i32, high: i32) -> impl DoubleEndedIterator<Item = f64> {
     (low..high).flat_map(|exponent| [1, 2, 5].map(|digit| decimal(digit, exponent))).chain([decimal(1, high)])
+}
+
+/// The lowest of those that is at least `value`.
+pub(crate) fn stop_above(value: f64) -> f64 {
+    if !value.is_normal() {
+        return value;
+    }
+    let exponent = value.log10().floor() as i32;
+    stops(exponent, exponent + 1).find(|&stop| stop >= value * (1.0 - HAIR)).unwrap_or(value)
 }
 
 #[cfg(test)]

@@ -5,10 +5,11 @@ use serde::{Serialize, Serializer};
 use super::{Signal, Warning};
 use crate::load::Status;
 use crate::rule::Threshold;
+use crate::spec::{Origin, Recording};
 use crate::tensor::{DType, Value};
 use crate::text::printable;
 
-const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 1;
 
 /// Spells out NaN and Inf, which JSON lacks.
 pub(crate) fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
@@ -42,6 +43,9 @@ pub struct Report {
     /// What the tensors say together: where the error enters, that it accumulates, or that names differ.
     #[serde(skip)]
     pub(crate) lead: Option<String>,
+    /// For capture folders.
+    #[serde(skip)]
+    pub(crate) recording: Option<Recording>,
 }
 
 impl Report {
@@ -55,6 +59,7 @@ impl Report {
             entry: None,
             is_unnamed,
             lead: None,
+            recording: None,
         }
     }
 
@@ -67,7 +72,9 @@ impl Report {
         let names = self.name_count();
         let has_one_run = names == self.tensors.len();
         let label = |tensor: &TensorReport| {
-            if has_one_run && !self.is_unnamed {
+            if let Some(origin) = &tensor.origin {
+                printable(&origin.describe_run())
+            } else if has_one_run && !self.is_unnamed {
                 printable(&tensor.name)
             } else if self.is_unnamed || names == 1 {
                 printable(&tensor.run)
@@ -155,6 +162,9 @@ pub struct TensorReport {
     pub name: String,
     /// The input that actual came from.
     pub run: String,
+    /// The assertion that it was captured from.
+    #[serde(flatten)]
+    pub(crate) origin: Option<Box<Origin>>,
     /// What actual calls the tensor, if it has it.
     pub actual_name: Option<String>,
     /// Whether `actual_name` is only a guess from its neighbours. Such a tensor is missing, and is not compared.

@@ -52,7 +52,8 @@ pub(super) fn report_unreadable(report: &Report) -> bool {
 }
 
 pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8> {
-    let comparison = options.load()?;
+    let pool = options.pool()?;
+    let comparison = options.load(pool.as_ref())?;
     options.protect_inputs(output.png.as_deref())?;
     let inquiry = Inquiry { depth, lists_mismatches: output.is_verbose(), limit: output.limit() };
     let (recounts, subcommand) = match depth {
@@ -63,6 +64,9 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
         let scan = engine::scanner(&comparison, &options.policy, recounts, progress);
         DetailedReport::gather(&comparison, scan, inquiry, progress)
     })?;
+    if let Some(pool) = &pool {
+        pool.judge_all(&mut detailed);
+    }
     let has_unreadable = report_unreadable(&detailed.report);
     if has_unreadable && comparison.entries.len() == 1 {
         return Ok(TROUBLE);

@@ -9,7 +9,7 @@ use clap::{CommandFactory, FromArgMatches};
 use super::args::{Cli, Command};
 use super::options::Options;
 use crate::analysis::tuning::TuneOptions;
-use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts};
+use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts, Tuner};
 use crate::error::{Result, bail, error};
 use crate::format::npy;
 use crate::progress::Progress;
@@ -59,7 +59,7 @@ fn run(words: Vec<OsString>) -> Result<()> {
         bail!("another subcommand");
     };
     let options = Options::new(inputs, matches.subcommand_matches("tune").expect("it was given"))?;
-    let comparison = options.load()?;
+    let comparison = options.load(None)?;
     let progress = &Progress::default();
     let tune_options = TuneOptions { margin: tuning.margin, ..TuneOptions::default() };
     let pairs = engine::scan_all(&comparison, &options.policy, Recounts::Tuning(tune_options), progress)?;
@@ -71,7 +71,8 @@ fn run(words: Vec<OsString>) -> Result<()> {
     detailed.write_json(&mut json)?;
     serde_json::from_slice::<serde_json::Value>(&json).expect("the report is JSON");
 
-    let (report, tuned) = engine::tune_all(&comparison, &pairs, tune_options, progress)?;
+    let tuner = Tuner { options: tune_options, pooled: &Default::default(), progress };
+    let (report, tuned) = tuner.tune_all(&comparison, |nth| Ok(pairs[nth].clone()))?;
     TunedReport::new(&comparison, report, tuned, tuning.force()).to_text(Ink::COLOURED, true);
     Ok(())
 }

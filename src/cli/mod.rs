@@ -1,6 +1,7 @@
 //! Flags → validated [`Options`] → a front end → an exit code.
 
 mod args;
+mod audit;
 mod capture;
 mod check;
 mod console;
@@ -54,6 +55,7 @@ fn dispatch() -> Result<u8> {
         Some(Command::Tune { inputs, output, tuning }) => {
             tune::run(&Options::new(inputs, matches)?, &output, &tuning)
         }
+        Some(Command::Audit(flags)) => audit::run(&flags),
         Some(Command::Capture(arguments)) => capture::run(&arguments),
         Some(Command::Completions { shell }) => print_generated(|out| {
             clap_complete::generate(shell, &mut Cli::command(), "closeup", out);

@@ -13,7 +13,9 @@ use crate::error::{Result, bail};
 use crate::format::{Spill, open_one, split_input};
 use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters};
 use crate::spec::{Criteria, NewShape, Policy};
-use crate::store::{capture, refuse_inputs, tolerances};
+use crate::store::capture::holds_only_captures;
+use crate::store::{refuse_inputs, tolerances};
+use crate::suite::Pool;
 use crate::tensor::{DType, Tensor};
 use crate::tui::Session;
 
@@ -101,38 +103,43 @@ impl Options {
         })
     }
 
-    fn open(&self, policy: &Policy) -> Result<Comparison<'static>> {
+    /// The inputs as capture folders, if that is what they are.
+    pub fn pool(&self) -> Result<Option<Pool>> {
+        let paths: Vec<_> = self.inputs.expected.iter().chain(&self.inputs.actual).cloned().collect();
+        let are_captures = paths.len() == 1 || paths.iter().all(|path| holds_only_captures(path));
+        are_captures.then(|| Pool::open(&paths)).transpose()
+    }
+
+    fn open(&self, pool: Option<&Pool>, policy: &Policy) -> Result<Comparison<'static>> {
         let spill = Arc::default();
         let alignment = self.alignment(&spill)?;
         let selection = self.inputs.setup.selection();
         let loader = Loader { alignment: &alignment, selection: &selection, policy, spill };
         let expected = self.inputs.expected.as_deref().expect("clap requires EXPECTED");
-        if !self.inputs.actual.is_empty() {
-            return loader.load(expected, &self.inputs.actual);
-        }
-        let (recorded, notes) = capture::open(expected)?;
-        let mut comparison = loader.load_recorded(&recorded)?;
-        for (name, note) in notes.into_iter().filter(|(name, _)| selection.includes(name)) {
-            comparison.notes.push(format!("{name}: {note}"));
-        }
+        let comparison = match pool {
+            Some(pool) => pool.load(&loader)?,
+            None => loader.load(expected, &self.inputs.actual)?,
+        };
+        require_figures(&comparison, &self.policy)?;
         Ok(comparison)
     }
 
-    /// Opens the inputs as they are now.
-    pub fn load(&self) -> Result<Comparison<'static>> {
-        self.load_under(&self.policy)
+    /// Opens the tensors of `pool`, or without one the inputs as they are now. A green run may have none.
+    pub fn load(&self, pool: Option<&Pool>) -> Result<Comparison<'static>> {
+        self.open(pool, &self.policy)
     }
 
-    /// The same, with the shape that the screen has given them.
+    /// For the screen, which needs a tensor and may have given them a shape.
     fn load_reshaped(&self, shape: Option<NewShape>) -> Result<Comparison<'static>> {
         let mut policy = self.policy.clone();
         policy.flags.setup.reshape = shape;
-        self.load_under(&policy)
-    }
-
-    fn load_under(&self, policy: &Policy) -> Result<Comparison<'static>> {
-        let comparison = self.open(policy)?;
-        require_figures(&comparison, &self.policy)?;
+        let comparison = self.open(self.pool()?.as_ref(), &policy)?;
+        if let Some(recording) = comparison.recording.as_ref().filter(|_| comparison.entries.is_empty()) {
+            bail!(
+                "no tensors were captured: {}",
+                recording.describe_missed().unwrap_or(recording.describe_nothing())
+            );
+        }
         Ok(comparison)
     }
 

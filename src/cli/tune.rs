@@ -8,13 +8,15 @@ use super::console::{TROUBLE, print, say};
 use super::options::Options;
 use super::progress::with_progress;
 use crate::analysis::tuning::{Basis, Placement, TuneOptions, advised_policy};
-use crate::engine::{self, Recounts};
+use crate::engine::{self, Recounts, Tuner};
 use crate::error::Result;
+use crate::progress::Progress;
 use crate::report::text::Ink;
 use crate::report::tuned::TunedReport;
 use crate::rule::Threshold;
 use crate::spec::Policy;
 use crate::store::tolerances;
+use crate::suite::Audit;
 use crate::text::{counted, printable};
 
 /// Writes the tolerance file, and returns whether `check` will pass under it.
@@ -42,14 +44,19 @@ fn write(path: &Path, tuned: &TunedReport, policy: &Policy) -> Result<bool> {
 
 pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Result<u8> {
     let policy = &options.policy;
-    let comparison = options.load()?;
+    let pool = options.pool()?;
+    let comparison = options.load(pool.as_ref())?;
     options.protect_inputs(output.png.as_deref())?;
     options.protect_inputs(flags.write.as_deref())?;
     let tune_options = TuneOptions { rtol: policy.flags.thresholds[Threshold::Rtol], margin: flags.margin };
-    let (pairs, tuned) = with_progress(comparison.elements(), |progress| -> Result<_> {
-        let pairs = engine::scan_all(&comparison, policy, Recounts::Tuning(tune_options), progress)?;
-        let (report, tuned) = engine::tune_all(&comparison, &pairs, tune_options, progress)?;
-        Ok((pairs, TunedReport::new(&comparison, report, tuned, flags.force())))
+    let recounts = Recounts::Tuning(tune_options);
+    let tuned = with_progress(comparison.elements(), |progress| -> Result<_> {
+        let audit = pool.map(|pool| Audit::of(&pool, flags.margin, progress)).transpose()?;
+        let pooled = audit.map(|audit| audit.by_name()).unwrap_or_default();
+        let tuner = Tuner { options: tune_options, pooled: &pooled, progress };
+        let (report, tuned) =
+            tuner.tune_all(&comparison, engine::scanner(&comparison, policy, recounts, progress))?;
+        Ok(TunedReport::new(&comparison, report, tuned, flags.force()))
     })?;
     let has_unreadable = report_unreadable(&tuned.report);
     print(&match output {
@@ -58,11 +65,14 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
         _ => tuned.to_text(Ink::COLOURED, output.is_verbose()),
     })?;
     if let Some(path) = &output.png {
-        save_png(path, &engine::report_of(&comparison, &pairs), |nth| Ok((pairs[nth].clone(), None)))?;
+        let progress = Progress::default();
+        let scan = engine::scanner(&comparison, policy, Recounts::Few, &progress);
+        let worst_run = |nth: usize| comparison.names()[nth].start + tuned.tuned[nth].worst;
+        save_png(path, &tuned.report, |nth| Ok((scan(worst_run(nth))?, None)))?;
     }
     let succeeded = match &flags.write {
         Some(path) => write(path, &tuned, &comparison.with_pairing(policy))?,
-        None => tuned.names.iter().all(|name| name.tuned.tuning.suggestion.is_ok()),
+        None => tuned.tuned.iter().all(|name| name.tuning.suggestion.is_ok()),
     };
     Ok(if has_unreadable { TROUBLE } else { u8::from(!succeeded) })
 }

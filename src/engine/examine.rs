@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::causes::{self, Cause};
 use super::whole::assemble;
 use super::{Listing, ScannedPair};
 use crate::analysis::Explanation;
@@ -12,12 +11,12 @@ use crate::analysis::flips::{Changes, FLIPS_TO_DIAGNOSE};
 use crate::analysis::runs::Recurrence;
 use crate::check::{Report, TensorReport, Warning, WarningKind};
 use crate::error::Result;
-use crate::load::{Collection, Comparison, Decision, Derivation};
+use crate::load::{Comparison, Decision, Derivation};
 use crate::progress::Progress;
 use crate::text::{counted, exact, grouped};
 
 /// Enough to keep every core busy.
-const NAMES_AT_A_TIME: usize = 1024;
+pub(super) const NAMES_AT_A_TIME: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Depth {
@@ -153,8 +152,6 @@ pub(crate) struct DetailedReport {
     pub report: Report,
     /// One for each entry.
     pub extras: Vec<Extra>,
-    /// For a folder of captures that has been diagnosed.
-    pub causes: Option<Vec<Cause>>,
 }
 
 /// Examines the runs of one name, and adds to the worst what they say together.
@@ -213,15 +210,6 @@ impl DetailedReport {
                 extras.push(extra);
             }
         }
-        let is_grouped = inquiry.depth == Depth::Diagnosis
-            && comparison.collection == Collection::Captures
-            && names.len() > 1;
-        let causes = is_grouped.then(|| {
-            let worst_runs =
-                names.into_iter().map(|runs| runs.start + TensorReport::worst_of(&tensors[runs]));
-            let failures = worst_runs.filter(|&run| !tensors[run].passed);
-            causes::group(failures.map(|run| (&tensors[run], extras[run].diagnosis.as_ref())))
-        });
-        Ok(Self { report: assemble(comparison, tensors), extras, causes })
+        Ok(Self { report: assemble(comparison, tensors), extras })
     }
 }

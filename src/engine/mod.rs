@@ -23,5 +23,5 @@ pub(crate) use examine::{Decisions, Depth, DetailedReport, Extra, Inquiry};
 pub(crate) use listing::{Listed, Listing};
 pub(crate) use scanned::ScannedPair;
 #[cfg(feature = "cli")]
-pub(crate) use tune::{tune_all, tune_name};
+pub(crate) use tune::Tuner;
 pub(crate) use whole::{Recounts, check, report_of, require_figures, scan_all, scanner};

@@ -82,7 +82,7 @@ impl<'a> ScannedPair<'a> {
     }
 
     /// Text rounds its numbers, and that alone may exceed a tight bound.
-    fn too_few_digits(&self) -> Option<Warning> {
+    pub(super) fn too_few_digits(&self) -> Option<Warning> {
         let digits = self.entry.digits?;
         let judged = self.judged().filter(|judged| judged.mismatches() > 0)?;
         let worst = judged.stats.max_abs.as_ref()?;
@@ -110,6 +110,7 @@ impl<'a> ScannedPair<'a> {
         TensorReport {
             name: entry.name.clone(),
             run: entry.run.clone(),
+            origin: entry.origin.clone(),
             actual_name: entry.actual_name.clone(),
             pairing_is_guess: entry.is_guess,
             reordered: entry.reordered,

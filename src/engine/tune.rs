@@ -5,105 +5,131 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::ScannedPair;
-use super::whole::report_of;
-use crate::analysis::tuning::{Advice, TuneOptions, Tuned};
-use crate::check::{Report, Role, TensorReport};
+use super::examine::NAMES_AT_A_TIME;
+use super::whole::{assemble, report_of};
+use crate::analysis::tuning::{Advice, PooledNames, TuneOptions, Tuned};
+use crate::check::{Report, Role, TensorReport, Warning, WarningKind};
 use crate::error::Result;
-use crate::load::{Comparison, Decision, Status};
+use crate::load::{Comparison, Status};
 use crate::progress::Progress;
 
-/// Tunes the runs of one name. There must be one.
-fn tune_runs(runs: &[ScannedPair<'static>], options: TuneOptions, progress: &Progress) -> Result<Tuned> {
-    let obstacles =
-        runs.iter().enumerate().filter_map(|(run, pair)| Some((run, pair.outcome.as_ref().err()?)));
-    // An unreadable run decides the exit code, so it is the one to report.
-    if let Some((worst, obstacle)) =
-        obstacles.max_by_key(|(_, obstacle)| obstacle.status == Status::Unreadable)
-    {
-        return Ok(Tuned { worst, ..Tuned::impossible(obstacle.reason.clone(), runs.len()) });
-    }
-    let judged: Vec<_> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
-    let operands =
-        runs[0].entry.decision.as_ref().filter(|decision| matches!(decision, Decision::Operands(_)));
-    Tuned::of(&judged, operands, options, progress)
+/// What every name is tuned with.
+#[derive(Clone, Copy)]
+pub(crate) struct Tuner<'a> {
+    pub options: TuneOptions,
+    pub pooled: &'a PooledNames,
+    pub progress: &'a Progress,
 }
 
-/// A comparison that has been scanned and checked.
-struct Tuner<'a> {
-    /// One for each entry.
-    pairs: &'a [ScannedPair<'static>],
-    checked: Report,
-    options: TuneOptions,
-    progress: &'a Progress,
+/// Whether any of a name's runs has `role`. The error is traced in one run, which may not be the worst.
+fn has_role(runs: &[TensorReport], role: Role) -> bool {
+    runs.iter().any(|tensor| tensor.role == role)
+}
+
+/// A layer that carries an earlier one's error is tuned only once that has been settled.
+fn mind_entry(tuned: &mut Tuned, entry: &str, advice_at_entry: Advice) {
+    match advice_at_entry {
+        Advice::Fix => tuned.inherit_bug(entry),
+        _ => tuned.doubt(format!("it inherits the error that enters at {entry}; settle that first")),
+    }
 }
 
 impl Tuner<'_> {
-    /// Whether any of a name's runs has `role`. The error is traced in one run, which may not be the worst.
-    fn has_role(&self, runs: &Range<usize>, role: Role) -> bool {
-        self.checked.tensors[runs.clone()].iter().any(|tensor| tensor.role == role)
+    /// Tunes the runs of one name. There must be one.
+    fn tune_runs(self, runs: &[ScannedPair<'static>]) -> Result<Tuned> {
+        let first = &runs[0];
+        // The audit's figures hold under the test's own criteria only.
+        let pooled = self.pooled.get(&first.entry.name).filter(|_| first.criteria == first.entry.own);
+        let obstacles =
+            runs.iter().enumerate().filter_map(|(run, pair)| Some((run, pair.outcome.as_ref().err()?)));
+        // An unreadable run decides the exit code, so it is the one to report.
+        if let Some((worst, obstacle)) =
+            obstacles.max_by_key(|(_, obstacle)| obstacle.status == Status::Unreadable)
+        {
+            let tuned = Tuned::impossible(obstacle.reason.clone(), runs.len());
+            return Ok(Tuned { worst, pooled: pooled.cloned(), ..tuned });
+        }
+        let judged: Vec<_> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
+        let changes_in = |run: usize| runs[run].operand_changes(self.progress);
+        let mut tuned = Tuned::of(&judged, changes_in, pooled, self.options, self.progress)?;
+        let objection =
+            changes_in(tuned.worst)?.and_then(|changes| changes.objection(judged[0].pair.shape()));
+        tuned.warnings.extend(objection.map(|text| Warning::new(WarningKind::Operands, text)));
+        tuned.warnings.extend(runs[tuned.worst].too_few_digits());
+        Ok(tuned)
     }
 
-    /// The name at which the error enters, if it looks like a bug there.
-    fn bug_at_entry(&self, names: &[Range<usize>]) -> Result<Option<&str>> {
-        let Some(runs) = names.iter().find(|runs| self.has_role(runs, Role::Entry)) else { return Ok(None) };
-        let (_, tuned) = self.tune(runs.clone(), None)?;
-        Ok((tuned.advice() == Advice::Fix).then(|| self.checked.tensors[runs.start].name.as_str()))
+    /// The report on each run of a name, and its tuning. A read that fails partway costs only that name.
+    fn check_and_tune(self, runs: &[ScannedPair<'static>]) -> Result<(Vec<TensorReport>, Tuned)> {
+        let mut reports: Vec<_> = runs.iter().map(ScannedPair::report).collect();
+        let tuned = self.tune_runs(runs).or_else(|error| -> Result<_> {
+            reports[0] = runs[0].failed(error)?.report();
+            Ok(Tuned::impossible(reports[0].reason.clone().unwrap_or_default(), runs.len()))
+        })?;
+        Ok((reports, tuned))
     }
 
-    /// The report on a name's worst run, with the suggestion's warnings, and the name's tuning.
-    fn tune(&self, runs: Range<usize>, bug_at_entry: Option<&str>) -> Result<(TensorReport, Tuned)> {
-        let Self { pairs, checked, .. } = self;
-        let mut tuned = match tune_runs(&pairs[runs.clone()], self.options, self.progress) {
-            Ok(tuned) => tuned,
-            Err(error) => {
-                let report = pairs[runs.start].failed(error)?.report();
-                let tuned = Tuned::impossible(report.reason.clone().unwrap_or_default(), runs.len());
-                return Ok((report, tuned));
-            }
-        };
-        if let Some(entry) = checked.entry.as_ref().filter(|_| self.has_role(&runs, Role::Victim)) {
-            match bug_at_entry {
-                Some(name) => tuned.inherit_bug(name),
-                None => tuned
-                    .doubt(format!("it inherits the error that enters at {}; settle that first", entry.name)),
+    /// Tunes the nth name, as [`Self::tune_all`] would. `pairs` are those of the comparison's entries.
+    pub fn tune_name(
+        self,
+        comparison: &Comparison,
+        pairs: &[ScannedPair<'static>],
+        nth: usize,
+    ) -> Result<Tuned> {
+        let checked = report_of(comparison, pairs);
+        let names = comparison.names();
+        let tune = |runs: &Range<usize>| self.check_and_tune(&pairs[runs.clone()]).map(|(_, tuned)| tuned);
+        let has = |runs: &Range<usize>, role| has_role(&checked.tensors[runs.clone()], role);
+        let mut tuned = tune(&names[nth])?;
+        if has(&names[nth], Role::Victim)
+            && let Some(entry) = names.iter().find(|runs| has(runs, Role::Entry))
+        {
+            mind_entry(&mut tuned, &checked.tensors[entry.start].name, tune(entry)?.advice());
+        }
+        Ok(tuned)
+    }
+
+    /// Tunes every name. The report has the worst run of each. `pair_at` gives the pair of the nth entry, which
+    /// is dropped once its name is done.
+    pub fn tune_all(
+        self,
+        comparison: &Comparison,
+        pair_at: impl Fn(usize) -> Result<ScannedPair<'static>> + Sync,
+    ) -> Result<(Report, Vec<Tuned>)> {
+        let names = comparison.names();
+        let mut tensors = Vec::with_capacity(comparison.entries.len());
+        let mut all_tuned = Vec::with_capacity(names.len());
+        for batch in names.chunks(NAMES_AT_A_TIME) {
+            let results = batch.par_iter().map(|runs| {
+                let runs: Vec<_> = runs.clone().into_par_iter().map(&pair_at).collect::<Result<_>>()?;
+                self.check_and_tune(&runs)
+            });
+            for (reports, tuned) in results.collect::<Result<Vec<_>>>()? {
+                tensors.extend(reports);
+                all_tuned.push(tuned);
             }
         }
-        let worst = runs.start + tuned.worst;
-        let mut report = TensorReport { versus_first_run: None, ..checked.tensors[worst].clone() };
-        if tuned.tuning.suggestion.is_ok() {
-            report = pairs[worst].labelled(TensorReport { warnings: tuned.warnings.clone(), ..report });
+        let mut report = assemble(comparison, tensors);
+
+        let has = |runs: &Range<usize>, role| has_role(&report.tensors[runs.clone()], role);
+        if let Some(entry) = names.iter().position(|runs| has(runs, Role::Entry)) {
+            let advice = all_tuned[entry].advice();
+            for (_, tuned) in names.iter().zip(&mut all_tuned).filter(|(runs, _)| has(runs, Role::Victim)) {
+                mind_entry(tuned, &report.tensors[names[entry].start].name, advice);
+            }
         }
-        Ok((report, tuned))
+        for (nth, (runs, tuned)) in names.iter().zip(&all_tuned).enumerate() {
+            // Its place is no later than that of its first run, so no run that is still needed moves.
+            report.tensors.swap(nth, runs.start + tuned.worst);
+            let tensor = &mut report.tensors[nth];
+            tensor.versus_first_run = None;
+            if tuned.tuning.suggestion.is_ok() {
+                tensor.warnings.clear();
+            }
+            let further = tuned.warnings.iter().filter(|warning| !tensor.warnings.contains(warning));
+            tensor.warnings.extend(further.cloned().collect::<Vec<_>>());
+        }
+        report.tensors.truncate(names.len());
+        Ok((report, all_tuned))
     }
-}
-
-/// Tunes the nth name, as [`tune_all`] would. `pairs` are those of the comparison's entries.
-pub(crate) fn tune_name(
-    comparison: &Comparison,
-    pairs: &[ScannedPair<'static>],
-    nth: usize,
-    options: TuneOptions,
-    progress: &Progress,
-) -> Result<Tuned> {
-    let tuner = Tuner { pairs, checked: report_of(comparison, pairs), options, progress };
-    let names = comparison.names();
-    let is_victim = tuner.has_role(&names[nth], Role::Victim);
-    let bug_at_entry = if is_victim { tuner.bug_at_entry(&names)? } else { None };
-    Ok(tuner.tune(names[nth].clone(), bug_at_entry)?.1)
-}
-
-/// Tunes every name. The report has one tensor for each. `pairs` are those of the comparison's entries.
-pub(crate) fn tune_all(
-    comparison: &Comparison,
-    pairs: &[ScannedPair<'static>],
-    options: TuneOptions,
-    progress: &Progress,
-) -> Result<(Report, Vec<Tuned>)> {
-    let tuner = Tuner { pairs, checked: report_of(comparison, pairs), options, progress };
-    let names = comparison.names();
-    let bug_at_entry = tuner.bug_at_entry(&names)?;
-    let results = names.into_par_iter().map(|runs| tuner.tune(runs, bug_at_entry));
-    let (tensors, tuned): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
-    let passed = tensors.iter().all(|tensor| tensor.passed);
-    Ok((Report { tensors, passed, ..tuner.checked }, tuned))
 }

@@ -93,6 +93,8 @@ pub(super) fn assemble(comparison: &Comparison, mut tensors: Vec<TensorReport>) 
     }
     let mut report = Report::new(tensors, comparison.notes.clone(), comparison.is_unnamed);
     report.left_out = comparison.left_out.clone();
+    report.recording = comparison.recording.clone();
+    report.passed &= report.recording.as_ref().is_none_or(|recording| recording.missed.is_empty());
     if comparison.few_names_match {
         report.lead = Some("few names match; try --pair values".into());
     } else if comparison.is_model() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Decision, Derivation, Entry, Pair};
-use crate::spec::{Criteria, Override, PairBy, Pattern, Policy};
+use crate::spec::{Criteria, Override, PairBy, Pattern, Policy, Recording};
 
 /// How the names of a comparison relate to each other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,8 @@ pub(crate) struct Comparison<'a> {
     pub collection: Collection,
     /// Whether most names have no counterpart, so that another way of pairing is needed.
     pub few_names_match: bool,
+    /// For capture folders.
+    pub recording: Option<Recording>,
 }
 
 impl Comparison<'_> {

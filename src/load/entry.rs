@@ -2,7 +2,7 @@
 
 use super::{Decision, Obstacle, Pair};
 use crate::rule::ResolvedCriteria;
-use crate::spec::{Criteria, Policy};
+use crate::spec::{Criteria, Origin, Policy};
 
 #[derive(Clone)]
 pub(crate) struct Entry<'a> {
@@ -21,6 +21,8 @@ pub(crate) struct Entry<'a> {
     pub reordered: Option<&'static str>,
     /// The fewest significant digits that a side printed, where it is text.
     pub digits: Option<u32>,
+    /// The assertion that it was captured from.
+    pub origin: Option<Box<Origin>>,
 }
 
 impl<'a> Entry<'a> {
@@ -35,6 +37,7 @@ impl<'a> Entry<'a> {
             is_guess: false,
             reordered: None,
             digits: None,
+            origin: None,
         }
     }
 

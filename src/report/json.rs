@@ -4,18 +4,24 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter};
+use serde_json::{Map, Value};
 
 use crate::check::{ErrorEntry, Report, TensorReport};
 use crate::engine::{Cause, DetailedReport};
+use crate::rule::{Threshold, Thresholds};
+use crate::spec::Recording;
+use crate::tensor;
 use crate::text::is_unprintable;
 
 #[derive(Serialize)]
-pub(super) struct Document<'a, T> {
+pub(super) struct Frame<'a, T> {
     schema: u32,
     passed: bool,
     entry: &'a Option<ErrorEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    causes: Option<&'a [Cause]>,
+    capture: Option<&'a Recording>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    causes: Option<Vec<Cause>>,
     tensors: Vec<Extended<'a, T>>,
     notes: &'a [String],
     left_out: &'a [String],
@@ -55,13 +61,14 @@ impl Formatter for TerminalSafe {
     }
 }
 
-impl<'a, T: Serialize> Document<'a, T> {
+impl<'a, T: Serialize> Frame<'a, T> {
     /// `extras` holds further fields for each tensor.
     pub fn new(report: &'a Report, extras: impl IntoIterator<Item = T>) -> Self {
         Self {
             schema: report.schema,
             passed: report.passed,
             entry: &report.entry,
+            capture: report.recording.as_ref(),
             causes: None,
             tensors: report
                 .tensors
@@ -73,24 +80,37 @@ impl<'a, T: Serialize> Document<'a, T> {
             left_out: &report.left_out,
         }
     }
+}
 
-    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.serialize(&mut serde_json::Serializer::with_formatter(
-            &mut *out,
-            TerminalSafe(PrettyFormatter::new()),
-        ))?;
-        writeln!(out)
-    }
+fn write_json(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let formatter = TerminalSafe(PrettyFormatter::new());
+    report.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, formatter))?;
+    writeln!(out)
+}
 
-    pub fn to_json(&self) -> String {
-        let mut bytes = Vec::new();
-        self.write(&mut bytes).expect("reports have only text for keys");
-        String::from_utf8_lossy(&bytes).into_owned()
+pub(super) fn to_json(report: &impl Serialize) -> String {
+    let mut bytes = Vec::new();
+    write_json(report, &mut bytes).expect("reports have only text for keys");
+    String::from_utf8(bytes).expect("JSON is text")
+}
+
+/// Thresholds under the names of their flags, so that they can all be given to `check`.
+pub(super) fn threshold_values(thresholds: Thresholds) -> Map<String, Value> {
+    let mut values = Map::new();
+    for (threshold, value) in thresholds.given() {
+        let value = match value {
+            0.0 if threshold == Threshold::MaxMismatches => continue,
+            _ if threshold.is_whole() => (value as u64).into(),
+            // This spells out an infinite limit, as the rest of the JSON does.
+            _ => serde_json::json!(tensor::Value::Float(value)),
+        };
+        values.insert(threshold.identifier(), value);
     }
+    values
 }
 
 impl DetailedReport {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        Document { causes: self.causes.as_deref(), ..Document::new(&self.report, &self.extras) }.write(out)
+        write_json(&Frame { causes: self.causes(), ..Frame::new(&self.report, &self.extras) }, out)
     }
 }

@@ -1,98 +1,43 @@
 //! A report for a pull request or a CI job summary.
 
-use std::fmt::Write;
-
+use super::document::Document;
 use super::text::{Detail, verdict_word};
-use crate::check::{Report, Role, TensorReport};
-use crate::engine::{DetailedReport, Extra};
-use crate::text::{figure, grouped, joined, printable, rounded, sentence};
+use crate::check::{Role, TensorReport};
+use crate::engine::DetailedReport;
+use crate::text::{figure, grouped, rounded, sentence};
 
 /// A comment on GitHub holds 65,536 characters.
 const MAX_ROWS: usize = 100;
 const MAX_SECTIONS: usize = 20;
 
-/// Text that no renderer will take for markup, a link or a mention.
-pub(super) fn escaped(text: &str) -> String {
-    let mut out = String::new();
-    for c in printable(text).chars() {
-        match c {
-            '<' => out.push_str("&lt;"),
-            '&' => out.push_str("&amp;"),
-            // A zero-width space breaks up a mention here, and a link below.
-            '@' => out.push_str("@&#8203;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '>' | '!' => out.extend(['\\', c]),
-            _ => out.push(c),
-        }
+fn row(label: &str, tensor: &TensorReport) -> [String; 6] {
+    let verdict = if tensor.passed { "pass" } else { "FAIL" };
+    if tensor.reason.is_some() {
+        return [label, verdict, "not compared", "", "", ""].map(String::from);
     }
-    out.replace("://", ":&#8203;//")
+    [
+        label.into(),
+        verdict.into(),
+        format!("{} of {}", grouped(tensor.mismatches), grouped(tensor.elements)),
+        tensor.max_abs.value.rounded(4),
+        figure(tensor.rms_error),
+        format!("{} dB", rounded(tensor.sqnr_db, 3)),
+    ]
 }
 
-pub(super) fn code_block(out: &mut String, code: &str) {
-    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(3.max(longest + 1));
-    _ = writeln!(out, "\n{fence}\n{code}\n{fence}");
-}
-
-fn write_table(out: &mut String, report: &Report) {
-    out.push_str(
-        "\n| Tensor | Verdict | Mismatches | Max abs | RMS | SQNR |\n| --- | --- | --: | --: | --: | --: |\n",
-    );
-    let mut rows: Vec<_> = report.tensors.iter().zip(report.labels()).collect();
-    if rows.len() > MAX_ROWS {
-        rows.sort_by_key(|(tensor, _)| tensor.passed);
-    }
-    for (tensor, label) in rows.iter().take(MAX_ROWS) {
-        let figures = match tensor.reason {
-            Some(_) => "not compared | | |".into(),
-            None => format!(
-                "{} of {} | {} | {} | {} dB",
-                grouped(tensor.mismatches),
-                grouped(tensor.elements),
-                tensor.max_abs.value.rounded(4),
-                figure(tensor.rms_error),
-                rounded(tensor.sqnr_db, 3)
-            ),
-        };
-        let verdict = if tensor.passed { "pass" } else { "**FAIL**" };
-        _ = writeln!(out, "| {} | {verdict} | {figures} |", escaped(label));
+fn add_table(document: &mut Document, detailed: &DetailedReport, labels: &[String]) {
+    let mut rows: Vec<_> = labels.iter().zip(&detailed.report.tensors).collect();
+    if detailed.explains_captures() {
+        rows.retain(|(_, tensor)| !tensor.passed);
     }
     if rows.len() > MAX_ROWS {
-        _ = writeln!(out, "\n{} more are not listed.", grouped(rows.len() - MAX_ROWS));
+        rows.sort_by_key(|(_, tensor)| tensor.passed);
     }
-}
-
-fn write_section(out: &mut String, label: &str, tensor: &TensorReport, extra: &Extra) {
-    _ = writeln!(out, "\n### {}\n", escaped(label));
-    let mut item = |label: &str, text: &str| _ = writeln!(out, "- **{}:** {}", escaped(label), escaped(text));
-    if let Some(reason) = &tensor.reason {
-        item("not compared", reason);
-    }
-    if let Some(pairing) = tensor.describe_pairing() {
-        item("paired", &pairing);
-    }
-    for (label, text) in tensor.figures() {
-        item(label, &text);
-    }
-    for check in &tensor.checks {
-        item(&format!("{} check {}", check.name, if check.passed { "passes" } else { "fails" }), &check.text);
-    }
-    if let Some(decisions) = &extra.decisions {
-        item("decisions", &decisions.describe());
-    }
-    for warning in &tensor.warnings {
-        item(&format!("warning, {}", warning.kind), &warning.text);
-    }
-    if let Some(diagnosis) = &extra.diagnosis {
-        item("nature", &joined([&diagnosis.nature.to_string()].into_iter().chain(&diagnosis.summary), ". "));
-        for finding in &diagnosis.findings {
-            item(
-                &format!("finding, {}", finding.kind),
-                &joined([&finding.text, &finding.evidence, &finding.next], " "),
-            );
-        }
-    }
-    if let Some(across_runs) = &extra.across_runs {
-        item("all runs", &across_runs.text);
+    let subject = if detailed.report.recording.is_some() { "Test" } else { "Tensor" };
+    let titles = [subject, "Verdict", "Mismatches", "Max abs", "RMS", "SQNR"];
+    document.table(titles, rows.iter().take(MAX_ROWS).map(|(label, tensor)| row(label, tensor)));
+    if rows.len() > MAX_ROWS {
+        document.line(format!("{} more are not listed.", grouped(rows.len() - MAX_ROWS)));
     }
 }
 
@@ -113,33 +58,30 @@ fn notable(detailed: &DetailedReport) -> Vec<usize> {
     places
 }
 
+pub(super) fn add_command(document: &mut Document, command: &str) {
+    document.line("To reproduce:");
+    document.code("command", command);
+}
+
 /// `command` reproduces the report.
 pub(crate) fn render(detailed: &DetailedReport, command: &str) -> String {
     let report = &detailed.report;
-    let mut out = format!("## {}: {}\n", verdict_word(report.passed), escaped(&report.describe_count()));
-    if let Some(lead) = &report.lead {
-        _ = writeln!(out, "\n**{}**", escaped(&sentence(lead)));
+    let mut document = Document::default();
+    document.title(format!("{}: {}", verdict_word(report.passed), report.describe_outcome()));
+    if let Some(lead) = report.lead.as_ref().filter(|_| report.entry.is_none()) {
+        document.strong_line(sentence(lead));
     }
-    for phrase in report.left_out.iter().take(MAX_SECTIONS) {
-        _ = writeln!(out, "\n**Left out:** {}", escaped(phrase));
-    }
-    if let Some(causes) = &detailed.causes {
-        out.push('\n');
-        for cause in causes.iter().take(MAX_SECTIONS) {
-            _ = writeln!(out, "- {}", escaped(&cause.describe()));
-        }
-    }
-    if report.tensors.len() > 1 {
-        write_table(&mut out, report);
-    }
+    report.add_preface(&mut document, MAX_SECTIONS);
+    detailed.add_causes(&mut document, MAX_SECTIONS);
     let labels = report.labels();
+    if report.tensors.len() > 1 {
+        add_table(&mut document, detailed, &labels);
+    }
     for nth in notable(detailed) {
-        write_section(&mut out, &labels[nth], &report.tensors[nth], &detailed.extras[nth]);
+        let tensor = &report.tensors[nth];
+        tensor.add_to(&mut document, &labels[nth], Detail::Full);
+        detailed.extras[nth].add_to(&mut document, tensor, Detail::Full, false);
     }
-    for note in report.notes.iter().take(MAX_SECTIONS) {
-        _ = writeln!(out, "\nNote: {}", escaped(note));
-    }
-    out.push_str("\nTo reproduce:\n");
-    code_block(&mut out, command);
-    out
+    add_command(&mut document, command);
+    document.to_markdown()
 }

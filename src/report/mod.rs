@@ -1,13 +1,18 @@
 //! Results as people and programs read them: text, JSON, Markdown, pictures and lines to paste.
 
 #[cfg(feature = "cli")]
+pub(crate) mod audit;
+#[cfg(feature = "cli")]
 mod detailed;
+mod document;
+mod ink;
 #[cfg(feature = "cli")]
 mod json;
 #[cfg(feature = "cli")]
 pub(crate) mod markdown;
 #[cfg(feature = "cli")]
 pub(crate) mod png;
+mod recording;
 #[cfg(feature = "cli")]
 pub(crate) mod snippet;
 pub(crate) mod text;

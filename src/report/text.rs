@@ -1,59 +1,13 @@
 //! The text of `closeup check`.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
+use super::document::Document;
+pub(crate) use super::ink::Ink;
 use crate::check::{Logits, Peak, Report, Role, Side, TensorReport};
 use crate::text::{
     as_percent, bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded, sentence,
 };
-
-/// Whether to colour. The colours are ANSI's own, which every theme keeps readable.
-#[derive(Clone, Copy)]
-pub(crate) struct Ink(pub bool);
-
-/// ANSI's codes for each style.
-const BOLD: &str = "1";
-const FAINT: &str = "2";
-const BOLD_RED: &str = "1;31";
-const BOLD_GREEN: &str = "1;32";
-const BOLD_YELLOW: &str = "1;33";
-
-/// The column of labels, which holds the longest of them.
-const LABEL_WIDTH: usize = 10;
-
-impl Ink {
-    pub const COLOURED: Self = Self(true);
-    pub const PLAIN: Self = Self(false);
-
-    fn paint(self, code: &str, text: impl Display) -> String {
-        if self.0 { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_string() }
-    }
-
-    pub fn verdict(self, passed: bool, text: impl Display) -> String {
-        self.paint(if passed { BOLD_GREEN } else { BOLD_RED }, text)
-    }
-
-    pub fn strong(self, text: impl Display) -> String {
-        self.paint(BOLD, text)
-    }
-
-    /// An indented line with a label. `text` may come from a file.
-    pub fn line(self, out: &mut String, label: &str, text: &str) {
-        let code = if label == "warning" { BOLD_YELLOW } else { FAINT };
-        _ = writeln!(
-            out,
-            "  {} {}",
-            self.paint(code, format_args!("{label:<LABEL_WIDTH$}")),
-            printable(text)
-        );
-    }
-
-    /// As [`Self::line`], with the label in the colour of a verdict.
-    pub fn verdict_line(self, out: &mut String, passed: bool, label: &str, text: &str) {
-        let label = self.verdict(passed, format_args!("{label:<LABEL_WIDTH$}"));
-        _ = writeln!(out, "  {label} {}", printable(text));
-    }
-}
 
 /// How much to say about one tensor.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +26,8 @@ pub(crate) fn verdict_word(passed: bool) -> &'static str {
 const WORST_POSITIONS_SHOWN: usize = 3;
 /// Longer names push their own line out, and not every other one.
 const MAX_NAME_WIDTH: usize = 56;
+/// A longer list of tests that were not captured would bury those that were.
+const MOST_MISSED: usize = 10;
 
 impl Logits {
     fn describe(&self) -> String {
@@ -213,21 +169,36 @@ impl TensorReport {
         figures
     }
 
-    pub(super) fn write_text(&self, out: &mut String, ink: Ink, label: &str, detail: Detail) {
+    pub(super) fn add_warnings(&self, document: &mut Document) {
+        for warning in &self.warnings {
+            document.warning(format!("{}: {}", warning.kind, warning.text));
+        }
+    }
+
+    /// The assertion, if it was captured. A guess is always said to be one.
+    pub(super) fn add_origin(&self, document: &mut Document, detail: Detail) {
+        if let Some(origin) = self.origin.as_ref().filter(|origin| detail == Detail::Full || origin.is_guess)
+        {
+            document.item("assertion", origin.describe_call());
+            document.item("folder", &self.name);
+        }
+    }
+
+    pub(super) fn add_to(&self, document: &mut Document, label: &str, detail: Detail) {
         let in_full = detail == Detail::Full;
-        let word = ink.verdict(self.passed, if self.passed { "MATCHED  " } else { "UNMATCHED" });
         let rest = match self.mismatches {
             _ if !in_full => self.brief_figures(),
             0 => String::new(),
             mismatches => format!(" ({})", percent(mismatches, self.elements)),
         };
-        _ = writeln!(out, "{word}  {}  {}{rest}", ink.strong(label), printable(&self.describe_count()));
+        document.heading(Some(self.passed), label, format!("{}{rest}", self.describe_count()));
+        self.add_origin(document, detail);
         if let Some(pairing) = self.describe_pairing() {
-            ink.line(out, "paired", &pairing);
+            document.item("paired", pairing);
         }
         if in_full {
             for (label, text) in self.figures() {
-                ink.line(out, label, &text);
+                document.item(label, text);
             }
         }
         let checks: Vec<_> = match detail {
@@ -236,11 +207,9 @@ impl TensorReport {
         };
         for check in checks {
             let outcome = if check.passed { "passes" } else { "fails" };
-            ink.verdict_line(out, check.passed, outcome, &format!("{}: {}", check.name, check.text));
+            document.verdict(check.passed, outcome, format!("{}: {}", check.name, check.text));
         }
-        for warning in &self.warnings {
-            ink.line(out, "warning", &format!("{}: {}", warning.kind, warning.text));
-        }
+        self.add_warnings(document);
     }
 
     fn brief_figures(&self) -> String {
@@ -272,10 +241,14 @@ impl Report {
         if let [only] = &self.tensors[..] {
             return only.describe_count();
         }
+        if let Some(recording) = self.recording.as_ref().filter(|_| self.tensors.is_empty()) {
+            return recording.describe_nothing();
+        }
         let total = self.tensors.len();
         let failed = self.tensors.iter().filter(|tensor| !tensor.passed).count();
         let noun = match self.name_count() {
             1 => "run",
+            _ if self.recording.is_some() => "captured run",
             names if names == total => "tensor",
             _ => "comparison",
         };
@@ -285,14 +258,21 @@ impl Report {
         }
     }
 
+    /// The count, and the failures that it lacks.
+    pub(super) fn describe_outcome(&self) -> String {
+        let missed = self.recording.as_ref().and_then(|recording| recording.describe_missed());
+        joined([self.describe_count()].into_iter().chain(missed), "; ")
+    }
+
     /// The verdict and its reason, in a line.
     pub(crate) fn summary(&self, ink: Ink) -> String {
-        let mut clauses = vec![self.describe_count()];
+        let mut clauses = vec![self.describe_outcome()];
         clauses.extend(self.lead.clone());
         if let [only] = &self.tensors[..] {
             clauses.extend(only.other_failures().map(|check| format!("{} fails", check.name)));
         } else if let Some(first) = self.tensors.iter().position(|tensor| !tensor.passed)
             && self.tensors[first].role != Role::Entry
+            && self.recording.is_none()
         {
             let subject = if self.lead.is_some() { "the first failure" } else { "the first" };
             clauses.push(format!("{subject} is {}", self.labels()[first]));
@@ -307,19 +287,21 @@ impl Report {
         )
     }
 
-    /// What stands above the tensors: the notes, what was left out, and where the error enters.
-    pub(crate) fn heading(&self, ink: Ink) -> String {
-        let mut out = String::new();
-        for note in &self.notes {
-            _ = writeln!(out, "note: {}", printable(note));
+    /// What stands above the tensors: where they came from, the notes, what was left out, and where the error
+    /// enters. Each list ends after `most` lines.
+    pub(super) fn add_preface(&self, document: &mut Document, most: usize) {
+        if let Some(recording) = &self.recording {
+            recording.add_to(document, MOST_MISSED);
         }
-        for phrase in &self.left_out {
-            _ = writeln!(out, "left out: {}", printable(phrase));
+        for note in self.notes.iter().take(most) {
+            document.line(format!("note: {note}"));
+        }
+        for phrase in self.left_out.iter().take(most) {
+            document.line(format!("left out: {phrase}"));
         }
         if let Some(lead) = self.lead.as_ref().filter(|_| self.entry.is_some()) {
-            _ = writeln!(out, "{}", ink.strong(printable(&sentence(lead))));
+            document.strong_line(sentence(lead));
         }
-        out
     }
 
     /// How much to say about `tensor`, unless the user asks for more.
@@ -337,11 +319,11 @@ impl Report {
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ink = Ink::PLAIN;
-        let mut out = self.heading(ink);
+        let mut document = Document::default();
+        self.add_preface(&mut document, usize::MAX);
         for (tensor, label) in self.tensors.iter().zip(self.padded_labels()) {
-            tensor.write_text(&mut out, ink, &label, self.usual_detail(tensor));
+            tensor.add_to(&mut document, &label, self.usual_detail(tensor));
         }
-        writeln!(f, "{out}{}", self.summary(ink))
+        writeln!(f, "{}{}", document.to_text(Ink::PLAIN), self.summary(Ink::PLAIN))
     }
 }

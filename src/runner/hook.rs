@@ -46,6 +46,7 @@ const MODULES: &[(&str, &str)] = &sources!("closeup":
     "_capture/staging.py",
     "_capture/stand_in.py",
     "_capture/targets.py",
+    "_capture/tolerances.py",
     "_capture/trials.py",
     "_capture/unittest_reruns.py",
 );

@@ -2,14 +2,16 @@
 
 mod call;
 mod criteria;
+mod origin;
 mod overrides;
 mod pattern;
 mod policy;
 mod resolve;
 mod setup;
 
-pub(crate) use call::Call;
+pub(crate) use call::{Argument, Call, Setting, number_suffix};
 pub use criteria::Criteria;
+pub(crate) use origin::{Missed, Origin, Recording, TestCommand};
 pub(crate) use overrides::Override;
 pub(crate) use pattern::Pattern;
 pub(crate) use policy::{PairBy, Policy};

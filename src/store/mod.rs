@@ -15,7 +15,7 @@ const MAX_TEXT_BYTES: u64 = 32 << 20;
 /// That of any new file, before the umask. A temporary file would be its owner's alone.
 const FILE_MODE: u32 = 0o666;
 
-fn read_text(path: &Path) -> Result<String> {
+pub(crate) fn read_text(path: &Path) -> Result<String> {
     if InputFile::new(path)?.len() > MAX_TEXT_BYTES {
         bail!("larger than the limit of 32 MiB; is it the right file?");
     }

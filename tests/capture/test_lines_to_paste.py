@@ -63,7 +63,8 @@ PASTED = {
 def test_each_line_keeps_the_tests_words_and_cures_it(project):
     project.write(SPELLINGS)
     assert "9 failed" in project.capture().stdout
-    lines = {name: each["snippet"] for name, each in project.tensors("tune").items()}
+    # An exact assertion gets a tolerance only by force.
+    lines = {name: each["snippet"] for name, each in project.tensors("tune", "--force").items()}
     assert {name: re.sub(r"(?<==)\d[\d.e-]*", "#", line) for name, line in lines.items()} == PASTED
     cured = SPELLINGS
     for name, line in lines.items():

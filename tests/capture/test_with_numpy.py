@@ -171,12 +171,14 @@ def test_each_has_its_own_tolerances(shared_project, captured):
     assert shared_project.tensors()["test_nulp"]["criteria"]["ulps"] == 2
 
 
-def test_a_folder_of_many_has_no_note_for_each(shared_project, captured):
-    assert "test_it.py:" not in shared_project.closeup("check", ".closeup").stdout
+def test_a_folder_of_many_names_each_by_its_test_and_line(shared_project, captured):
+    text = shared_project.closeup("check", ".closeup").stdout
+    assert "test_it.py::test_allclose at test_it.py:21" in text
+    assert "note:" not in text
     (folder,) = (name for name in shared_project.folders() if "test_equal" in name)
     alone = shared_project.closeup("check", f".closeup/{folder}")
     assert alone.returncode == 1
-    assert alone.stdout.count("numpy.testing.assert_equal at test_it.py:") == 1
+    assert alone.stdout.count("assertion  numpy.testing.assert_equal") == 1
 
 
 @pytest.mark.parametrize(("plugin", "flag"), [("xdist", "-n2"), ("pytest_forked", "--forked")])

@@ -46,7 +46,10 @@ fn noise_and_bug() -> Scratch {
 #[test]
 fn printed_suggestions_pass_as_printed_under_every_rule() {
     for rule in ["standard", "numpy", "torch", "nnapi", "kleidiai", "polygraphy", "nnfw", "ulp", "none"] {
-        let tuned = &closeup(root(), &format!("tune {CONV} --rule {rule} --json")).gives(0, &[]).tensors()[0];
+        // Values on both sides of zero are so many steps apart that the steps allow zeros too.
+        let force = if rule == "ulp" { "--force" } else { "" };
+        let tuned =
+            &closeup(root(), &format!("tune {CONV} --rule {rule} --json {force}")).gives(0, &[]).tensors()[0];
         closeup(root(), &format!("check {CONV} --rule {rule}{}", as_flags(&tuned["suggested"])))
             .gives(0, &[]);
     }

@@ -34,6 +34,15 @@ impl Assessment {
         Self { advice, warning: Some(Warning::new(kind, text)) }
     }
 
+    /// For a failure that no tolerance has a bearing on.
+    pub fn bug(reason: String) -> Self {
+        Self::new(Advice::Fix, WarningKind::Systematic, reason)
+    }
+
+    pub fn doubtful(reason: String) -> Self {
+        Self::new(Advice::Doubtful, WarningKind::Unexplained, reason)
+    }
+
     /// What follows from a diagnosis.
     pub fn of(diagnosis: &Diagnosis) -> Self {
         match (diagnosis.nature, diagnosis.findings.first()) {

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::advice::Advice;
 use super::suggestion::Suggestion;
-use super::tuned::Tuned;
+use super::tuned::{Force, Tuned, Withheld};
 use crate::spec::{Criteria, Override, Pattern, Policy};
 
 /// How the lines start that this file adds to a comment, so that a later tuning can replace them.
@@ -19,29 +18,17 @@ pub(crate) enum Placement {
     Overrides,
 }
 
-/// Whether to follow [`Advice::Fix`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Force {
-    No,
-    Yes,
-}
-
 impl Tuned {
-    /// The suggestion, unless it would cover a bug.
-    pub fn offered(&self, force: Force) -> Option<&Suggestion> {
-        let is_withheld = self.advice() == Advice::Fix && force == Force::No;
-        self.tuning.suggestion.as_ref().ok().filter(|_| !is_withheld)
-    }
-
     /// What a reader of the file should know.
     fn remarks(&self, force: Force) -> Vec<String> {
         if let Err(reason) = &self.tuning.suggestion {
             return vec![format!("{KEPT}no tolerance can pass: {reason}")];
         }
-        if self.offered(force).is_none() {
-            return vec![format!("{KEPT}a tolerance would cover a bug. {}", self.describe_bug())];
+        match self.withheld(force) {
+            Some(Withheld::Bug) => vec![format!("{KEPT}{}. {}", Withheld::Bug, self.describe_bug())],
+            Some(why) => vec![format!("{KEPT}{why}")],
+            None => self.doubts().map(|warning| format!("{WARNING}{}", warning.text)).collect(),
         }
-        self.doubts().map(|warning| format!("{WARNING}{}", warning.text)).collect()
     }
 }
 
@@ -57,7 +44,7 @@ fn own_criteria(policy: &Policy, name: &str, suggestion: &Suggestion, placement:
     let replaced = policy.overrides.matching(name).filter(|old| !old.pattern.is_glob());
     let mut own = replaced.fold(Criteria::new(), |own, old| old.criteria.over(&own));
     // A capture brings its own rule, which the file must state for the thresholds to mean the same.
-    let tuned = &suggestion.judged.criteria;
+    let tuned = &suggestion.criteria;
     let inherited = policy.flags.over(&policy.defaults);
     if placement == Placement::Defaults
         || own.rule.is_some()

@@ -45,7 +45,7 @@ pub(super) struct Frontier {
 }
 
 /// The rtol that rounding to `dtype` a few times stays within.
-fn suited_rtol(dtype: DType) -> f64 {
+pub(super) fn suited_rtol(dtype: DType) -> f64 {
     match dtype.float() {
         // These have no default tolerance, so they get one step.
         Some(format) if dtype.is_small_float() => RoundValues::REAL.ceiling(format.epsilon()),

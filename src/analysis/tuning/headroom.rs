@@ -5,6 +5,8 @@
 
 use crate::analysis::quantile;
 use crate::analysis::round_values::RoundValues;
+use crate::check::{Warning, WarningKind};
+use crate::text::{counted, grouped, rounded};
 
 /// The share of future runs that may fail.
 const TARGET_FAILURE_RATE: f64 = 1e-3;
@@ -78,7 +80,21 @@ impl Tail {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct HeavyTail {
     /// The largest error of all runs, over the median run's.
-    pub spread: f64,
+    spread: f64,
+    runs: usize,
+}
+
+impl HeavyTail {
+    pub fn warning(self) -> Warning {
+        let text = format!(
+            "no fixed tolerance will hold: the worst of {} is off by {}× as much as the median one, and the tail \
+             shows no end, as when some inputs are ill-conditioned. Fix the seed, keep the inputs well conditioned, \
+             or judge against a baseline with --max-rms-ratio",
+            counted(self.runs, "run"),
+            if self.spread < 1e6 { grouped(self.spread.round()) } else { rounded(self.spread, 2) }
+        );
+        Warning::new(WarningKind::HeavyTail, text)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,7 +141,7 @@ impl Headroom {
             && spread > HEAVY_SPREAD;
         Self {
             factor: RoundValues::REAL.ceiling(factor.clamp(least, most)),
-            heavy_tail: is_heavy.then_some(HeavyTail { spread }),
+            heavy_tail: is_heavy.then_some(HeavyTail { spread, runs }),
         }
     }
 }

@@ -10,19 +10,25 @@ mod headroom;
 mod limits;
 mod options;
 mod plane;
+mod pooled;
+mod proposal;
 mod search;
 mod suggestion;
 #[cfg(test)]
 mod tests;
 mod thresholds;
 mod tuned;
+mod written;
 
 pub(crate) use advice::{Advice, Assessment};
-pub(crate) use apply::{Force, Placement, advised_policy};
+pub(crate) use apply::{Placement, advised_policy};
 pub(crate) use edge::Edge;
 pub(crate) use frontier::{FrontierPoint, rtols_to_try};
 pub(crate) use limits::shortfall_of;
 pub(crate) use options::TuneOptions;
 pub(crate) use plane::{Scatter, TolerancePlane};
+pub(crate) use pooled::{Pooled, PooledLine, PooledNames};
+pub(crate) use proposal::{Direction, History, Proposal, TIGHT_ABOVE};
 pub(crate) use suggestion::{Basis, Suggestion};
-pub(crate) use tuned::Tuned;
+pub(crate) use tuned::{Force, Tuned, Withheld};
+pub(crate) use written::{Term, Written, restate};

@@ -3,13 +3,15 @@
 use super::edge::DEFAULT_LIMIT;
 use super::frontier::ChosenRtol;
 use super::headroom::{Headroom, HeavyTail, largest};
-use super::limits::{is_on_residuals, likely_shortfall, limit_for};
+use super::limits::{is_on_residuals, likely_shortfall, limit_for, looser};
 use super::options::TuneOptions;
+use super::proposal::Direction;
 use super::search::least_ratio;
+use crate::analysis::Bound;
 use crate::analysis::round_values::RoundValues;
-use crate::check::{JudgedPair, Warning, WarningKind};
+use crate::check::{JudgedPair, Warning};
 use crate::rule::{Limit, ResolvedCriteria, Rule, Threshold, Thresholds};
-use crate::text::{counted, grouped, rounded};
+use crate::text::rounded;
 
 /// The most headroom for a fitted rtol, which may be 0.1 already. The tail that was measured is atol's.
 const MOST_ON_RTOL: f64 = 4.0;
@@ -21,14 +23,21 @@ pub(crate) enum Basis {
     Runs,
     /// The baseline's, so some runs may not.
     Baseline { failing_runs: usize },
+    /// Those of every run of a captured test's line, starting from its own numbers.
+    Line { passes_zeros: bool },
 }
 
 pub(crate) struct Suggestion {
-    /// The first run, under the suggested thresholds.
-    pub judged: JudgedPair,
+    /// Those of the first run, with the suggested thresholds.
+    pub criteria: ResolvedCriteria,
+    /// Whether the first run has no NaN and no Inf.
+    pub is_all_finite: bool,
     /// The thresholds that were chosen.
     pub thresholds: Thresholds,
     pub margin: f64,
+    /// See [`Bound::catches`]. There is none under a budget or a further check.
+    pub catches: Option<f64>,
+    pub direction: Direction,
     /// Why these, a sentence each.
     pub reasons: Vec<String>,
     pub basis: Basis,
@@ -40,6 +49,22 @@ pub(crate) struct Suggestion {
 /// tuning may excuse.
 pub(super) fn is_tunable(limit: Threshold, criteria: &ResolvedCriteria) -> bool {
     limit != Threshold::MaxError || criteria.rule == Rule::None
+}
+
+fn catches(criteria: &ResolvedCriteria, run: &JudgedPair) -> Option<f64> {
+    Bound::decides(criteria).then(|| Bound::of(criteria).catches(run.stats.sums.max_expected, criteria.types))
+}
+
+/// What this many runs say about the next.
+pub(super) fn describe_promise(runs: usize) -> String {
+    match runs {
+        1 => "One run cannot show how a flaky test varies. Give several, to measure the spread.".into(),
+        runs => format!(
+            "If runs are alike and independent, the next has a 1 in {} chance of needing more than all {runs} did. \
+             Headroom makes a failure rarer, by an amount that {runs} runs cannot prove, and a rare race may not have shown yet.",
+            runs + 1
+        ),
+    }
 }
 
 /// A suggestion in the making, which nothing has been counted under yet.
@@ -173,43 +198,43 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// What this many runs say about the next.
-    fn promise(&self) -> String {
-        match self.runs.len() {
-            1 => "One run cannot show how a flaky test varies. Give several, to measure the spread.".into(),
-            runs => format!(
-                "If runs are alike and independent, the next has a 1 in {} chance of needing more than all {runs} did. \
-                 Headroom makes a failure rarer, by an amount that {runs} runs cannot prove, and a rare race may not have shown yet.",
-                runs + 1
-            ),
+    /// A suggestion may raise one threshold and lower another. Then what it catches decides.
+    fn direction_to(&self, new: &ResolvedCriteria) -> Direction {
+        let first = &self.runs[0];
+        let old = &first.criteria;
+        let admits_more = |(threshold, value): (Threshold, f64)| {
+            old.thresholds[threshold]
+                .is_some_and(|old| old != value && looser(threshold, old, value) == value)
+        };
+        let catches_more = catches(new, first).zip(catches(old, first)).is_some_and(|(new, old)| new < old);
+        if new.thresholds == old.thresholds {
+            Direction::Same
+        } else if !new.thresholds.given().any(admits_more)
+            || (catches_more && self.runs.iter().all(|run| run.report().passed))
+        {
+            Direction::Tighter
+        } else {
+            Direction::Looser
         }
-    }
-
-    fn warn_of(&self, tail: HeavyTail) -> Warning {
-        let text = format!(
-            "no fixed tolerance will hold: the worst of {} is off by {}× as much as the median one, and the tail \
-             shows no end, as when some inputs are ill-conditioned. Fix the seed, keep the inputs well conditioned, \
-             or judge against a baseline with --max-rms-ratio",
-            counted(self.runs.len(), "run"),
-            if tail.spread < 1e6 { grouped(tail.spread.round()) } else { rounded(tail.spread, 2) }
-        );
-        Warning::new(WarningKind::HeavyTail, text)
     }
 
     /// `judged` is the first run under these thresholds.
     pub fn finish(mut self, judged: JudgedPair) -> Suggestion {
         if self.basis == Basis::Runs {
-            self.reasons.push(self.promise());
+            self.reasons.push(describe_promise(self.runs.len()));
         }
         if judged.pair.dequantised().is_some() {
             self.reasons.push("These are real values: dequantise the codes before the line below.".into());
         }
         let headroom = self.headroom.unwrap_or(Headroom::NONE);
         Suggestion {
-            judged,
+            direction: self.direction_to(&judged.criteria),
+            catches: catches(&judged.criteria, &judged),
+            is_all_finite: judged.is_all_finite(),
+            criteria: judged.criteria,
             thresholds: self.thresholds,
             margin: headroom.factor,
-            heavy_tail: headroom.heavy_tail.map(|tail| self.warn_of(tail)),
+            heavy_tail: headroom.heavy_tail.map(HeavyTail::warning),
             reasons: self.reasons,
             basis: self.basis,
         }

@@ -62,7 +62,7 @@ fn frontier_points_pass_and_are_tight_under_every_rule() {
             );
             checked += 1;
         }
-        assert!(passes(&tuning.suggestion.unwrap().judged.criteria), "seed {seed}: {rule}");
+        assert!(passes(&tuning.suggestion.unwrap().criteria), "seed {seed}: {rule}");
     }
     assert!(checked > 800, "{checked}");
 }

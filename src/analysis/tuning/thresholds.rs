@@ -100,12 +100,17 @@ impl Tuning {
             Ok(suggestion) => suggestion,
             Err(reason) => return Ok(Self::impossible(format!("in the baseline, {reason}"))),
         };
-        let mut recounted = counted_under(runs, suggestion.thresholds, progress)?;
+        let recounted = counted_under(runs, suggestion.thresholds, progress)?;
         let failing_runs = recounted.iter().filter(|run| !run.report().passed).count();
         let basis = Basis::Baseline { failing_runs };
         Ok(Self {
             frontier,
-            suggestion: Ok(Suggestion { judged: recounted.swap_remove(0), basis, ..suggestion }),
+            suggestion: Ok(Suggestion {
+                criteria: recounted[0].criteria.clone(),
+                is_all_finite: runs[0].is_all_finite(),
+                basis,
+                ..suggestion
+            }),
         })
     }
 

@@ -1,17 +1,45 @@
 //! Everything that `tune` says about one name: the thresholds, and whether to take them.
 
+use std::fmt;
+
 use super::advice::{Advice, Assessment};
 use super::options::TuneOptions;
+use super::pooled::Pooled;
+use super::proposal::Direction;
 use super::suggestion::{Basis, Suggestion};
 use super::thresholds::Tuning;
 use crate::analysis::diagnosis::{Diagnosis, Finding, Nature, diagnose};
-use crate::analysis::flips::{Changes, FLIPS_TO_DIAGNOSE};
+use crate::analysis::flips::Changes;
 use crate::analysis::runs::Recurrence;
 use crate::analysis::{Sample, warnings};
 use crate::check::{JudgedPair, Warning, WarningKind};
 use crate::error::Result;
-use crate::load::Decision;
 use crate::progress::Progress;
+
+/// Whether to offer a tolerance that would be withheld.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Force {
+    No,
+    Yes,
+}
+
+/// Why a tolerance that passes is not offered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Withheld {
+    Bug,
+    Vacuous,
+    Exact,
+}
+
+impl fmt::Display for Withheld {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Bug => "a tolerance would cover a bug",
+            Self::Vacuous => "a tolerance that holds would pass an output of zeros too",
+            Self::Exact => "the assertion is exact, and only its author knows whether it must be",
+        })
+    }
+}
 
 pub(crate) struct Tuned {
     pub tuning: Tuning,
@@ -28,23 +56,14 @@ pub(crate) struct Tuned {
     pub recurrence: Option<Recurrence>,
     /// The earlier layer whose bug it carries.
     pub inherits_from: Option<String>,
+    /// For a capture under its test's own criteria.
+    pub pooled: Option<Pooled>,
 }
 
 /// The run with the largest error. A rare fault hides there while noise decides which run mismatches most.
 fn furthest_off(runs: &[JudgedPair]) -> usize {
     let error = |&run: &usize| (runs[run].stats.non_finite(), runs[run].stats.max_error().to_bits());
     (0..runs.len()).rev().max_by_key(error).unwrap_or(0)
-}
-
-fn diagnose_run(
-    run: &JudgedPair,
-    sample: &Sample,
-    operands: Option<&Decision>,
-    progress: &Progress,
-) -> Result<Diagnosis> {
-    let changes = operands
-        .map(|operands| Changes::of(&run.pair, Some(operands), &run.criteria, FLIPS_TO_DIAGNOSE, progress));
-    diagnose(run, sample, changes.transpose()?.as_ref(), progress)
 }
 
 /// The diagnosis of the worst run, or that of the run that is furthest off if it is graver.
@@ -54,7 +73,7 @@ fn gravest(of_worst: Diagnosis, runs: &[JudgedPair], worst: usize, progress: &Pr
     if furthest == worst || run.criteria.types.are_boolean() {
         return Ok(of_worst);
     }
-    let other = diagnose_run(run, &Sample::of(&run.pair, progress)?, None, progress)?;
+    let other = diagnose(run, &Sample::of(&run.pair, progress)?, None, progress)?;
     let is_graver = Assessment::of(&other).advice > Assessment::of(&of_worst).advice;
     Ok(if is_graver { other } else { of_worst })
 }
@@ -83,14 +102,16 @@ impl Tuned {
             warnings: Vec::new(),
             recurrence: None,
             inherits_from: None,
+            pooled: None,
         }
     }
 
-    /// `runs` are under the thresholds that the user gave, and there must be one. `operands` are those of a
-    /// boolean output.
+    /// `runs` are under the thresholds that the user gave, and there must be one. `changes_in` gives the flips of
+    /// the nth, if it is a boolean output with operands.
     pub fn of(
         runs: &[JudgedPair],
-        operands: Option<&Decision>,
+        changes_in: impl Fn(usize) -> Result<Option<Changes>>,
+        pooled: Option<&Pooled>,
         options: TuneOptions,
         progress: &Progress,
     ) -> Result<Self> {
@@ -101,31 +122,73 @@ impl Tuned {
             failing_runs: runs.iter().filter(|run| !run.report().passed).count(),
             worst,
             recurrence: Recurrence::of(runs, progress)?,
+            pooled: pooled.cloned(),
             ..Self::impossible(String::new(), runs.len())
         };
-        let Ok(suggestion) = &tuned.tuning.suggestion else { return Ok(tuned) };
+        let Ok(suggestion) = &mut tuned.tuning.suggestion else { return Ok(tuned) };
+        let line = pooled.map(|pooled| &pooled.line);
+        if let Some(of_line) = line.map(|line| line.suggestion(runs, progress)).transpose()?.flatten() {
+            *suggestion = of_line;
+        }
 
         let sample = if worst == 0 { first_sample } else { Sample::of(&runs[worst].pair, progress)? };
-        let of_worst = diagnose_run(&runs[worst], &sample, operands, progress)?;
-        let mut diagnosis = gravest(of_worst, runs, worst, progress)?;
-        if tuned.recurrence.is_some() {
-            diagnosis.drop_rerun_advice();
+        if let Some(line) = line {
+            tuned.assessment = line.assessment.clone().unwrap_or(Assessment::NOISE);
+            tuned.diagnosis = line.diagnosis.clone();
+        } else {
+            let of_worst = diagnose(&runs[worst], &sample, changes_in(worst)?.as_ref(), progress)?;
+            let diagnosis = gravest(of_worst, runs, worst, progress)?;
+            tuned.assessment = Assessment::of(&diagnosis);
+            tuned.diagnosis = Some(diagnosis);
         }
-        let mut assessment = Assessment::of(&diagnosis);
-        tuned.warnings.extend(assessment.warning.clone());
-        if let Some(doubt) = doubts_about(suggestion) {
-            tuned.warnings.push(doubt.clone());
-            if assessment.advice == Advice::Loosen {
-                assessment = Assessment { advice: Advice::Doubtful, warning: Some(doubt) };
+        if let Some(diagnosis) = &mut tuned.diagnosis {
+            // Only the first is reported, and each may hold a picture.
+            diagnosis.findings.truncate(1);
+            diagnosis.findings.shrink_to_fit();
+            if tuned.recurrence.is_some() {
+                diagnosis.drop_rerun_advice();
             }
         }
-        let recounted = match worst {
-            0 => suggestion.judged.clone(),
-            _ => runs[worst].under(runs[worst].criteria.with_all(suggestion.thresholds), progress)?,
-        };
+
+        let doubt = doubts_about(suggestion);
+        let recounted = runs[worst].under(runs[worst].criteria.with_all(suggestion.thresholds), progress)?;
+        tuned.warnings.extend(tuned.assessment.warning.iter().chain(&doubt).cloned());
         tuned.warnings.extend(recounted.report().warnings);
         tuned.warnings.extend(warnings(&recounted, &sample, progress)?);
-        Ok(Self { assessment, diagnosis: Some(diagnosis), ..tuned })
+        tuned.warnings.shrink_to_fit();
+        if tuned.advice() == Advice::Loosen && (doubt.is_some() || tuned.passes_zeros()) {
+            tuned.assessment = Assessment { advice: Advice::Doubtful, warning: doubt };
+        }
+        Ok(tuned)
+    }
+
+    /// Whether an output of zeros would pass under the suggestion.
+    fn passes_zeros(&self) -> bool {
+        match self.tuning.suggestion.as_ref().map(|suggestion| suggestion.basis) {
+            Ok(Basis::Line { passes_zeros }) => passes_zeros,
+            _ => self.warnings.iter().any(|warning| warning.is(WarningKind::Vacuous)),
+        }
+    }
+
+    pub fn withheld(&self, force: Force) -> Option<Withheld> {
+        let is_exact = self.pooled.as_ref().is_some_and(|pooled| pooled.line.is_exact);
+        match self.tuning.suggestion.as_ref().ok().filter(|_| force == Force::No)? {
+            _ if self.advice() == Advice::Fix => Some(Withheld::Bug),
+            suggestion if is_exact && suggestion.direction != Direction::Same => Some(Withheld::Exact),
+            _ => self.passes_zeros().then_some(Withheld::Vacuous),
+        }
+    }
+
+    /// The suggestion, unless it is withheld.
+    pub fn offered(&self, force: Force) -> Option<&Suggestion> {
+        self.tuning.suggestion.as_ref().ok().filter(|_| self.withheld(force).is_none())
+    }
+
+    /// Whether there is nothing to change and nothing to doubt.
+    pub fn stays(&self) -> bool {
+        let is_same =
+            self.offered(Force::No).is_some_and(|suggestion| suggestion.direction == Direction::Same);
+        is_same && self.advice() == Advice::Loosen
     }
 
     /// Withdraws the advice to loosen, for a reason that the values do not show.
@@ -164,7 +227,8 @@ impl Tuned {
         if let Some(entry) = &self.inherits_from {
             return format!("inherited: It carries the error that enters at {entry}. Fix that first.");
         }
-        self.first_finding().map(|finding| format!("{}: {}", finding.kind, finding.text)).unwrap_or_default()
+        let finding = self.first_finding().map(|finding| format!("{}: {}", finding.kind, finding.text));
+        finding.or_else(|| Some(self.assessment.warning.as_ref()?.text.clone())).unwrap_or_default()
     }
 
     /// Whether large errors stay or move, and what that means.

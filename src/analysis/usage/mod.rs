@@ -1,8 +1,5 @@
 //! How much of its tolerance a run used, in a few numbers that outlive its tensors.
 
-// Until the audit and the runner read it.
-#![allow(dead_code)]
-
 mod bound;
 mod hull;
 mod measure;
@@ -11,4 +8,5 @@ mod run;
 mod tests;
 
 pub(crate) use bound::Bound;
-pub(crate) use run::Usage;
+pub(crate) use hull::Hull;
+pub(crate) use run::{Usage, describe_used};

@@ -9,6 +9,12 @@ use super::bound::Bound;
 use super::hull::Hull;
 use crate::rule::Types;
 use crate::tensor::DType;
+use crate::text::rounded;
+
+/// A smaller share of a tolerance is not worth its digits.
+const SMALLEST_SHARE: f64 = 1e-3;
+/// From here on, a factor reads better than a percentage.
+const LARGEST_SHARE: f64 = 10.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Usage {
@@ -49,6 +55,20 @@ impl Usage {
 
     pub fn catches_under(&self, bound: Bound) -> f64 {
         bound.catches(self.largest, self.types())
+    }
+}
+
+/// `71%`, `<0.1%` or `230×`.
+pub(crate) fn describe_used(used: f64) -> String {
+    match used {
+        0.0 => "0%".into(),
+        ..SMALLEST_SHARE => "<0.1%".into(),
+        f64::INFINITY => "inf".into(),
+        LARGEST_SHARE.. => format!("{}×", rounded(used, 2)),
+        _ => match rounded(100.0 * used, 2) {
+            text if text == "100" && used > 1.0 => ">100%".into(),
+            text => format!("{text}%"),
+        },
     }
 }
 

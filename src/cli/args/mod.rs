@@ -1,5 +1,6 @@
 //! The command line. Help, completions and the man page all come from here.
 
+mod audit;
 mod criteria;
 mod list;
 mod numbers;
@@ -10,6 +11,7 @@ mod tuning;
 
 use std::path::PathBuf;
 
+pub(super) use audit::AuditFlags;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use criteria::CriteriaFlags;
@@ -112,6 +114,8 @@ pub(super) enum Command {
     },
     /// Run Python tests or a script, and save the tensors of failing assertions
     Capture(Capture),
+    /// Rank every tolerance in a captured suite, and print a patch for them
+    Audit(AuditFlags),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page
@@ -121,7 +125,7 @@ pub(super) enum Command {
 #[derive(Args, Clone)]
 #[command(args_override_self = true)]
 pub(super) struct Inputs {
-    /// The reference: a file, a folder, or FILE:NAME for one tensor. Or a capture folder, alone
+    /// The reference: a file, a folder, or FILE:NAME for one tensor. Or capture folders, which are pooled
     #[arg(required = true)]
     pub expected: Option<PathBuf>,
     /// What to compare with it. Several are several runs

@@ -30,7 +30,7 @@ pub(in crate::cli) struct TuneFlags {
     /// Save the suggestions as a tolerance file, for --config
     #[arg(long, value_name = "FILE")]
     pub write: Option<PathBuf>,
-    /// Offer a tolerance, and --write it, even where it would cover a bug
+    /// Offer a tolerance, and --write it, even where it would cover a bug, pass zeros or replace an exact assertion
     #[arg(long)]
     force: bool,
 }

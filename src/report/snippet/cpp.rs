@@ -1,8 +1,9 @@
 //! Lines for the harnesses in C++. They compile as C++11, apart from NNAPI's designated initialisers.
 
-use super::line::{Line, float_literal};
+use super::line::Line;
 use crate::rule::{GOOGLETEST_ULPS, Threshold};
 use crate::tensor::DType;
+use crate::text::float_literal;
 
 /// The fields of NNAPI's `AccuracyCriterion`. Designated initialisers must keep their order.
 const NNAPI_FIELDS: [Threshold; 4] = [Threshold::Bias, Threshold::Mse, Threshold::Atol, Threshold::Rtol];

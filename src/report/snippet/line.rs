@@ -1,16 +1,11 @@
 //! What every line to paste is made from.
 
-use crate::check::JudgedPair;
+use crate::analysis::Bound;
+use crate::analysis::tuning::restate;
 use crate::load::Pair;
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::spec::Criteria;
-use crate::text::{exact, printable};
-
-/// A finite number as a float literal, which Python, Rust and C++ all read alike.
-pub(super) fn float_literal(value: f64) -> String {
-    let text = exact(value);
-    if text.contains(['.', 'e']) { text } else { text + ".0" }
-}
+use crate::text::{float_literal, printable};
 
 pub(super) fn python_float(value: f64) -> String {
     if value.is_finite() { float_literal(value) } else { format!("float(\"{value}\")") }
@@ -33,14 +28,18 @@ pub(super) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(criteria: &'a ResolvedCriteria, judged: &'a JudgedPair, captured: &'a Criteria) -> Self {
-        let pair = &judged.pair;
+    pub fn new(
+        criteria: &'a ResolvedCriteria,
+        pair: &'a Pair<'a>,
+        is_all_finite: bool,
+        captured: &'a Criteria,
+    ) -> Self {
         let call = captured.call.as_ref();
         let name = |source: Option<&String>, word| printable(source.map_or(word, String::as_str));
         Self {
             criteria,
             pair,
-            is_all_finite: judged.is_all_finite(),
+            is_all_finite,
             captured,
             actual: name(call.and_then(|call| call.actual.as_ref()), "actual"),
             expected: name(call.and_then(|call| call.expected.as_ref()), "expected"),
@@ -70,23 +69,13 @@ impl<'a> Line<'a> {
 
     /// The test's own statement with new thresholds, if it can say all the criteria.
     pub fn as_captured(&self) -> Option<String> {
-        let template = self.captured.call.as_ref()?.template.as_ref()?;
+        let call = self.captured.call.as_ref()?;
         let criteria = self.criteria;
         let is_alike =
             self.captured.rule == Some(criteria.rule) && self.captured.equal_nan == criteria.equal_nan;
         if !is_alike || self.allowed > 0 || self.is_masked() || !self.limits().is_empty() {
             return None;
         }
-        let mut statement = printable(template);
-        for (threshold, value) in
-            criteria.thresholds.given().filter(|(threshold, _)| threshold.judges_elements())
-        {
-            let hole = format!("{{{threshold}}}");
-            if value > 0.0 && !statement.contains(&hole) {
-                return None;
-            }
-            statement = statement.replace(&hole, &python_value(threshold, value));
-        }
-        Some(statement)
+        restate(call, Bound::of(&self.pair.resolve(self.captured)), Bound::of(criteria))
     }
 }

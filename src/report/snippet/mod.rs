@@ -13,13 +13,24 @@ use line::Line;
 use python::Library;
 
 use crate::check::JudgedPair;
+use crate::load::Pair;
 use crate::rule::{ResolvedCriteria, Rule};
 use crate::spec::Criteria;
 
 /// The line that holds a pair to `criteria`. `captured` are the criteria that a captured test had, with its
 /// own spelling of the assertion.
 pub(crate) fn line_to_paste(criteria: &ResolvedCriteria, judged: &JudgedPair, captured: &Criteria) -> String {
-    let line = Line::new(criteria, judged, captured);
+    line_for_pair(criteria, &judged.pair, judged.is_all_finite(), captured)
+}
+
+/// The same, once the pair's figures are gone.
+pub(super) fn line_for_pair(
+    criteria: &ResolvedCriteria,
+    pair: &Pair,
+    is_all_finite: bool,
+    captured: &Criteria,
+) -> String {
+    let line = Line::new(criteria, pair, is_all_finite, captured);
     let native = match criteria.rule {
         Rule::Standard | Rule::None => None,
         Rule::Numpy => Some(python::line(&line, Library::NumPy)),

@@ -1,7 +1,8 @@
 //! Lines for closeup's own libraries, in Rust and in Python.
 
-use super::line::{Line, float_literal, python_value};
+use super::line::{Line, python_value};
 use crate::rule::{Rule, Threshold};
+use crate::text::float_literal;
 
 /// The thresholds that bear on the verdict.
 fn thresholds(line: &Line) -> Vec<(Threshold, f64)> {

@@ -110,6 +110,7 @@ fn a_captured_test_keeps_its_own_words() {
         template: Some("assert out == pytest.approx(ref, rel={rtol}, abs={atol})".into()),
         actual: Some("out".into()),
         expected: Some("ref\u{1b}".into()),
+        ..Call::default()
     };
     let captured = Criteria { call: Some(call), ..Criteria::new().rule(Rule::Polygraphy) };
     let pasted = |criteria| line_for(floats(), &criteria, &captured);

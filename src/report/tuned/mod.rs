@@ -1,8 +1,7 @@
 //! The output of `closeup tune`.
 
 mod json;
-mod markdown;
 mod name;
-mod text;
+mod pages;
 
 pub(crate) use name::TunedReport;

@@ -1,6 +1,7 @@
 //! Finds the captures in or under a folder, and reads all but their tensors.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +20,8 @@ use crate::store::{read_text, tolerances};
 
 /// A capture is an assertion's folder, or that of a member within it.
 const LEVELS_BELOW_COMMAND: usize = 2;
+/// What people save beside their captures.
+const REPORT_ENDINGS: [&str; 5] = ["md", "png", "toml", "diff", "patch"];
 
 /// One pair of tensors of one assertion, over all its runs.
 pub(crate) struct Capture {
@@ -39,6 +42,8 @@ pub(crate) struct Folder {
     pub captures: Vec<Capture>,
     /// Every command that saved into it, even one that captured nothing.
     pub invocations: Vec<Arc<Invocation>>,
+    /// Whether it holds all that those saved, and not just one assertion.
+    pub is_whole: bool,
 }
 
 impl Capture {
@@ -68,9 +73,9 @@ impl Capture {
         Some(Recorded { name: self.name.clone(), run, files: [expected, actual], criteria })
     }
 
-    /// What to load for each of [`Self::runs`] whose tensors were kept.
-    pub fn all_recorded(&self) -> impl Iterator<Item = Recorded> {
-        self.runs.iter().filter_map(|run| self.recorded(run))
+    /// Why the assertion failed in a run, where the values do not show it.
+    pub fn objection_to(&self, run: &Run) -> Option<String> {
+        self.manifest.objection_to(run.number?)
     }
 }
 
@@ -110,6 +115,23 @@ impl Invocations {
     }
 }
 
+fn is_invocation(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(INVOCATION_ENDING) && path.file_name().and_then(number_of).is_some()
+}
+
+/// Whether `root` is a capture folder with no other data in it, which pooling would skip.
+pub(crate) fn holds_only_captures(root: &Path) -> bool {
+    let Ok(files) = files_under(root) else { return false };
+    let is_captured = |path: &PathBuf| is_invocation(path) || path.with_file_name(MANIFEST).exists();
+    let is_no_data = |path: &PathBuf| {
+        let is_hidden = |part: &OsStr| part.as_encoded_bytes().starts_with(b".");
+        let is_report =
+            path.extension().is_some_and(|ending| REPORT_ENDINGS.iter().any(|known| ending == *known));
+        is_report || path.strip_prefix(root).is_ok_and(|inner| inner.iter().any(is_hidden))
+    };
+    files.iter().all(|path| is_no_data(path) || is_captured(path)) && files.iter().any(is_captured)
+}
+
 /// Gives an error for what is no capture folder. That of a green run may have no captures.
 pub(crate) fn find(root: &Path) -> Result<Folder> {
     let mut files =
@@ -121,12 +143,10 @@ pub(crate) fn find(root: &Path) -> Result<Folder> {
         folders.map(|folder| Capture::read(folder, name_of(root, folder)?)).collect::<Result<_>>()?;
 
     let mut invocations = Invocations::default();
-    let is_invocation = |path: &&PathBuf| {
-        path.to_string_lossy().ends_with(INVOCATION_ENDING) && path.file_name().and_then(number_of).is_some()
-    };
-    for path in files.iter().filter(is_invocation) {
+    for path in files.iter().filter(|path| is_invocation(path)) {
         invocations.read(path)?;
     }
+    let is_whole = !invocations.in_order.is_empty();
     for capture in &mut captures {
         capture.invocation = invocations.beside(&capture.folder)?;
     }
@@ -134,7 +154,10 @@ pub(crate) fn find(root: &Path) -> Result<Folder> {
     if captures.is_empty() && invocations.in_order.is_empty() {
         // A path that does not exist gets that as its error.
         std::fs::metadata(split_input(root).0).map_err(|error| Error::io(root, error))?;
-        bail!("{}: not a capture folder; give both EXPECTED and ACTUAL", root.display());
+        bail!(
+            "{}: not a capture folder; give both EXPECTED and ACTUAL, or a folder from `closeup capture`",
+            root.display()
+        );
     }
-    Ok(Folder { captures, invocations: invocations.in_order })
+    Ok(Folder { captures, invocations: invocations.in_order, is_whole })
 }

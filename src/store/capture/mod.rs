@@ -12,14 +12,11 @@ mod invocation;
 mod layout;
 mod manifest;
 #[cfg(feature = "cli")]
-mod read;
-#[cfg(feature = "cli")]
 mod runs;
 mod write;
 
 #[cfg(feature = "cli")]
-#[allow(unused_imports)]
-pub(crate) use find::{Capture, Folder, find};
+pub(crate) use find::{Capture, find, holds_only_captures};
 #[cfg(feature = "cli")]
 #[allow(unused_imports)]
 pub(crate) use invocation::{FailedTest, Invocation, Platform};
@@ -28,8 +25,6 @@ pub(crate) use layout::{UNFINISHED, run_files};
 pub(crate) use manifest::parse_manifest;
 #[allow(unused_imports)]
 pub(crate) use manifest::{MAX_RUNS, Manifest, source_hash};
-#[cfg(feature = "cli")]
-pub(crate) use read::open;
 #[cfg(feature = "cli")]
 #[allow(unused_imports)]
 pub(crate) use runs::{Purpose, Run, write_runs};

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::analysis::tuning::{Advice, Edge, Force, Placement, TuneOptions, Tuned, advised_policy};
+use crate::analysis::tuning::{Advice, Edge, Force, Placement, TuneOptions, Tuned, Withheld, advised_policy};
 use crate::check::{JudgedPair, Report};
-use crate::engine::{self, ScannedPair};
+use crate::engine::{ScannedPair, Tuner};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::spec::Policy;
@@ -34,9 +34,8 @@ fn nearest_pass(runs: &[ScannedPair<'static>], progress: &Progress) -> Result<Ve
     Ok(actions)
 }
 
-/// Whether a tolerance would pass, and is withheld.
 fn is_bug(tuned: &Tuned) -> bool {
-    tuned.tuning.suggestion.is_ok() && tuned.offered(Force::No).is_none()
+    tuned.withheld(Force::No) == Some(Withheld::Bug)
 }
 
 fn suggestion(tuned: &Tuned) -> Vec<Action> {
@@ -51,13 +50,16 @@ fn suggestion(tuned: &Tuned) -> Vec<Action> {
         text.push(format!("{evidence}. If the difference is meant, p jumps to a tolerance that passes."));
         return vec![Action::Popup("Fix it first", text)];
     }
+    if let Some(why) = tuned.withheld(Force::No) {
+        return vec![Action::Complain(format!("Nothing is suggested: {why}."))];
+    }
     let suggestion = match &tuned.tuning.suggestion {
         Ok(suggestion) => suggestion,
         Err(reason) => return vec![Action::Complain(format!("No tolerance can pass: {reason}"))],
     };
     let mut text: Vec<_> =
         tuned.warnings.iter().map(|warning| format!("Warning, {}: {}", warning.kind, warning.text)).collect();
-    text.push(format!("For this tensor: {}", suggestion.judged.criteria.describe_thresholds()));
+    text.push(format!("For this tensor: {}", suggestion.criteria.describe_thresholds()));
     text.extend(suggestion.reasons.iter().cloned());
     text.push("These are set now: c copies them, and u goes back.".into());
     let settings =
@@ -94,7 +96,7 @@ fn describe_all(report: &Report, tuned: &[Tuned]) -> Vec<String> {
     ));
     let left = tuned.len() - offered.len() - bugs.len();
     if left > 0 {
-        text.push(format!("No tolerance can pass the other {}.", grouped(left)));
+        text.push(format!("No tolerance suits the other {}.", grouped(left)));
     }
     text
 }
@@ -135,12 +137,12 @@ impl App {
             let comparison = &verdicts.loaded.comparison;
             let recounted = verdicts.scanned.par_iter().map(|pair| pair.under(&policy, None, progress));
             let pairs: Vec<_> = recounted.collect::<Result<_>>()?;
-            let options = TuneOptions::default();
+            let tuner = Tuner { options: TuneOptions::default(), pooled: &Default::default(), progress };
             if is_for_all {
-                let (report, tuned) = engine::tune_all(comparison, &pairs, options, progress)?;
+                let (report, tuned) = tuner.tune_all(comparison, |nth| Ok(pairs[nth].clone()))?;
                 Ok(suggestions_for_all(&report, &tuned, &policy))
             } else {
-                Ok(suggestion(&engine::tune_name(comparison, &pairs, name, options, progress)?))
+                Ok(suggestion(&tuner.tune_name(comparison, &pairs, name)?))
             }
         }));
     }

@@ -6,10 +6,11 @@ import ast
 import contextlib
 import itertools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Dict, NamedTuple
 
-from . import source, stack
+from . import source, stack, tolerances
 from .comparison import Target
+from .scope import SESSION
 from .source import Usage
 from .stack import Place
 
@@ -17,6 +18,16 @@ from .stack import Place
 PRIMARIES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict)
 # A longer line is a table of values, and nobody wants that printed back.
 LONGEST_TEXT = 300
+# These have frames of their own, and are part of the line that holds them.
+COMPREHENSIONS = ("<genexpr>", "<listcomp>")
+# What source raises that does not have the expected form.
+UNREADABLE = (ValueError, KeyError, AttributeError)
+
+# The keys of `[call]` in `capture.toml`.
+Words = Dict[str, Any]
+# The words of each stack that has been read, since a suite passes through one line many times. Its code
+# is kept too, so that no other takes its `id`.
+KNOWN: dict[Any, tuple[Words, list[Any]]] = {}
 
 
 class Written(NamedTuple):
@@ -84,16 +95,17 @@ def arguments(call: ast.Call, parameters: list[str]) -> dict[str, ast.expr]:
     }
 
 
-def template(written: Written, parameters: list[str], sides: int, holes: Mapping[str, str]) -> str | None:
-    """The statement with a hole, such as `{atol}`, for each tolerance. `sides` arguments are tensors."""
+def template(written: Written, parameters: list[str], settings: Mapping[str, str]) -> str | None:
+    """The statement with a hole, such as `{atol}`, for each of the parameters in `settings`."""
     statement, call = written.path[0], written.path[-1]
     hides_keywords = any(keyword.arg is None for keyword in call.keywords)
-    if not holes or hides_keywords or not isinstance(statement, (ast.Assert, ast.Expr, ast.Assign)):
+    if not settings or hides_keywords or not isinstance(statement, (ast.Assert, ast.Expr, ast.Assign)):
         return None
-    given = list(arguments(call, parameters).items())
-    positional = min(sides, len(call.args))
-    parts = [written.text(value) for _, value in given[:positional]]
-    parts += [f"{name}={written.text(value)}" for name, value in given[positional:] if name not in holes]
+    given = arguments(call, parameters)
+    holes = tolerances.holes(settings, given)
+    positional = list(itertools.takewhile(lambda name: name not in holes, parameters[: len(call.args)]))
+    parts = [written.text(given[name]) for name in positional]
+    parts += [f"{name}={written.text(given[name])}" for name in given if name not in (*positional, *holes)]
     parts += [f"{name}={{{hole}}}" for name, hole in holes.items()]
     new_call = f"{written.text(call.func)}({', '.join(parts)})"
     if isinstance(statement, ast.Expr) and statement.value is call:
@@ -103,17 +115,31 @@ def template(written: Written, parameters: list[str], sides: int, holes: Mapping
     return whole.replace(written.text(call) if is_one_line else ast.unparse(call), new_call, 1)
 
 
-def of_approx(written: Written, target: Target) -> dict[str, str | None]:
+def of_tolerances(written: Written, parameters: list[str], settings: Mapping[str, str]) -> Words:
+    call = written.path[-1]
+    words: Words = {
+        "arguments": tolerances.describe(written.file, call, arguments(call, parameters), settings)
+    }
+    # A statement that is too long to quote can still be patched.
+    with contextlib.suppress(*UNREADABLE):
+        words["template"] = template(written, parameters, settings)
+    return words
+
+
+def of_sides(written: Written, actual: ast.expr, expected: ast.expr) -> Words:
+    with contextlib.suppress(*UNREADABLE):
+        return {"actual": written.operand(actual), "expected": written.operand(expected)}
+    return {}
+
+
+def of_approx(written: Written, target: Target) -> Words:
     parameters = ["expected", "rel", "abs", "nan_ok"]
     comparison, call = written.path[-2:]
     if not isinstance(comparison, ast.Compare):
         return {}
     actual = comparison.comparators[0] if comparison.left is call else comparison.left
-    return {
-        "template": template(written, parameters, 1, target.tolerances),
-        "actual": written.operand(actual),
-        "expected": written.operand(arguments(call, parameters)["expected"]),
-    }
+    sides = of_sides(written, actual, arguments(call, parameters)["expected"])
+    return {**of_tolerances(written, parameters, target.tolerances), **sides}
 
 
 def parameters_of(code: Any) -> list[str]:
@@ -121,7 +147,7 @@ def parameters_of(code: Any) -> list[str]:
     return [name for name in names if name not in ("self", "cls")]
 
 
-def of_call(written: Written, target: Target) -> dict[str, str | None]:
+def of_call(written: Written, target: Target) -> Words:
     """The words of a direct call. Every target takes actual first."""
     if target.module == "pytest":
         return of_approx(written, target)
@@ -132,53 +158,76 @@ def of_call(written: Written, target: Target) -> dict[str, str | None]:
         receiver = {parameters[0]: call.func.value}
     explicit = parameters[len(receiver) :]
     given = {**receiver, **arguments(call, explicit)}
-    return {
-        "template": template(written, explicit, 2 - len(receiver), target.tolerances),
-        "actual": written.operand(given[parameters[0]]),
-        "expected": written.operand(given[parameters[1]]),
-    }
+    sides = of_sides(written, given[parameters[0]], given[parameters[1]])
+    return {**of_tolerances(written, explicit, target.tolerances), **sides}
 
 
-def of_helper(written: Written, inner: list[Place], target: Target) -> dict[str, str | None]:
-    """The words of a call of a library's helper, such as `self.assertAllClose`, that led to `target`."""
-    call = written.path[-1]
-    if len(call.args) != 2:
-        return {}
+def of_helper(caller: Place, inner: list[Place]) -> Words:
+    """The words of `caller`'s call of a helper, such as `self.assertAllClose`, which runs in `inner`."""
     # The first frame may be a decorator's.
-    named = [place for place in inner if place.function() == source.name_of(call.func)]
-    code = (named or inner)[0].frame.f_code
-    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    keywords = {*parameters, *(keyword.arg for keyword in call.keywords)}
-    holes = target.tolerances if keywords.issuperset(target.tolerances) else {}
+    calls = ((find(caller, place.function()), place) for place in inner)
+    written, helper = next((call for call in calls if call[0]), (find_statement(caller), inner[0]))
+    if written is None:
+        return {}
+    call = written.path[-1]
+    parameters = parameters_of(helper.frame.f_code)
+    # Those that went into `*args` have no name.
+    parameters += [f"argument {place}" for place in range(len(parameters), len(call.args))]
+    words = of_tolerances(written, parameters, tolerances.of_helper(helper, arguments(call, parameters)))
+    if not helper.is_library() or len(call.args) != 2:
+        return words
     actual, expected = call.args
-    if parameters_of(code)[:1] in (["expected"], ["desired"]):
+    if parameters[0] in ("expected", "desired"):
         actual, expected = expected, actual
-    return {
-        "template": template(written, ["first", "second"], 2, holes),
-        "actual": written.operand(actual),
-        "expected": written.operand(expected),
-    }
+    return {**words, **of_sides(written, actual, expected)}
 
 
-def of_stack(target: Target, places: list[Place]) -> dict[str, str | None]:
-    """How the user's innermost frame spelled the call, as far as that can be read."""
-    own = stack.of_user(places)
-    with contextlib.suppress(ValueError, KeyError, AttributeError):
-        if own and own[-1] is places[-1]:
-            written = find(own[-1], target.name())
-            return of_call(written, target) if written else {}
-        if own:
-            written = find_statement(own[-1])
-            inner = places[places.index(own[-1]) + 1 :]
-            return of_helper(written, inner, target) if written else {}
+def of_place(target: Target, places: list[Place]) -> Words:
+    """How the first of `places` spelled the call that led to `target`, which the last one made."""
+    with contextlib.suppress(*UNREADABLE):
+        if len(places) > 1:
+            return of_helper(places[0], places[1:])
+        written = find(places[0], target.name())
+        return of_call(written, target) if written else {}
     return {}
 
 
-def of_member(words: dict[str, str | None], place: tuple[Any, ...]) -> dict[str, str | None]:
-    """One member's tolerance says nothing of the others', so its line compares that member alone."""
+def read_stack(target: Target, places: list[Place]) -> Words:
+    """`places` start at the test's own line."""
+    while len(places) > 1 and places[1].function() in COMPREHENSIONS:
+        places = places[1:]
+    own = stack.of_user(places)
+    if not own:
+        return {}
+    at_test = of_place(target, places)
+    if own[-1] is places[0]:
+        return at_test
+    # Other tests share a helper, so its own call is the line to paste only where the test's takes no tolerance.
+    in_helper = of_place(target, places[places.index(own[-1]) :])
+    own_line = at_test.get("template")
+    return {
+        **in_helper,
+        "template": own_line or in_helper.get("template"),
+        "arguments": at_test.get("arguments", []),
+    }
+
+
+def of_stack(target: Target, places: list[Place]) -> Words:
+    """How the test spelled the call, as far as that can be read."""
+    places = places[places.index(stack.line_in_test(places, SESSION.scope.function)) :]
+    spots = ((id(place.frame.f_code), place.frame.f_lasti) for place in places)
+    key = (target.module, target.path, *spots)
+    if key not in KNOWN:
+        KNOWN[key] = read_stack(target, places), [place.frame.f_code for place in places]
+    return dict(KNOWN[key][0])
+
+
+def of_member(words: Words, place: tuple[Any, ...]) -> Words:
+    """The line to paste for one member of a container compares that member alone."""
     if not place:
         return words
+    kept = {"arguments": words.get("arguments", [])}
     if not all(type(key) in (int, str) for key in place):
-        return {}
+        return kept
     keys = "".join(f"[{key!r}]" for key in place)
-    return {side: f"{words[side]}{keys}" for side in ("actual", "expected") if words.get(side)}
+    return {**kept, **{side: f"{words[side]}{keys}" for side in ("actual", "expected") if words.get(side)}}

@@ -7,14 +7,15 @@ from .comparison import Kind, Target
 
 BOTH = {"rtol": "rtol", "atol": "atol"}
 APPROX = {"rel": "rtol", "abs": "atol"}
+DECIMAL = {"decimal": "decimal"}
 TESTING = "numpy.testing"
 
 TARGETS = [
     Target(TESTING, "assert_allclose", Kind.RAISES, read_numpy.assert_allclose, BOTH),
     Target(TESTING, "assert_array_equal", Kind.RAISES, read_numpy.assert_array_equal, {}),
     Target(TESTING, "assert_equal", Kind.RAISES, read_numpy.assert_equal, {}),
-    Target(TESTING, "assert_almost_equal", Kind.RAISES, read_numpy.assert_almost_equal, {}),
-    Target(TESTING, "assert_array_almost_equal", Kind.RAISES, read_numpy.assert_array_almost_equal, {}),
+    Target(TESTING, "assert_almost_equal", Kind.RAISES, read_numpy.assert_almost_equal, DECIMAL),
+    Target(TESTING, "assert_array_almost_equal", Kind.RAISES, read_numpy.assert_array_almost_equal, DECIMAL),
     Target(TESTING, "assert_array_max_ulp", Kind.RAISES, read_numpy.assert_array_max_ulp, {"maxulp": "ulps"}),
     Target(
         TESTING,

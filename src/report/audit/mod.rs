@@ -1,0 +1,8 @@
+//! The output of `closeup audit`.
+
+mod cells;
+mod json;
+mod pages;
+mod review;
+
+pub(crate) use review::Review;
