@@ -1,7 +1,7 @@
 //! How numbers, indices and users' names are written, in every layer's sentences.
 
 use std::cmp::Ordering;
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 
 /// Whether a terminal would obey it, or it would reorder the text around it.
 pub(crate) fn is_unprintable(c: char) -> bool {
@@ -46,7 +46,11 @@ pub(crate) fn counted(count: impl Display, noun: &str) -> String {
 }
 
 pub(crate) fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    let mut out = String::new();
+    for (place, item) in items.into_iter().enumerate() {
+        _ = write!(out, "{}{item}", if place == 0 { "" } else { separator });
+    }
+    out
 }
 
 /// A clause with a capital letter and a full stop.
@@ -78,6 +82,11 @@ pub(crate) fn float_literal(value: f64) -> String {
 /// The nearest number of `digits` significant digits.
 pub(crate) fn to_digits(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
+/// The number with the fewest digits that rounds to `value`.
+pub(crate) fn shortest_of(value: f32) -> f64 {
+    format!("{value:e}").parse().unwrap_or(value.into())
 }
 
 /// A measurement, to `digits` significant digits.

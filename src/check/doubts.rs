@@ -90,6 +90,11 @@ pub(super) fn doubts(
         );
         warnings.push(Warning::new(WarningKind::BeyondHarness, text));
     }
+    if measured.pair.has_additive_mask {
+        let text = "the mask looks additive, with 0 for what counts, but only its non-zero elements are compared; \
+                    save `mask == 0` instead";
+        warnings.push(Warning::new(WarningKind::AdditiveMask, text.into()));
+    }
     warnings.extend(changed_predictions(measured, criteria, checks));
     warnings.extend(row_shift(measured));
     warnings

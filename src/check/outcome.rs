@@ -331,8 +331,8 @@ pub struct Ratios {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// `mismatches`, a limit's flag such as `max-error`, `region`, `exact`, a capture's `assertion`, or a
-    /// custom rule's name.
+    /// `mismatches`, a limit's flag such as `max-error`, `region`, `exact`, a capture's `assertion`, a custom
+    /// rule's name, or `unchecked` where no rule or limit applies.
     pub name: String,
     /// What was measured. Bias is signed, and its size is what counts.
     #[serde(serialize_with = "number")]
@@ -358,6 +358,8 @@ pub(crate) enum CheckKind {
     Exact,
     /// A captured assertion failed for a reason that the values do not show.
     Assertion,
+    /// Neither a rule nor a limit applies to the tensor.
+    Unchecked,
 }
 
 impl TensorReport {

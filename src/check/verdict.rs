@@ -7,8 +7,8 @@ use super::logits::positions_shape;
 use super::outcome::{
     Applied, Check, CheckKind, Flips, Logits, Peak, Ratios, Side, TensorReport, WorstPosition,
 };
-use crate::load::{Pair, Point};
-use crate::rule::{ResolvedCriteria, Threshold, Totals};
+use crate::load::{Pair, Point, waiver};
+use crate::rule::{ResolvedCriteria, Rule, Threshold, Totals};
 use crate::scan::{Found, Tally};
 use crate::tensor::{Tensor, Value, unravel};
 use crate::text::{counted, grouped, joined};
@@ -185,6 +185,25 @@ pub(crate) fn verdict(measured: &Measurements, criteria: &ResolvedCriteria, tall
         warnings: doubts(measured, criteria, tally, &checks),
         checks,
         ..TensorReport::default()
+    }
+}
+
+impl TensorReport {
+    /// Whether finite values, however wrong, would have passed `criteria`.
+    pub(crate) fn is_unchecked(&self, criteria: &ResolvedCriteria) -> bool {
+        let has_element_test =
+            criteria.rule != Rule::None || criteria.custom.is_some() || criteria.types.are_boolean();
+        let has_other_test =
+            self.checks.iter().any(|check| !matches!(check.kind, CheckKind::Budget | CheckKind::Region));
+        self.elements > 0 && !has_element_test && !has_other_test
+    }
+
+    /// Fails the tensor called `name`, which nothing checked.
+    pub(crate) fn fail_as_unchecked(&mut self, name: &str) {
+        let text =
+            format!("no rule or limit applies to it; give it one, or leave it out with {}", waiver(name));
+        self.checks.push(count_check(CheckKind::Unchecked, "unchecked", self.elements, 0, text));
+        self.passed = false;
     }
 }
 

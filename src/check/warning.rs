@@ -38,6 +38,8 @@ pub(crate) enum WarningKind {
     LooseFigure,
     /// Logits differ by a shift for each row, which changes no probability.
     RowShift,
+    /// The mask holds 0 and −Inf, and so keeps the elements that it was meant to hide.
+    AdditiveMask,
 }
 
 impl WarningKind {
@@ -55,6 +57,7 @@ impl WarningKind {
             Self::Digits => "digits",
             Self::LooseFigure => "loose-figure",
             Self::RowShift => "row-shift",
+            Self::AdditiveMask => "additive-mask",
         }
     }
 }

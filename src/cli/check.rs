@@ -14,6 +14,7 @@ use crate::load::Status;
 use crate::progress::Progress;
 use crate::report::text::Ink;
 use crate::report::{markdown, png};
+use crate::store::output::OutputKind;
 use crate::text::printable;
 
 /// The most unreadable tensors to name on stderr. The report names them all.
@@ -54,7 +55,7 @@ pub(super) fn report_unreadable(report: &Report) -> bool {
 pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8> {
     let pool = options.pool()?;
     let comparison = options.load(pool.as_ref())?;
-    options.protect_inputs(output.png.as_deref())?;
+    options.refuse_to_destroy(output.png.as_deref(), OutputKind::Png)?;
     let inquiry = Inquiry { depth, lists_mismatches: output.is_verbose(), limit: output.limit() };
     let (recounts, subcommand) = match depth {
         Depth::Verdict => (Recounts::None, "check"),

@@ -10,13 +10,14 @@ use super::reproduce::Reproducer;
 use crate::choice::finite;
 use crate::engine::require_figures;
 use crate::error::{Result, bail};
-use crate::format::{Spill, open_one, split_input};
+use crate::format::{Spill, open_one, refuse_log, split_input};
 use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters};
 use crate::spec::{Criteria, NewShape, Policy};
 use crate::store::capture::holds_only_captures;
-use crate::store::{refuse_inputs, tolerances};
+use crate::store::output::OutputKind;
+use crate::store::tolerances;
 use crate::suite::Pool;
-use crate::tensor::{DType, Tensor};
+use crate::tensor::{DType, InputFile, Tensor};
 use crate::tui::Session;
 
 pub(super) struct Options {
@@ -106,6 +107,11 @@ impl Options {
     /// The inputs as capture folders, if that is what they are.
     pub fn pool(&self) -> Result<Option<Pool>> {
         let paths: Vec<_> = self.inputs.expected.iter().chain(&self.inputs.actual).cloned().collect();
+        if let [path] = &paths[..]
+            && let Ok(file) = InputFile::new(path)
+        {
+            refuse_log(&file).map_err(|error| error.about(path.display()))?;
+        }
         let are_captures = paths.len() == 1 || paths.iter().all(|path| holds_only_captures(path));
         are_captures.then(|| Pool::open(&paths)).transpose()
     }
@@ -156,9 +162,9 @@ impl Options {
         inputs.map(|input| split_input(input).0.into()).filter(|path: &PathBuf| path.exists()).collect()
     }
 
-    /// Refuses an output that would replace an input. The inputs must have been loaded.
-    pub fn protect_inputs(&self, output: Option<&Path>) -> Result<()> {
-        output.map_or(Ok(()), |output| refuse_inputs(output, &self.paths()))
+    /// Refuses an output that would replace an input, or a file of another kind. The inputs must have been loaded.
+    pub fn refuse_to_destroy(&self, output: Option<&Path>, kind: OutputKind) -> Result<()> {
+        output.map_or(Ok(()), |output| kind.refuse_to_destroy(output, &self.paths()))
     }
 
     pub fn into_session(self) -> Session {

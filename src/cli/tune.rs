@@ -15,7 +15,8 @@ use crate::report::text::Ink;
 use crate::report::tuned::TunedReport;
 use crate::rule::Threshold;
 use crate::spec::Policy;
-use crate::store::tolerances;
+use crate::store::output::OutputKind;
+use crate::store::tolerance_update::ToleranceFile;
 use crate::suite::Audit;
 use crate::text::{counted, printable};
 
@@ -28,7 +29,8 @@ fn write(path: &Path, tuned: &TunedReport, policy: &Policy) -> Result<bool> {
         return Ok(false);
     }
     let placement = if tuned.report.is_unnamed { Placement::Defaults } else { Placement::Overrides };
-    tolerances::write(path, &advised_policy(policy, &names, placement, tuned.force))?;
+    let file = ToleranceFile::open(path)?;
+    file.save(&advised_policy(&file.merged_with(policy)?, &names, placement, tuned.force))?;
 
     let offered: Vec<_> = names.iter().filter_map(|(_, name)| name.offered(tuned.force)).collect();
     match names.len() - offered.len() {
@@ -46,8 +48,8 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
     let policy = &options.policy;
     let pool = options.pool()?;
     let comparison = options.load(pool.as_ref())?;
-    options.protect_inputs(output.png.as_deref())?;
-    options.protect_inputs(flags.write.as_deref())?;
+    options.refuse_to_destroy(output.png.as_deref(), OutputKind::Png)?;
+    options.refuse_to_destroy(flags.write.as_deref(), OutputKind::Tolerances)?;
     let tune_options = TuneOptions { rtol: policy.flags.thresholds[Threshold::Rtol], margin: flags.margin };
     let recounts = Recounts::Tuning(tune_options);
     let tuned = with_progress(comparison.elements(), |progress| -> Result<_> {

@@ -9,6 +9,7 @@ use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
 use crate::scan::{BoundsPlan, Stats};
 use crate::spec::{Criteria, Policy};
+use crate::tensor::Value;
 use crate::text::{counted, joined, rounded};
 
 #[derive(Clone)]
@@ -20,6 +21,8 @@ pub(crate) struct ScannedPair<'a> {
     pub outcome: Result<Judged<'a>, Box<Obstacle<'a>>>,
     /// Actual against the baseline itself, for the layers of a model.
     pub(super) against_baseline: Option<Arc<Stats>>,
+    /// Whether the policy asks for no verdict on finite values.
+    pub(super) only_figures: bool,
 }
 
 /// Only a cancelled scan stops the whole comparison. Any other error belongs to one tensor.
@@ -48,7 +51,8 @@ impl<'a> ScannedPair<'a> {
             }
             Err(obstacle) => Err(obstacle.clone()),
         };
-        Ok(Self { entry: Arc::new(entry.clone()), criteria, outcome, against_baseline: None })
+        let only_figures = policy.asks_only_for_figures();
+        Ok(Self { entry: Arc::new(entry.clone()), criteria, outcome, against_baseline: None, only_figures })
     }
 
     pub(super) fn with_baseline_measured(self, progress: &Progress) -> Result<Self> {
@@ -74,24 +78,32 @@ impl<'a> ScannedPair<'a> {
         let resolved = first.pair.resolve(&criteria);
         let has_same_test = |recent: &&Judged| recent.criteria.element_test() == resolved.element_test();
         let start = recent.and_then(Self::judged).filter(has_same_test).unwrap_or(first);
-        Ok(Self { criteria, outcome: kept_apart(start.under(resolved, progress))?, ..self.clone() })
+        let outcome = kept_apart(start.under(resolved, progress))?;
+        Ok(Self { criteria, outcome, only_figures: policy.asks_only_for_figures(), ..self.clone() })
     }
 
     pub fn judged(&self) -> Option<&Judged<'a>> {
         self.outcome.as_ref().ok()
     }
 
-    /// Text rounds its numbers, and that alone may exceed a tight bound.
+    /// Text rounds its numbers, and that alone may exceed a tight bound, or hide an error that does.
     pub(super) fn too_few_digits(&self) -> Option<Warning> {
         let digits = self.entry.digits?;
-        let judged = self.judged().filter(|judged| judged.mismatches() > 0)?;
-        let worst = judged.stats.max_abs.as_ref()?;
-        let size = worst.expected.to_f64().abs().max(worst.actual.to_f64().abs());
+        let judged = self.judged()?;
+        let has_mismatches = judged.mismatches() > 0;
+        let mut point = judged.stats.max_abs.clone()?;
+        if !has_mismatches {
+            // Any element may hide an error, so take one of a typical size.
+            point.expected = Value::Float(judged.stats.rms_expected());
+            point.actual = point.expected;
+        }
+        let size = point.expected.to_f64().abs().max(point.actual.to_f64().abs());
         let last_digit = 10_f64.powf(size.log10().floor() + 1.0 - f64::from(digits));
         let rounding = 0.5 * last_digit;
-        (rounding > worst.allowed(&judged.criteria)).then(|| {
+        (rounding > point.allowed(&judged.criteria)).then(|| {
+            let effect = if has_mismatches { "move a value by" } else { "hide an error of" };
             let text = format!(
-                "the text has {}, so printing alone can move a value by {}, which is past the bound; \
+                "the text has {}, so printing alone can {effect} {}, which is past the bound; \
                  print more digits, or save .npy",
                 counted(digits, "significant digit"),
                 rounded(rounding, 1)
@@ -131,9 +143,23 @@ impl<'a> ScannedPair<'a> {
         })
     }
 
+    /// A tensor that nothing checked does not pass, unless no check was asked for at all.
+    fn verdict(&self, judged: &Judged) -> TensorReport {
+        let mut report = judged.report();
+        if report.is_unchecked(&judged.criteria) {
+            if self.only_figures {
+                let text = "--rule none checks only NaN and Inf; give a limit too, such as --min-sqnr";
+                report.warnings.push(Warning::new(WarningKind::Vacuous, text.into()));
+            } else {
+                report.fail_as_unchecked(&self.entry.name);
+            }
+        }
+        report
+    }
+
     pub fn report(&self) -> TensorReport {
         self.labelled(match &self.outcome {
-            Ok(judged) => TensorReport { signal: self.signal(judged), ..judged.report() },
+            Ok(judged) => TensorReport { signal: self.signal(judged), ..self.verdict(judged) },
             Err(obstacle) => {
                 let [expected, actual] = obstacle.sides.each_ref().map(|side| side.as_ref().map(Side::of));
                 let reason = Some(obstacle.reason.clone());

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::contents::Contents;
+use super::contents::{Contents, place};
 use super::definition::Format;
+use super::skipped::{Skipped, SkippedKind};
 use super::spill::Spill;
 use super::{npz, pytorch, zip_item};
 use crate::error::Result;
@@ -21,11 +22,11 @@ fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
     if let Some(root) = items.iter().find_map(|item| item.name.strip_suffix("/data.pkl")) {
         return pytorch::read(file, &items, root, spill);
     }
-    let mut contents = npz::read(file, &items)?;
     // A workbook is a zip archive too. One phrase says more than a list of its XML files.
     if items.iter().any(|item| item.name == "xl/workbook.xml") {
-        contents.left_out.clear();
-        contents.leave_out(file, "", "an Excel workbook; save the sheet as CSV");
+        let why = "an Excel workbook, which closeup cannot read; save the sheet as CSV";
+        let workbook = Skipped::new(SkippedKind::Data, "", place(file, ""), why).with_bytes_of(file);
+        return Ok(Contents { skipped: vec![workbook], ..Contents::default() });
     }
-    Ok(contents)
+    npz::read(file, &items)
 }

@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::printed::Printed;
+use super::skipped::{Skipped, SkippedKind};
 use crate::error::{Error, Result, bail};
 use crate::rule::Precision;
 use crate::tensor::{InputFile, Tensor};
-use crate::text::{grouped, joined};
+use crate::text::{counted, grouped, joined};
 
 pub(super) const MAX_TENSORS: usize = 200_000;
 /// Each bare number is a tensor of its own, and a tokeniser's vocabulary would bury the report in them.
@@ -73,7 +74,7 @@ pub(crate) struct Member {
     /// Empty for a file's one unnamed tensor.
     pub name: String,
     pub tensor: Result<Stored>,
-    /// Compared where both sides have it, and noted as left out otherwise.
+    /// Whether it is a single number or an attribute. Beside tensors, it is left out if only one side has it.
     pub optional: bool,
     /// The significant digits that text printed, where it may have rounded its numbers.
     pub digits: Option<u32>,
@@ -113,8 +114,8 @@ pub(crate) struct Contents {
     /// Whether the members are in an order that their writer chose.
     pub ordered: bool,
     pub notes: Vec<String>,
-    /// One phrase for each numeric thing that is in the input, but not among the members.
-    pub left_out: Vec<String>,
+    /// What is in the input, but not among the members.
+    pub skipped: Vec<Skipped>,
     /// Other files that hold this one's data: an index's shards, or a tensor's external data.
     pub companions: Vec<PathBuf>,
 }
@@ -143,10 +144,20 @@ impl Contents {
         }
     }
 
-    /// Records something that holds numbers, or may, and is not compared.
+    /// Records something that only accompanies the data, and is not compared.
     pub(super) fn leave_out(&mut self, file: &InputFile, name: &str, why: impl Display) {
-        if self.left_out.len() < MAX_TENSORS {
-            self.left_out.push(format!("{} ({why})", place(file, name)));
+        if self.skipped.len() < MAX_TENSORS {
+            self.skipped.push(Skipped::new(SkippedKind::Accompanying, name, place(file, name), why));
+        }
+    }
+
+    /// Records the single numbers past the limit, where `file` has `count` in all.
+    pub(super) fn skip_extra_numbers(&mut self, file: &InputFile, count: usize) {
+        if count > MAX_BARE_NUMBERS {
+            let extra = counted(count - MAX_BARE_NUMBERS, "single number");
+            let why = format!("{extra} past the limit of 10,000; save them as one array");
+            self.skipped
+                .push(Skipped::new(SkippedKind::Data, "numbers", place(file, ""), why).with_bytes_of(file));
         }
     }
 }

@@ -1,25 +1,26 @@
 //! Folders of tensor files, to any reasonable depth. A name is a relative path without its extension.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::contents::{Contents, MAX_TENSORS, Member};
-use super::definition::{GZIP_ENDING, RAW_ENDINGS, has_ending};
+use super::definition::{GZIP_ENDING, has_ending};
+use super::folder_file::{self, Found};
 use super::raw::DumpName;
-use super::registry::{self, Kind};
+use super::sharded;
+use super::skipped::{Skipped, SkippedKind, digest_of, digest_of_stream};
 use super::spill::Spill;
-use super::{sharded, stream, text};
 use crate::error::{Error, Result, bail};
 use crate::tensor::InputFile;
 use crate::text::{grouped, natural_order};
 
 const MAX_DEPTH: usize = 64;
 const MAX_FILES: usize = 2 * MAX_TENSORS;
-/// Text under these endings is read too, if it looks like numbers. Sources and logs only mention numbers.
-const DUMP_ENDINGS: &[&str] = &[".dat", ".data", ".out"];
+/// A folder with one of these files is a Zarr store, whose chunks have no mark or ending.
+const ZARR_FILES: [&str; 3] = [".zarray", ".zgroup", "zarr.json"];
 
 #[derive(Default)]
 struct Listing {
@@ -61,49 +62,6 @@ pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(listing.files)
 }
 
-/// What one file of a folder holds.
-enum Found {
-    Tensors(Contents),
-    /// Text that may be a dump, and may as well be a setting or a note.
-    Text(Contents),
-    /// Numbers that cannot be read, and why.
-    LeftOut(String),
-    Unrelated,
-}
-
-fn may_be_text_dump(path: &Path) -> bool {
-    has_ending(path, text::ENDINGS) || has_ending(path, DUMP_ENDINGS) || path.extension().is_none()
-}
-
-fn read_file(path: &Path, spill: &Arc<Spill>) -> Result<Found> {
-    // macOS leaves a `._name` beside each file that it copies to a foreign disk.
-    let is_sidecar = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-    if is_sidecar || path.exists() && !path.is_file() {
-        return Ok(Found::Unrelated);
-    }
-    let mut file = InputFile::new(path)?;
-    if registry::is_named_as_tensors(path) || has_ending(path, text::ENDINGS) {
-        file = stream::decompressed(file, spill)?;
-    }
-    let kind = registry::recognise(&file)?;
-    let read = || registry::read(&file, kind, spill);
-    Ok(match kind {
-        Kind::Binary(_) => Found::Tensors(read()?),
-        Kind::Raw if has_ending(path, RAW_ENDINGS) => Found::Tensors(read()?),
-        Kind::Raw if has_ending(path, DUMP_ENDINGS) && file.len() > 0 => {
-            Found::LeftOut("raw bytes are read only from .bin and .raw files".into())
-        }
-        Kind::Unreadable(_) if registry::is_named_as_tensors(path) => Found::Tensors(read()?),
-        Kind::Unreadable(known) if known.holds_numbers => Found::LeftOut(known.name.into()),
-        Kind::Text if may_be_text_dump(path) => match read() {
-            Ok(contents) => Found::Text(contents),
-            Err(_) if text::looks_like_numbers(&file)? => Found::LeftOut("text that is not an array".into()),
-            Err(_) => Found::Unrelated,
-        },
-        Kind::Raw | Kind::Unreadable(_) | Kind::Text => Found::Unrelated,
-    })
-}
-
 /// A file's path in the folder, without its extensions.
 fn stem(relative: &Path) -> String {
     if let Some(dump) = DumpName::of(relative) {
@@ -128,7 +86,7 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn read(folder: &Path, path: &'a Path, spill: &Arc<Spill>) -> Self {
-        let found = read_file(path, spill).unwrap_or_else(|error| {
+        let found = folder_file::read(path, spill).unwrap_or_else(|error| {
             let members = vec![Member::new("", Err(Error::io(path, error)))];
             Found::Tensors(Contents { members, ..Contents::default() })
         });
@@ -164,18 +122,19 @@ fn tensor_stems(entries: &[Entry]) -> Result<HashSet<String>> {
     Ok(owners.into_keys().collect())
 }
 
-/// Makes every member optional, so that it is compared only where both sides have it.
-fn optional(mut file: Contents) -> Contents {
-    for member in &mut file.members {
-        member.optional = true;
-    }
-    file
+/// `stem/name`, or the stem alone for what has no name.
+fn under(stem: &str, name: &str) -> String {
+    if name.is_empty() { stem.into() } else { format!("{stem}/{name}") }
 }
 
 /// Adds a file's members under `stem`. A folder is one run, so a file's runs become parts of their names.
 fn add_file(folder: &mut Contents, stem: &str, file: Contents) -> Result<()> {
     folder.notes.extend(file.notes);
-    folder.left_out.extend(file.left_out);
+    for mut part in file.skipped {
+        part.name = under(stem, &part.name);
+        part.stem = Some(stem.into());
+        folder.skipped.push(part);
+    }
     let mut run_numbers = HashMap::new();
     for mut member in file.members {
         let mut name = stem.to_owned();
@@ -183,44 +142,68 @@ fn add_file(folder: &mut Contents, stem: &str, file: Contents) -> Result<()> {
             let next = run_numbers.len();
             name += &format!("/{}", run_numbers.entry(run).or_insert(next));
         }
-        if !member.name.is_empty() {
-            name += &format!("/{}", member.name);
-        }
-        folder.push(Member { name, ..member })?;
+        folder.push(Member { name: under(&name, &member.name), ..member })?;
     }
     Ok(())
 }
 
+/// Adds a file that has no tensors. It goes by its whole name, since a tensor file may have its stem.
+fn add_skipped_file(folder: &mut Contents, path: &Path, relative: &Path, mut parts: Vec<Skipped>) {
+    let name = relative.display().to_string();
+    if parts.is_empty() {
+        parts.push(Skipped::new(SkippedKind::Prose, "", path.display(), "it holds no numbers"));
+    }
+    for mut part in parts {
+        part.name = name.clone();
+        part.stem = Some(stem(relative));
+        folder.skipped.push(part);
+    }
+}
+
+/// Takes the files of each Zarr store out of `files`, and gives the store as one skipped part.
+fn take_zarr_stores(folder: &Path, files: &mut Vec<PathBuf>) -> Vec<Skipped> {
+    let marks = files.iter().filter(|path| ZARR_FILES.iter().any(|name| path.ends_with(name)));
+    let roots: HashSet<_> = marks.filter_map(|path| path.parent()).map(Path::to_owned).collect();
+    let mut stores: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+    files.retain(|path| {
+        let outermost = path.ancestors().filter(|parent| roots.contains(*parent)).last();
+        outermost.map(|root| stores.entry(root.into()).or_default().push(path.clone())).is_none()
+    });
+    let skipped = |(root, files): (PathBuf, Vec<PathBuf>)| {
+        let name = root.strip_prefix(folder).unwrap_or(&root).display().to_string();
+        let why = "a Zarr store, which closeup cannot read; load it in Python and save it with np.savez";
+        Skipped::new(SkippedKind::Data, &name, root.display(), why).with_digest(move || {
+            let digest = |path: &PathBuf| {
+                let bytes = InputFile::new(path)?.with(|reader| digest_of_stream(reader))?;
+                Ok(digest_of((path.strip_prefix(&root).ok(), bytes)))
+            };
+            Ok(digest_of(files.iter().map(digest).collect::<Result<Vec<_>>>()?))
+        })
+    };
+    stores.into_iter().map(skipped).collect()
+}
+
 pub(super) fn read(folder: &Path, spill: &Arc<Spill>) -> Result<Contents> {
-    let files = files_under(folder)?;
+    let mut files = files_under(folder)?;
+    let mut contents = Contents { skipped: take_zarr_stores(folder, &mut files), ..Contents::default() };
     let mut entries: Vec<_> = files.par_iter().map(|path| Entry::read(folder, path, spill)).collect();
     drop_companions(&mut entries);
 
     let mut taken = tensor_stems(&entries)?;
-    let mut contents = Contents::default();
-    let mut unrelated = Vec::new();
     for Entry { path, relative, found } in entries {
         match found {
-            Found::Tensors(file) | Found::Text(file)
-                if file.members.is_empty() && file.left_out.is_empty() =>
-            {
-                unrelated.push(relative.display().to_string());
+            Found::Skipped(parts) => add_skipped_file(&mut contents, path, relative, parts),
+            Found::Tensors(file) | Found::Text(file) if file.members.is_empty() => {
+                add_skipped_file(&mut contents, path, relative, file.skipped);
             }
-            Found::Tensors(file) => {
-                // trtexec dumps its inputs beside its outputs, and a reference seldom has them.
-                let is_input = DumpName::of(path).is_some_and(|dump| dump.is_input);
-                add_file(&mut contents, &stem(relative), if is_input { optional(file) } else { file })?;
-            }
+            Found::Tensors(file) => add_file(&mut contents, &stem(relative), file)?,
             Found::Text(file) => {
                 // Text beside a tensor file of the same stem keeps its extension.
                 let stem = stem(relative);
                 let name = if taken.insert(stem.clone()) { stem } else { relative.display().to_string() };
-                add_file(&mut contents, &name, optional(file))?;
+                add_file(&mut contents, &name, file)?;
             }
-            Found::LeftOut(why) => contents.left_out.push(format!("{} ({why})", path.display())),
-            Found::Unrelated => unrelated.push(relative.display().to_string()),
         }
     }
-    contents.note_skipped(folder, "unrelated files", &unrelated);
     Ok(contents)
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 use crate::error::{Result, bail, error};
 use crate::text::grouped;
 
-pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 /// The magic, the version and the length, which takes two bytes in version 1 and four after that.
 const SHORT_PREFIX_BYTES: usize = 10;
 const LONG_PREFIX_BYTES: usize = 12;

@@ -6,8 +6,8 @@ use super::spill::{Spill, Spool};
 use crate::error::Result;
 use crate::tensor::{DType, Storage, Tensor, Value};
 
-/// Numbers are widened this many at a time.
-const BATCH: usize = 1 << 14;
+/// Numbers are copied this many at a time.
+pub(super) const BATCH: usize = 1 << 14;
 
 /// The narrowest of bool, i64, u64, f64 and c128 that holds every number so far.
 pub(super) struct NumberList {
@@ -41,6 +41,7 @@ impl NumberList {
         self.dtype
     }
 
+    #[inline]
     fn dtype_with(&self, value: Value) -> DType {
         match (self.dtype, value) {
             (DType::C128, _) | (_, Value::Complex { .. }) => DType::C128,
@@ -63,6 +64,7 @@ impl NumberList {
         self.write(value)
     }
 
+    #[inline]
     fn write(&mut self, value: Value) -> Result<()> {
         if let (DType::F64 | DType::C128, Value::Int(int)) = (self.dtype, value) {
             self.lost_digits |= value.to_f64() as i128 != int;

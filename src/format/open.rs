@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::contents::{Contents, Member, Stored, some_of};
 use super::definition::has_ending;
+use super::skipped::{Skipped, SkippedKind};
 use super::spill::Spill;
 use super::{folder, onnx, raw, registry, sharded, stream};
 use crate::error::{Error, Result, bail};
@@ -68,7 +69,8 @@ fn read(path: &Path, spill: &Arc<Spill>) -> Result<Contents> {
     name_main_tensor(&mut contents.members);
     settle_shared_names(&mut contents, path)?;
     if contents.members.is_empty() {
-        let reasons = [contents.notes, contents.left_out].concat();
+        let skipped = contents.skipped.iter().map(|part| format!("{}: {}", part.place, part.why));
+        let reasons: Vec<_> = skipped.chain(contents.notes).collect();
         if reasons.is_empty() {
             bail!("holds no tensors");
         }
@@ -96,7 +98,9 @@ fn settle_shared_names(contents: &mut Contents, path: &Path) -> Result<()> {
         }
     }
     for member in contents.members.extract_if(.., |member| member.optional && !taken.insert(key(member))) {
-        contents.left_out.push(format!("{}:{} (the second of that name)", path.display(), member.name));
+        let place = format!("{}:{}", path.display(), member.name);
+        let why = "the second of that name";
+        contents.skipped.push(Skipped::new(SkippedKind::Accompanying, &member.name, place, why));
     }
     Ok(())
 }

@@ -289,7 +289,7 @@ mod tests {
             assert_eq!(values(&contents.members[0]), matrix, "seed {seed}");
             assert!(values(&contents.members[1]).into_iter().eq((0..height).map(|row| row as f64)));
             assert!(values(&contents.members[2]).into_iter().eq((100..100 + height).map(|row| row as f64)));
-            assert_eq!(contents.left_out.is_empty(), height % block.height == 0 && width % block.width == 0);
+            assert_eq!(contents.skipped.is_empty(), height % block.height == 0 && width % block.width == 0);
         }
     }
 }

@@ -2,11 +2,19 @@
 
 use std::sync::Arc;
 
-use super::numbers::for_each_value;
+use super::numbers::{BATCH, for_each_value};
 use super::spill::{Spill, Spool};
 use crate::error::{Result, bail};
-use crate::tensor::{DType, Tensor, Value, decode, unravel};
+use crate::tensor::{DType, Storage, Tensor, Value, decode, unravel};
 use crate::text::bracketed;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Notation {
+    Decimal,
+    /// Every number is a hexadecimal integer, which is how C spells bit patterns.
+    Hexadecimal,
+    Mixed,
+}
 
 #[derive(Clone)]
 pub(crate) struct Printed {
@@ -14,21 +22,57 @@ pub(crate) struct Printed {
     pub tensor: Tensor<'static>,
     /// The most significant digits of any number, unless that is enough for an f64 or they are integers.
     pub digits: Option<u32>,
-    /// Whether every number is a hexadecimal integer, which is how C spells bit patterns.
-    pub is_hexadecimal: bool,
+    pub notation: Notation,
+    /// The signed integer type that a C declaration gives.
+    pub(super) declared: Option<DType>,
+    /// The names of a table's columns, where its header has several.
+    pub columns: Option<Arc<[String]>>,
     pub(super) spill: Arc<Spill>,
 }
 
 impl Printed {
+    /// The signed type whose bits hexadecimal numbers are: the declared one, or else the `other` side's.
+    pub fn signed_type(&self, other: Option<DType>) -> Option<DType> {
+        let dtype = self.declared.or(other).filter(|dtype| dtype.is_signed_integer());
+        dtype.filter(|_| self.notation == Notation::Hexadecimal)
+    }
+
+    /// The table with its columns in another order. `order` holds the old place of each.
+    pub fn with_columns(&self, order: &[usize]) -> Result<Self> {
+        let dtype = self.tensor.dtype();
+        let mut spool = Spool::new(&self.spill);
+        let row_bytes = order.len() * dtype.size();
+        let all_bytes = self.tensor.len() * dtype.size();
+        let batch_bytes = BATCH.next_multiple_of(row_bytes);
+        for start in (0..all_bytes).step_by(batch_bytes) {
+            let mut rows = vec![0; batch_bytes.min(all_bytes - start)];
+            self.tensor.read_at(start as u64, &mut rows)?;
+            for row in rows.chunks(row_bytes) {
+                order
+                    .iter()
+                    .try_for_each(|place| spool.push(&row[place * dtype.size()..][..dtype.size()]))?;
+            }
+        }
+        Ok(Self { tensor: Tensor::stored(dtype, self.tensor.shape(), spool.finish()?, 0), ..self.clone() })
+    }
+
     /// The numbers as `dtype`. Floats are rounded, but a number that the type cannot hold is an error.
     pub fn converted(&self, dtype: DType) -> Result<Tensor<'static>> {
+        if self.notation == Notation::Mixed && dtype.is_float() {
+            bail!(
+                "it mixes decimal numbers with hexadecimal ones, which would be the bits of {dtype}; remove one kind"
+            );
+        }
         if dtype == self.tensor.dtype() {
             return Ok(self.tensor.clone());
         }
         let mut spool = Spool::new(&self.spill);
         let mut position = 0;
         for_each_value(&self.tensor, |value| {
-            let bits = if self.is_hexadecimal { bit_pattern(value, dtype) } else { encode(value, dtype) };
+            let bits = match self.notation {
+                Notation::Hexadecimal => bit_pattern(value, dtype),
+                Notation::Decimal | Notation::Mixed => encode(value, dtype),
+            };
             let Some(bits) = bits else {
                 let index = bracketed(&unravel(position, self.tensor.shape()));
                 bail!("{value} at {index} is not a value of {dtype}; give another dtype, or none");

@@ -56,6 +56,9 @@ pub(super) fn recognise(file: &InputFile) -> Result<Kind> {
     if let Some(known) = unreadable::recognise(path, &head) {
         return Ok(Kind::Unreadable(known));
     }
+    if !has_ending(path, RAW_ENDINGS) && hdf5::follows_user_block(file)? {
+        return Ok(Kind::Binary(&hdf5::FORMAT));
+    }
     if is_named_as_tensors(path) {
         refuse_empty(file)?;
         unreadable::refuse_lfs_pointer(&head)?;
@@ -76,7 +79,7 @@ pub(super) fn read(file: &InputFile, kind: Kind, spill: &Arc<Spill>) -> Result<C
     match kind {
         Kind::Binary(format) => (format.read)(file, spill),
         Kind::Text => text::read(file, spill),
-        Kind::Unreadable(known) => bail!("{}, which closeup cannot read; {}", known.name, known.advice),
+        Kind::Unreadable(known) => bail!("{}", known.refusal()),
         Kind::Raw => Ok(Contents::lone(Stored::Raw(file.clone()))),
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::contents::{Contents, Member};
 use super::definition::{Format, HEAD_BYTES};
 use super::safetensors::MAX_HEADER_BYTES;
+use super::skipped::{Skipped, SkippedKind};
 use super::spill::Spill;
 use super::{archive, safetensors, unreadable};
 use crate::error::{Error, Result, bail, error};
@@ -57,7 +58,7 @@ fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
                 continue;
             }
         };
-        contents.left_out.extend(shard.left_out);
+        contents.skipped.extend(shard.skipped);
         // A tensor that the index does not list is compared like any other.
         for member in shard.members {
             let belongs_here = map.get(&member.name).is_none_or(|listed| listed == path);
@@ -65,7 +66,8 @@ fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
                 contents.push(member)?;
             } else {
                 let place = format!("{}:{}", path.display(), member.name);
-                contents.left_out.push(format!("{place} (another shard holds that name)"));
+                let why = "another shard holds that name";
+                contents.skipped.push(Skipped::new(SkippedKind::Accompanying, &member.name, place, why));
             }
         }
     }

@@ -9,8 +9,8 @@ use crate::error::{Result, bail};
 const MIN_MARK_BYTES_IN_RAW: usize = 6;
 
 pub(super) struct Known {
-    pub name: &'static str,
-    pub advice: &'static str,
+    name: &'static str,
+    advice: &'static str,
     endings: &'static [&'static str],
     /// Each has four bytes at least, so that raw data seldom starts with one by chance.
     marks: &'static [&'static [u8]],
@@ -72,10 +72,17 @@ const KNOWN: &[Known] = &[
     other("an xz file", &[".xz"], &[b"\xfd7zXZ\0"], UNPACK),
     other("a bzip2 file", &[".bz2"], &[b"BZh91AY&SY"], UNPACK),
     other("a 7-Zip archive", &[".7z"], &[b"7z\xbc\xaf\x27\x1c"], UNPACK),
+    other("a compiled program", &[], &[b"\x7fELF"], SAVE_OUTPUTS),
     other("a PNG picture", &[".png"], &[b"\x89PNG\r\n\x1a\n"], SAVE_AS_NPY),
     other("a JPEG picture", &[".jpg", ".jpeg"], &[], SAVE_AS_NPY),
     other("a WAV recording", &[".wav"], &[], SAVE_AS_NPY),
 ];
+
+impl Known {
+    pub fn refusal(&self) -> String {
+        format!("{}, which closeup cannot read; {}", self.name, self.advice)
+    }
+}
 
 pub(super) fn recognise(path: &Path, head: &[u8]) -> Option<&'static Known> {
     let shortest_mark = if has_ending(path, RAW_ENDINGS) { MIN_MARK_BYTES_IN_RAW } else { 0 };

@@ -50,7 +50,7 @@ pub(super) struct Aligned<'a> {
 pub(super) struct Aligner<'f> {
     flags: &'f Alignment,
     pub decoder: Decoder<'f>,
-    companions: Companions,
+    pub companions: Companions,
     scope: Scope,
     fits: Fits,
     has_found_codes: Cell<bool>,
@@ -192,6 +192,10 @@ impl<'f> Aligner<'f> {
         if let Some(source) = &setup.mask {
             pair.mask =
                 self.mask(source, spec, views, pair.shape()).map_err(|error| error.about("--mask"))?;
+            if let (Some(_), MaskSource::Input(path)) = (&pair.mask, source) {
+                let values = self.companions.find(path, &spec.names)?;
+                pair.has_additive_mask = values.tensor().map_or(Ok(false), mask::is_additive)?;
+            }
         }
         let reference = |flag, path: &Path, side| {
             self.fits.attempt(flag, path.display(), spec.place, self.reference(path, side, spec, views, pair))

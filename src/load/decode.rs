@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::side::{ACTUAL, EXPECTED, opposite};
 use crate::error::{Result, bail};
-use crate::format::{Packing, Printed, Stored, raw};
+use crate::format::{Notation, Packing, Printed, Stored, raw};
 use crate::tensor::{DType, Tensor};
 use crate::text::bracketed;
 
@@ -45,6 +45,14 @@ fn require_used(flag: &str, dtype: Option<DType>, used: &AtomicBool) -> Result<(
         bail!("{flag} applies to raw files, to text and to integers of the same size, and there are none");
     }
     Ok(())
+}
+
+/// The dtype that a file gives its tensor. Text has none.
+fn own_dtype(stored: &Stored) -> Option<DType> {
+    match stored {
+        Stored::Typed(tensor) => Some(tensor.dtype()),
+        _ => None,
+    }
 }
 
 /// How many tensors the flags are meant for.
@@ -127,6 +135,7 @@ impl<'a> Decoder<'a> {
         &self,
         side: usize,
         printed: &Printed,
+        other: &Stored,
         place: &str,
         notes: &mut Vec<String>,
     ) -> Result<Tensor<'static>> {
@@ -136,7 +145,7 @@ impl<'a> Decoder<'a> {
                 Ok(converted) => {
                     tensor = converted;
                     self.mark_dtype_used(side);
-                    if printed.is_hexadecimal && dtype.is_float() {
+                    if printed.notation == Notation::Hexadecimal && dtype.is_float() {
                         notes.push(format!("{place} is hexadecimal, and was read as the bits of {dtype}"));
                     }
                 }
@@ -145,6 +154,11 @@ impl<'a> Decoder<'a> {
                     notes.push(format!("{place} does not fit {dtype}, and was read as {}", tensor.dtype()))
                 }
             }
+        } else if let Some(dtype) = printed.signed_type(own_dtype(other))
+            && let Ok(converted) = printed.converted(dtype)
+        {
+            tensor = converted;
+            notes.push(format!("{place} is hexadecimal, and was read as the bits of {dtype}"));
         }
         if let Some(shape) = &self.flags.shape {
             match tensor.reshaped(shape) {
@@ -201,7 +215,9 @@ impl<'a> Decoder<'a> {
             let tensor = match stored[side] {
                 Stored::Typed(tensor) => self.typed(side, tensor, are_both_typed),
                 Stored::Untyped(tensor) => self.untyped(side, tensor),
-                Stored::Text(printed) => self.text(side, printed, places[side], notes),
+                Stored::Text(printed) => {
+                    self.text(side, printed, stored[opposite(side)], places[side], notes)
+                }
                 Stored::Raw(_) => continue,
             };
             sides[side] = Some(tensor.map_err(|error| error.about(places[side]))?);

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use super::decode::{Decoding, PackedMatrix};
 use crate::error::Result;
-use crate::format::{self, Contents, Member, Role, Run, Spill, Stored};
+use crate::format::{self, Contents, Member, Role, Run, Skipped, Spill, Stored};
 use crate::spec::Criteria;
 
 pub(super) struct Input {
     pub label: String,
     pub contents: Result<Contents>,
     by_name: HashMap<String, usize>,
+    skipped_by_name: HashMap<String, usize>,
     /// How many members must be on both sides.
     required: usize,
 }
@@ -26,7 +27,7 @@ fn unpacked(mut contents: Contents, matrix: &PackedMatrix) -> Result<Contents> {
         };
         let parts = matrix.packing.unpack(file, matrix.dtype, &matrix.shape)?;
         contents.ordered |= member.name.is_empty();
-        contents.left_out.extend(parts.left_out);
+        contents.skipped.extend(parts.skipped);
         for mut part in parts.members {
             if !member.name.is_empty() {
                 part.name = format!("{}/{}", member.name, part.name);
@@ -80,12 +81,25 @@ impl Input {
         let members = contents.iter().flat_map(|contents| &contents.members);
         let required = members.clone().filter(|member| !member.optional).count();
         let by_name = members.enumerate().map(|(at, member)| (member.name.clone(), at)).collect();
-        Self { label, contents, by_name, required }
+        let mut skipped_by_name = HashMap::new();
+        for (at, part) in contents.iter().flat_map(|contents| &contents.skipped).enumerate() {
+            skipped_by_name.extend(part.names().into_iter().map(|name| (name.into(), at)));
+        }
+        Self { label, contents, by_name, skipped_by_name, required }
     }
 
     /// An input that could not be opened has none.
     pub fn members(&self) -> &[Member] {
         self.contents.as_ref().map_or(&[], |contents| &contents.members)
+    }
+
+    pub fn skipped(&self) -> &[Skipped] {
+        self.contents.as_ref().map_or(&[], |contents| &contents.skipped)
+    }
+
+    /// The skipped part that stands where a tensor called `name` would.
+    pub fn skipped_as(&self, name: &str) -> Option<&Skipped> {
+        Some(&self.skipped()[*self.skipped_by_name.get(name)?])
     }
 
     /// Whether `member` only accompanies the input's tensors, as a checkpoint's loss does.

@@ -11,9 +11,11 @@ use super::decode::Scope;
 use super::input::Input;
 use super::pairing::{self, Counterpart};
 use super::side::{ACTUAL, EXPECTED};
-use super::{Alignment, Collection, Comparison, Entry, Obstacle, Selection, Status, review};
+use super::{
+    Alignment, Collection, Comparison, Entry, Obstacle, Selection, Status, columns, review, skipped,
+};
 use crate::error::{Result, bail};
-use crate::format::{Member, Role, Spill, Stored, some_of};
+use crate::format::{Member, Role, SkippedKind, Spill, some_of};
 use crate::spec::{Criteria, PairBy, Policy};
 use crate::tensor::Tensor;
 use crate::text::counted;
@@ -57,8 +59,15 @@ fn missing(request: &Request, wanted: Option<&str>) -> Box<Obstacle<'static>> {
     if let Some(wanted) = wanted {
         reason += &format!(", which has no `{wanted}`");
     }
+    let mut status = Status::Missing;
+    if let Some(part) = request.sides[side].skipped_as(wanted.unwrap_or(request.name)) {
+        reason += &format!("; {}: {}", part.place, part.why);
+        if part.kind == SkippedKind::Data {
+            status = Status::Unreadable;
+        }
+    }
     let sides = request.members.map(|member| member?.tensor.as_ref().ok()?.tensor().cloned());
-    Box::new(Obstacle { status: Status::Missing, reason, sides })
+    Box::new(Obstacle { status, reason, sides })
 }
 
 impl<'a> Entry<'a> {
@@ -68,11 +77,6 @@ impl<'a> Entry<'a> {
             Err(obstacle) => Self::new(name, run, Err(obstacle)),
         }
     }
-}
-
-/// A text file in a folder is optional, but it is a tensor like any other.
-fn is_text_array(stored: &Stored) -> bool {
-    matches!(stored, Stored::Text(printed) if !printed.tensor.shape().is_empty())
 }
 
 /// Pairs a packed buffer's values for each row. Of the matrix's region, the rows apply to them.
@@ -91,7 +95,14 @@ fn per_row(
 
 /// Whether some input holds several tensors. One that is unnamed cannot stand beside several.
 fn scope_of(inputs: &[&Input]) -> Result<Scope> {
-    let Some(many) = inputs.iter().find(|input| input.tensor_count() > 1) else { return Ok(Scope::Lone) };
+    let Some(many) = inputs.iter().find(|input| input.tensor_count() > 1) else {
+        // One side's tensor may be an empty list or a single number on the other, and must then meet that.
+        let is_aside_in =
+            |input: &Input, name| input.member(name).is_some_and(|member| input.is_aside(member));
+        let mut names = inputs.iter().flat_map(|input| input.tensors()).map(|member| member.name.as_str());
+        let is_contested = names.any(|name| inputs.iter().any(|input| is_aside_in(input, name)));
+        return Ok(if is_contested { Scope::Many } else { Scope::Lone });
+    };
     if let Some(bare) = inputs.iter().find(|input| input.members().len() == 1 && input.member("").is_some()) {
         let label = &many.label;
         let first = many.tensors().next().map_or("NAME", |member| &member.name);
@@ -165,9 +176,18 @@ impl Loader<'_> {
         };
         let places = [place(request.sides[EXPECTED], expected), place(request.sides[ACTUAL], actual)];
         let places = places.each_ref().map(String::as_str);
-        let stored = [&expected.tensor.clone()?, &actual.tensor.clone()?];
-        let are_asides = request.sides[EXPECTED].is_aside(expected) && request.sides[ACTUAL].is_aside(actual);
-        if are_asides && !stored.into_iter().any(is_text_array) {
+        let mut stored = [expected.tensor.clone()?, actual.tensor.clone()?];
+        if self.policy.pair_by != PairBy::Order
+            && let Some(reordered) = columns::in_expected_order(stored.each_ref())?
+        {
+            stored[ACTUAL] = reordered;
+            notes.push(format!(
+                "the columns of {} were put in expected's order, by their names",
+                places[ACTUAL]
+            ));
+        }
+        let stored = stored.each_ref();
+        if request.sides[EXPECTED].is_aside(expected) && request.sides[ACTUAL].is_aside(actual) {
             // Views, masks and scales are meant for the tensors.
             let sides = aligner.decoder.read_asides(stored, places, notes)?;
             return Ok(Aligned { pair: pair_of(sides)?, decision: None });
@@ -254,7 +274,8 @@ impl Loader<'_> {
                 let request = self.request(run, name);
                 match request.members {
                     [None, None] => {}
-                    [Some(member), None] | [None, Some(member)] if member.optional => one_sided.push(name),
+                    [Some(member), None] if run.sides[EXPECTED].is_aside(member) => one_sided.push(name),
+                    [None, Some(member)] if run.sides[ACTUAL].is_aside(member) => one_sided.push(name),
                     _ => {
                         let mut entry = self.entry(aligner, request, &mut comparison.notes);
                         if let Some(counterpart) = run.counterparts.get(name) {
@@ -361,7 +382,8 @@ impl Loader<'_> {
             bail!("--packed applies to raw files, and there are none");
         }
         let scope = scope_of(&inputs)?;
-        let aligner = Aligner::new(self.alignment, self.policy.layers(), scope, &self.spill)?;
+        let mut aligner = Aligner::new(self.alignment, self.policy.layers(), scope, &self.spill)?;
+        aligner.companions.find_owners(&inputs);
         let mut runs = Vec::new();
         for (path, file) in actuals.iter().zip(&files) {
             require_as_many_runs(expected, &references, path, file)?;
@@ -374,7 +396,6 @@ impl Loader<'_> {
         let mut comparison = Comparison::default();
         for contents in inputs.iter().flat_map(|input| &input.contents) {
             comparison.notes.extend_from_slice(&contents.notes);
-            comparison.left_out.extend_from_slice(&contents.left_out);
         }
         match scope {
             Scope::Lone => {
@@ -388,6 +409,8 @@ impl Loader<'_> {
                 self.note_order(&inputs, &mut comparison);
             }
         }
+        let sides: Vec<_> = runs.iter().map(|run| run.sides).collect();
+        skipped::settle(&sides, self.selection, &mut comparison);
         comparison.is_unnamed &= comparison.names().len() == 1;
         review::finish(comparison, &aligner, self.selection, self.policy)
     }

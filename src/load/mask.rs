@@ -8,6 +8,8 @@ use crate::text::{bracketed, joined};
 
 /// Elements that are read at a time. A mask that is no larger is decoded once, not for each element.
 const CHUNK: usize = 1 << 20;
+/// Models add −Inf, their dtype's lowest value, or −10,000, which bf16 rounds to this.
+const HIGHEST_ADDITIVE: f64 = -9984.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Half {
@@ -85,6 +87,20 @@ pub(super) fn spread(mask: &Tensor<'static>, shape: &[usize]) -> Result<Option<T
     }
     let booleans = as_booleans(&mask.reshaped(way)?)?;
     Ok(Some(if booleans.shape() == shape { booleans } else { booleans.broadcast(shape)? }))
+}
+
+/// Whether the first value that is not zero is hugely negative, as in a mask that is added to attention scores.
+pub(super) fn is_additive(mask: &Tensor) -> Result<bool> {
+    let whole = Tile::whole(mask.shape());
+    let mut start = 0;
+    while mask.dtype().is_float() && start < mask.len() {
+        let end = mask.len().min(start + (start + 1).min(CHUNK));
+        if let Some(value) = mask.read_f64(&whole, start..end)?.into_iter().find(|&value| value != 0.0) {
+            return Ok(value <= HIGHEST_ADDITIVE);
+        }
+        start = end;
+    }
+    Ok(false)
 }
 
 pub(super) fn misfit(mask: &Tensor, shape: &[usize]) -> Error {

@@ -2,6 +2,7 @@
 
 mod align;
 mod axis;
+mod columns;
 mod companions;
 mod comparison;
 mod decision;
@@ -19,6 +20,7 @@ mod quantisation;
 mod review;
 mod selection;
 mod side;
+mod skipped;
 mod views;
 
 pub(crate) use align::Alignment;
@@ -35,3 +37,4 @@ pub use obstacle::Status;
 pub(crate) use pair::{Pair, Point};
 pub(crate) use quantisation::{Parameters, Quantisation};
 pub(crate) use selection::Selection;
+pub(crate) use skipped::waiver;

@@ -23,6 +23,8 @@ pub(crate) struct Pair<'a> {
     pub quantisation: Option<Quantisation<'a>>,
     /// Booleans of the pair's shape. Where they are false, nothing is compared.
     pub mask: Option<Tensor<'a>>,
+    /// Whether the mask was made to be added to attention scores, so that it keeps the wrong elements.
+    pub has_additive_mask: bool,
     /// A more precise reference than expected, of the pair's shape.
     pub truth: Option<Tensor<'a>>,
     /// A run that is known to be good, of the pair's shape.
@@ -79,6 +81,7 @@ impl<'a> Pair<'a> {
             ratio_of_region: false,
             quantisation: None,
             mask: None,
+            has_additive_mask: false,
             truth: None,
             baseline: None,
             logits: None,

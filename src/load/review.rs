@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::align::Aligner;
 use super::input::Input;
+use super::skipped::waiver;
 use super::{Comparison, Entry, Selection, Status};
 use crate::error::{Result, bail};
 use crate::format::some_of;
@@ -54,6 +55,31 @@ pub(super) fn note_unmatched_names(
     }
 }
 
+/// Says how to go on without a tensor that one side lacks, where others could be compared.
+fn note_on_waiver(entries: &[Entry]) -> Option<String> {
+    let is_missing =
+        |entry: &&Entry| entry.pair.as_ref().is_err_and(|obstacle| obstacle.status == Status::Missing);
+    let first = entries.iter().find(is_missing)?;
+    let has_others = entries.iter().any(|entry| entry.pair.is_ok() && entry.name != first.name);
+    has_others.then(|| {
+        format!("a tensor that one side lacks fails, unless it is left out, as by {}", waiver(&first.name))
+    })
+}
+
+/// For `--strict`.
+fn refuse_omissions(comparison: &Comparison, policy: &Policy) -> Result<()> {
+    if policy.asks_only_for_figures() {
+        bail!("--strict: --rule none compares only NaN and Inf; give a limit too, such as --min-sqnr");
+    }
+    if !comparison.left_out.is_empty() {
+        bail!(
+            "--strict: this would be left out: {}; make it the same on both sides, or choose tensors with --only or --ignore",
+            some_of(&comparison.left_out)
+        );
+    }
+    Ok(())
+}
+
 fn drop_repeats(phrases: &mut Vec<String>) {
     let mut seen = HashSet::new();
     phrases.retain(|phrase| seen.insert(phrase.clone()));
@@ -91,7 +117,11 @@ pub(super) fn finish<'a>(
     if selection.is_everything() {
         comparison.notes.extend(note_on_unused_overrides(entries, policy));
     }
+    comparison.notes.extend(note_on_waiver(entries));
     drop_repeats(&mut comparison.notes);
     drop_repeats(&mut comparison.left_out);
+    if selection.is_strict {
+        refuse_omissions(&comparison, policy)?;
+    }
     Ok(comparison)
 }

@@ -1,4 +1,4 @@
-//! `--only` and `--ignore`.
+//! `--only`, `--ignore` and `--strict`.
 
 use crate::spec::Pattern;
 
@@ -6,6 +6,8 @@ use crate::spec::Pattern;
 pub(crate) struct Selection {
     pub only: Vec<Pattern>,
     pub ignore: Vec<Pattern>,
+    /// Whether it is an error to leave out anything that they include.
+    pub is_strict: bool,
 }
 
 impl Selection {

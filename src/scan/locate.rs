@@ -40,16 +40,10 @@ impl Search {
     }
 }
 
-/// The lowest and the highest flat offset in some of a scan's tiles.
-fn offsets_of(tiles: Range<usize>, scan: &Scan, shape: &[usize]) -> (usize, usize) {
-    let mut lowest = usize::MAX;
-    let mut highest = 0;
-    for number in tiles {
-        let tile = scan.tiling().tile(number);
-        lowest = lowest.min(tile.offset_of(0, shape));
-        highest = highest.max(tile.offset_of(tile.len() - 1, shape));
-    }
-    (lowest, highest)
+/// The lowest and the highest flat offset in one of a scan's tiles.
+fn offsets_of(number: usize, scan: &Scan, shape: &[usize]) -> (usize, usize) {
+    let tile = scan.tiling().tile(number);
+    (tile.offset_of(0, shape), tile.offset_of(tile.len() - 1, shape))
 }
 
 /// The first mismatches, or with `backward` the last, in the order found. Strays outside a region are
@@ -67,6 +61,9 @@ pub(crate) fn locate(
     let wanted = |span| suspects.include(span);
     let scan = Scan::new(pair, progress).spans(suspects.span_len).only(&wanted);
     let visit = |found: &mut Vec<Point>, block: &Block| {
+        if block.offset(0) >= search.within.end || block.offset(block.len() - 1) < search.within.start {
+            return;
+        }
         let failures = judge.failures(block) | block.strays;
         let places = failures.iter().filter(|&at| search.within.contains(&block.offset(at)));
         let enough = if search.backward { usize::MAX } else { search.limit };
@@ -89,9 +86,12 @@ pub(crate) fn locate(
     }
     let mut found = Vec::new();
     for round in rounds {
-        let (lowest, highest) = offsets_of(round.clone(), &scan, pair.shape());
-        if search.may_find(lowest, highest, &found) {
-            merge(&mut found, scan.fold_tiles(round, &Vec::new, &visit, &merge)?);
+        let is_wanted = |&tile: &usize| {
+            let (lowest, highest) = offsets_of(tile, &scan, pair.shape());
+            search.may_find(lowest, highest, &found)
+        };
+        if let (Some(first), Some(last)) = (round.clone().find(is_wanted), round.rev().find(is_wanted)) {
+            merge(&mut found, scan.fold_tiles(first..last + 1, &Vec::new, &visit, &merge)?);
         }
     }
     if pair.region.is_some() {

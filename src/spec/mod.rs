@@ -12,7 +12,7 @@ mod setup;
 pub(crate) use call::{Argument, Call, Setting, number_suffix};
 pub use criteria::Criteria;
 pub(crate) use origin::{Missed, Origin, Recording, TestCommand};
-pub(crate) use overrides::Override;
+pub(crate) use overrides::{Override, Overrides};
 pub(crate) use pattern::Pattern;
 pub(crate) use policy::{PairBy, Policy};
 pub(crate) use setup::{AxisNames, MaskSource, NewShape, Setup};

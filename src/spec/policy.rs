@@ -1,12 +1,14 @@
 //! Which criteria apply to which tensor: flags, a tolerance file's defaults, and its overrides by name.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::overrides::Overrides;
 use super::{Criteria, Pattern};
 use crate::choice::by_name;
 use crate::error::{Error, Result};
+use crate::rule::Rule;
 
 /// How to find each expected tensor's counterpart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,6 +51,8 @@ pub(crate) struct Policy {
     /// The names from `--exact`.
     pub exact: Vec<Pattern>,
     pub pair_by: PairBy,
+    /// The real path of the tolerance file that it was read from.
+    pub file: Option<PathBuf>,
 }
 
 impl Policy {
@@ -61,6 +65,12 @@ impl Policy {
         }
         let is_exact = self.exact.iter().any(|pattern| names.iter().any(|name| pattern.matches(name)));
         if is_exact { criteria.exact(true) } else { criteria }
+    }
+
+    /// Whether it is `--rule none` and nothing more, which is a request to see the figures and any NaN.
+    pub fn asks_only_for_figures(&self) -> bool {
+        let has_limits = self.flags.thresholds.given().next().is_some();
+        self.flags.rule == Some(Rule::None) && !has_limits && self.file.is_none() && self.overrides.is_empty()
     }
 
     /// The flags, the defaults and each override.

@@ -1,14 +1,18 @@
 //! What users keep: tolerance files and capture folders. Both are versioned, and written atomically.
 
 pub(crate) mod capture;
+pub(crate) mod output;
+#[cfg(feature = "cli")]
+pub(crate) mod tolerance_update;
 pub(crate) mod tolerances;
 
+use std::fs::Permissions;
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::{Error, Result, bail};
-use crate::tensor::{InputFile, was_read};
+use crate::tensor::InputFile;
 
 /// Room for an override for each of the most tensors that a comparison may have.
 const MAX_TEXT_BYTES: u64 = 32 << 20;
@@ -22,16 +26,23 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(std::fs::read_to_string(path)?)
 }
 
-/// Replaces `path` whole or not at all.
+/// Replaces `path` whole or not at all, and keeps its permissions.
 pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || {
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
         if path.exists() && !path.is_file() {
             bail!("not a regular file; name a file to write");
         }
+        let permissions = target.metadata().ok().map(|old| old.permissions());
+        if permissions.as_ref().is_some_and(Permissions::readonly) {
+            bail!("it is read-only; make it writable, or name another file");
+        }
         let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         let mut builder = tempfile::Builder::new();
         let file = builder.permissions(PermissionsExt::from_mode(FILE_MODE)).tempfile_in(folder)?;
+        if let Some(permissions) = permissions {
+            file.as_file().set_permissions(permissions)?;
+        }
         let mut out = BufWriter::new(file.as_file());
         write(&mut out)?;
         out.flush()?;
@@ -40,18 +51,6 @@ pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -
         Ok(())
     };
     attempt().map_err(|error: Error| error.about(format_args!("cannot write {}", path.display())))
-}
-
-/// Refuses to replace a file that has been read, or that would be read as part of `inputs`.
-pub(crate) fn refuse_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    let ending = target.extension().and_then(|ending| ending.to_str());
-    let may_hold_tensors = !matches!(ending, Some("png" | "md" | "toml"));
-    let covers_target = |input: PathBuf| input == target || (may_hold_tensors && target.starts_with(input));
-    if was_read(&target) || inputs.iter().flat_map(|input| input.canonicalize()).any(covers_target) {
-        bail!("{} is an input, and inputs are never changed; write to another file", output.display());
-    }
-    Ok(())
 }
 
 pub(crate) fn write_text(path: &Path, text: &str) -> Result<()> {

@@ -13,6 +13,11 @@ use crate::text::{exact, joined, printable};
 
 const VERSION: &str = "1";
 
+/// A key may be in any letter case, and have `_` for `-`.
+pub(super) fn usual_spelling(key: &str) -> String {
+    key.to_ascii_lowercase().replace('_', "-")
+}
+
 /// A number as it would be typed after its flag. It may be in quotes, as a percentage must be.
 fn number_text(value: &DeValue) -> Option<String> {
     match value {
@@ -86,7 +91,7 @@ impl Parser<'_> {
         let mut criteria = Criteria::new();
         let mut seen = Vec::new();
         for (key, value) in entries {
-            let name = key.get_ref().to_ascii_lowercase().replace('_', "-");
+            let name = usual_spelling(key.get_ref());
             let mut take = || {
                 if seen.contains(&name) {
                     bail!("{name} is given twice; keep one");
@@ -173,30 +178,62 @@ pub(crate) fn read(path: &Path) -> Result<Policy> {
     let policy =
         super::read_text(path).and_then(|text| parse(&text)).map_err(|error| Error::io(path, error))?;
     let folder = path.parent().unwrap_or(Path::new(""));
-    Ok(with_inputs_moved(policy, |input| folder.join(input)))
+    Ok(Policy { file: path.canonicalize().ok(), ..with_inputs_moved(policy, |input| folder.join(input)) })
 }
 
-/// Saves a file that judges as `policy` does.
-pub(crate) fn write(path: &Path, policy: &Policy) -> Result<()> {
+/// `policy`, with its paths as the file at `path` would spell them.
+pub(super) fn relative_to(path: &Path, policy: &Policy) -> Policy {
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
     let mut folder = absolute(path);
     folder.pop();
-    let policy = with_inputs_moved(policy.clone(), |input| {
+    with_inputs_moved(policy.clone(), |input| {
         let input = absolute(input);
         input.strip_prefix(&folder).unwrap_or(&input).into()
-    });
-    super::write_text(path, &to_text(&policy))
+    })
 }
+
+/// Saves a new file that judges as `policy` does.
+pub(crate) fn write(path: &Path, policy: &Policy) -> Result<()> {
+    super::write_text(path, &to_text(&relative_to(path, policy)))
+}
+
+/// `policy` as a file holds it, with its flags among the defaults. Views that were given as flags stay flags:
+/// a slice that was meant for one look must not narrow every later check.
+pub(super) fn as_saved(policy: &Policy) -> Policy {
+    let flags = Criteria { setup: policy.flags.setup.clone().without_views(), ..policy.flags.clone() };
+    let defaults = flags.over(&policy.defaults);
+    let rule = defaults.rule.unwrap_or_default();
+    let is_saved = |pattern: &Pattern| {
+        let last = policy.overrides.iter().rfind(|each| each.pattern == *pattern);
+        last.is_some_and(|each| each.criteria.exact == Some(true))
+    };
+    let exact_names = policy
+        .exact
+        .iter()
+        .filter(|pattern| !is_saved(pattern))
+        .map(|pattern| Override { pattern: pattern.clone(), criteria: Criteria::new().exact(true) });
+    let overrides =
+        policy.overrides.iter().cloned().chain(exact_names).map(|Override { pattern, criteria }| {
+            let own_rule = criteria.rule.unwrap_or(rule);
+            Override { pattern, criteria: criteria.restricted_to(own_rule) }
+        });
+    Policy {
+        defaults: defaults.restricted_to(rule),
+        overrides: overrides.collect(),
+        pair_by: policy.pair_by,
+        ..Policy::default()
+    }
+}
+
+/// A key, and its value in TOML.
+pub(super) type Setting = (&'static str, String);
 
 fn quoted(text: &str) -> String {
     toml::Value::String(text.into()).to_string()
 }
 
-fn write_criteria(out: &mut String, criteria: &Criteria) {
-    for line in criteria.comment.iter().flat_map(|comment| comment.lines()) {
-        _ = writeln!(out, "# {}", printable(line));
-    }
-    let mut keys = Vec::new();
+fn settings(leading: Setting, criteria: &Criteria) -> Vec<Setting> {
+    let mut keys = vec![leading];
     keys.extend(criteria.rule.map(|rule| ("rule", quoted(&rule.to_string()))));
     keys.extend(criteria.preset.map(|preset| ("preset", quoted(&preset.to_string()))));
     keys.extend(criteria.thresholds.given().map(|(threshold, value)| (threshold.name(), exact(value))));
@@ -204,30 +241,40 @@ fn write_criteria(out: &mut String, criteria: &Criteria) {
     keys.extend(criteria.region.as_deref().map(|region| ("region", quoted(region))));
     keys.extend(criteria.exact.map(|exact| ("exact", exact.to_string())));
     keys.extend(criteria.setup.given().into_iter().map(|(key, text)| (key, quoted(&text))));
-    for (key, value) in keys {
+    keys
+}
+
+/// What stands above the first override.
+pub(super) fn top_settings(policy: &Policy) -> Vec<Setting> {
+    let mut keys = settings(("version", VERSION.into()), &policy.defaults);
+    if policy.pair_by != PairBy::Names {
+        keys.insert(1, ("pair", quoted(&policy.pair_by.to_string())));
+    }
+    keys
+}
+
+pub(super) fn override_settings(Override { pattern, criteria }: &Override) -> Vec<Setting> {
+    settings((if pattern.is_glob() { "match" } else { "name" }, quoted(&pattern.text)), criteria)
+}
+
+/// The comment of `criteria` follows the first setting, which says what the table is about.
+fn write_table(out: &mut String, settings: &[Setting], criteria: &Criteria) {
+    for (place, (key, value)) in settings.iter().enumerate() {
         _ = writeln!(out, "{key} = {value}");
+        for line in criteria.comment.iter().filter(|_| place == 0).flat_map(|comment| comment.lines()) {
+            _ = writeln!(out, "# {}", printable(line));
+        }
     }
 }
 
-/// A file that judges as `policy` does, flags included. Views that were given as flags stay flags:
-/// a slice that was meant for one look must not narrow every later check.
+/// A file that judges as `policy` does, flags included.
 pub(crate) fn to_text(policy: &Policy) -> String {
-    let flags = Criteria { setup: policy.flags.setup.clone().without_views(), ..policy.flags.clone() };
-    let defaults = flags.over(&policy.defaults);
-    let rule = defaults.rule.unwrap_or_default();
-    let mut out = format!("version = {VERSION}\n");
-    if policy.pair_by != PairBy::Names {
-        _ = writeln!(out, "pair = \"{}\"", policy.pair_by);
-    }
-    write_criteria(&mut out, &defaults.restricted_to(rule));
-    let exact_names = policy
-        .exact
-        .iter()
-        .map(|pattern| Override { pattern: pattern.clone(), criteria: Criteria::new().exact(true) });
-    for Override { pattern, criteria } in policy.overrides.iter().cloned().chain(exact_names) {
-        let key = if pattern.is_glob() { "match" } else { "name" };
-        _ = writeln!(out, "\n[[override]]\n{key} = {}", quoted(&pattern.text));
-        write_criteria(&mut out, &criteria.clone().restricted_to(criteria.rule.unwrap_or(rule)));
+    let policy = as_saved(policy);
+    let mut out = String::new();
+    write_table(&mut out, &top_settings(&policy), &policy.defaults);
+    for each in policy.overrides.iter() {
+        out += "\n[[override]]\n";
+        write_table(&mut out, &override_settings(each), &each.criteria);
     }
     out
 }

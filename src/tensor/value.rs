@@ -253,11 +253,17 @@ impl Value {
     /// The shortest text that identifies this value among those of `dtype`.
     pub(crate) fn show(self, dtype: DType) -> String {
         let Some(format) = dtype.float() else { return self.to_string() };
-        self.written(|value| {
-            // Five digits at least, so that a narrow type's value is not mistaken for a rounder one.
-            let mut candidates = (5..17).map(|digits| text::to_digits(value, digits));
-            let shortest = candidates.find(|&candidate| format.round(candidate) == value);
-            shortest.map_or_else(|| text::exact(value), text::measurement)
+        self.written(|value| match dtype.part() {
+            DType::F64 => text::measurement(value),
+            DType::F32 if f64::from(value as f32) == value => {
+                text::measurement(text::shortest_of(value as f32))
+            }
+            _ => {
+                // Five digits at least, so that a narrow type's value is not mistaken for a rounder one.
+                let mut candidates = (5..17).map(|digits| text::to_digits(value, digits));
+                let shortest = candidates.find(|&candidate| format.round(candidate) == value);
+                shortest.map_or_else(|| text::exact(value), text::measurement)
+            }
         })
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::cases::agree;
-use crate::{CLOSEUP, Run, Scratch, closeup, npy, root};
+use crate::{CLOSEUP, Run, Scratch, closeup, npy, random_values, root};
 
 fn cases(kind: &str) -> PathBuf {
     root().join("tests/data/cases").join(kind)
@@ -19,7 +19,7 @@ fn left_out(run: &Run) -> String {
     run.json()["left_out"].to_string()
 }
 
-fn gzipped(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn gzipped(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
@@ -67,10 +67,10 @@ fn what_cannot_be_compared_is_in_the_last_line_and_the_json() {
     assert!(["pt:seen", "pt:blob", "pt:huge"].iter().all(|name| listed.contains(name)), "{listed}");
     let text = closeup(&folder, "check left-out.pt left-out.pt").stdout;
     assert!(text.lines().last().unwrap().contains("left out"), "{text}");
-    let listed = left_out(&closeup(&folder, "check old.h5 new.h5 --json").gives(0, &[]));
-    for phrase in ["half (the attribute `scale`)", "old.h5 (`elsewhere`", "new.h5 (`elsewhere`"] {
-        assert!(listed.contains(phrase), "{listed}");
-    }
+    closeup(&folder, "check old.h5 new.h5").gives(2, &["a link to another file", "--ignore 'elsewhere'"]);
+    closeup(&folder, "check old.h5 new.h5 --ignore elsewhere --strict").gives(0, &[]);
+    let listed = left_out(&closeup(&folder, "check old.h5.ref.npz old.h5 --ignore elsewhere --json"));
+    assert!(listed.contains("half (the attribute `scale`)"), "{listed}");
     assert_eq!(left_out(&closeup(&folder, "check objects-2.pt objects-5.pt --json").gives(0, &[])), "[]");
 }
 
@@ -180,7 +180,7 @@ fn a_known_format_is_named_and_never_read_as_raw_bytes() {
     ] {
         scratch.write(name, bytes).run(&format!("check e/x.npy {name} --dtype f32")).gives(2, &[format]);
     }
-    assert!(left_out(&scratch.run("check e a --json").gives(0, &[])).contains("net.tflite"));
+    scratch.run("check e a").gives(2, &["TensorFlow Lite", "--ignore 'net.tflite'"]);
 }
 
 #[test]
@@ -225,4 +225,16 @@ fn a_wrong_packed_layout_is_refused() {
     run("--packed block=4x8").gives(2, &["--shape"]);
     closeup(&cases("inputs"), "check piped.npy piped.npy --dtype f32 --shape 4x6 --packed block=2x2")
         .gives(2, &["--packed applies to raw files"]);
+}
+
+#[test]
+fn hdf5_with_a_chunk_for_each_row_is_copied_whole() {
+    let scratch = Scratch::new();
+    let (rows, width) = (1100, 1024);
+    let values = random_values(0, rows * width);
+    let mut file = hdf5_pure::FileBuilder::new();
+    let shape = [rows as u64, width as u64];
+    file.create_dataset("x").with_f32_data(&values).with_shape(&shape).with_chunks(&[1, shape[1]]);
+    scratch.write("a.h5", file.finish().unwrap()).floats("e.npy", &[rows, width], &values);
+    scratch.run("check e.npy a.h5 --atol 0 --rtol 0").gives(0, &[]);
 }

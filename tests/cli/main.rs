@@ -1,5 +1,6 @@
 //! The binary, run as users run it.
 
+mod any_change;
 mod cases;
 mod check;
 mod dtypes;
@@ -8,12 +9,14 @@ mod formats;
 mod gguf;
 mod inputs;
 mod library;
+mod outputs;
 mod ports;
 mod pty;
 mod released;
 mod robustness;
 mod screen;
 mod setup;
+mod skipped;
 mod text;
 mod tune;
 mod views;

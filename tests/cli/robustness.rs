@@ -76,13 +76,14 @@ fn a_full_disk_is_an_error() {
 #[test]
 fn a_failed_write_leaves_the_old_file_whole() {
     let scratch = Scratch::new();
-    scratch.floats("e.npy", &[1], &[1.0]).write("map.png", "old");
+    let old = b"\x89PNG\r\n\x1a\nold";
+    scratch.floats("e.npy", &[1], &[1.0]).write("map.png", old);
     let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" check e.npy e.npy --png map.png";
     Run::of(Command::new("sh").args(["-c", script, CLOSEUP]).current_dir(scratch.path()))
         .gives(2, &["cannot write map.png"]);
     assert_eq!(
         (std::fs::read(scratch.path().join("map.png")).unwrap(), scratch.path().read_dir().unwrap().count()),
-        (b"old".into(), 2)
+        (old.into(), 2)
     );
 }
 

@@ -170,7 +170,6 @@ fn no_file_that_was_read_can_be_overwritten() {
     for (arguments, file) in [
         ("tune m.safetensors.index.json a.npz --write", "shard.safetensors"),
         ("check e.npy a.npy --config t.toml --png", "t.toml"),
-        ("tune e.npy a.npy --config t.toml --write", "t.toml"),
         ("explain e.npy a.npy --baseline b.npy --png", "b.npy"),
         ("check e.npy a.npy --png", "link.png"),
     ] {

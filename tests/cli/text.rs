@@ -15,7 +15,7 @@ fn each_way_of_saving_a_table_gives_the_same_values() {
     let scratch = with_reference();
     for text in [
         "1.5,-2,3\r4.25,5,6e3\r",
-        "\"1.5\",\"-2\",\"3\"\n\"4.25\",\"5\",\"6000\"\n,,\n",
+        "\"1.5\",\"-2\",\"3\"\n\"4.25\",\"5\",\"6000\"\n",
         "\"1,5\",-2,3\n\"4,25\",5,6000",
         "sep=;\n1,5;-2;3\n4,25;5;6000\n",
         "1,5\t-2\t3\n4,25\t5\t6000\n",
@@ -46,12 +46,14 @@ fn each_way_of_saving_a_table_gives_the_same_values() {
 fn faults_are_refused_with_their_line() {
     let scratch = Scratch::new();
     for (text, message) in [
-        ("1,oops,3\n4,5,6\n", "line 1: `oops`"),
-        ("oops,2\n3,4\n", "line 1: `oops`"),
+        ("1,oops,3\n4,5,6\n", "line 1: `1,oops,3`"),
+        ("oops,2\n3,4\n", "line 1: `oops,2`"),
         ("N/A\n1\n2\n", "line 1: `N/A`"),
         ("1\n#N/A\n2\n", "line 2: `#N/A`"),
         (",2,3\n4,5,6\n", "line 1: a value is missing"),
-        ("1,2,3\n,,\n4,5,6\n", "line 2: a value is missing"),
+        ("1,2,3\n,\n4,5,6\n", "line 2: 2 numbers"),
+        ("m is 1 2\n3 4\n", "line 1: `m is 1 2` holds numbers"),
+        ("  1.0e+03 *\n1 2\n", "line 1: `1.0e+03 *` holds numbers"),
         ("a,b,c\n1,2,\n4,5,\n", "line 2: a value is missing"),
         ("1\t2\t3\n4\t\t6\n", "line 2: a value is missing"),
         ("1,2,3\r\n4,5\r\n", "line 2: 2 numbers"),
@@ -117,12 +119,13 @@ fn integers_stay_exact_or_say_that_they_did_not() {
 }
 
 #[test]
-fn a_title_that_gives_a_value_is_left_out_and_another_is_only_noted() {
+fn a_title_whose_number_differs_is_left_out() {
     let scratch = Scratch::new();
-    let run =
-        scratch.write("a.txt", "Layer 3 of the model\n[1, 2]\nloss: 0.5\n").run("check a.txt a.txt --json");
-    assert_eq!(run.json()["left_out"], serde_json::json!(["a.txt (line 3, `loss: 0.5`)"]));
-    assert!(run.stdout.contains("Layer 3"));
+    scratch.write("e.txt", "The model\n[1, 2]\nloss: 0.5\n").write("a.txt", "The model\n[1, 2]\nloss: 0.6\n");
+    let run = scratch.run("check e.txt a.txt --json").gives(0, &["The model"]);
+    let phrases = ["a.txt (line 3, `loss: 0.6`)", "e.txt (line 3, `loss: 0.5`)"];
+    assert_eq!(run.json()["left_out"], serde_json::json!(phrases));
+    scratch.run("check a.txt a.txt --strict").gives(0, &[]);
 }
 
 #[test]
@@ -150,22 +153,26 @@ fn text_longer_than_the_window_keeps_every_number_and_line() {
 }
 
 #[test]
-fn text_in_a_folder_is_compared_where_both_sides_have_it() {
+fn an_array_of_text_in_a_folder_is_a_tensor_like_any_other() {
     let scratch = Scratch::new();
     for side in ["e", "a"] {
         scratch.floats(&format!("{side}/out.npy"), &[1], &[1.0]).write(&format!("{side}/out.txt"), "1 2 3");
         scratch
-            .write(&format!("{side}/log.txt"), "step 1 took 3 s\n")
+            .write(&format!("{side}/log.txt"), format!("{side} took {} s\n", side.as_bytes()[0]))
             .write(&format!("{side}/notes.txt"), "hello");
     }
-    scratch.write("e/extra.csv", "1,2");
+    scratch.write("e/seed.txt", "7");
     let report = scratch.run("check e a --json").gives(0, &[]).json();
     let left_out = report["left_out"].to_string();
     assert!(
-        left_out.contains("extra") && left_out.contains("log.txt") && !left_out.contains("notes"),
+        left_out.contains("seed") && left_out.contains("log.txt") && !left_out.contains("notes"),
         "{left_out}"
     );
-    scratch.write("a/out.txt", "1 2 4").run("check e a").gives(1, &["out.txt"]);
+    scratch
+        .write("e/extra.csv", "1,2")
+        .run("check e a")
+        .gives(1, &["missing from actual", "--ignore 'extra'"]);
+    scratch.write("a/extra.csv", "1,2").write("a/out.txt", "1 2 4").run("check e a").gives(1, &["out.txt"]);
     scratch.run("check e a --slice :2 --dtype i16").gives(0, &[]);
     scratch.write("a/out.txt", "1 2 3\n4 x 6").run("check e a").gives(2, &["out.txt: line 2"]);
 }

@@ -32,9 +32,14 @@ impl Tuned {
     }
 }
 
+/// Whether a line of a comment is one that a tuning wrote.
+pub(crate) fn is_remark(line: &str) -> bool {
+    line.starts_with(KEPT) || line.starts_with(WARNING)
+}
+
 fn comment_on(criteria: &mut Criteria, remarks: Vec<String>) {
     let old = criteria.comment.iter().flat_map(|comment| comment.lines());
-    let others = old.filter(|line| !line.starts_with(KEPT) && !line.starts_with(WARNING));
+    let others = old.filter(|line| !is_remark(line));
     let lines: Vec<_> = others.map(String::from).chain(remarks).collect();
     criteria.comment = (!lines.is_empty()).then(|| lines.join("\n"));
 }
@@ -49,6 +54,7 @@ fn own_criteria(policy: &Policy, name: &str, suggestion: &Suggestion, placement:
     if placement == Placement::Defaults
         || own.rule.is_some()
         || tuned.rule != inherited.rule.unwrap_or_default()
+        || tuned.rule != policy.criteria(name, &Criteria::new()).rule.unwrap_or_default()
     {
         own.rule = Some(tuned.rule);
     }

@@ -21,7 +21,7 @@ mod tuned;
 mod written;
 
 pub(crate) use advice::{Advice, Assessment};
-pub(crate) use apply::{Placement, advised_policy};
+pub(crate) use apply::{Placement, advised_policy, is_remark};
 pub(crate) use edge::Edge;
 pub(crate) use frontier::{FrontierPoint, rtols_to_try};
 pub(crate) use limits::shortfall_of;

@@ -19,6 +19,9 @@ pub(in crate::cli) struct SetupFlags {
     /// Leave out the tensors with matching names. May be repeated
     #[arg(long, value_name = "GLOB", value_parser = Pattern::new)]
     pub ignore: Vec<Pattern>,
+    /// Refuse to leave out anything that holds numbers, such as an attribute that only one side has
+    #[arg(long)]
+    pub strict: bool,
     /// Pair tensors by names, order or values [default: names]
     #[arg(long, value_name = "BY")]
     pub pair: Option<PairBy>,
@@ -53,7 +56,7 @@ pub(in crate::cli) struct SetupFlags {
 
 impl SetupFlags {
     pub fn selection(&self) -> Selection {
-        Selection { only: self.only.clone(), ignore: self.ignore.clone() }
+        Selection { only: self.only.clone(), ignore: self.ignore.clone(), is_strict: self.strict }
     }
 
     pub fn setup(&self) -> Setup {

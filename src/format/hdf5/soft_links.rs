@@ -1,51 +1,82 @@
-//! Hides the soft links of old-style groups, which h5py writes by default, from the HDF5 library.
-//!
-//! The library passes over a soft link in a new-style group, and its target is compared under its own
-//! name. In an old-style group it takes the link for an object, and gives up on the whole file.
+//! Gives the datasets behind each soft link the link's name too, as h5py shows them.
 
-/// A symbol table node starts with this signature and version, a spare byte, and its count of entries.
-const NODE_MARK: &[u8] = b"SNOD\x01";
-const NODE_HEADER_BYTES: usize = 8;
-/// With offsets and lengths of 8 bytes, which is HDF5's default.
-const ENTRY_BYTES: usize = 40;
-/// An entry has the offset of its name, then its object's address, then its cache type.
-const ADDRESS_START: usize = 8;
-/// A soft link has an undefined address, and the cache type 2.
-const SOFT_LINK_MARK: &[u8] = b"\xff\xff\xff\xff\xff\xff\xff\xff\x02\0\0\0";
+use std::collections::BTreeMap;
+use std::ops::Bound;
 
-/// If `metadata` is a whole symbol table node, removes its soft links. Its length stays the same.
-pub(super) fn hide(metadata: &mut [u8]) {
-    let Some((header, body)) = metadata.split_first_chunk_mut::<NODE_HEADER_BYTES>() else { return };
-    let Some(count) = header.strip_prefix(NODE_MARK).and_then(<[u8]>::last_chunk) else { return };
-    if body.len() != usize::from(u16::from_le_bytes(*count)) * ENTRY_BYTES {
-        return;
-    }
-    let mut entries = body.as_chunks::<ENTRY_BYTES>().0.to_vec();
-    entries.retain(|entry| !entry[ADDRESS_START..].starts_with(SOFT_LINK_MARK));
-    body[..entries.len() * ENTRY_BYTES].copy_from_slice(entries.as_flattened());
-    header[NODE_HEADER_BYTES - size_of::<u16>()..].copy_from_slice(&(entries.len() as u16).to_le_bytes());
+use crate::error::{Result, bail};
+use crate::format::contents::{Contents, MAX_TENSORS, Member};
+
+/// HDF5's own limit on the links in one path.
+const MAX_HOPS: usize = 16;
+
+pub(super) fn child(parent: &str, name: &str) -> String {
+    if parent.is_empty() { name.into() } else { format!("{parent}/{name}") }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The items at `path` or below it, each with the rest of its path.
+fn at_or_below<'a, T>(items: &'a BTreeMap<String, T>, path: &str) -> Vec<(&'a str, &'a T)> {
+    let prefix = child(path, "");
+    let later = items.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+    let below = later.take_while(|(name, _)| name.starts_with(&prefix));
+    let all = items.get_key_value(path).into_iter().chain(below);
+    all.map(|(name, item)| (&name[path.len()..], item)).collect()
+}
 
-    fn entry(name_offset: u64, address: u64, cache_type: u64) -> Vec<u8> {
-        [name_offset, address, cache_type, 0, 0].map(u64::to_le_bytes).concat()
+/// Each soft link's path, with its target as the file spells it.
+#[derive(Default)]
+pub(super) struct SoftLinks(pub BTreeMap<String, String>);
+
+impl SoftLinks {
+    /// The path without links that `link` leads to. `hops` counts the links on the way.
+    fn resolve(&self, link: &str, hops: &mut usize) -> Option<String> {
+        let Some(target) = self.0.get(link) else { return Some(link.into()) };
+        *hops += 1;
+        if *hops > MAX_HOPS {
+            return None;
+        }
+        let parent = link.rsplit_once('/').map_or("", |(parent, _)| parent);
+        let mut path = if target.starts_with('/') { String::new() } else { parent.into() };
+        for part in target.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            path = self.resolve(&child(&path, part), hops)?;
+        }
+        Some(path)
     }
 
-    #[test]
-    fn a_node_loses_its_soft_links_and_nothing_else() {
-        let link = entry(8, u64::MAX, 2);
-        let dataset = entry(16, 800, 0);
-        let group = entry(24, 1400, 1);
-        let mut node = [&b"SNOD\x01\0\x03\0"[..], &link, &dataset, &group].concat();
-        hide(&mut node);
-        assert!(node.starts_with(&[&b"SNOD\x01\0\x02\0"[..], &dataset, &group].concat()));
-
-        // The library reads the header alone first, to learn the node's length.
-        let mut header = *b"SNOD\x01\0\x03\0";
-        hide(&mut header);
-        assert_eq!(&header, b"SNOD\x01\0\x03\0");
+    /// Adds a member for each dataset behind a link. Returns the links that lead to none.
+    pub fn add_members(&self, contents: &mut Contents) -> Result<Vec<String>> {
+        if self.0.is_empty() {
+            return Ok(Vec::new());
+        }
+        let members: BTreeMap<_, _> =
+            contents.members.iter().map(|member| (member.name.clone(), member.clone())).collect();
+        let mut unused = Vec::new();
+        let mut visits = 0;
+        for first in self.0.keys() {
+            let count_before = contents.members.len();
+            // Each name, with the links that were followed to reach it.
+            let mut pending = vec![(first.clone(), vec![first.as_str()])];
+            while let Some((name, followed)) = pending.pop() {
+                let Some(path) = self.resolve(followed[followed.len() - 1], &mut 0) else { continue };
+                // A link to a group that holds it would lead in a circle.
+                if followed.iter().any(|link| link.starts_with(&child(&path, ""))) {
+                    continue;
+                }
+                for (rest, member) in at_or_below(&members, &path) {
+                    contents.push(Member { name: format!("{name}{rest}"), ..member.clone() })?;
+                }
+                for (rest, _) in at_or_below(&self.0, &path) {
+                    let link = self.0.get_key_value(&format!("{path}{rest}")).map(|(link, _)| link.as_str());
+                    pending.push((format!("{name}{rest}"), followed.iter().copied().chain(link).collect()));
+                    visits += followed.len();
+                }
+                if visits > MAX_TENSORS {
+                    bail!("its soft links lead to more than 200,000 others, which is the limit");
+                }
+            }
+            if contents.members.len() == count_before {
+                unused.push(first.clone());
+            }
+        }
+        Ok(unused)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::pickle::{Id, Node, Pickle};
 use crate::error::{Error, Result, bail, error};
 use crate::format::zip_item::{Item, ItemBytes};
-use crate::tensor::{DType, Tensor, checked_len};
+use crate::tensor::{DType, Part, Tensor, checked_len};
 
 /// Two 4-bit floats to a byte, along the last axis.
 const FLOAT4_PAIRS: &str = "float4_e2m1fn_x2";
@@ -24,6 +24,44 @@ struct View {
     offset: usize,
     shape: Vec<usize>,
     strides: Vec<usize>,
+}
+
+/// What a view has yet to do to the values in its storage, as after `conj()`.
+#[derive(Clone, Copy, Default)]
+struct Lazy {
+    conjugate: bool,
+    negate: bool,
+}
+
+impl Lazy {
+    fn of(pickle: &Pickle, flags: Id) -> Result<Self> {
+        let mut lazy = Self::default();
+        let Node::Dict(items) = &pickle.nodes[flags] else { return Ok(lazy) };
+        for &[key, value] in items.as_chunks().0 {
+            match (pickle.text(key), &pickle.nodes[value]) {
+                (Some("conj"), &Node::Bool(is_set)) => lazy.conjugate = is_set,
+                (Some("neg"), &Node::Bool(is_set)) => lazy.negate = is_set,
+                _ => bail!("a view of a kind that closeup does not know; save its .clone()"),
+            }
+        }
+        Ok(lazy)
+    }
+
+    fn applied_to(self, tensor: Tensor<'static>) -> Result<Tensor<'static>> {
+        let negated_if = |is_negated: bool, tensor: Tensor<'static>| {
+            let dtype = tensor.dtype();
+            if is_negated { Tensor::combined([tensor], dtype, |[value]| -value) } else { tensor }
+        };
+        Ok(match tensor.dtype() {
+            _ if !self.conjugate && !self.negate => tensor,
+            DType::C64 | DType::C128 => Tensor::from_parts(
+                negated_if(self.negate, tensor.part(Part::Real)),
+                negated_if(self.negate != self.conjugate, tensor.part(Part::Imaginary)),
+            ),
+            DType::F32 | DType::F64 => negated_if(self.negate, tensor),
+            dtype => bail!("a lazily negated view of {dtype}; save its .clone()"),
+        })
+    }
 }
 
 fn malformed() -> Error {
@@ -83,10 +121,7 @@ impl<'a> Storages<'a> {
                 "a sparse, nested or device tensor; save it dense and on the CPU, as t.to_dense().cpu()"
             ),
         };
-        let has_entries = |&id: &Id| matches!(&pickle.nodes[id], Node::Dict(items) if !items.is_empty());
-        if flags.is_some_and(has_entries) {
-            bail!("a lazily negated or conjugated view; save its .clone()");
-        }
+        let flags = flags.map_or(Ok(Lazy::default()), |&id| Lazy::of(pickle, id))?;
         let &[storage, offset, shape, strides, ..] = arguments else { return Err(malformed()) };
         let (class, item) = self.find(pickle, storage)?;
         let type_name = pickle.global_name(*dtype.unwrap_or(&class));
@@ -95,7 +130,7 @@ impl<'a> Storages<'a> {
             shape: pickle.sizes(shape)?,
             strides: pickle.sizes(strides)?,
         };
-        let tensor = self.viewed(item, element_type(type_name)?, view)?;
+        let tensor = flags.applied_to(self.viewed(item, element_type(type_name)?, view)?)?;
         if type_name == FLOAT4_PAIRS { tensor.unpacked_nibbles(DType::F4E2M1) } else { Ok(tensor) }
     }
 

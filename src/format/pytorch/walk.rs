@@ -9,11 +9,12 @@ use super::pickle::{Id, Node, Object, Pickle, damaged};
 use super::python::Lists;
 use super::storages::Storages;
 use crate::error::{Result, bail};
-use crate::format::contents::{Contents, MAX_BARE_NUMBERS, Member, Stored};
+use crate::format::contents::{Contents, MAX_BARE_NUMBERS, Member, Stored, place};
 use crate::format::numbers::{LOST_DIGITS, NumberList};
+use crate::format::skipped::{Skipped, SkippedKind};
 use crate::format::spill::{Spill, Spool};
 use crate::tensor::InputFile;
-use crate::text::{counted, joined};
+use crate::text::joined;
 
 const MAX_NESTING: usize = 64;
 /// Shared references can make a small pickle describe a vast tree.
@@ -85,10 +86,7 @@ impl<'a> Walker<'a> {
                 }
             }
         }
-        if self.python_numbers > MAX_BARE_NUMBERS {
-            let rest = counted(self.python_numbers - MAX_BARE_NUMBERS, "Python number");
-            self.contents.leave_out(self.file, "", format_args!("{rest} or lists past the first 10,000"));
-        }
+        self.contents.skip_extra_numbers(self.file, self.python_numbers);
         self.contents.note_skipped(self.file.path(), "entries that hold no numbers", &self.skipped);
         Ok(())
     }
@@ -113,7 +111,7 @@ impl<'a> Walker<'a> {
 
     /// Grows whenever something numeric is met.
     fn finds(&self) -> usize {
-        self.contents.members.len() + self.contents.left_out.len() + self.python_numbers
+        self.contents.members.len() + self.contents.skipped.len() + self.python_numbers
     }
 
     fn visit(&mut self, id: Id) -> Result<()> {
@@ -189,8 +187,21 @@ impl<'a> Walker<'a> {
         if numbers.lost_digits {
             self.leave_out(LOST_DIGITS);
         }
-        self.add_optional(numbers.finish(&shape).map(Stored::Typed))?;
+        // A list is an array like any other, unless it is an attribute, such as a layer's kernel size.
+        let is_attribute = self.ancestors.iter().any(|&ancestor| self.is_instance(ancestor));
+        let is_array = !shape.is_empty() && numbers.len() > 0 && !is_attribute;
+        let tensor = numbers.finish(&shape).map(Stored::Typed);
+        if is_array {
+            self.add(tensor)?
+        } else {
+            self.add_optional(tensor)?
+        }
         Ok(true)
+    }
+
+    /// Whether `id` is an object that is no kind of dict or list.
+    fn is_instance(&self, id: Id) -> bool {
+        self.pickle.object(id).is_some_and(|object| object.items.is_empty() && object.elements.is_empty())
     }
 
     fn visit_array(&mut self, array: Result<Array>) -> Result<()> {
@@ -206,7 +217,10 @@ impl<'a> Walker<'a> {
             return self.visit_extras(|walker| walker.visit(array.data));
         }
         if description.data_len().is_err() {
-            self.leave_out("a NumPy array of records, dates or another type that is not supported");
+            let data = self.array_data(array.data);
+            let why = "a NumPy array of records, dates or another type that closeup cannot read";
+            let part = Skipped::new(SkippedKind::Data, &self.name(), place(self.file, &self.name()), why);
+            self.contents.skipped.push(part.with_bytes_of(data.as_ref().unwrap_or(self.file)));
             return Ok(());
         }
         let data = self.array_data(array.data);

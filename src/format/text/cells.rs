@@ -1,6 +1,6 @@
 //! Cuts the lines of a table into cells.
 
-use super::number;
+use super::number::{self, Number};
 use super::scanner::{LOOKAHEAD, is_line_end};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +14,7 @@ pub(super) enum Separator {
 }
 
 /// The first cell of some text.
+#[derive(Clone, Copy)]
 pub(super) struct Cell<'a> {
     /// Without its quotes and the blanks around it.
     pub text: &'a [u8],
@@ -24,7 +25,7 @@ pub(super) struct Cell<'a> {
 }
 
 impl Separator {
-    /// Where several fit a line equally well, the first wins.
+    /// Where several fit a line, the first wins.
     pub const ALL: [Self; 5] = [Self::Comma, Self::Semicolon, Self::Tab, Self::Bar, Self::Blanks];
 
     #[inline]
@@ -70,6 +71,16 @@ impl Separator {
         Cell { text: inner, len: end + usize::from(is_separated), is_separated }
     }
 
+    /// As [`Self::first_cell`], and faster, if that holds a plain number and nothing else.
+    #[inline]
+    pub fn first_plain_cell(self, text: &[u8]) -> Option<(Cell<'_>, Number)> {
+        let (number, len) = number::leading_plain(text)?;
+        let &next = text.get(len)?;
+        let is_separated = self.is(next);
+        let cell = Cell { text: &text[..len], len: len + usize::from(is_separated), is_separated };
+        (is_separated || is_line_end(next)).then_some((cell, number))
+    }
+
     /// The cells of `line`. A separator at its end starts none.
     pub fn cells(self, mut line: &[u8]) -> Vec<&[u8]> {
         let mut cells = Vec::new();
@@ -108,23 +119,18 @@ impl Separator {
         number::parse(self.with_decimal_point(cell).as_deref().unwrap_or(cell)).is_some()
     }
 
-    /// The separator under which `line` reads best as numbers, if most of its cells are numbers then.
+    /// The separator under which every cell of `line` is a number or empty.
     pub fn of_numbers(line: &[u8]) -> Option<Self> {
-        let mut best = None;
-        let mut most_numbers = 0;
-        for separator in Self::ALL {
+        Self::ALL.into_iter().find(|separator| {
             let mut cells = separator.whole_cells(line);
             cells.retain(|cell| !cell.is_empty());
-            let numbers = cells.iter().filter(|cell| separator.is_number(cell)).count();
-            if numbers == cells.len() && numbers > 0 {
-                return Some(separator);
-            }
-            if 2 * numbers > cells.len() && numbers > most_numbers {
-                best = Some(separator);
-                most_numbers = numbers;
-            }
-        }
-        best
+            !cells.is_empty() && cells.iter().all(|cell| separator.is_number(cell))
+        })
+    }
+
+    /// How many cells a line of empty ones has.
+    pub fn count_empty_cells(self, line: &[u8]) -> usize {
+        1 + line.iter().filter(|&&byte| self.is(byte)).count()
     }
 }
 
@@ -138,7 +144,7 @@ pub(super) fn is_numbered_header(line: &[u8]) -> bool {
     })
 }
 
-/// Whether `line` has only empty cells, as a spreadsheet saves an empty row.
+/// Whether `line` has only empty cells, as pandas saves a row of NaN.
 pub(super) fn is_empty_line(line: &[u8]) -> bool {
-    line.iter().all(|byte| b",;|\" \t".contains(byte))
+    line.iter().all(|byte| b",;|\" \t\x0c".contains(byte))
 }

@@ -1,18 +1,23 @@
 //! Goes through text line by line: titles first, and then either one table or any number of bracketed values.
+//!
+//! Every byte is data, syntax, or skipped text. Text is skipped only if its numbers do not look like data.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::cells::{Separator, is_empty_line, is_numbered_header};
-use super::lookahead;
+use super::lookahead::{self, Start};
+use super::mentions::{self, Setting};
+use super::message::{error_at, quoted};
 use super::nested::Parser;
-use super::scanner::{Scanner, error_at, is_line_end, quoted};
-use super::table::{Table, Title};
+use super::number;
+use super::scanner::{LOOKAHEAD, Scanner, is_comment, is_line_end};
+use super::table::{Above, EmptyRows, Table, Title};
 use super::tree::Node;
 use crate::error::{Error, Result, bail};
 use crate::format::spill::Spill;
 
-/// Past this many lines of words the text is prose, or a vocabulary, whatever numbers follow.
+/// Past this many lines of words in a row the text is prose, or a log, whatever numbers follow.
 const MAX_TITLES: usize = 32;
 
 #[derive(Default)]
@@ -21,10 +26,32 @@ pub(super) struct Document {
     values: Vec<(String, Node)>,
     /// How many have been parsed, for the limit on them.
     nodes: usize,
-    pub titles: Vec<Title>,
-    pub has_index: bool,
-    /// Whether a table or an array has begun. From then on, an error means damaged data and not other text.
-    pub has_data: bool,
+    /// What has come since the last value.
+    above: Above,
+    /// The start of each title, for a note.
+    pub titles: Vec<String>,
+    /// What the table's reader assumed.
+    pub notes: Vec<String>,
+}
+
+/// Whether the words may be the start of an array that goes on after them.
+fn leaves_bracket_open(words: &[u8]) -> bool {
+    let count = |brackets: &[u8]| words.iter().filter(|byte| brackets.contains(byte)).count();
+    count(b"([{") > count(b")]}")
+}
+
+/// Accounts for words that are skipped, and refuses them if they hold data.
+fn skip_words(scanner: &mut Scanner, len: usize) -> Result<()> {
+    let words = scanner.ahead()[..len].to_vec();
+    if len >= LOOKAHEAD {
+        return Err(scanner.error("a line of words is past the limit of 64 KiB"));
+    }
+    let strongest = mentions::strongest(&words);
+    if strongest >= Some(Setting::Row) || strongest.is_some() && leaves_bracket_open(&words) {
+        return Err(scanner.error(number::complaint_about_line(&words)));
+    }
+    scanner.skipped.add(scanner.line(), &words, |setting| setting);
+    scanner.advance(len)
 }
 
 impl Document {
@@ -32,61 +59,84 @@ impl Document {
         if !self.values.is_empty() {
             return Err(scanner.error("numbers follow the brackets; put # before a line that holds no data"));
         }
-        let line = scanner.rest_of_line();
-        self.has_data = separator.cells(line).iter().take(2).all(|cell| separator.is_number(cell));
-        let table = Table::new(scanner, separator, &self.titles, spill);
-        self.has_index = table.has_index();
-        self.values.push((String::new(), Node::Array(Box::new(table.read(&self.titles)?))));
+        let array = Table::new(scanner, separator, &self.above, spill).read(&mut self.notes)?;
+        self.values.push((String::new(), Node::Array(Box::new(array))));
         Ok(())
     }
 
-    fn read_bracketed(&mut self, scanner: &mut Scanner, label: String, spill: &Arc<Spill>) -> Result<()> {
-        scanner.skip_blanks()?;
-        if self.values.is_empty() {
-            self.has_data = lookahead::innermost(scanner.ahead()) == lookahead::Innermost::Numeric;
+    fn read_bracketed(&mut self, scanner: &mut Scanner, start: Start, spill: &Arc<Spill>) -> Result<()> {
+        skip_words(scanner, start.offset)?;
+        let mut node = Parser::new(scanner, spill, &mut self.nodes).value()?;
+        // A C initialiser may start on the line after its declaration.
+        let declaration = self.above.titles.last().filter(|title| title.text.trim_ascii().ends_with(b"="));
+        let start =
+            declaration.filter(|_| start.offset == 0).map_or(start, |title| Start::after(&title.text));
+        if let Node::Array(array) = &mut node {
+            array.printed.declared = start.signed_type;
         }
-        let node = Parser::new(scanner, spill, &mut self.nodes).value()?;
-        self.values.push((label, node));
-        scanner.skip_while(|byte| b" \t,;".contains(&byte))?;
-        // Had the brackets been part of a sentence, its words would follow them.
-        self.has_data &= scanner.peek().is_none_or(is_line_end);
-        Ok(())
+        self.values.push((start.label, node));
+        self.above = Above::default();
+        scanner.skip_while(|byte| b" \t,;".contains(&byte))
     }
 
     fn add_title(&mut self, scanner: &mut Scanner) -> Result<()> {
-        if self.titles.len() == MAX_TITLES {
+        if self.above.titles.len() == MAX_TITLES {
             return Err(self.not_numbers());
         }
-        self.titles.push(Title { line: scanner.line(), text: scanner.rest_of_line().to_vec() });
+        let title = Title::at(scanner);
+        if is_numbered_header(&title.text) {
+            scanner.advance(title.text.len())?;
+        } else {
+            skip_words(scanner, title.text.len())?;
+        }
+        self.titles.push(quoted(title.text.trim_ascii()));
+        self.above.titles.push(title);
+        self.above.comment = None;
+        self.above.empty_rows = None;
+        Ok(())
+    }
+
+    fn add_empty_row(&mut self, scanner: &mut Scanner) -> Result<()> {
+        let row = Title::at(scanner);
+        match &mut self.above.empty_rows {
+            Some(rows) if rows.first.text == row.text => rows.count += 1,
+            Some(rows) if !rows.first.is_blank() && row.is_blank() => {}
+            Some(rows) if !rows.first.is_blank() => return Err(scanner.error(number::MISSING)),
+            rows => *rows = Some(EmptyRows { first: row, count: 1 }),
+        }
         scanner.skip_line()
     }
 
     fn not_numbers(&self) -> Error {
-        let last = &self.titles[self.titles.len() - 1];
+        let last = &self.above.titles[self.above.titles.len() - 1];
         let problem = format!("{} is not a row of numbers, nor are the lines before it", quoted(&last.text));
         error_at(last.line, format_args!("{problem}; save the numbers alone, or name raw bytes .bin"))
     }
 
     pub fn read(&mut self, scanner: &mut Scanner, spill: &Arc<Spill>) -> Result<()> {
         loop {
-            // A tab at the start of a line may be an empty cell.
-            while scanner.peek() == Some(b'\t') && is_numbered_header(scanner.rest_of_line()) {
-                self.add_title(scanner)?;
-            }
-            scanner.skip_blanks()?;
+            // A tab at the start of a line may be an empty cell, so it stays until the line's kind is known.
+            scanner.skip_while(|byte| byte == b' ' || is_line_end(byte))?;
             if scanner.peek().is_none() {
                 return Ok(());
             }
-            if let Some(start) = lookahead::start(scanner.ahead()) {
-                scanner.advance(start.offset)?;
-                self.read_bracketed(scanner, start.label, spill)?;
-                continue;
-            }
             let line = scanner.rest_of_line();
-            match Separator::of_numbers(line).filter(|_| !is_numbered_header(line)) {
-                Some(separator) => self.read_table(scanner, separator, spill)?,
-                None if is_empty_line(line) => scanner.skip_line()?,
-                None => self.add_title(scanner)?,
+            let indent = line.len() - line.trim_ascii_start().len();
+            if is_empty_line(line) {
+                self.add_empty_row(scanner)?;
+            } else if is_numbered_header(line) {
+                self.add_title(scanner)?;
+            } else if is_comment(&line[indent..]) || line[indent..].starts_with(b"/*") {
+                self.above.comment = line.strip_prefix(b"#").map(<[u8]>::to_vec);
+                scanner.advance(indent)?;
+                scanner.skip_comment()?;
+            } else if let Some(separator) = Separator::of_numbers(&line[indent..]) {
+                scanner.advance(indent)?;
+                self.read_table(scanner, separator, spill)?;
+            } else if let Some(start) = lookahead::start(scanner.ahead(), line.len()) {
+                self.read_bracketed(scanner, start, spill)?;
+            } else {
+                self.add_title(scanner)?;
             }
         }
     }

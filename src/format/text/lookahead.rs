@@ -1,7 +1,8 @@
 //! Tells, without consuming anything, what kind of bracketed text comes next.
 
 use super::number;
-use super::scanner::{LOOKAHEAD, is_line_end};
+use super::scanner::{LOOKAHEAD, is_comment, is_line_end};
+use crate::tensor::DType;
 
 /// As deep as any array or JSON goes, with a call around each level.
 pub(super) const MAX_NESTING: usize = 128;
@@ -84,12 +85,25 @@ pub(super) enum Innermost {
     Word,
 }
 
+/// `text` without the whitespace and the comments that it starts with.
+fn after_comments(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = text.trim_ascii_start();
+        let len = match text {
+            [b'/', b'*', ..] => text.windows(2).position(|bytes| bytes == b"*/").map(|at| at + 2),
+            _ if is_comment(text) => text.iter().position(|&byte| is_line_end(byte)),
+            _ => return text,
+        };
+        text = &text[len.unwrap_or(text.len())..];
+    }
+}
+
 /// Looks through the brackets and calls that `text` starts with.
 pub(super) fn innermost(mut text: &[u8]) -> Innermost {
     let mut is_in_list = false;
     let mut is_in_listed_call = false;
     for _ in 0..MAX_NESTING {
-        text = text.trim_ascii_start();
+        text = after_comments(text);
         if number::parse(number_text(text)).is_some() || quoted_number(text).is_some() {
             return Innermost::Numeric;
         }
@@ -102,7 +116,7 @@ pub(super) fn innermost(mut text: &[u8]) -> Innermost {
             [b'"' | b'\'', ..] => return Innermost::Container,
             [b'[' | b'{' | b'(', ..] if is_object(text) || is_in_listed_call => return Innermost::Container,
             [b'[' | b'{' | b'(', rest @ ..] => text = rest,
-            [] | [b']' | b'}' | b')' | b'/' | b'#' | b',', ..] | [b'.', b'.', b'.', ..] => {
+            [] | [b']' | b'}' | b')' | b'#' | b',', ..] | [b'.', b'.', b'.', ..] => {
                 return Innermost::Numeric;
             }
             _ if matches!(word(text), b"null" | b"None") => return Innermost::Numeric,
@@ -113,32 +127,77 @@ pub(super) fn innermost(mut text: &[u8]) -> Innermost {
     Innermost::Numeric
 }
 
-/// Where bracketed data starts in a line, and what the line calls it.
+/// Where bracketed data starts in a line, and what the words before it say.
 pub(super) struct Start {
     pub offset: usize,
+    /// The last name outside brackets, as `y` in `static const float y[2][N] =`.
     pub label: String,
+    /// The signed integer type that C declares it as.
+    pub signed_type: Option<DType>,
 }
 
-/// The last name before a `=` or a `:`, as in `static const float expected[2][3]`.
-fn label(before: &[u8]) -> String {
-    let declarator = before.split(|&byte| byte == b'[').next().unwrap_or_default();
-    let mut words = declarator.split(|&byte| !byte.is_ascii_alphanumeric() && !b"_.".contains(&byte));
-    String::from_utf8_lossy(words.rfind(|word| !word.is_empty()).unwrap_or_default()).into_owned()
+fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_.".contains(&byte)
 }
 
-/// Finds bracketed data that starts in the first line of `text`: at once, or after a label.
-pub(super) fn start(text: &[u8]) -> Option<Start> {
-    let holds_data = |text: &[u8]| innermost(text) != Innermost::Word;
-    let is_bracketed = |text: &[u8]| matches!(text, [b'[' | b'{', ..]) || call_len(text).is_some();
-    let is_tuple = text.starts_with(b"(") && number_text(text).is_empty();
-    if (is_bracketed(text) || is_tuple) && holds_data(text) {
-        return Some(Start { offset: 0, label: String::new() });
+impl Start {
+    pub fn after(words: &[u8]) -> Self {
+        let pieces = words.split_inclusive(|&byte| byte == b']');
+        let outside = pieces.flat_map(|piece| piece.split(|&byte| byte == b'[').next());
+        let names: Vec<_> = outside
+            .flat_map(|piece| piece.split(|&byte| !is_in_name(byte)))
+            .filter(|word| word.first().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'_'))
+            .map(String::from_utf8_lossy)
+            .collect();
+        let signed_type = match &names.iter().map(AsRef::as_ref).collect::<Vec<&str>>()[..] {
+            [.., "int8_t", _] | [.., "signed", "char", _] => Some(DType::I8),
+            [.., "int16_t", _] => Some(DType::I16),
+            [.., "int32_t", _] => Some(DType::I32),
+            [.., "int64_t", _] => Some(DType::I64),
+            _ => None,
+        };
+        let label = names.last().map(ToString::to_string).unwrap_or_default();
+        Self { offset: words.len(), label, signed_type }
     }
-    let line = text.iter().take(LOOKAHEAD).take_while(|&&byte| !is_line_end(byte));
-    let mut after_signs = line.enumerate().filter(|(_, byte)| b"=:".contains(byte)).map(|(at, _)| at + 1);
-    let offset = after_signs.find(|&offset| {
-        let rest = text[offset..].trim_ascii_start();
-        is_bracketed(rest) && holds_data(rest)
-    })?;
-    Some(Start { offset, label: label(&text[..offset]) })
+}
+
+/// Whether the brackets that `rest` of a line starts with are part of a label, as in `y[2]`, `f()`,
+/// `[12:00:01]` and `[3] out`. They look like an array only from their start.
+fn is_part_of_label(rest: &[u8], follows_name: bool) -> bool {
+    let is_closer = |byte: &u8| b"]})".contains(byte);
+    let Some(end) = rest.iter().position(is_closer) else { return false };
+    let inner = rest[..end].rsplit(|&byte| closer_of(byte).is_some()).next().unwrap_or_default().trim_ascii();
+    if inner.iter().all(u8::is_ascii_digit) {
+        let next = rest[end..].iter().find(|byte| !is_closer(byte) && !byte.is_ascii_whitespace());
+        let is_empty_call = inner.is_empty() && rest[end] == b')';
+        return follows_name || is_empty_call || next.is_some_and(|byte| !b",;[/#".contains(byte));
+    }
+    let first = inner.split(|byte| b", \t".contains(byte)).next().unwrap_or_default();
+    inner[0].is_ascii_digit() && number::parse(first).is_none()
+}
+
+/// Finds the first bracketed data that starts in the first `line_len` bytes of `text`.
+pub(super) fn start(text: &[u8], line_len: usize) -> Option<Start> {
+    let line = &text[..line_len];
+    let indent = line.len() - line.trim_ascii_start().len();
+    let starts_data = |&at: &usize| {
+        let rest = &text[at..];
+        let follows_name = line[..at].last().is_some_and(|&byte| is_in_name(byte) || byte == b']');
+        let is_bracketed = match rest {
+            [b'[' | b'{', ..] => true,
+            // After words, parentheses mostly hold a remark or a shape.
+            [b'(', inner @ ..] if at > indent => {
+                !follows_name && (inner.starts_with(b"[") || call_len(inner).is_some())
+            }
+            [b'(', ..] => number_text(rest).is_empty(),
+            _ => line[..at].last().is_none_or(|&byte| ends_word(byte)) && call_len(rest).is_some(),
+        };
+        is_bracketed
+            && match innermost(rest) {
+                Innermost::Container => true,
+                Innermost::Numeric => !is_part_of_label(&line[at..], follows_name && rest[0] == b'['),
+                Innermost::Word => false,
+            }
+    };
+    Some(Start::after(&line[..(indent..line.len()).find(starts_data)?]))
 }

@@ -1,15 +1,16 @@
 //! Turns plain JSON, or any other parsed text, into members whose names are paths joined by dots.
 
+use std::io::{Read, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::number;
 use super::tree::{Array, ArrayBuilder, Node};
 use crate::error::Result;
-use crate::format::contents::{Contents, MAX_BARE_NUMBERS, Member, Stored};
+use crate::format::contents::{Contents, MAX_BARE_NUMBERS, Member, Stored, place};
 use crate::format::numbers::LOST_DIGITS;
+use crate::format::skipped::{Skipped, SkippedKind, digest_of_stream};
 use crate::format::spill::Spill;
 use crate::tensor::InputFile;
-use crate::text::counted;
 
 struct Gatherer<'a> {
     file: &'a InputFile,
@@ -17,7 +18,6 @@ struct Gatherer<'a> {
     contents: Contents,
     path: Vec<String>,
     bare_numbers: usize,
-    quoted_numbers: usize,
 }
 
 impl Gatherer<'_> {
@@ -30,6 +30,18 @@ impl Gatherer<'_> {
         let tensor = &array.printed.tensor;
         let optional = tensor.shape().is_empty() || tensor.len() == 0;
         self.contents.push(Member { optional, ..Member::new(name, Ok(Stored::Text(array.printed))) })
+    }
+
+    fn skip_long_string(&mut self, range: Range<u64>) {
+        let name = self.path.join(".");
+        let part = Skipped::new(SkippedKind::Accompanying, &name, place(self.file, &name), "a long string");
+        let file = self.file.clone();
+        self.contents.skipped.push(part.with_digest(move || {
+            file.with(|reader| {
+                reader.seek(SeekFrom::Start(range.start))?;
+                digest_of_stream(&mut reader.take(range.end - range.start))
+            })
+        }));
     }
 
     fn add_as(&mut self, part: String, node: Node) -> Result<()> {
@@ -50,11 +62,9 @@ impl Gatherer<'_> {
                     self.add_array(scalar.finish(&[])?)?;
                 }
             }
-            Node::String(text) => {
-                self.quoted_numbers += usize::from(number::parse(text.as_bytes()).is_some())
-            }
-            Node::LongString(_) => self.contents.leave_out(self.file, &self.path.join("."), "a long string"),
-            Node::Null => {}
+            Node::LongString(range) => self.skip_long_string(range),
+            // The parser has kept account of the numbers in short strings.
+            Node::String(_) | Node::Null => {}
             Node::List(nodes) => {
                 for (place, node) in nodes.into_iter().enumerate() {
                     self.add_as(place.to_string(), node)?;
@@ -72,16 +82,8 @@ impl Gatherer<'_> {
 
 pub(super) fn gather(file: &InputFile, root: Node, spill: &Arc<Spill>) -> Result<Contents> {
     let contents = Contents::in_order();
-    let mut gatherer =
-        Gatherer { file, spill, contents, path: Vec::new(), bare_numbers: 0, quoted_numbers: 0 };
+    let mut gatherer = Gatherer { file, spill, contents, path: Vec::new(), bare_numbers: 0 };
     gatherer.add(root)?;
-    let Gatherer { mut contents, bare_numbers, quoted_numbers, .. } = gatherer;
-    if bare_numbers > MAX_BARE_NUMBERS {
-        let rest = counted(bare_numbers - MAX_BARE_NUMBERS, "single number");
-        contents.leave_out(file, "", format_args!("{rest} past the first 10,000"));
-    }
-    if quoted_numbers > 0 {
-        contents.leave_out(file, "", format_args!("{} in quotes", counted(quoted_numbers, "number")));
-    }
-    Ok(contents)
+    gatherer.contents.skip_extra_numbers(file, gatherer.bare_numbers);
+    Ok(gatherer.contents)
 }

@@ -5,13 +5,17 @@ mod cells;
 mod document;
 mod lookahead;
 mod members;
+mod mentions;
+mod message;
 mod nested;
 mod number;
 mod polygraphy;
 mod read;
 mod scanner;
+mod skipped_text;
 mod table;
 mod tree;
 mod trtexec;
 
-pub(super) use read::{ENDINGS, looks_like_numbers, read};
+pub(crate) use read::refuse_log;
+pub(super) use read::{ENDINGS, looks_like_numbers, looks_like_text, read, skip};

@@ -5,8 +5,9 @@
 use std::sync::Arc;
 
 use super::lookahead::{self, Innermost, MAX_NESTING, closer_of};
+use super::message::{error_at, quoted};
 use super::number::{self, Number};
-use super::scanner::{Scanner, error_at, quoted};
+use super::scanner::Scanner;
 use super::tree::{ArrayBuilder, Node};
 use crate::error::{Error, Result};
 use crate::format::spill::Spill;
@@ -123,12 +124,14 @@ impl<'a, 'b> Parser<'a, 'b> {
     #[inline]
     fn number(&mut self) -> Result<Option<Number>> {
         let ahead = self.scanner.ahead();
-        let text = lookahead::number_text(ahead);
+        let is_whole = |&(_, len): &(Number, usize)| matches!(ahead.get(len), Some(b',' | b']' | b'}'));
+        let plain = number::leading_plain(ahead).filter(is_whole);
+        let text = plain.map_or_else(|| lookahead::number_text(ahead), |(_, len)| &ahead[..len]);
         if number::is_zero_padded(text) {
             let problem = format!("{} is octal in C; drop its leading zero", quoted(text));
             return Err(self.scanner.error(problem));
         }
-        let found = number::parse(text).map(|number| (number, text.len()));
+        let found = plain.or_else(|| Some((number::parse(text)?, text.len())));
         let Some((number, len)) = found.or_else(|| lookahead::quoted_number(ahead)) else {
             return Ok(None);
         };
@@ -262,7 +265,13 @@ impl<'a, 'b> Parser<'a, 'b> {
             return self.call(name_len, Self::value);
         }
         match ahead {
-            &[quote @ (b'"' | b'\''), ..] => self.string(quote),
+            &[quote @ (b'"' | b'\''), ..] => {
+                let node = self.string(quote)?;
+                if let Node::String(text) = &node {
+                    self.scanner.skipped.add(self.scanner.line(), text.as_bytes(), |setting| setting);
+                }
+                Ok(node)
+            }
             [b'{', ..] if lookahead::is_object(ahead) => self.collect(Self::entry).map(Node::Object),
             [b'[' | b'{' | b'(', ..] => match lookahead::innermost(ahead) {
                 Innermost::Container => self.list(),

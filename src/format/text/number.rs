@@ -1,6 +1,6 @@
 //! One number, as C, Python, Fortran, JSON and spreadsheets spell it.
 
-use super::scanner::quoted;
+use super::message::quoted;
 use crate::tensor::Value;
 
 /// What C and C++ may put after a literal. Longer ones come first.
@@ -9,6 +9,8 @@ const SUFFIXES: [&str; 12] = ["bf16", "f16", "f32", "f64", "ull", "llu", "ul", "
 const MAX_NUMBER_BYTES: usize = 2048;
 /// The complaint about an empty cell or element.
 pub(super) const MISSING: &str = "a value is missing; write nan for it, if that is what it means";
+const ELIDED: &str =
+    "`...` stands for elements that were not printed; save the array with np.save or torch.save";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Number {
@@ -19,6 +21,12 @@ pub(super) struct Number {
 }
 
 impl Number {
+    pub const NAN: Self = Self { value: Value::Float(f64::NAN), digits: 0, is_hexadecimal_integer: false };
+
+    pub fn is_boolean(self) -> bool {
+        matches!(self.value, Value::Bool(_))
+    }
+
     fn exact(value: Value) -> Self {
         Self { value, digits: u32::MAX, is_hexadecimal_integer: false }
     }
@@ -32,6 +40,30 @@ pub(super) fn parse(word: &[u8]) -> Option<Number> {
     decimal(text).or_else(|| unusual(text))
 }
 
+/// The number such as `-1.5e-3` that `text` starts with, and its length. Nearly all numbers are spelled so, and
+/// this finds their end and their digits in one pass.
+#[inline]
+pub(super) fn leading_plain(text: &[u8]) -> Option<(Number, usize)> {
+    let text = &text[..text.len().min(MAX_NUMBER_BYTES)];
+    let after_sign = |at: usize| at + usize::from(matches!(text.get(at), Some(b'+' | b'-')));
+    let after_digits = |at: usize| at + text[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let start = after_sign(0);
+    let whole_end = after_digits(start);
+    let digits_end = if text.get(whole_end) == Some(&b'.') { after_digits(whole_end + 1) } else { whole_end };
+    let has_exponent = matches!(text.get(digits_end), Some(b'e' | b'E'));
+    let end = if has_exponent { after_digits(after_sign(digits_end + 1)) } else { digits_end };
+
+    let first = start + text[start..digits_end].iter().take_while(|byte| matches!(byte, b'0' | b'.')).count();
+    let holds_point = first < whole_end && whole_end < digits_end;
+    let digits = (digits_end - first - usize::from(holds_point)) as u32;
+    let spelled = str::from_utf8(&text[..end]).ok()?;
+    let value = match end == whole_end {
+        true => Value::Int(spelled.parse::<i64>().ok()?.into()),
+        false => Value::Float(spelled.parse().ok().filter(|float: &f64| float.is_finite())?),
+    };
+    Some((Number { value, digits, is_hexadecimal_integer: false }, end))
+}
+
 /// Whether it is an integer such as `010`, which C reads as octal, and which may be half of `1,010`.
 pub(super) fn is_zero_padded(word: &[u8]) -> bool {
     let digits = word.strip_prefix(b"-").unwrap_or(word);
@@ -42,14 +74,26 @@ pub(super) fn is_zero_padded(word: &[u8]) -> bool {
 pub(super) fn complaint(word: &[u8]) -> String {
     match word {
         [] => MISSING.into(),
-        _ if word.windows(3).any(|bytes| bytes == b"...") => {
-            "`...` stands for elements that were not printed; save the array with np.save or torch.save"
-                .into()
-        }
+        _ if has_ellipsis(word) => ELIDED.into(),
         _ => {
             format!("{} is not a number; remove it, or put # before a line that holds no data", quoted(word))
         }
     }
+}
+
+/// Why a line that has both words and rows of numbers cannot be read, and what to do.
+pub(super) fn complaint_about_line(line: &[u8]) -> String {
+    if has_ellipsis(line) {
+        return ELIDED.into();
+    }
+    format!(
+        "{} holds numbers, but is no row or array; leave only the numbers, or put # before a line that holds no data",
+        quoted(line.trim_ascii())
+    )
+}
+
+pub(super) fn has_ellipsis(text: &[u8]) -> bool {
+    text.windows(3).any(|bytes| bytes == b"...")
 }
 
 fn decimal(text: &str) -> Option<Number> {
@@ -161,6 +205,21 @@ mod tests {
         {
             assert_eq!(parse(text.as_bytes()), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_plain_number_is_read_as_any_other() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut read = 0;
+        for _ in 0..20_000 {
+            let letters = (0..random.usize(..9)).filter_map(|_| random.choice(b"0001259..+-eE,f"));
+            let text: Vec<u8> = letters.copied().collect();
+            if let Some((number, len)) = leading_plain(&text) {
+                assert_eq!(Some(number), parse(&text[..len]), "{}", text.escape_ascii());
+                read += 1;
+            }
+        }
+        assert!(read > 5000, "{read}");
     }
 
     #[test]

@@ -3,15 +3,14 @@
 use std::fmt::Display;
 use std::io::Read;
 
-use crate::error::{Error, Result, error};
-use crate::text::grouped;
+use super::message::error_at;
+use super::skipped_text::SkippedText;
+use crate::error::{Error, Result};
 
 /// Parsers can always see this far ahead, unless the text ends sooner. It is the limit for a word or a cell.
 pub(super) const LOOKAHEAD: usize = 64 << 10;
 /// Several lookaheads, so that what is left of the window is seldom moved.
 const WINDOW: usize = 4 * LOOKAHEAD;
-/// The most characters of the text that a message quotes.
-const QUOTED_CHARS: usize = 40;
 
 pub(super) struct Scanner<'a> {
     reader: &'a mut dyn Read,
@@ -21,26 +20,32 @@ pub(super) struct Scanner<'a> {
     passed: u64,
     is_exhausted: bool,
     line: u64,
+    pub skipped: SkippedText,
 }
 
 pub(super) fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-/// The start of `text`, between backticks, for a message.
-pub(super) fn quoted(text: &[u8]) -> String {
-    let start = String::from_utf8_lossy(&text[..text.len().min(size_of::<char>() * QUOTED_CHARS)]);
-    let more = if start.chars().count() > QUOTED_CHARS { "…" } else { "" };
-    format!("`{start:.QUOTED_CHARS$}{more}`")
-}
-
-pub(super) fn error_at(line: u64, problem: impl Display) -> Error {
-    error!("line {}: {problem}", grouped(line))
+/// Whether a comment runs from the start of `text` to the end of the line.
+#[inline]
+pub(super) fn is_comment(text: &[u8]) -> bool {
+    /// A spreadsheet's errors, and a macro, which may hold an array.
+    const NO_COMMENTS: [&str; 8] =
+        ["#N/A", "#NUM!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NULL!", "#define "];
+    match text {
+        // Output that is pasted from an issue comes between Markdown's fences.
+        [b'/', b'/', ..] | [b'`', b'`', b'`', ..] => true,
+        [b'#', ..] => !NO_COMMENTS.iter().any(|word| text.starts_with(word.as_bytes())),
+        _ => false,
+    }
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(reader: &'a mut dyn Read) -> Result<Self> {
-        let mut scanner = Self { reader, window: Vec::new(), at: 0, passed: 0, is_exhausted: false, line: 1 };
+        let skipped = SkippedText::default();
+        let mut scanner =
+            Self { reader, window: Vec::new(), at: 0, passed: 0, is_exhausted: false, line: 1, skipped };
         scanner.refill()?;
         Ok(scanner)
     }
@@ -128,16 +133,18 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Whether a comment runs from here to the end of the line. A spreadsheet's `#N/A` or `#DIV/0!` is none.
     pub fn is_at_comment(&self) -> bool {
-        const SPREADSHEET_ERRORS: [&str; 7] =
-            ["#N/A", "#NUM!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NULL!"];
-        match self.ahead() {
-            // Output that is pasted from an issue comes between Markdown's fences.
-            [b'/', b'/', ..] | [b'`', b'`', b'`', ..] => true,
-            ahead @ [b'#', ..] => !SPREADSHEET_ERRORS.iter().any(|word| ahead.starts_with(word.as_bytes())),
-            _ => false,
+        is_comment(self.ahead())
+    }
+
+    /// Moves past the comment that comes next, of either kind, and keeps account of its numbers.
+    pub fn skip_comment(&mut self) -> Result<()> {
+        if self.ahead().starts_with(b"/*") {
+            return self.skip_block_comment();
         }
+        let comment = self.rest_of_line().to_vec();
+        self.skipped.add_comment(self.line, &comment);
+        self.skip_line()
     }
 
     /// Moves past whitespace and comments.
@@ -145,25 +152,25 @@ impl<'a> Scanner<'a> {
     pub fn skip_blanks(&mut self) -> Result<()> {
         loop {
             self.skip_while(|byte| byte.is_ascii_whitespace())?;
-            if self.is_at_comment() {
-                self.skip_line()?;
-            } else if self.ahead().starts_with(b"/*") {
-                self.skip_block_comment()?;
-            } else {
+            if !self.is_at_comment() && !self.ahead().starts_with(b"/*") {
                 return Ok(());
             }
+            self.skip_comment()?;
         }
     }
 
     fn skip_block_comment(&mut self) -> Result<()> {
         let first_line = self.line;
+        let mut comment = Vec::new();
         self.advance(2)?;
         while !self.ahead().starts_with(b"*/") {
-            if self.peek().is_none() {
-                return Err(error_at(first_line, "the comment is never closed"));
+            let byte = self.peek().ok_or_else(|| error_at(first_line, "the comment is never closed"))?;
+            if comment.len() < LOOKAHEAD {
+                comment.push(if is_line_end(byte) { b' ' } else { byte });
             }
             self.step()?;
         }
+        self.skipped.add_comment(first_line, &comment);
         self.advance(2)
     }
 }

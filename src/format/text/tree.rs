@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::number::Number;
 use crate::error::Result;
 use crate::format::numbers::NumberList;
-use crate::format::printed::Printed;
+use crate::format::printed::{Notation, Printed};
 use crate::format::spill::Spill;
-use crate::tensor::checked_len;
+use crate::tensor::{Value, checked_len};
 
 /// With this many digits, every f64 reads back exactly.
 const ROUND_TRIP_DIGITS: u32 = 17;
@@ -51,12 +51,15 @@ pub(super) struct ArrayBuilder {
     spill: Arc<Spill>,
     numbers: NumberList,
     most_digits: u32,
-    is_hexadecimal: bool,
+    has_hexadecimal: bool,
+    /// Other than 0, which is the same as a number and as bits.
+    has_decimal: bool,
 }
 
 impl ArrayBuilder {
     pub fn new(spill: &Arc<Spill>) -> Self {
-        Self { spill: spill.clone(), numbers: NumberList::new(spill), most_digits: 0, is_hexadecimal: true }
+        let numbers = NumberList::new(spill);
+        Self { spill: spill.clone(), numbers, most_digits: 0, has_hexadecimal: false, has_decimal: false }
     }
 
     pub fn len(&self) -> usize {
@@ -70,7 +73,8 @@ impl ArrayBuilder {
     #[inline]
     pub fn push(&mut self, number: Number) -> Result<()> {
         self.most_digits = self.most_digits.max(number.digits);
-        self.is_hexadecimal &= number.is_hexadecimal_integer;
+        self.has_hexadecimal |= number.is_hexadecimal_integer;
+        self.has_decimal |= !number.is_hexadecimal_integer && !matches!(number.value, Value::Int(0));
         self.numbers.push(number.value)
     }
 
@@ -82,7 +86,13 @@ impl ArrayBuilder {
         let lost_digits = self.numbers.lost_digits;
         let printed = Printed {
             digits: may_be_rounded.then_some(self.most_digits),
-            is_hexadecimal: self.is_hexadecimal && self.numbers.len() > 0,
+            notation: match (self.has_hexadecimal, self.has_decimal) {
+                (false, _) => Notation::Decimal,
+                (true, false) => Notation::Hexadecimal,
+                (true, true) => Notation::Mixed,
+            },
+            declared: None,
+            columns: None,
             tensor: self.numbers.finish(shape)?,
             spill: self.spill,
         };

@@ -10,6 +10,11 @@ pub(super) const INVOCATION_ENDING: &str = "-command.toml";
 /// Begins the name of a folder that is still being written.
 pub(crate) const UNFINISHED: &str = ".unfinished-";
 
+/// Whether `file` lies in the folder of a capture.
+pub(crate) fn holds(file: &Path) -> bool {
+    file.with_file_name(MANIFEST).exists()
+}
+
 /// Expected and actual of a run, counted from 1.
 pub(crate) fn run_files(folder: &Path, run: usize) -> [PathBuf; 2] {
     let suffix = if run == 1 { String::new() } else { format!("-{run}") };

@@ -20,7 +20,7 @@ pub(crate) use find::{Capture, find, holds_only_captures};
 #[cfg(feature = "cli")]
 #[allow(unused_imports)]
 pub(crate) use invocation::{FailedTest, Invocation, Platform};
-pub(crate) use layout::{UNFINISHED, run_files};
+pub(crate) use layout::{UNFINISHED, holds, run_files};
 #[cfg(any(test, fuzzing))]
 pub(crate) use manifest::parse_manifest;
 #[allow(unused_imports)]

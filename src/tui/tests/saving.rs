@@ -67,3 +67,18 @@ fn a_suggestion_that_comes_while_typing_waits_for_the_prompt() {
     assert!(driver.app.exit.is_none());
     driver.keys("\n").shows(&["Suggested"]);
 }
+
+#[test]
+fn nothing_that_is_saved_replaces_a_file_of_another_kind() {
+    let mut driver = open();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run-actual.npy");
+    std::fs::write(&path, "precious").unwrap();
+    for kind in [Export::Png, Export::Markdown, Export::Tolerances, Export::Region] {
+        let named = if matches!(kind, Export::Region) { folder.path().join("run") } else { path.clone() };
+        driver.app.update(Action::Export(kind, Some(named)));
+        driver.app.refresh();
+        assert!(finish_exports(&mut driver.app, &driver.inbox).contains("would be overwritten"));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "precious");
+    }
+}

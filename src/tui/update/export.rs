@@ -9,7 +9,9 @@ use crate::format::npy;
 use crate::progress::Progress;
 use crate::report::markdown;
 use crate::report::png::Figure;
-use crate::store::{refuse_inputs, tolerances, write_atomically, write_text};
+use crate::store::output::OutputKind;
+use crate::store::tolerance_update::ToleranceFile;
+use crate::store::{write_atomically, write_text};
 use crate::text::{counted, grouped, joined};
 use crate::tui::action::{Action, Export};
 use crate::tui::app::App;
@@ -41,6 +43,15 @@ fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
         .unwrap_or_default()
 }
 
+fn output_kind(kind: Export) -> OutputKind {
+    match kind {
+        Export::Png => OutputKind::Png,
+        Export::Markdown => OutputKind::Markdown,
+        Export::Tolerances => OutputKind::Tolerances,
+        Export::Region => OutputKind::Npy,
+    }
+}
+
 fn with_elements(focus: Focus<'_>) -> Result<&JudgedPair> {
     let judged = focus.judged().filter(|judged| judged.pair.len() > 0);
     judged.ok_or_else(|| error!("this tensor has no elements to save"))
@@ -52,7 +63,8 @@ impl App {
         let real = self.real_focus().unwrap_or(focus);
         let policy = real.verdicts.loaded.comparison.with_pairing(&self.policy);
         Box::new(move |paths, _| {
-            tolerances::write(&paths[0], &policy)?;
+            let file = ToleranceFile::open(&paths[0])?;
+            file.save(&file.merged_with(&policy)?)?;
             Ok("; use it with --config".into())
         })
     }
@@ -140,7 +152,7 @@ impl App {
             Ok(job) => self.exports.push(Task::new(move |progress| {
                 let paths = paths_for(kind, named.as_deref());
                 for path in &paths {
-                    refuse_inputs(path, &inputs)?;
+                    output_kind(kind).refuse_to_destroy(path, &inputs)?;
                 }
                 let detail = job(&paths, progress)?;
                 let names = joined(paths.iter().map(|path| path.display()), " and ");

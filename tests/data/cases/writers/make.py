@@ -29,12 +29,12 @@ def floats(*shape: int) -> np.ndarray:
     return random.standard_normal(shape).astype(np.float32)
 
 
-def holds(file: str, values: dict[str, Any]) -> None:
+def holds(file: str, values: dict[str, Any], *flags: str) -> None:
     """Adds the case that `file` holds exactly `values`."""
     arrays = {name: np.asarray(value) for name, value in values.items()}
     np.savez_compressed(f"{file}.ref.npz", **arrays)
     elements = sum(array.size for array in arrays.values())
-    args = ["check", f"{file}.ref.npz", file, "--atol", "0", "--rtol", "0"]
+    args = ["check", f"{file}.ref.npz", file, "--atol", "0", "--rtol", "0", *flags]
     cases.append({"args": args, "exit": 0, "mismatches": 0, "elements": elements})
 
 
@@ -184,13 +184,19 @@ def write_hdf5() -> None:
             out["alias"] = h5py.SoftLink("/half")
             out["elsewhere"] = h5py.ExternalLink("other.h5", "/x")
             out["half"].attrs["scale"] = 0.5
-        holds(file, {**values, "chunked": x, "unwritten": [2.5] * 3})
+        holds(
+            file,
+            {**values, "chunked": x, "unwritten": [2.5] * 3, "alias": values["half"]},
+            "--ignore=elsewhere",
+        )
     # An external link turns its group into a new-style one, so a soft link needs a file of its own too.
     with h5py.File("linked.h5", "w") as out:
         out["a"] = [1.0, 2.0]
         out["alias"] = h5py.SoftLink("/a")
         out["b"] = [3.0]
-    holds("linked.h5", {"a": [1.0, 2.0], "b": [3.0]})
+    holds("linked.h5", {"a": [1.0, 2.0], "b": [3.0], "alias": [1.0, 2.0]})
+    with h5py.File("unwritten.h5", "w") as out:
+        out.create_dataset("vast", (1 << 20, 1 << 10), "f4", chunks=(64, 64))
 
 
 def write_polygraphy() -> None:
