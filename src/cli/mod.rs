@@ -5,6 +5,7 @@ mod audit;
 mod capture;
 mod check;
 mod console;
+mod flaky;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod options;
@@ -56,6 +57,7 @@ fn dispatch() -> Result<u8> {
             tune::run(&Options::new(inputs, matches)?, &output, &tuning)
         }
         Some(Command::Audit(flags)) => audit::run(&flags),
+        Some(Command::Flaky(arguments)) => flaky::run(&arguments),
         Some(Command::Capture(arguments)) => capture::run(&arguments),
         Some(Command::Completions { shell }) => print_generated(|out| {
             clap_complete::generate(shell, &mut Cli::command(), "closeup", out);

@@ -5,6 +5,8 @@ pub(crate) mod audit;
 #[cfg(feature = "cli")]
 mod detailed;
 mod document;
+#[cfg(feature = "cli")]
+pub(crate) mod flaky;
 mod ink;
 #[cfg(feature = "cli")]
 mod json;

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use super::document::Document;
 pub(crate) use super::ink::Ink;
 use crate::check::{Logits, Peak, Report, Role, Side, TensorReport};
+use crate::spec::Experiment;
 use crate::text::{
     as_percent, bracketed, counted, figure, grouped, joined, near_one, percent, printable, rounded, sentence,
 };
@@ -181,6 +182,13 @@ impl TensorReport {
         {
             document.item("assertion", origin.describe_call());
             document.item("folder", &self.name);
+        }
+        if let Some(experiment) = self.origin.as_ref().and_then(|origin| origin.experiment.as_ref()) {
+            let Experiment { answer, evidence, remedy, .. } = experiment;
+            document.item("experiment", format!("{answer}, failing on {}", experiment.describe_failures()));
+            if detail == Detail::Full {
+                [evidence.as_str()].into_iter().chain(*remedy).for_each(|text| document.item("", text));
+            }
         }
     }
 

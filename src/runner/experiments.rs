@@ -32,7 +32,8 @@ fn purposes(failure: &Seen) -> Vec<(Purpose, u32)> {
     let shakes = Shakes::new(failure.usages.iter().flatten(), failure.input_step);
     let mut purposes: Vec<_> = (0..REPLAYS).map(|nth| (Purpose::Replay, nth)).collect();
     for round in 0..COARSE_SHAKES {
-        purposes.push((Purpose::Shake(shakes.coarse), round));
+        // An odd pattern is the opposite of the one before, which finds an edge, but is no independent draw.
+        purposes.push((Purpose::Shake(shakes.coarse), 2 * round));
         if round < FINE_SHAKES {
             purposes.extend(shakes.fine.iter().map(|&share| (Purpose::Shake(share), round)));
         }

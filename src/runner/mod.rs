@@ -20,6 +20,6 @@ mod summary;
 mod supervisor;
 mod trial;
 
-pub(crate) use request::{Ended, Listener, Request, Seeds, Status};
+pub(crate) use request::{Ended, Listener, Request, Seeds, Stage, Status};
 pub(crate) use session::run;
 pub(crate) use summary::Summary;

@@ -2,6 +2,7 @@
 
 mod call;
 mod criteria;
+mod experiment;
 mod origin;
 mod overrides;
 mod pattern;
@@ -11,6 +12,7 @@ mod setup;
 
 pub(crate) use call::{Argument, Call, Setting, number_suffix};
 pub use criteria::Criteria;
+pub(crate) use experiment::{Answer, Experiment, describe_failing_seeds};
 pub(crate) use origin::{Missed, Origin, Recording, TestCommand};
 pub(crate) use overrides::{Override, Overrides};
 pub(crate) use pattern::Pattern;

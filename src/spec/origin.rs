@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::experiment::Experiment;
 use crate::text::counted;
 
 /// The assertion of one captured run.
@@ -13,6 +14,8 @@ pub(crate) struct Origin {
     pub line: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub experiment: Option<Experiment>,
     /// Its place in a sequence or a mapping.
     #[serde(skip)]
     pub member: Option<String>,

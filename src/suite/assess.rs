@@ -1,17 +1,17 @@
 //! Looks at the tensors of a captured run, under its test's own criteria, and says whether its errors are noise.
 
 use crate::analysis::Usage;
-use crate::analysis::diagnosis::{Diagnosis, Nature};
+use crate::analysis::diagnosis::{Diagnosis, Finding, FindingKind, Nature};
 use crate::analysis::tuning::Assessment;
 use crate::engine::ScannedPair;
 use crate::error::{Result, bail};
 use crate::load::{Alignment, Entry, Loader, Selection, Status};
 use crate::progress::Progress;
-use crate::spec::Policy;
+use crate::spec::{Answer, Experiment, Policy};
 use crate::store::capture::{Capture, Run};
 
 /// `None` where the run's tensors were not kept.
-fn entry_of(capture: &Capture, run: &Run) -> Result<Option<Entry<'static>>> {
+pub(super) fn entry_of(capture: &Capture, run: &Run) -> Result<Option<Entry<'static>>> {
     let Some(recorded) = capture.recorded(run) else { return Ok(None) };
     let loader = Loader {
         alignment: &Alignment::default(),
@@ -45,6 +45,44 @@ pub(crate) struct Judgement {
     pub assessment: Assessment,
     /// It has the nature to report.
     pub diagnosis: Option<Diagnosis>,
+    /// That of the experiment, where the advice rests on it.
+    pub answer: Option<Answer>,
+}
+
+/// `None` where the experiment leaves it to the diagnosis.
+fn outcome_of(experiment: &Experiment) -> Option<(Nature, Assessment)> {
+    let doubtful = |reason: &str| (Nature::Unknown, Assessment::doubtful(reason.into()));
+    let bug = |reason: &str| (Nature::Systematic, Assessment::bug(reason.into()));
+    Some(match experiment.answer {
+        Answer::Noise => (Nature::Noise, Assessment::NOISE),
+        Answer::Fragile => doubtful("the test is fragile"),
+        Answer::Lossy => doubtful("the code loses more bits than its type does"),
+        Answer::Bug => bug("a tolerance would cover the bug that the experiment found"),
+        Answer::Race => bug("a tolerance would cover the race that the experiment found"),
+        Answer::Unknown if experiment.may_be_sampling => doubtful("this may be sampling error"),
+        Answer::Unknown => return None,
+    })
+}
+
+/// An experiment sees what two tensors cannot, so it outranks their diagnosis.
+fn judge_by(experiment: &Experiment, mut diagnosis: Option<Diagnosis>) -> Option<Judgement> {
+    let (nature, assessment) = outcome_of(experiment)?;
+    if let Some(diagnosis) = &mut diagnosis {
+        let agrees = diagnosis.nature == nature && nature != Nature::Unknown;
+        let is_pattern = |finding: &Finding| finding.kind != FindingKind::Precision;
+        match nature {
+            Nature::Systematic => diagnosis.findings.retain(is_pattern),
+            // A pattern in errors that a shake draws afresh is that of the inputs.
+            _ if !agrees => diagnosis.findings.clear(),
+            _ => {}
+        }
+        if !agrees {
+            diagnosis.summary = Some("The experiment says more than the two tensors can.".into());
+        }
+        diagnosis.nature = nature;
+        diagnosis.drop_rerun_advice();
+    }
+    Some(Judgement { assessment, diagnosis, answer: Some(experiment.answer) })
 }
 
 /// The last word on a run's nature and advice, for every front end. `diagnosis` is that of its tensors, which
@@ -56,13 +94,17 @@ pub(super) fn judge(capture: &Capture, run: &Run, mut diagnosis: Option<Diagnosi
             diagnosis.summary =
                 Some("The values agree within rounding, but the assertion failed for another reason.".into());
         }
-        return Judgement { assessment: Assessment::bug(objection), diagnosis };
+        return Judgement { assessment: Assessment::bug(objection), diagnosis, answer: None };
+    }
+    let experiment = capture.experiment.as_ref();
+    if let Some(judgement) = experiment.and_then(|experiment| judge_by(experiment, diagnosis.clone())) {
+        return judgement;
     }
     let assessment = match &diagnosis {
         Some(diagnosis) => Assessment::of(diagnosis),
         None => Assessment::doubtful("no tensors were kept, so these errors may not be noise".into()),
     };
-    Judgement { assessment, diagnosis }
+    Judgement { assessment, diagnosis, answer: None }
 }
 
 /// The first of the gravest.

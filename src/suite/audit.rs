@@ -199,6 +199,7 @@ impl Audit {
                 is_exact: row.bound().is_exact() && Bound::decides(&row.criteria),
                 proposal: row.proposal,
                 assessment: row.judgement.as_ref().map(|judgement| judgement.assessment.clone()),
+                answer: row.judgement.as_ref().and_then(|judgement| judgement.answer),
                 diagnosis: row.judgement.as_ref().and_then(|judgement| judgement.diagnosis.clone()),
             });
             for (place, share) in row.captures.iter().enumerate() {

@@ -4,7 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::assess;
+use super::experiment::experiment_of;
 use crate::analysis::diagnosis::Diagnosis;
 use crate::engine::DetailedReport;
 use crate::error::Result;
@@ -73,6 +76,9 @@ impl Pool {
                 pool.folders.push(label.clone());
             }
         }
+        pool.captures.par_iter_mut().try_for_each(|capture| {
+            experiment_of(capture).map(|experiment| capture.experiment = experiment)
+        })?;
         Ok(pool)
     }
 
@@ -95,6 +101,7 @@ impl Pool {
             file: manifest.file.clone(),
             line: manifest.line,
             seed: run.seed,
+            experiment: self.captures[nth].experiment.clone(),
             member: manifest.member.clone(),
             run: run.number.filter(|_| runs.iter().filter(|run| run.number.is_some()).nth(1).is_some()),
             folder: self.folders[nth].clone(),

@@ -14,7 +14,7 @@ use crate::text::{counted, grouped, rounded, sentence};
 
 /// An error stands out at this many times the median. The largest of a billion Gaussian errors is at 10.
 const STANDS_OUT: f64 = 64.0;
-/// The values of expected that must agree for two runs to have had the same inputs.
+/// The values of expected that must agree for it to count as the same in two runs.
 const PROBES: usize = 64;
 /// Large errors stay when they recur at least this often, and move when they recur at most that often.
 const STAYS_FROM: f64 = 0.7;
@@ -42,15 +42,20 @@ pub(crate) struct Recurrence {
     pub affected_runs: usize,
     /// How often a large error's place holds one in another affected run too, if there is another.
     pub share: Option<f64>,
-    /// Whether expected is the same in every run.
-    pub same_inputs: bool,
+    /// Whether expected is the same in every run, and no constant. Only a replayed seed shows that the inputs are.
+    #[serde(rename = "same_inputs")]
+    pub same_expected: bool,
     /// Whether the large errors are far above the rest, and not merely the largest of them.
     pub stand_out: bool,
 }
 
-/// `sample` is that of the first run.
-fn have_same_inputs(runs: &[JudgedPair], sample: &Sample) -> Result<bool> {
+/// `sample` is that of the first run. A constant, such as the zeros that a residual is held to or an identity
+/// matrix, is the same whatever the inputs are.
+fn have_same_expected(runs: &[JudgedPair], sample: &Sample) -> Result<bool> {
     let telling: Vec<_> = sample.spots.iter().filter(|point| point.e != 0.0).collect();
+    if telling.iter().all(|point| point.e == telling[0].e) {
+        return Ok(false);
+    }
     for probe in telling.iter().step_by(telling.len().div_ceil(PROBES).max(1)) {
         let index = unravel(probe.offset, runs[0].pair.shape());
         let expected = runs[0].pair.expected.get(&index)?.0;
@@ -74,21 +79,21 @@ impl Recurrence {
         if runs.len() < 2 || !runs.iter().all(is_repeat) {
             return Ok(None);
         }
-        let mut same_inputs = false;
+        let mut same_expected = false;
         let mut backgrounds = Vec::new();
         for run in runs {
             let sample = Sample::of(&run.pair, progress)?;
             if backgrounds.is_empty() {
-                same_inputs = have_same_inputs(runs, &sample)?;
+                same_expected = have_same_expected(runs, &sample)?;
             }
             backgrounds.push(Background::of(run, &sample));
         }
-        // On the same inputs, the quietest run shows what rounding leaves, even if another is wrong all over.
+        // Against the same expected, the quietest run shows what rounding leaves, even if another is wrong all over.
         let quietest = backgrounds.iter().map(|background| background.median).fold(f64::INFINITY, f64::min);
         let peak = runs.iter().map(|run| run.stats.max_error()).fold(0.0, f64::max);
         let mut affected = Vec::new();
         for (run, background) in runs.iter().zip(&backgrounds) {
-            let least = STANDS_OUT * if same_inputs { quietest } else { background.median };
+            let least = STANDS_OUT * if same_expected { quietest } else { background.median };
             // Beside a far larger error, one that only just stands out is no part of the same fault.
             let level = (peak / STANDS_OUT).max(least).min(STANDS_OUT * least);
             affected.push(Places::of(run, background.typical_size, level, progress)?);
@@ -113,7 +118,7 @@ impl Recurrence {
             runs: runs.len(),
             affected_runs: affected.len(),
             share,
-            same_inputs,
+            same_expected,
             stand_out,
         }))
     }
@@ -142,30 +147,24 @@ impl Recurrence {
         }
     }
 
-    /// Whether the same inputs give errors far above rounding at some times or places and not at others.
+    /// Whether one expected meets errors far above rounding at some times or places and not at others.
     pub fn suggests_race(&self) -> bool {
-        self.same_inputs && self.stand_out && self.movement != Movement::Stay
+        self.same_expected && self.stand_out && self.movement != Movement::Stay
     }
 
     fn cause(&self, nature: Nature) -> &'static str {
         let is_noise = nature == Nature::Noise;
-        match (self.movement, self.same_inputs) {
-            (Movement::Stay, true) if is_noise => "The inputs decide them, as they do rounding.",
-            (Movement::Stay, true) => "They depend on the data, not on timing: debug any one run.",
-            (Movement::Stay, false) if is_noise => {
-                "The inputs differ, so those places are the most sensitive."
-            }
-            (Movement::Stay, false) => {
-                "The inputs differ, so the place decides them: look at indexing and edges, not for a race."
-            }
-            (_, false) => {
-                "The inputs differ too; to tell a race from a bug that depends on the data, fix the seed."
-            }
+        match (self.movement, self.same_expected) {
+            (Movement::Stay, _) if is_noise => "Those places are the most sensitive.",
+            (Movement::Stay, true) => "They do not depend on timing: debug any one run.",
+            (Movement::Stay, false) => "The place decides them: look at indexing and edges, not for a race.",
             _ if self.suggests_race() && !is_noise => {
-                "The inputs are the same, so look for a race or for memory that is read before it is written."
+                "If the inputs were the same, as expected is, look for a race or for memory that is read before \
+                 it is written."
             }
-            _ => {
-                "The inputs are the same, so the computation varies, as when sums are added in another order."
+            (_, true) => "If the inputs were the same, as expected is, sums may be added in another order.",
+            (_, false) => {
+                "The inputs may differ too. `closeup flaky` tells a race from an error that they cause."
             }
         }
     }

@@ -13,10 +13,14 @@ const LEN: usize = 20_000;
 
 /// Eight runs with rounding noise of their own. `fault` gives a run's wrong places.
 fn recurrence(input_seed: fn(u64) -> u64, fault: fn(u64) -> Vec<usize>) -> Recurrence {
+    recurrence_at_scale(1.0, input_seed, fault)
+}
+
+fn recurrence_at_scale(scale: f64, input_seed: fn(u64) -> u64, fault: fn(u64) -> Vec<usize>) -> Recurrence {
     let run = |run| {
         let mut inputs = Rng::with_seed(input_seed(run));
         let mut noise = Rng::with_seed(100 + run);
-        let expected: Vec<_> = (0..LEN).map(|_| inputs.f64() * 4.0 - 2.0).collect();
+        let expected: Vec<_> = (0..LEN).map(|_| scale * (inputs.f64() * 4.0 - 2.0)).collect();
         let mut actual: Vec<_> = expected.iter().map(|e| e + 1e-6 * (noise.f64() - 0.5)).collect();
         for place in fault(run) {
             actual[place] += inputs.f64() - 0.5;
@@ -36,14 +40,14 @@ fn tile_at(tile: u64) -> Vec<usize> {
 #[test]
 fn a_fault_in_one_place_stays_whatever_the_inputs() {
     let same = recurrence(|_| 0, |_| tile_at(3));
-    assert_eq!((same.movement, same.same_inputs, same.suggests_race()), (Movement::Stay, true, false));
+    assert_eq!((same.movement, same.same_expected, same.suggests_race()), (Movement::Stay, true, false));
     // More places than are kept of a run.
     let differing = recurrence(|run| run, |_| (0..LEN / 2 - 100).collect());
-    assert_eq!((differing.movement, differing.same_inputs), (Movement::Stay, false));
+    assert_eq!((differing.movement, differing.same_expected), (Movement::Stay, false));
 }
 
 #[test]
-fn a_fault_that_moves_is_a_race_only_on_the_same_inputs() {
+fn a_fault_that_moves_suggests_a_race_only_against_the_same_expected() {
     let same = recurrence(|_| 0, tile_at);
     assert_eq!((same.movement, same.share), (Movement::Move, Some(0.0)));
     assert!(same.describe(Nature::Systematic).contains("look for a race"));
@@ -63,4 +67,11 @@ fn a_fault_in_some_runs_comes_and_goes() {
 fn noise_that_varies_is_no_race() {
     let noise = recurrence(|_| 0, |_| Vec::new());
     assert_eq!((noise.movement, noise.stand_out, noise.suggests_race()), (Movement::Move, false, false));
+}
+
+#[test]
+fn a_residual_against_zeros_says_nothing_of_the_inputs() {
+    let residual = recurrence_at_scale(0.0, |run| run, tile_at);
+    assert_eq!((residual.same_expected, residual.suggests_race()), (false, false));
+    assert!(!residual.describe(Nature::Systematic).contains("look for a race"));
 }

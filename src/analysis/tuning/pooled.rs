@@ -12,6 +12,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::rule::Thresholds;
+use crate::spec::Answer;
 use crate::text::{counted, rounded};
 
 /// One tolerance of a test, over all its parameters, seeds and capture folders.
@@ -27,6 +28,8 @@ pub(crate) struct PooledLine {
     /// A line that is far from failing has neither.
     pub assessment: Option<Assessment>,
     pub diagnosis: Option<Diagnosis>,
+    /// That of an experiment, where the assessment rests on it.
+    pub answer: Option<Answer>,
 }
 
 /// One capture's part in a line.

@@ -15,6 +15,7 @@ use crate::analysis::{Sample, warnings};
 use crate::check::{JudgedPair, Warning, WarningKind};
 use crate::error::Result;
 use crate::progress::Progress;
+use crate::spec::Answer;
 
 /// Whether to offer a tolerance that would be withheld.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +30,7 @@ pub(crate) enum Withheld {
     Bug,
     Vacuous,
     Exact,
+    Fragile,
 }
 
 impl fmt::Display for Withheld {
@@ -36,6 +38,7 @@ impl fmt::Display for Withheld {
         f.write_str(match self {
             Self::Bug => "a tolerance would cover a bug",
             Self::Vacuous => "a tolerance that holds would pass an output of zeros too",
+            Self::Fragile => "the test is fragile, and a tolerance would not mend that",
             Self::Exact => "the assertion is exact, and only its author knows whether it must be",
         })
     }
@@ -170,10 +173,16 @@ impl Tuned {
         }
     }
 
+    /// That of an experiment, where the advice rests on it.
+    fn answer(&self) -> Option<Answer> {
+        self.pooled.as_ref()?.line.answer
+    }
+
     pub fn withheld(&self, force: Force) -> Option<Withheld> {
         let is_exact = self.pooled.as_ref().is_some_and(|pooled| pooled.line.is_exact);
         match self.tuning.suggestion.as_ref().ok().filter(|_| force == Force::No)? {
             _ if self.advice() == Advice::Fix => Some(Withheld::Bug),
+            _ if self.answer() == Some(Answer::Fragile) => Some(Withheld::Fragile),
             suggestion if is_exact && suggestion.direction != Direction::Same => Some(Withheld::Exact),
             _ => self.passes_zeros().then_some(Withheld::Vacuous),
         }
@@ -234,6 +243,6 @@ impl Tuned {
     /// Whether large errors stay or move, and what that means.
     pub fn across_runs(&self) -> Option<String> {
         let nature = self.diagnosis.as_ref().map_or(Nature::Unknown, |diagnosis| diagnosis.nature);
-        Some(self.recurrence.as_ref()?.describe(nature))
+        Some(self.recurrence.as_ref().filter(|_| self.answer().is_none())?.describe(nature))
     }
 }

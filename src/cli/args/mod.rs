@@ -22,7 +22,7 @@ use reading::Reading;
 use setup::SetupFlags;
 pub(super) use tuning::TuneFlags;
 
-use super::capture::Capture;
+use super::capture::{Capture, Flaky};
 use super::console::{TROUBLE, say};
 use crate::text::{joined, printable};
 use crate::tui::Graphics;
@@ -112,6 +112,8 @@ pub(super) enum Command {
         #[command(flatten)]
         tuning: TuneFlags,
     },
+    /// Rerun a flaky test, and find out whether it is noise, a bug or a race
+    Flaky(Flaky),
     /// Run Python tests or a script, and save the tensors of failing assertions
     Capture(Capture),
     /// Rank every tolerance in a captured suite, and print a patch for them

@@ -1,4 +1,4 @@
-//! The flags of `closeup capture`.
+//! The flags of `closeup capture` and `closeup flaky`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -28,13 +28,13 @@ fn size(text: &str) -> Result<u64> {
     }
 }
 
-pub(in crate::cli) fn count_of_runs() -> RangedI64ValueParser<u32> {
+fn count_of_runs() -> RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(1..=MAX_RUNS as i64)
 }
 
 /// What `capture` and `flaky` share.
 #[derive(Args)]
-pub(in crate::cli) struct Tests {
+struct Tests {
     /// The folder for the captures. Earlier ones in it are kept
     #[arg(long, value_name = "DIR", default_value = ".closeup")]
     out: PathBuf,
@@ -48,7 +48,7 @@ pub(in crate::cli) struct Tests {
 
 impl Tests {
     /// For one run of the command, without a seed.
-    pub fn request(&self) -> Request {
+    fn request(&self) -> Request {
         Request {
             command: self.command.clone(),
             out: self.out.clone(),
@@ -88,5 +88,21 @@ impl Capture {
             saves_all: self.all,
             ..self.tests.request()
         }
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Flaky {
+    /// Run each test with this many seeds
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = count_of_runs())]
+    seeds: u32,
+    #[command(flatten)]
+    tests: Tests,
+}
+
+impl Flaky {
+    pub fn request(&self) -> Request {
+        let seeds = Seeds { first: 0, count: self.seeds };
+        Request { seeds: Some(seeds), experiments: true, ..self.tests.request() }
     }
 }

@@ -4,5 +4,6 @@ mod args;
 mod command;
 mod summary;
 
-pub(super) use args::Capture;
+pub(super) use args::{Capture, Flaky};
 pub(super) use command::run;
+pub(super) use summary::{say_warnings, target_of};

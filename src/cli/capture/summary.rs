@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::cli::console::say;
 use crate::cli::reproduce::quoted;
-use crate::format::some_of;
 use crate::runner::{Request, Summary};
+use crate::spec::describe_failing_seeds;
 use crate::store::capture::FailedTest;
 use crate::text::{counted, grouped, printable};
 
@@ -44,8 +44,11 @@ fn miss(FailedTest { test, place, missed, .. }: &FailedTest) -> String {
 }
 
 fn failing_seeds(test: &FailedTest) -> String {
-    let seeds = some_of(&test.failing_seeds);
-    format!("{} failed on {} of {}: {seeds}", test.test, grouped(test.failures), counted(test.runs, "seed"))
+    format!(
+        "{} failed on {}",
+        test.test,
+        describe_failing_seeds(test.failures, test.runs, &test.failing_seeds)
+    )
 }
 
 fn counts(summary: &Summary) -> String {

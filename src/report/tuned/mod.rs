@@ -5,3 +5,4 @@ mod name;
 mod pages;
 
 pub(crate) use name::TunedReport;
+pub(super) use name::describe_catches;

@@ -62,13 +62,13 @@ impl TunedName<'_> {
     }
 }
 
-/// The smallest error that still fails under a suggestion.
-pub(super) fn describe_catches(suggestion: &Suggestion) -> Option<String> {
-    Some(match suggestion.catches? {
+/// The smallest error that still fails under `bound`.
+pub(in crate::report) fn describe_catches(catches: f64, bound: Bound) -> String {
+    match catches {
         0.0 => "any error".into(),
-        f64::INFINITY => format!("an error above {}", exact(Bound::of(&suggestion.criteria).atol)),
+        f64::INFINITY => format!("an error above {}", exact(bound.atol)),
         catches => format!("a relative error of {} or more in the whole output", rounded(catches, 2)),
-    })
+    }
 }
 
 impl<'a> TunedReport<'a> {

@@ -1,6 +1,7 @@
 //! The text and the Markdown of `closeup tune`.
 
 use super::name::{TunedName, TunedReport, describe_catches};
+use crate::analysis::Bound;
 use crate::analysis::tuning::{Advice, Basis, Direction, Force, Suggestion, Tuned, Withheld};
 use crate::report::document::Document;
 use crate::report::markdown::add_command;
@@ -87,8 +88,8 @@ impl Section<'_> {
         if self.detail == Detail::Full {
             suggestion.reasons.iter().for_each(|reason| self.document.item("", reason));
         }
-        if let Some(text) = describe_catches(suggestion) {
-            self.document.item("catches", text);
+        if let Some(catches) = suggestion.catches {
+            self.document.item("catches", describe_catches(catches, Bound::of(&suggestion.criteria)));
         }
         if let Some(line) = self.name.line_for(suggestion) {
             self.document.code("paste", line);

@@ -15,7 +15,7 @@ use super::runs::{Purpose, Run, read_runs};
 use crate::error::{Error, Result, bail};
 use crate::format::{files_under, split_input};
 use crate::load::Recorded;
-use crate::spec::{Call, Criteria};
+use crate::spec::{Call, Criteria, Experiment};
 use crate::store::{read_text, tolerances};
 
 /// A capture is an assertion's folder, or that of a member within it.
@@ -34,6 +34,8 @@ pub(crate) struct Capture {
     pub runs: Vec<Run>,
     /// The runs that `flaky` added.
     pub experiments: Vec<Run>,
+    /// What those show. It is judged when the captures are pooled.
+    pub experiment: Option<Experiment>,
     /// Folders before version 3 have none, nor has one that was copied alone.
     pub invocation: Option<Arc<Invocation>>,
 }
@@ -57,7 +59,16 @@ impl Capture {
         };
         let (runs, experiments) =
             read_runs(folder, stored)?.into_iter().partition(|run| run.purpose == Purpose::Ordinary);
-        Ok(Self { name, folder: folder.into(), manifest, criteria, runs, experiments, invocation: None })
+        Ok(Self {
+            name,
+            folder: folder.into(),
+            manifest,
+            criteria,
+            runs,
+            experiments,
+            experiment: None,
+            invocation: None,
+        })
     }
 
     /// What to load for a run, if its tensors were kept.

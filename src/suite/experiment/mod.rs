@@ -1,5 +1,18 @@
-//! The experiments of `flaky`.
+//! What the experiments of `flaky` say about an assertion. It is judged from the capture folder alone.
+//!
+//! A failing seed was replayed, and run again with its random floats shaken. A formula's error stays where it
+//! was under a shake, while rounding is drawn afresh. `docs/flaky.md` has the method.
 
+mod answer;
+mod evidence;
+mod judge;
+mod measures;
+mod reason;
+mod sample;
 mod shakes;
+#[cfg(test)]
+mod tests;
 
+pub(crate) use answer::are_runs_one;
+pub(super) use answer::experiment_of;
 pub(crate) use shakes::Shakes;

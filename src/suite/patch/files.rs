@@ -94,6 +94,12 @@ impl Patch {
         patch
     }
 
+    /// The new lines, without their indentation.
+    pub fn added_lines(&self) -> impl Iterator<Item = &str> {
+        let lines = self.diff.lines().filter(|line| !line.starts_with("+++ "));
+        lines.filter_map(|line| line.strip_prefix('+')).map(str::trim)
+    }
+
     /// `places` are those of the `changes` that are in `file`.
     fn add_file(&mut self, file: &File, changes: &[(&Row, Bound)], places: &[usize]) {
         let lines: Vec<_> = file.text.split_inclusive('\n').collect();
