@@ -134,7 +134,7 @@ impl DetailedReport {
         folded
     }
 
-    /// The commonest causes, each with some of its tests.
+    /// The commonest causes, each with some of its tests, and the functions that the failures share.
     pub(super) fn add_causes(&self, document: &mut Document, most: usize) {
         for cause in self.causes().iter().flatten().take(most) {
             document.strong_line(format!("{}: {}", counted(cause.names.len(), "capture"), cause.cause));
@@ -145,6 +145,13 @@ impl DetailedReport {
             if cause.runs.len() > TESTS_OF_A_CAUSE {
                 document.item("", format!("and {} more", grouped(cause.runs.len() - TESTS_OF_A_CAUSE)));
             }
+        }
+        let commands = self.report.recording.iter().flat_map(|recording| &recording.commands);
+        if let Some(latest) =
+            commands.last().filter(|command| self.is_diagnosed() && !command.functions.is_empty())
+        {
+            document.strong_line("The functions that set the failed tests apart, from the likeliest cause:");
+            latest.functions.iter().for_each(|function| document.item("function", function.describe()));
         }
     }
 

@@ -22,6 +22,11 @@ pub(super) enum Event {
     Ran {
         test: String,
     },
+    /// The functions of the project that one run of a test called.
+    Called {
+        test: String,
+        functions: Vec<String>,
+    },
     Failure(Failure),
     Warning {
         text: String,

@@ -23,6 +23,7 @@ const MODULES: &[(&str, &str)] = &sources!("closeup":
     "_capture/comparison.py",
     "_capture/draws.py",
     "_capture/failures.py",
+    "_capture/functions.py",
     "_capture/guess.py",
     "_capture/guess_again.py",
     "_capture/hook.py",

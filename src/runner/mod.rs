@@ -6,6 +6,7 @@
 mod assertions;
 mod event;
 mod experiments;
+mod functions;
 mod hook;
 mod measure;
 mod origin;

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::event::{Event, Failure};
+use super::functions::Calls;
 use super::trial::Trials;
+use crate::spec::SharedFunction;
 use crate::store::capture::{FailedTest, Platform, Purpose};
 
 /// The failures of one test.
@@ -47,6 +49,7 @@ pub(super) struct Outcomes {
     /// How often each test ran, experiments aside.
     runs: HashMap<String, usize>,
     failed: BTreeMap<String, Failures>,
+    calls: Calls,
     /// The test and the run of each experiment that raised.
     crashes: HashSet<(String, usize)>,
 }
@@ -64,6 +67,7 @@ impl Outcomes {
                 self.start.ran += 1;
                 *self.runs.entry(test).or_default() += usize::from(!is_experiment);
             }
+            Event::Called { test, functions } => self.calls.add(test, functions),
             Event::Failure(failure) => self.fail(failure, trials),
             Event::Warning { text } => self.warnings.push(text),
             Event::Platform { platform, root, has_runner } => self.learn_platform(platform, root, has_runner),
@@ -98,6 +102,10 @@ impl Outcomes {
 
     pub fn has_crashed(&self, test: &str, run: usize) -> bool {
         self.crashes.contains(&(test.to_string(), run))
+    }
+
+    pub fn shared_functions(&self) -> Vec<SharedFunction> {
+        self.calls.shared_by(self.failed.keys())
     }
 
     pub fn count_of_tests(&self) -> usize {

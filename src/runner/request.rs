@@ -28,6 +28,8 @@ pub(crate) struct Request {
     pub seeds: Option<Seeds>,
     /// Whether assertions that never fail are saved beside those that do.
     pub saves_all: bool,
+    /// Whether to note which functions of the project each test calls.
+    pub notes_functions: bool,
     /// Whether failing seeds are replayed and shaken afterwards.
     pub experiments: bool,
 }

@@ -63,6 +63,7 @@ impl Session<'_> {
             .env("CLOSEUP_CAP", self.room.to_string())
             .env("CLOSEUP_KEEP_PASSING", flag(self.request.records_passing()))
             .env("CLOSEUP_EXPERIMENTS", flag(self.is_experimenting()))
+            .env("CLOSEUP_FUNCTIONS", flag(self.request.notes_functions))
             .env("CLOSEUP_PLAN", plan.unwrap_or(Path::new("")))
             // This capture may itself be run by a test under another.
             .env_remove("CLOSEUP_TEST");
@@ -221,6 +222,7 @@ impl Session<'_> {
             tests: self.outcomes.count_of_tests(),
             platform: origin::with_machine(self.outcomes.platform.clone()),
             failed: self.outcomes.failed_tests(self.starts),
+            functions: self.outcomes.shared_functions(),
         };
         let saver =
             Saver { request: self.request, outcomes: &self.outcomes, sources: Sources::new(root, started) };

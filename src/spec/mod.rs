@@ -13,7 +13,7 @@ mod setup;
 pub(crate) use call::{Argument, Call, Setting, number_suffix};
 pub use criteria::Criteria;
 pub(crate) use experiment::{Answer, Experiment, describe_failing_seeds};
-pub(crate) use origin::{Missed, Origin, Recording, TestCommand};
+pub(crate) use origin::{Missed, Origin, Recording, SharedFunction, TestCommand};
 pub(crate) use overrides::{Override, Overrides};
 pub(crate) use pattern::Pattern;
 pub(crate) use policy::{PairBy, Policy};

@@ -1,9 +1,11 @@
 //! Where captured tensors came from, as every report says it.
 
-use serde::Serialize;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
 
 use super::experiment::Experiment;
-use crate::text::counted;
+use crate::text::{counted, grouped, joined};
 
 /// The assertion of one captured run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -79,6 +81,22 @@ impl Missed {
     }
 }
 
+/// A function of the project, and how many of the tests that called it failed and passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SharedFunction {
+    /// `NAME at FILE:LINE`
+    pub function: String,
+    pub failed: usize,
+    pub passed: usize,
+}
+
+impl SharedFunction {
+    pub fn describe(&self) -> String {
+        let failed = counted(self.failed, "failed test");
+        format!("{}, called by {failed} and {} that passed", self.function, grouped(self.passed))
+    }
+}
+
 /// One command that ran the tests.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct TestCommand {
@@ -87,12 +105,20 @@ pub(crate) struct TestCommand {
     pub platform: String,
     /// How many tests it ran.
     pub tests: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<SharedFunction>,
 }
 
 impl TestCommand {
     pub fn describe(&self) -> String {
         let commit = self.commit.as_ref().map(|commit| format!(", at commit {commit}")).unwrap_or_default();
-        format!("{}{commit}, on {}", self.command.join(" "), self.platform)
+        let show = |(nth, word): (usize, &String)| match Path::new(word).file_name() {
+            // The program's folder is long, and differs on every machine.
+            Some(program) if nth == 0 => program.display().to_string(),
+            _ if word.contains(' ') => format!("'{word}'"),
+            _ => word.clone(),
+        };
+        format!("{}{commit}, on {}", joined(self.command.iter().enumerate().map(show), " "), self.platform)
     }
 }
 

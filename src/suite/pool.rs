@@ -30,6 +30,7 @@ fn command_of(invocation: &Invocation) -> TestCommand {
         commit: invocation.commit.clone(),
         platform: invocation.platform.describe(),
         tests: invocation.tests,
+        functions: invocation.functions.clone(),
     }
 }
 

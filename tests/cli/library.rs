@@ -50,7 +50,7 @@ fn a_failed_assertion_is_captured_where_closeup_dir_says() {
     }
     scratch.run("check out -v").gives(
         1,
-        &["2 of 2 captured runs fail", "torch, atol 0.25", "assert_close! at tests/cli/library.rs"],
+        &["2 of 2 captured runs fail", "torch, atol 0.25", "prints_the_report at tests/cli/library.rs"],
     );
     scratch.run("check out --atol 0.5").gives(0, &[]);
 }

@@ -1,6 +1,7 @@
 //! The binary, run as users run it.
 
 mod any_change;
+mod audit;
 mod cases;
 mod check;
 mod dtypes;

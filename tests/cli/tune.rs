@@ -294,3 +294,35 @@ fn a_capture_gets_its_own_statement_back() {
     scratch.run(tune).gives(0, &["assert np.allclose(out, ref, rtol=0.0, atol=0.5)"]);
     scratch.run(&format!("{tune} --rule torch")).gives(0, &["torch.testing.assert_close(out, ref, "]);
 }
+
+#[test]
+fn a_tolerance_that_would_pass_zeros_needs_force() {
+    let tune = format!("tune {CONV} --margin 10000");
+    let text = closeup(root(), &tune).gives(0, &["output of zeros", "--force"]).stdout;
+    assert!(!text.contains("assert_close"), "{text}");
+    let tuned = &closeup(root(), &format!("{tune} --json")).tensors()[0];
+    assert!(tuned["suggested"].is_null() && tuned["snippet"].is_null(), "{tuned}");
+    let forced = &closeup(root(), &format!("{tune} --json --force")).tensors()[0];
+    assert!(forced["catches"].as_f64().unwrap() >= 1.0 && forced["direction"] == "looser", "{forced}");
+}
+
+#[test]
+fn a_tighter_tolerance_is_called_that() {
+    let scratch = noise_and_bug();
+    scratch.run("tune e.npy noise.npy --atol 0.1").gives(0, &["which is tighter", "catches"]);
+}
+
+#[test]
+fn operands_that_do_not_give_expected_are_warned_of() {
+    let operands = "--operands assets/greater/lhs.npy assets/greater/rhs.npy --op less";
+    closeup(root(), &format!("tune {GREATER} {operands} --force")).gives(0, &["operands:"]);
+}
+
+#[test]
+fn the_largest_doubles_get_a_tolerance() {
+    let scratch = Scratch::new();
+    scratch.write("e.npy", npy("<f8", &[2], bytemuck::cast_slice(&[1e307, 5e306])));
+    scratch.write("a.npy", npy("<f8", &[2], bytemuck::cast_slice(&[1.000_000_05e307, 5e306])));
+    let tuned = &scratch.run("tune e.npy a.npy --json").gives(0, &[]).tensors()[0];
+    scratch.run(&format!("check e.npy a.npy{}", as_flags(&tuned["suggested"]))).gives(0, &[]);
+}

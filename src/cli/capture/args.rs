@@ -56,6 +56,7 @@ impl Tests {
             repeat: 1,
             seeds: None,
             saves_all: false,
+            notes_functions: false,
             experiments: false,
         }
     }
@@ -66,6 +67,9 @@ pub(in crate::cli) struct Capture {
     /// Record every assertion, whether or not it fails, for `closeup audit`
     #[arg(long)]
     all: bool,
+    /// Note which functions each Python test calls, so that `closeup explain` can name those that the failures share
+    #[arg(long)]
+    functions: bool,
     /// Run each test with this many seeds, from 0 on
     #[arg(long, value_name = "N", value_parser = count_of_runs(), conflicts_with = "repeat")]
     seeds: Option<u32>,
@@ -86,6 +90,7 @@ impl Capture {
             repeat: self.repeat,
             seeds: self.seeds.or(self.seed).map(|_| seeds),
             saves_all: self.all,
+            notes_functions: self.functions,
             ..self.tests.request()
         }
     }

@@ -4,7 +4,7 @@ use crate::analysis::tuning::{Advice, Direction};
 use crate::analysis::{Bound, describe_used};
 use crate::rule::Form;
 use crate::suite::Row;
-use crate::text::{counted, exact, grouped, joined, rounded};
+use crate::text::{counted, exact, grouped, joined, rounded, to_digits};
 
 /// No factor changes an expected of zeros, and a budget has no such figure.
 pub(super) fn catches(catches: Option<f64>) -> String {
@@ -15,15 +15,20 @@ pub(super) fn before_and_after(old: String, new: String) -> String {
     if old == new { old } else { format!("{old} → {new}") }
 }
 
+/// A tolerance that was computed has 16 digits, and one that was typed seldom over three.
+fn short(tolerance: f64) -> String {
+    exact(to_digits(tolerance, 3))
+}
+
 /// The cells for atol and rtol, each with its suggestion.
 pub(super) fn tolerance(row: &Row) -> [String; 2] {
     let old = row.bound();
     let new = row.suggested().map_or(old, |proposal| proposal.bound);
-    let atol = before_and_after(exact(old.atol), exact(new.atol));
+    let atol = before_and_after(short(old.atol), short(new.atol));
     match old.form {
         _ if !Bound::decides(&row.criteria) => [row.criteria.describe_thresholds(), String::new()],
         Form::Steps => [format!("{atol} steps"), String::new()],
-        _ => [atol, before_and_after(exact(old.rtol), exact(new.rtol))],
+        _ => [atol, before_and_after(short(old.rtol), short(new.rtol))],
     }
 }
 
@@ -39,7 +44,9 @@ pub(super) fn remarks(row: &Row) -> Vec<String> {
         .then(|| format!("fails {} of {}", grouped(row.failures), counted(row.runs, "run")));
     let is_vacuous = row.proposal.is_some_and(|new| new.direction == Direction::Looser && new.passes_zeros);
     let advice = match row.advice() {
-        Some(Advice::Fix) => Some("looks like a bug"),
+        Some(Advice::Fix) if row.failures > 0 => Some("looks like a bug"),
+        // As that of a rounded constant is, which its tolerance was chosen for.
+        Some(Advice::Fix) => Some("the error is systematic"),
         _ if is_vacuous => Some("a tolerance that holds would pass zeros"),
         Some(Advice::Doubtful) => Some("may not be noise"),
         _ => None,

@@ -71,8 +71,8 @@ impl<'a> Line<'a> {
     pub fn as_captured(&self) -> Option<String> {
         let call = self.captured.call.as_ref()?;
         let criteria = self.criteria;
-        let is_alike =
-            self.captured.rule == Some(criteria.rule) && self.captured.equal_nan == criteria.equal_nan;
+        let is_alike = self.captured.rule.unwrap_or_default() == criteria.rule
+            && self.captured.equal_nan == criteria.equal_nan;
         if !is_alike || self.allowed > 0 || self.is_masked() || !self.limits().is_empty() {
             return None;
         }

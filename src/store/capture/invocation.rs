@@ -9,6 +9,7 @@ use super::layout::invocation_file;
 use super::manifest::{VERSION, is_default, parse_versioned};
 use super::write::Batch;
 use crate::error::{Error, Result};
+use crate::spec::SharedFunction;
 use crate::store::{read_text, write_text};
 use crate::text::{counted, joined};
 
@@ -78,6 +79,9 @@ pub(crate) struct Invocation {
     pub platform: Platform,
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed: Vec<FailedTest>,
+    /// What the failed tests have in common, under `--functions`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub functions: Vec<SharedFunction>,
 }
 
 #[derive(Serialize)]

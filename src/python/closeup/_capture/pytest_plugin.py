@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from . import failures, hook, machine, runners, seeding, staging, trials
+from . import failures, functions, hook, machine, runners, seeding, staging, trials
 from .pytest_reruns import Reruns, start_test
 from .scope import SESSION
 from .staging import harmless
@@ -77,6 +77,8 @@ def pytest_runtest_call() -> Generator[None, None, None]:
     runners.watch_threads()
     watched = threading.excepthook
     yield
+    # To report a failure, pytest calls more of the project.
+    functions.stop()
     if threading.excepthook is watched:
         threading.excepthook = own
 

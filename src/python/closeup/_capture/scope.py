@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import staging
+from . import functions, staging
 from .blame import Suspect
 from .staging import Shelf, harmless
 from .trials import CURRENT, TEST_VARIABLE
@@ -88,10 +88,12 @@ class Session:
     def start_test(self, name: str, function: str | None) -> None:
         self.scope = Scope(os.urandom(8).hex(), name, function)
         os.environ[TEST_VARIABLE] = f"{self.scope.key} {name}".replace("\0", "")
+        functions.start()
 
     @harmless
     def finish_test(self) -> None:
         finished = self.scope
+        functions.report(finished.test, self.root)
         self.scope = self.outside
         os.environ.pop(TEST_VARIABLE, None)
         if not finished.is_skipped:

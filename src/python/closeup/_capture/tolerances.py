@@ -38,6 +38,11 @@ def is_harmless(parent: ast.AST) -> bool:
     return is_test_for_none or isinstance(parent, ast.FormattedValue)
 
 
+def is_adjustment(node: ast.AST) -> bool:
+    """Whether it sets tolerances, and nothing else."""
+    return isinstance(node, ast.Assign) and source.names_set_by(node) <= SETTINGS.keys()
+
+
 def readers_of(name: str, root: ast.AST) -> list[ast.AST]:
     """The nodes under `root` that read a variable directly, as a call reads its arguments."""
     readers = []
@@ -58,7 +63,10 @@ def only_compares_with(helper: Place, name: str) -> bool:
     functions = [each for each in statements if isinstance(each, ast.FunctionDef)]
     if not functions or not readers_of(name, statements[-1]):
         return False
-    return all(map(is_harmless, readers_of(name, functions[-1])))
+    # Such as `rtol = sqrt(rtol) if is_low else rtol`. The audit checks that the number arrives as written.
+    adjustments = [node for node in ast.walk(functions[-1]) if is_adjustment(node)]
+    adjusting = {reader for node in adjustments for reader in readers_of(name, node)}
+    return all(reader in adjusting or is_harmless(reader) for reader in readers_of(name, functions[-1]))
 
 
 def of_helper(helper: Place, given: Mapping[str, ast.expr]) -> dict[str, str]:
