@@ -41,6 +41,8 @@ LAST_ROW_WRONG = np.concatenate([E[:-1], -E[-1:]])
         (E.T, E, {"permute": (1, 0)}, {"permute": None}),
         ([float("nan")], [float("nan")], {"equal_nan": True}, {"equal_nan": False}),
         ({"a": E, "b": [E, -E]}, {"a": E, "b": [E, E]}, {"only": ["a", "b.0"]}, {"ignore": "a"}),
+        ({"logits": E}, {"hidden": E}, {"pair": "order"}, {}),
+        ((E, None), (None, E), {"pair": "order"}, {}),
         ([1 + 1j], np.complex64([1 - 1j]), {"atol": 2}, {"atol": 1.9}),
         ([2**63 + 1], [2**63], {"atol": 1}, {}),
         (E.astype(">f8")[::2] + 1, E[::2], {"atol": 1.1}, {}),

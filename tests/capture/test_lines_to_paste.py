@@ -73,6 +73,54 @@ def test_each_line_keeps_the_tests_words_and_cures_it(project):
     assert "9 passed" in project.pytest().stdout
 
 
+AWKWARD_SIDES = """
+    import chex, jax
+    import numpy as np
+    import torch
+
+    ref = np.random.default_rng(0).normal(size=500).astype("f4")
+    out = ref + np.spacing(ref) * np.random.default_rng(1).integers(-3, 4, 500).astype("f4")
+    REF, OUT = torch.tensor(ref), torch.tensor(out, requires_grad=True)
+
+    def test_trees():
+        chex.assert_trees_all_close({"w": [out]}, {"w": [ref]}, rtol=1e-9)
+
+    def test_trees_with_defaults():
+        chex.assert_trees_all_close({"w": ref.astype("f2").astype("f4")}, {"w": ref})
+
+    def test_equal_trees():
+        chex.assert_trees_all_equal({"w": out}, {"w": ref})
+
+    def test_tensor_and_array():
+        assert abs(OUT.detach().numpy() - ref).max() < 1e-9
+
+    def test_array_and_narrow_tensor():
+        want = REF.bfloat16()
+        assert abs(out - want.float().numpy()).max() < 1e-9
+
+    def test_e4m3():
+        torch.testing.assert_close(REF.bfloat16().to(torch.float8_e4m3fn), REF.to(torch.float8_e4m3fn))
+
+    def test_e5m2():
+        torch.testing.assert_close(REF.bfloat16().to(torch.float8_e5m2), REF.to(torch.float8_e5m2))
+
+    def test_sparse():
+        torch.testing.assert_close(OUT.detach().to_sparse(), REF.to_sparse(), rtol=1e-9, atol=0)
+"""
+
+
+def test_lines_for_trees_mixed_sides_float8_and_sparse_tensors_cure_their_tests(project):
+    pytest.importorskip("chex")
+    pytest.importorskip("torch")
+    project.write(AWKWARD_SIDES)
+    assert "8 failed" in project.capture().stdout
+    cured = AWKWARD_SIDES
+    for name, each in project.tensors("tune", "--force").items():
+        cured = cured.replace(project.source_of(name), each["snippet"])
+    project.write(cured)
+    assert "8 passed" in project.pytest().stdout, cured
+
+
 FLAKY = """
     import itertools, os
     import numpy as np

@@ -58,6 +58,21 @@ def save(value: Any, stem: Path) -> str:
     return f"{stem}.npz"
 
 
+def refuse_other_names(actual: Any, expected: Any) -> None:
+    """The binary pairs two files of one tensor each whatever their names, which says too little here."""
+    if not _npz.is_container(actual) or not _npz.is_container(expected):
+        return
+    own, wanted = (
+        [".".join(place) for place, leaf in _npz.leaves(side) if leaf is not None]
+        for side in (actual, expected)
+    )
+    if len(own) == len(wanted) == 1 and own != wanted:
+        raise AssertionError(
+            f"actual has only `{own[0]}`, and expected has only `{wanted[0]}`; "
+            'pair="order" compares them all the same'
+        )
+
+
 def flags(name: str, value: Any, folder: Path) -> list[str]:
     if name in ("help", "version"):
         raise ValueError(f"`{name}` is no option of a comparison")
@@ -140,6 +155,8 @@ def assert_close(actual: Any, expected: Any, **options: Any) -> None:
     Raises `ValueError` where they cannot be compared, or for an option that closeup refuses.
     """
     __tracebackhide__ = True
+    if options.get("pair") in (None, "names"):
+        refuse_other_names(actual, expected)
     with saved(expected, actual, options) as inputs:
         if inputs.run("check").passed:
             return

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
 
 from . import source, staging
+from .disk import RealPath
 from .stack import Place
 
 # The attribute that ties an error to its record. It is pickled with the error, so it leaves a worker too.
@@ -16,7 +16,7 @@ MARK = "_closeup_record"
 class Suspect(NamedTuple):
     """A record of this process that may turn out to be a failure. It holds no frame, and so no tensor."""
 
-    record: Path
+    record: RealPath
     # The process and the thread.
     origin: str
     # The line that each of the user's functions on the stack was at.
@@ -54,15 +54,15 @@ def led_to(suspect: Suspect, failure: list[Place]) -> bool:
     return bool(shared)
 
 
-def are_alike(left: Path, right: Path) -> bool:
+def are_alike(left: RealPath, right: RealPath) -> bool:
     if any(staging.read(left)[key] != staging.read(right)[key] for key in ("file", "line", "members")):
         return False
     return staging.checksum_of_arrays(left) == staging.checksum_of_arrays(right)
 
 
-def without_repeats(records: list[Path]) -> list[Path]:
+def without_repeats(records: list[RealPath]) -> list[RealPath]:
     """Some helpers compare once for the verdict, and again for the message."""
-    kept: list[Path] = []
+    kept: list[RealPath] = []
     for record in records:
         both_have_tensors = kept and staging.size_of(kept[-1]) > 0 and staging.size_of(record) > 0
         if not (both_have_tensors and are_alike(kept[-1], record)):

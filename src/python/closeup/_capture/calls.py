@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import FrameType
 from typing import Any, NamedTuple
 
-from . import blame, records, source, spelling, stack, staging
+from . import blame, needed, records, source, spelling, stack, staging
 from .blame import Suspect
 from .comparison import Call, Kind, Member, Target
 from .scope import SESSION, origin
@@ -70,8 +70,9 @@ def judge_comparison(call: Observed) -> Judged | None:
         return None
     usage = spelling.usage(spelling.find(caller, call.target.name()))
     is_computing = usage is not Usage.ASSERTED and not caller.is_for_testing()
-    # Asking for an elementwise verdict waits for the device, which a computation must not do.
     if usage is Usage.DENIED or (is_computing and call.target.kind is Kind.ELEMENTWISE):
+        return None
+    if not needed.is_in_memory(call.outcome) and not needed.is_needed(call.frame, call.target.name()):
         return None
     passed = verdict_of(call.outcome)
     if passed is None or (passed and (is_computing or not staging.KEEP_PASSING)):
@@ -91,7 +92,7 @@ def remember(call: Observed, suspect: Suspect) -> None:
     suspects = scope.suspects.setdefault((call.key(), suspect.origin, *suspect.lines.values()), [])
     suspects.append(suspect)
     while len(suspects) > most:
-        suspects.pop(0).record.unlink(missing_ok=True)
+        suspects.pop(0).record.remove()
 
 
 def note(call: Observed) -> None:

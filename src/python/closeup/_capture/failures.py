@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-from pathlib import Path
 from types import TracebackType
 
 from . import blame, guess_again, source, stack, staging
+from .disk import RealPath
 from .guess import record_guess
 from .scope import SESSION, busy, origin
 from .stack import Place
@@ -29,7 +29,7 @@ def is_deliberate(error: BaseException, places: list[Place]) -> bool:
     return bool(statements) and isinstance(statements[-1], ast.Raise)
 
 
-def causes_of(error: BaseException, places: list[Place]) -> list[Path]:
+def causes_of(error: BaseException, places: list[Place]) -> list[RealPath]:
     """The records that explain an error, from the surest kind that there is."""
     marked = [Shelf.RAISED.folder() / name for name in blame.marked_records(error)]
     if marked or not is_deliberate(error, places):
@@ -41,12 +41,12 @@ def causes_of(error: BaseException, places: list[Place]) -> list[Path]:
     return [record for record in related if record.parent == Shelf.RAISED.folder()] or related
 
 
-def guessed(error: BaseException, places: list[Place]) -> list[Path]:
+def guessed(error: BaseException, places: list[Place]) -> list[RealPath]:
     record = record_guess(places, Shelf.RAISED) if is_deliberate(error, places) else None
     return [] if record is None else [record]
 
 
-def keep(causes: list[Path]) -> None:
+def keep(causes: list[RealPath]) -> None:
     for record in blame.without_repeats([record for record in dict.fromkeys(causes) if record.exists()]):
         # A worker that outlives a test does not know which one runs now.
         if staging.read(record)["test"] != SESSION.test_name():

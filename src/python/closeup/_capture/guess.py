@@ -6,12 +6,12 @@ import ast
 import contextlib
 import numbers
 import re
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._npy import is_array, is_torch
 from . import records, source, stack
 from .comparison import Member, tolerances
+from .disk import RealPath
 from .stack import Place
 from .staging import Shelf
 
@@ -214,6 +214,17 @@ def absolute_limit(place: Place) -> float:
     return 0.0
 
 
+def spelled(side: Found, other: Any) -> str:
+    """`side`, converted so that one library's assertion takes it beside `other`."""
+    if not is_torch(side.value):
+        return side.name
+    if is_torch(other):
+        needs_copy = side.value.device != other.device and side.value.device.type != "cpu"
+        return f"{side.name}.cpu()" if needs_copy else side.name
+    is_beyond_numpy = str(side.value.dtype).startswith(("torch.bfloat16", "torch.float8"))
+    return f"{side.name}{'.float()' if is_beyond_numpy else ''}.numpy(force=True)"
+
+
 def guess(places: list[Place]) -> Guess | None:
     """`places` are the user's frames in the traceback. The failing one comes last."""
     if not places:
@@ -225,14 +236,15 @@ def guess(places: list[Place]) -> Guess | None:
     actual, expected = pair
     if EXPECTED_NAME.search(actual.name) and not EXPECTED_NAME.search(expected.name):
         actual, expected = expected, actual
-    rule = "torch" if is_torch(actual.value) else "numpy"
-    criteria = tolerances(rule, absolute_limit(place), 0, equal_nan=False)
+    are_tensors = is_torch(actual.value) and is_torch(expected.value)
+    criteria = tolerances("torch" if are_tensors else "numpy", absolute_limit(place), 0, equal_nan=False)
     return Guess(
-        Member(expected.value, actual.value, criteria), {"actual": actual.name, "expected": expected.name}
+        Member(expected.value, actual.value, criteria),
+        {"actual": spelled(actual, expected.value), "expected": spelled(expected, actual.value)},
     )
 
 
-def record_guess(places: list[Place], shelf: Shelf) -> Path | None:
+def record_guess(places: list[Place], shelf: Shelf) -> RealPath | None:
     """The record, if the last of the user's lines names a pair of arrays."""
     found = guess(stack.of_user(places))
     if found is None:

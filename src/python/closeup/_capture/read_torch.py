@@ -10,7 +10,13 @@ from .._npy import is_array, is_numpy_scalar, is_torch, plain_numbers
 from .comparison import Call, Member, complaint, is_sequence, paired, tolerances
 
 # How PyTorch's messages begin when the values are at fault, or the shapes, which closeup sees for itself.
-VISIBLE_FAULTS = ("tensor-likes are not", "scalars are not", "booleans mismatch", "attribute 'shape'")
+VISIBLE_FAULTS = (
+    "tensor-likes are not",
+    "scalars are not",
+    "values are not",
+    "booleans mismatch",
+    "attribute 'shape'",
+)
 
 
 def torch() -> Any:

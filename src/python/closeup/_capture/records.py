@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
 from typing import Any, Callable
 
 from .._npy import Array, as_array
 from . import inputs, spelling, stack, staging
 from .comparison import Member
+from .disk import RealPath
 from .scope import SESSION, origin
 from .stack import Place
 from .staging import Shelf
@@ -49,7 +49,7 @@ def describe(
                 "failed": member.failed,
                 "objection": member.objection if failed else None,
                 "criteria": {key: as_json(value) for key, value in member.criteria.items()},
-                "call": spelling.of_member(words, member.place),
+                "call": spelling.of_member(words, member),
                 "sides": [{"dtype": side.code, "shape": side.shape} for side in sides],
             }
         )
@@ -64,7 +64,7 @@ def stage(
     read: Callable[[], list[Member]],
     words: dict[str, str | None],
     **fields: Any,
-) -> Path:
+) -> RealPath:
     """Stages the members that `read` gives, or else the reason why it could not."""
     scope = SESSION.scope
     site = stack.line_in_test(places, scope.function)

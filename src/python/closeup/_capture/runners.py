@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import sys
 import threading
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from . import failures, guess_again
+from . import failures, guess_again, seeding, trials
 from .scope import SESSION
 from .staging import harmless
 
@@ -92,7 +93,28 @@ def watch_unittest(module: Any) -> None:
     before(module.TestResult, "addSubTest", listener.subtest_ended)
 
 
+def own_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.startswith("CLOSEUP_")}
+
+
+def process_starts(process: Any) -> None:
+    process._config["closeup"] = own_variables()
+
+
+def process_started(process: Any, *_args: Any, **_kwargs: Any) -> None:
+    """A fork server's children have the environment of the test that started the server."""
+    variables = process._config.get("closeup")
+    if variables and variables != own_variables():
+        os.environ.pop(trials.TEST_VARIABLE, None)
+        os.environ.update(variables)
+        if trials.from_environment() != trials.CURRENT.trial:
+            seeding.seed_all(trials.from_environment())
+        SESSION.join_parent()
+
+
 def watch_processes(module: Any) -> None:
+    before(module.BaseProcess, "start", process_starts)
+    before(module.BaseProcess, "_bootstrap", process_started)
     original = module.BaseProcess.run
 
     @functools.wraps(original)

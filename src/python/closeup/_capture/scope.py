@@ -8,11 +8,11 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from . import functions, staging
 from .blame import Suspect
+from .disk import RealPath
 from .staging import Shelf, harmless
 from .trials import CURRENT, TEST_VARIABLE
 
@@ -53,7 +53,7 @@ class Scope:
         self.has_failed_comparison = False
         self.is_skipped = False
 
-    def staged(self, shelf: Shelf) -> list[Path]:
+    def staged(self, shelf: Shelf) -> list[RealPath]:
         """Its records, from every process and thread."""
         return [record for record in shelf.records() if record.name.startswith(f"{self.key}-")]
 
@@ -63,6 +63,10 @@ class Session:
         # File names are given from here.
         self.root = ""
         self.has_runner = False
+        self.join_parent()
+
+    def join_parent(self) -> None:
+        """Until it starts a test of its own, a process is part of the test that started it."""
         key, _, test = os.environ.get(TEST_VARIABLE, f"run{CURRENT.trial.run}").partition(" ")
         self.outside = Scope(key, test or None, None)
         self.scope = self.outside
@@ -99,7 +103,7 @@ class Session:
         if not finished.is_skipped:
             staging.log("ran", test=finished.test)
         for record in finished.staged(Shelf.HELD) + finished.staged(Shelf.RAISED):
-            record.unlink()
+            record.remove()
 
 
 BUSY = Busy()

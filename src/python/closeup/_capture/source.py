@@ -71,12 +71,12 @@ def name_of(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def paths_to_calls(path: tuple[ast.AST, ...]) -> Iterator[tuple[ast.AST, ...]]:
+def paths_to(kind: type[ast.AST], path: tuple[ast.AST, ...]) -> Iterator[tuple[ast.AST, ...]]:
     for child in ast.iter_child_nodes(path[-1]):
-        if isinstance(child, ast.Call):
+        if isinstance(child, kind):
             yield (*path, child)
         if not isinstance(child, ast.stmt):
-            yield from paths_to_calls((*path, child))
+            yield from paths_to(kind, (*path, child))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -86,7 +86,7 @@ def calls_at(file: str, line: int) -> tuple[tuple[ast.AST, ...], ...]:
     # In `if not close(a, b): fail()`, the line belongs to two statements.
     if len(statements) == 2 and statements[0].lineno != statements[1].lineno:
         del statements[0]
-    return tuple(path for statement in statements for path in paths_to_calls((statement,)))
+    return tuple(path for statement in statements for path in paths_to(ast.Call, (statement,)))
 
 
 def keeps_verdict(node: ast.AST) -> bool:

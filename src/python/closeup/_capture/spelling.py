@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import inspect
 import itertools
 from collections.abc import Mapping
 from typing import Any, Dict, NamedTuple
 
+from .._npy import is_torch
 from . import source, stack, tolerances
-from .comparison import Target
+from .comparison import Member, Target
 from .scope import SESSION
 from .source import Usage
 from .stack import Place
@@ -20,6 +22,8 @@ PRIMARIES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dic
 LONGEST_TEXT = 300
 # These have frames of their own, and are part of the line that holds them.
 COMPREHENSIONS = ("<genexpr>", "<listcomp>")
+# chex compares trees, and any other assertion needs arrays.
+FLATTENED_TREE = "np.concatenate([np.ravel(leaf) for leaf in jax.tree_util.tree_leaves({})])"
 # What source raises that does not have the expected form.
 UNREADABLE = (ValueError, KeyError, AttributeError)
 
@@ -162,6 +166,12 @@ def of_call(written: Written, target: Target) -> Words:
     return {**of_tolerances(written, explicit, target.tolerances), **sides}
 
 
+def is_wrapper(place: Place) -> bool:
+    """Whether it is a library's function of `*args` and `**kwargs`, which hands them on."""
+    code = place.frame.f_code
+    return place.is_library() and code.co_argcount == 0 and bool(code.co_flags & inspect.CO_VARKEYWORDS)
+
+
 def of_helper(caller: Place, inner: list[Place]) -> Words:
     """The words of `caller`'s call of a helper, such as `self.assertAllClose`, which runs in `inner`."""
     # The first frame may be a decorator's.
@@ -169,6 +179,7 @@ def of_helper(caller: Place, inner: list[Place]) -> Words:
     written, helper = next((call for call in calls if call[0]), (find_statement(caller), inner[0]))
     if written is None:
         return {}
+    helper = next((place for place in inner[inner.index(helper) :] if not is_wrapper(place)), helper)
     call = written.path[-1]
     parameters = parameters_of(helper.frame.f_code)
     # Those that went into `*args` have no name.
@@ -179,7 +190,10 @@ def of_helper(caller: Place, inner: list[Place]) -> Words:
     actual, expected = call.args
     if parameters[0] in ("expected", "desired"):
         actual, expected = expected, actual
-    return {**words, **of_sides(written, actual, expected)}
+    sides = of_sides(written, actual, expected)
+    if helper.module().startswith("chex."):
+        sides = {side: FLATTENED_TREE.format(text) for side, text in sides.items()}
+    return {**words, **sides}
 
 
 def of_place(target: Target, places: list[Place]) -> Words:
@@ -222,7 +236,7 @@ def of_stack(target: Target, places: list[Place]) -> Words:
     return dict(KNOWN[key][0])
 
 
-def of_member(words: Words, place: tuple[Any, ...]) -> Words:
+def of_place_in_container(words: Words, place: tuple[Any, ...]) -> Words:
     """The line to paste for one member of a container compares that member alone."""
     if not place:
         return words
@@ -231,3 +245,22 @@ def of_member(words: Words, place: tuple[Any, ...]) -> Words:
         return kept
     keys = "".join(f"[{key!r}]" for key in place)
     return {**kept, **{side: f"{words[side]}{keys}" for side in ("actual", "expected") if words.get(side)}}
+
+
+def is_float8(value: Any) -> bool:
+    return is_torch(value) and str(value.dtype).startswith("torch.float8")
+
+
+def of_member(words: Words, member: Member) -> Words:
+    """PyTorch allows 8-bit floats no tolerance, so their line to paste widens them."""
+    words = of_place_in_container(words, member.place)
+    sides = {"actual": member.actual, "expected": member.expected}
+    if not any(map(is_float8, sides.values())):
+        return words
+    widened = {}
+    for side, value in sides.items():
+        # The binary widens the one type that a record keeps as it is.
+        needs_widening = is_float8(value) and str(value.dtype) != "torch.float8_e5m2"
+        text = words.get(side) or side
+        widened[side] = f"{text}.float()" if needs_widening and ".float()" not in text else text
+    return widened

@@ -12,13 +12,13 @@ import functools
 import json
 import os
 import zlib
-from pathlib import Path
 from typing import Any, Callable, TypeVar, cast
 
 from .._npy import Array
+from .disk import RealPath
 from .trials import CURRENT
 
-FOLDER = Path(os.environ.get("CLOSEUP_STAGING", "."))
+FOLDER = RealPath(os.environ.get("CLOSEUP_STAGING", "."))
 CAP = int(os.environ.get("CLOSEUP_CAP", "0"))
 KEEP_PASSING = bool(os.environ.get("CLOSEUP_KEEP_PASSING"))
 CHUNK_BYTES = 1 << 20
@@ -38,11 +38,11 @@ class Shelf(enum.Enum):
     SETTLED = "settled"
 
     @functools.lru_cache(maxsize=None)
-    def folder(self) -> Path:
+    def folder(self) -> RealPath:
         return FOLDER / self.value
 
-    def records(self) -> list[Path]:
-        return [self.folder() / name for name in sorted(os.listdir(self.folder()))]
+    def records(self) -> list[RealPath]:
+        return self.folder().children()
 
 
 def as_json(value: Any) -> bytes:
@@ -71,28 +71,28 @@ def harmless(function: Function) -> Function:
     return cast(Function, guarded)
 
 
-def size_of(record: Path) -> int:
+def size_of(record: RealPath) -> int:
     """The bytes of a record's arrays, with which its name ends."""
     return int(record.name.rpartition("-")[2])
 
 
-def move(record: Path, shelf: Shelf) -> Path:
+def move(record: RealPath, shelf: Shelf) -> RealPath:
     return record.rename(shelf.folder() / record.name)
 
 
-def write(draft: str, header: bytes, arrays: list[Array]) -> None:
-    with open(draft, "wb") as file:
+def write(draft: RealPath, header: bytes, arrays: list[Array]) -> None:
+    with draft.open("wb") as file:
         file.write(header + b"\n")
         for array in arrays:
             if array.size():
                 file.write(array.load())
 
 
-def put(prefix: str, shelf: Shelf, fields: dict[str, Any], arrays: list[Array]) -> Path:
+def put(prefix: str, shelf: Shelf, fields: dict[str, Any], arrays: list[Array]) -> RealPath:
     """Writes a record. If its arrays cannot be written, it has a `problem` instead."""
     size = sum(array.size() for array in arrays)
     name = f"{prefix}-{os.urandom(8).hex()}"
-    draft = f"{Shelf.DRAFT.folder()}/{name}"
+    draft = Shelf.DRAFT.folder() / name
     problem = None
     # The binary shares the room out among the records that fit alone. Of a passing run it wants the figures.
     if size > CAP and fields["failed"]:
@@ -105,17 +105,15 @@ def put(prefix: str, shelf: Shelf, fields: dict[str, Any], arrays: list[Array]) 
     if problem is not None:
         size = 0
         write(draft, as_json({**fields, "problem": problem}), [])
-    record = shelf.folder() / f"{name}-{size}"
-    os.rename(draft, record)
-    return record
+    return draft.rename(shelf.folder() / f"{name}-{size}")
 
 
-def read(record: Path) -> dict[str, Any]:
+def read(record: RealPath) -> dict[str, Any]:
     with record.open("rb") as file:
         return cast("dict[str, Any]", json.loads(file.readline()))
 
 
-def checksum_of_arrays(record: Path) -> int:
+def checksum_of_arrays(record: RealPath) -> int:
     checksum = 0
     with record.open("rb") as file:
         file.readline()
@@ -124,10 +122,10 @@ def checksum_of_arrays(record: Path) -> int:
     return checksum
 
 
-def rewrite(record: Path, **changes: Any) -> None:
+def rewrite(record: RealPath, **changes: Any) -> None:
     draft = Shelf.DRAFT.folder() / record.name
     with record.open("rb") as old, draft.open("wb") as new:
         new.write(as_json({**json.loads(old.readline()), **changes}) + b"\n")
         while chunk := old.read(CHUNK_BYTES):
             new.write(chunk)
-    draft.replace(record)
+    draft.rename(record)
