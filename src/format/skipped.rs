@@ -29,7 +29,7 @@ pub(crate) struct Skipped {
     pub kind: SkippedKind,
     /// What `--only` and `--ignore` call it, and what it is called on the other side.
     pub name: String,
-    /// In a folder, what the tensor of its file is called, or would be.
+    /// The name of the tensor that it goes with: that of its file in a folder, or an attribute's dataset.
     pub stem: Option<String>,
     /// Where it is, for a message.
     pub place: String,

@@ -119,7 +119,8 @@ impl Columns {
         for row in rows {
             out.push_str("  ");
             for (cell, width) in row.as_ref().iter().zip(&self.widths) {
-                _ = write!(out, "  {cell:<width$}");
+                out.extend(["  ", cell]);
+                out.extend(std::iter::repeat_n(' ', width - cell.chars().count()));
             }
             out.truncate(out.trim_end().len());
             out.push('\n');

@@ -70,7 +70,7 @@ fn what_cannot_be_compared_is_in_the_last_line_and_the_json() {
     closeup(&folder, "check old.h5 new.h5").gives(2, &["a link to another file", "--ignore 'elsewhere'"]);
     closeup(&folder, "check old.h5 new.h5 --ignore elsewhere --strict").gives(0, &[]);
     let listed = left_out(&closeup(&folder, "check old.h5.ref.npz old.h5 --ignore elsewhere --json"));
-    assert!(listed.contains("half (the attribute `scale`)"), "{listed}");
+    assert!(listed.contains("half@scale (an attribute)"), "{listed}");
     assert_eq!(left_out(&closeup(&folder, "check objects-2.pt objects-5.pt --json").gives(0, &[])), "[]");
 }
 

@@ -37,6 +37,11 @@ fn strict_refuses_what_is_otherwise_left_out() {
     scratch.run("check e.json a.json").gives(0, &["left out", "step"]);
     scratch.run("check e.json a.json --strict").gives(2, &["step", "--ignore"]);
     scratch.run("check e.json a.json --strict --ignore step").gives(0, &[]);
+    closeup(
+        &root().join("tests/data/cases/skipped"),
+        "check attribute.expected.h5 attribute.actual.h5 --strict --ignore a@scale",
+    )
+    .gives(0, &[]);
     scratch.run("check e.json e.json --rule none").gives(0, &["checks only NaN and Inf"]);
     scratch.run("check e.json e.json --rule none --strict").gives(2, &["give a limit"]);
 }

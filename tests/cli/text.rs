@@ -125,7 +125,9 @@ fn a_title_whose_number_differs_is_left_out() {
     let run = scratch.run("check e.txt a.txt --json").gives(0, &["The model"]);
     let phrases = ["a.txt (line 3, `loss: 0.6`)", "e.txt (line 3, `loss: 0.5`)"];
     assert_eq!(run.json()["left_out"], serde_json::json!(phrases));
-    scratch.run("check a.txt a.txt --strict").gives(0, &[]);
+    for flags in ["a.txt a.txt", "e.txt a.txt --ignore text"] {
+        scratch.run(&format!("check --strict {flags}")).gives(0, &[]);
+    }
 }
 
 #[test]

@@ -122,10 +122,11 @@ impl Walker<'_> {
         names.sort();
         let values = if names.is_empty() { HashMap::new() } else { values().unwrap_or_default() };
         for name in names {
-            let part = self.skipped(SkippedKind::Accompanying, path, &format!("the attribute `{name}`"));
+            let mut part = self.skipped(SkippedKind::Accompanying, &format!("{path}@{name}"), "an attribute");
+            part.stem = Some(path.into());
             self.contents.skipped.push(match values.get(&name) {
                 Some(value) => {
-                    let digest = digest_of((&name, format!("{value:?}")));
+                    let digest = digest_of(format!("{value:?}"));
                     part.with_digest(move || Ok(digest))
                 }
                 None => part,

@@ -60,7 +60,7 @@ impl SkippedText {
         self.by_setting.iter().map(move |(&setting, lines)| {
             let why = format!("{}{}", lines.first, if lines.has_more { ", and later lines" } else { "" });
             let part = match setting {
-                Setting::Alone => Skipped::new(SkippedKind::Accompanying, "", &place, why),
+                Setting::Alone => Skipped::new(SkippedKind::Accompanying, NAME, &place, why),
                 _ => Skipped::new(SkippedKind::PossibleData, NAME, &place, why + " may hold data"),
             };
             let digest = lines.numbers.finish();

@@ -17,8 +17,8 @@ from .stack import Place
 # Functions and methods whose result rests on the values of what they are given.
 READERS = (*source.SAME_VERDICT, "any", "sum", "mean", "count_nonzero", "float", "int", "logical_not")
 # Functions that need a number or a truth at once.
-DECIDERS = (*source.ASSERTS_TRUE, *source.ASSERTS_FALSE, "assertEqual", "assertLess", "assertLessEqual")
-DECIDERS += ("assertGreater", "assertGreaterEqual", "bool", "item")
+COUNTING = ("assertEqual", "assertLess", "assertLessEqual", "assertGreater", "assertGreaterEqual")
+DECIDERS = (*source.ASSERTS_TRUE, *source.ASSERTS_FALSE, *COUNTING, "bool", "item")
 OPERATORS = (ast.UnaryOp, ast.BinOp, ast.BoolOp, *source.COMPREHENSIONS)
 
 

@@ -39,7 +39,7 @@ class Shelf(enum.Enum):
 
     @functools.lru_cache(maxsize=None)
     def folder(self) -> RealPath:
-        return FOLDER / self.value
+        return RealPath(FOLDER, self.value)
 
     def records(self) -> list[RealPath]:
         return self.folder().children()
