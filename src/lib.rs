@@ -59,8 +59,8 @@ mod text;
 mod tui;
 
 #[doc(hidden)]
-pub use api::assert_close_at;
-pub use api::{compare, compare_files};
+pub use api::{Spelling, assert_close_as, assert_close_at};
+pub use api::{compare, compare_files, seed, shake};
 pub use check::{
     Applied, Check, ErrorEntry, Flips, Logits, Peak, Ratios, Report, Side, TensorReport, Warning,
 };

@@ -59,6 +59,7 @@ fn dispatch() -> Result<u8> {
         Some(Command::Audit(flags)) => audit::run(&flags),
         Some(Command::Flaky(arguments)) => flaky::run(&arguments),
         Some(Command::Capture(arguments)) => capture::run(&arguments),
+        Some(Command::Header) => print(include_str!("../c/closeup.h")).map(|()| 0),
         Some(Command::Completions { shell }) => print_generated(|out| {
             clap_complete::generate(shell, &mut Cli::command(), "closeup", out);
             Ok(())

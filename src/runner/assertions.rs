@@ -76,7 +76,7 @@ pub(super) struct Site {
 }
 
 impl Site {
-    fn of(record: &Record) -> Self {
+    pub fn of(record: &Record) -> Self {
         Self {
             file: record.origin.file.clone(),
             line: record.origin.line,

@@ -28,6 +28,11 @@ pub(super) enum Event {
         functions: Vec<String>,
     },
     Failure(Failure),
+    /// A GoogleTest program has begun to make all the trials by repeating its tests.
+    Repeating,
+    /// It has made them.
+    Repeated,
+    Tested(Tested),
     Warning {
         text: String,
     },
@@ -37,6 +42,19 @@ pub(super) enum Event {
         root: String,
         has_runner: bool,
     },
+}
+
+/// One run of a test under GoogleTest, which was not skipped.
+#[derive(Deserialize)]
+pub(super) struct Tested {
+    pub run: usize,
+    pub test: String,
+    pub has_asked_for_seed: bool,
+    #[serde(default)]
+    pub failed: bool,
+    /// Those of its first failure. An exception has none.
+    pub file: Option<String>,
+    pub line: Option<i32>,
 }
 
 /// A run of a test that failed.

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::event::{Event, Failure};
+use super::event::{Event, Failure, Tested};
 use super::functions::Calls;
+use super::googletest::GoogleTest;
+use super::native;
 use super::trial::Trials;
 use crate::spec::SharedFunction;
 use crate::store::capture::{FailedTest, Platform, Purpose};
@@ -22,6 +24,12 @@ pub(super) struct Start {
     has_runner: bool,
     has_taken_plan: bool,
     has_refused_plan: bool,
+    pub is_offered_plan: bool,
+    /// The GoogleTest programs that have begun to repeat their tests, and those that have finished.
+    repeating: usize,
+    repeated: usize,
+    /// Whether something recorded that GoogleTest does not repeat.
+    pub has_other_records: bool,
     pub planned: usize,
     pub ran: usize,
     pub failures: usize,
@@ -29,7 +37,13 @@ pub(super) struct Start {
 
 impl Start {
     pub fn made_all_trials(&self) -> bool {
-        self.has_taken_plan && !self.has_refused_plan
+        let is_repeated = self.repeating > 0 && !self.has_other_records;
+        (self.has_taken_plan || is_repeated) && !self.has_refused_plan
+    }
+
+    /// Whether a program crashed while it repeated its tests, or found that they cannot be repeated.
+    pub fn has_given_up_repeating(&self) -> bool {
+        self.repeated < self.repeating
     }
 
     /// Whether anything but the exit code would tell of a failure.
@@ -41,6 +55,7 @@ impl Start {
 #[derive(Default)]
 pub(super) struct Outcomes {
     pub start: Start,
+    pub googletest: GoogleTest,
     pub has_hook_run: bool,
     pub warnings: Vec<String>,
     pub platform: Platform,
@@ -63,14 +78,37 @@ impl Outcomes {
             Event::Plan { is_taken: true } => self.start.has_taken_plan = true,
             Event::Plan { is_taken: false } => self.start.has_refused_plan = true,
             Event::Planned { runs } => self.start.planned = runs,
-            Event::Ran { test } => {
-                self.start.ran += 1;
-                *self.runs.entry(test).or_default() += usize::from(!is_experiment);
-            }
             Event::Called { test, functions } => self.calls.add(test, functions),
+            Event::Ran { test } => self.count_run(test, is_experiment),
+            Event::Repeating => self.start.repeating += 1,
+            Event::Repeated => self.start.repeated += 1,
+            Event::Tested(tested) => self.hear_googletest(tested, trials, is_experiment),
             Event::Failure(failure) => self.fail(failure, trials),
             Event::Warning { text } => self.warnings.push(text),
             Event::Platform { platform, root, has_runner } => self.learn_platform(platform, root, has_runner),
+        }
+    }
+
+    fn count_run(&mut self, test: String, is_experiment: bool) {
+        self.start.ran += 1;
+        *self.runs.entry(test).or_default() += usize::from(!is_experiment);
+    }
+
+    fn hear_googletest(&mut self, tested: Tested, trials: &Trials, is_experiment: bool) {
+        if self.googletest.hear(&tested, self.start.is_offered_plan) {
+            self.count_run(tested.test.clone(), is_experiment);
+        }
+        if tested.failed {
+            let place = tested
+                .file
+                .zip(tested.line)
+                .map(|(file, line)| format!("{}:{line}", native::from_here(&file)));
+            let reason = "it did not fail in EXPECT_CLOSE, ASSERT_CLOSE or CLOSEUP_RECORD".into();
+            let is_crash = place.is_none();
+            self.fail(
+                Failure { run: tested.run, test: tested.test, place, reason, seed: None, is_crash },
+                trials,
+            );
         }
     }
 

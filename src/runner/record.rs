@@ -7,21 +7,25 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::native;
 use crate::error::{Error, Result, bail};
 use crate::format::Stored;
 use crate::format::npy_header::Description;
 use crate::spec::{Call, Criteria};
 use crate::store::capture::Manifest;
 use crate::store::tolerances;
-use crate::tensor::{Storage, Tensor};
+use crate::tensor::{DType, Storage, Tensor, checked_len};
 
 /// Arrays up to this size are read at once, and larger ones piece by piece.
 const MOST_BYTES_IN_MEMORY: u64 = 1 << 20;
 
 #[derive(Clone, Deserialize)]
 struct Side {
-    /// NumPy's code for the type, or closeup's name.
+    /// NumPy's code or name for the type.
     dtype: String,
+    /// Whether `dtype` is closeup's name instead. The two disagree on `i8` and `f16`.
+    #[serde(default)]
+    is_named: bool,
     shape: Vec<usize>,
 }
 
@@ -67,6 +71,8 @@ pub(super) struct Record {
     pub members: Vec<Member>,
     /// Why its arrays were not written.
     pub problem: Option<String>,
+    #[serde(default)]
+    pub is_of_googletest: bool,
 }
 
 /// Expected and actual of each member.
@@ -80,7 +86,11 @@ impl Record {
         let mut reader = BufReader::new(file);
         let mut line = Vec::new();
         reader.read_until(b'\n', &mut line)?;
-        let record: Self = serde_json::from_slice(&line).map_err(Error::new)?;
+        let record = match line.starts_with(native::MARK) {
+            true => serde_json::from_value(native::translate(&line)?),
+            false => serde_json::from_slice(&line),
+        };
+        let record: Self = record.map_err(Error::new)?;
         if record.problem.is_some() {
             return Ok((record, Vec::new()));
         }
@@ -96,6 +106,15 @@ impl Record {
 
     fn tensors(&self, storage: Arc<dyn Storage>, mut start: u64, end: u64) -> Result<Tensors> {
         let mut next = |side: &Side| {
+            if side.is_named {
+                let dtype: DType = side.dtype.parse()?;
+                let first = start;
+                start += (checked_len(&side.shape)? * dtype.size()) as u64;
+                if start > end {
+                    bail!("it is truncated");
+                }
+                return Ok(Tensor::stored(dtype, &side.shape, storage.clone(), first));
+            }
             let array =
                 Description { descriptor: side.dtype.clone(), shape: side.shape.clone(), is_fortran: false };
             let len = array.data_len()?.min(end - start);

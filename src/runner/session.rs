@@ -1,7 +1,7 @@
 //! The steps of one `capture` or `flaky`, in order.
 
 use std::io::Seek;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
@@ -24,6 +24,8 @@ use crate::store::capture::{Invocation, Purpose, bytes_under};
 use crate::text::joined;
 
 const PLAN_FILE: &str = "plan.json";
+/// The same plan, for GoogleTest.
+const TRIALS_FILE: &str = "trials.txt";
 
 struct Session<'a> {
     request: &'a Request,
@@ -54,7 +56,8 @@ impl Session<'_> {
         self.request.command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
     }
 
-    fn command(&self, trial: &Trial, plan: Option<&Path>) -> Command {
+    fn command(&self, trial: &Trial, plan: &Plan, is_offered: bool) -> Command {
+        let offered = |file| if is_offered { self.scratch.path().join(file) } else { PathBuf::new() };
         let flag = |is_set: bool| if is_set { "1" } else { "" };
         let mut command = Command::new(&self.request.command[0]);
         command
@@ -64,14 +67,16 @@ impl Session<'_> {
             .env("CLOSEUP_KEEP_PASSING", flag(self.request.records_passing()))
             .env("CLOSEUP_EXPERIMENTS", flag(self.is_experimenting()))
             .env("CLOSEUP_FUNCTIONS", flag(self.request.notes_functions))
-            .env("CLOSEUP_PLAN", plan.unwrap_or(Path::new("")))
+            .env("CLOSEUP_PLAN", offered(PLAN_FILE))
+            .env("CLOSEUP_TRIALS", offered(TRIALS_FILE))
+            .envs(self.outcomes.googletest.filter(plan).map(|filter| ("GTEST_FILTER", filter)))
+            .envs(trial.variables())
             // This capture may itself be run by a test under another.
             .env_remove("CLOSEUP_TEST");
         // The order of a set of strings can decide which numbers are drawn for what.
         if trial.seed.is_some() && std::env::var_os("PYTHONHASHSEED").is_none() {
             command.env("PYTHONHASHSEED", "0");
         }
-        trial.tell(&mut command);
         hook::load_from(self.scratch.path(), &mut command);
         command
     }
@@ -89,7 +94,13 @@ impl Session<'_> {
             match measured.map(|measured| (self.trials.get(measured.record.run), measured)) {
                 Ok((Some(trial), measured)) => {
                     failures += usize::from(measured.record.failed);
-                    self.assertions.add(measured, trial);
+                    self.outcomes.start.has_other_records |= !measured.record.is_of_googletest;
+                    if self.outcomes.googletest.is_news(&measured.record, self.outcomes.start.is_offered_plan)
+                    {
+                        self.assertions.add(measured, trial);
+                    } else {
+                        _ = std::fs::remove_file(measured.path);
+                    }
                 }
                 Ok((None, _)) => self.outcomes.warnings.push("a record names no run of this capture".into()),
                 Err(error) => self.outcomes.warnings.push(format!("a record could not be read: {error}")),
@@ -143,14 +154,19 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn start(&mut self, trial: &Trial, plan: Option<&Path>) -> Result<()> {
-        let mut command = self.command(trial, plan);
+    fn start(&mut self, trial: &Trial, plan: &Plan, is_offered: bool) -> Result<()> {
+        let mut command = self.command(trial, plan, is_offered);
         let mut output = if self.listener.shows_output() { None } else { Some(tempfile::tempfile()?) };
         if let Some(file) = &output {
             command.stdout(file.try_clone()?).stderr(file.try_clone()?);
         }
         self.outcomes.start = Start::default();
+        self.outcomes.start.is_offered_plan = is_offered;
         let (code, failures) = self.watch(command)?;
+        if self.outcomes.start.has_given_up_repeating() && !self.supervisor.is_stopped {
+            self.staging.clear();
+            return self.start(trial, plan, false);
+        }
         let is_explained = failures > 0 || self.outcomes.start.reports_failures();
         if code != 0 && !is_explained && !self.supervisor.is_stopped && !self.is_experimenting() {
             self.explain_exit(code, trial)?;
@@ -170,14 +186,15 @@ impl Session<'_> {
 
     /// Offers the command the whole plan. If it does not take it, it is started for each trial.
     fn carry_out(&mut self, plan: &Plan) -> Result<()> {
-        let path = self.scratch.path().join(PLAN_FILE);
-        std::fs::write(&path, serde_json::to_vec(plan).map_err(Error::new)?)?;
+        let scratch = self.scratch.path();
+        std::fs::write(scratch.join(PLAN_FILE), serde_json::to_vec(plan).map_err(Error::new)?)?;
+        std::fs::write(scratch.join(TRIALS_FILE), self.outcomes.googletest.trials(plan))?;
         for (nth, trial) in plan.trials().iter().enumerate() {
             if self.supervisor.is_stopped {
                 break;
             }
             let is_offered = nth == 0 && trial.seed.is_some();
-            self.start(trial, is_offered.then_some(&path))?;
+            self.start(trial, plan, is_offered)?;
             if self.outcomes.start.made_all_trials() {
                 break;
             }

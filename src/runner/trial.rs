@@ -1,7 +1,6 @@
 //! One run of a test, as its process is told of it. The hook's side is `_capture/trials.py`.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use serde::Serialize;
 
@@ -26,13 +25,13 @@ impl Trial {
     }
 
     /// Empty values also hide those of a capture that runs this one.
-    pub fn tell(&self, command: &mut Command) {
-        let shake = if self.shake > 0.0 { self.shake.to_string() } else { String::new() };
-        command
-            .env("CLOSEUP_RUN", self.run.to_string())
-            .env("CLOSEUP_SEED", self.seed.map(|seed| seed.to_string()).unwrap_or_default())
-            .env("CLOSEUP_SHAKE", shake)
-            .env("CLOSEUP_PATTERN", self.pattern.to_string());
+    pub fn variables(&self) -> [(&'static str, String); 4] {
+        [
+            ("CLOSEUP_RUN", self.run.to_string()),
+            ("CLOSEUP_SEED", self.seed.map(|seed| seed.to_string()).unwrap_or_default()),
+            ("CLOSEUP_SHAKE", if self.shake > 0.0 { self.shake.to_string() } else { String::new() }),
+            ("CLOSEUP_PATTERN", self.pattern.to_string()),
+        ]
     }
 }
 
@@ -53,7 +52,7 @@ impl Trials {
     }
 }
 
-/// The trials to make. pytest and unittest make them all in one process. Other commands ignore the plan, and
+/// The trials to make. pytest, unittest and GoogleTest make them all in one process. Other commands ignore the plan, and
 /// are started once for each.
 #[derive(Default, Serialize)]
 pub(super) struct Plan {

@@ -2,9 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Language {
+    #[default]
+    Python,
+    /// Or C.
+    Cpp,
+    Rust,
+}
+
+impl Language {
+    fn is_python(&self) -> bool {
+        *self == Self::Python
+    }
+}
+
 /// How a captured test spelled its assertion, as far as that could be read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Call {
+    #[serde(default, skip_serializing_if = "Language::is_python")]
+    pub language: Language,
     /// The whole statement, with a hole such as `{atol}` for each [`Setting`].
     pub template: Option<String>,
     /// The source of each argument.

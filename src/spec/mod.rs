@@ -10,7 +10,7 @@ mod policy;
 mod resolve;
 mod setup;
 
-pub(crate) use call::{Argument, Call, Setting, number_suffix};
+pub(crate) use call::{Argument, Call, Language, Setting, number_suffix};
 pub use criteria::Criteria;
 pub(crate) use experiment::{Answer, Experiment, describe_failing_seeds};
 pub(crate) use origin::{Missed, Origin, Recording, SharedFunction, TestCommand};

@@ -8,7 +8,10 @@ use super::{DType, Source, Tensor, Tile};
 use crate::error::Result;
 
 mod sealed {
-    pub trait Sealed: bytemuck::NoUninit + Send + Sync {}
+    pub trait Sealed: bytemuck::NoUninit + Send + Sync {
+        fn widened(self) -> f64;
+        fn narrowed(value: f64) -> Self;
+    }
 }
 
 /// A type that the elements of a compared array may have.
@@ -20,16 +23,29 @@ pub trait Element: sealed::Sealed {
 }
 
 macro_rules! elements {
-    ($($element:ty => $dtype:ident),*) => {$(
-        impl sealed::Sealed for $element {}
+    ($($element:ty => $dtype:ident),*; $widen:expr, $narrow:expr) => {$(
+        impl sealed::Sealed for $element {
+            fn widened(self) -> f64 {
+                $widen(self)
+            }
+
+            fn narrowed(value: f64) -> Self {
+                $narrow(value)
+            }
+        }
         impl Element for $element {
             const DTYPE: DType = DType::$dtype;
         }
     )*};
 }
 
-elements!(f64 => F64, f32 => F32, half::f16 => F16, half::bf16 => Bf16, bool => Bool);
-elements!(i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32, u64 => U64);
+elements!(half::f16 => F16, half::bf16 => Bf16; f64::from, Self::from_f64);
+elements!(bool => Bool; f64::from, |value| value != 0.0);
+elements!(f64 => F64; f64::from, f64::from);
+elements!(
+    f32 => F32, i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32, u64 => U64;
+    |value| value as f64, |value| value as Self
+);
 
 impl<T: Element> Source for ArrayViewD<'_, T> {
     fn read(&self, tile: &Tile, positions: Range<usize>, mut out: &mut [u8]) -> Result<()> {

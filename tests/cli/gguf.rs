@@ -83,4 +83,7 @@ fn a_type_that_cannot_be_decoded_is_named_and_not_passed() {
     let run = scratch.run("check e.gguf a.gguf");
     assert!(run.code == 2 && run.stdout.contains("IQ2_XXS"), "{}{}", run.stdout, run.stderr);
     scratch.run("check e.gguf a.gguf --ignore b").gives(0, &[]);
+    scratch.run("check e.gguf e.gguf").gives(0, &["as both sides have the same bytes: b"]);
+    scratch.write("source.gguf", model(1e-5, &[("a", F32, plain(0)), ("b", F32, plain(1))]));
+    assert_eq!(scratch.run("check source.gguf a.gguf").code, 2);
 }

@@ -2,7 +2,7 @@ use closeup::half::bf16;
 use closeup::ndarray::{Array, Axis, Slice, arr0, array};
 use closeup::{Criteria, Rule, Status, assert_close, compare, compare_files};
 
-use crate::{CONV, Run, Scratch, root};
+use crate::{CONV, Run, Scratch, command, random_values, root};
 
 #[test]
 fn the_typed_report_is_the_json() {
@@ -53,4 +53,36 @@ fn a_failed_assertion_is_captured_where_closeup_dir_says() {
         &["2 of 2 captured runs fail", "torch, atol 0.25", "prints_the_report at tests/cli/library.rs"],
     );
     scratch.run("check out --atol 0.5").gives(0, &[]);
+}
+
+/// A sum in two orders. It passes on seed 0, and so outside closeup.
+#[test]
+fn seeded_sums() {
+    let mut terms =
+        Array::from_vec(random_values(closeup::seed(), 32 * 256)).into_shape_with_order((32, 256)).unwrap();
+    closeup::shake(&mut terms);
+    let forward = terms.map_axis(Axis(1), |row| row.iter().sum::<f32>());
+    let backward = terms.map_axis(Axis(1), |row| row.iter().rev().sum::<f32>());
+    assert_close!(forward, backward, atol = 1.2e-5, rtol = 0.0);
+}
+
+#[test]
+fn cargo_tests_are_captured_with_seeds_and_get_their_own_macro_to_paste() {
+    let scratch = Scratch::new();
+    let tests = std::env::current_exe().unwrap();
+    let capture = |flags, test| Run::of(command(scratch.path(), flags).arg(&tests).arg(test));
+    let run = capture("capture --seeds 12 --", "seeded_sums").gives(101, &[]);
+    assert!(run.stderr.contains("Next, run"), "{}", run.stderr);
+    let tuned = &scratch.run("tune .closeup --json").tensors()[0];
+    assert_eq!(
+        (&tuned["test"], &tuned["file"]),
+        (&"library::seeded_sums".into(), &"tests/cli/library.rs".into())
+    );
+    assert!(
+        tuned["snippet"].as_str().unwrap().starts_with("assert_close!(forward, backward, atol = "),
+        "{tuned}"
+    );
+    // A panic that the test expects is no failure.
+    let run = capture("capture --out expected --", "a_failed_assertion_prints_the_report").gives(0, &[]);
+    assert!(run.stderr.contains("0 tests failed, 0 captured"), "{}", run.stderr);
 }

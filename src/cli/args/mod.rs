@@ -114,10 +114,12 @@ pub(super) enum Command {
     },
     /// Rerun a flaky test, and find out whether it is noise, a bug or a race
     Flaky(Flaky),
-    /// Run Python tests or a script, and save the tensors of failing assertions
+    /// Run tests or a script, and save the tensors of failing assertions
     Capture(Capture),
     /// Rank every tolerance in a captured suite, and print a patch for them
     Audit(AuditFlags),
+    /// Print closeup.h, which hands the tensors of C and C++ tests to closeup
+    Header,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the man page

@@ -41,7 +41,7 @@ struct Tests {
     /// The most that DIR may hold, earlier captures included [default: 2G]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_size: Option<u64>,
-    /// The command, such as: pytest tests/test_conv.py -k fp16, or: python script.py
+    /// The command, such as: pytest tests/test_conv.py -k fp16, or: ./kernels_test, or: cargo test
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }

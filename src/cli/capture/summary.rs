@@ -11,8 +11,8 @@ use crate::text::{counted, grouped, printable};
 
 /// More would push the test runner's own summary off the screen.
 const MOST_LINES: usize = 20;
-const NOTHING_RECORDED: &str =
-    "nothing was captured: the command ran no Python 3.8 or later, or it ignored PYTHONPATH";
+const NOTHING_RECORDED: &str = "nothing was captured: the command ran no Python 3.8 or later, or it ignored PYTHONPATH. \
+     A test in C or C++ needs the file that `closeup header` prints, and one in Rust closeup's assert_close!";
 
 fn say_some(lines: impl IntoIterator<Item = String>) {
     let lines: Vec<_> = lines.into_iter().collect();

@@ -1,13 +1,18 @@
 //! Turns a GGUF file's tensors, and the numbers of its metadata, into members.
 
+use std::collections::BTreeSet;
+use std::io::{Read, SeekFrom};
+use std::ops::Bound::{Excluded, Unbounded};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::header::{Header, MARK, Numbers, TensorInfo};
 use super::quantised;
 use super::types::TensorType;
-use crate::error::{Result, bail};
-use crate::format::contents::{Contents, Member, Role, Stored};
+use crate::error::{Error, Result, bail};
+use crate::format::contents::{Contents, Member, Role, Stored, place};
 use crate::format::definition::Format;
+use crate::format::skipped::{Skipped, SkippedKind, digest_of, digest_of_stream};
 use crate::tensor::{InputFile, Tensor, checked_len};
 use crate::text::{bracketed, counted, grouped};
 
@@ -26,8 +31,17 @@ fn read(file: &InputFile) -> Result<Contents> {
     let header = Header::read(file)?;
     let data_start = header.data_start(file)?;
     let mut contents = Contents::in_order();
+    let offsets: BTreeSet<_> = header.tensors.iter().map(|info| info.offset).collect();
     for info in &header.tensors {
-        contents.push(weight(file, data_start, info)?)?;
+        let start = data_start.saturating_add(info.offset);
+        match TensorType::of(info.type_code) {
+            Ok(tensor_type) => contents.push(weight(file, start, info, tensor_type)?)?,
+            Err(error) => {
+                let next = offsets.range((Excluded(info.offset), Unbounded)).next();
+                let end = next.map_or(file.len(), |next| data_start.saturating_add(*next));
+                contents.skipped.push(undecoded(file, start..end, info, error)?);
+            }
+        }
     }
     add_settings(&mut contents, file, &header)?;
     if let Some(parts @ 2..) = header.whole_number(file, "split.count")? {
@@ -37,14 +51,24 @@ fn read(file: &InputFile) -> Result<Contents> {
     Ok(contents)
 }
 
-/// A type that cannot be decoded fails its own tensor. Bytes that are missing fail the whole file.
-fn weight(file: &InputFile, data_start: u64, info: &TensorInfo) -> Result<Member> {
+/// A tensor of a type that closeup cannot decode. Its size is not known, so `bytes` run up to the next tensor.
+fn undecoded(file: &InputFile, bytes: Range<u64>, info: &TensorInfo, why: Error) -> Result<Skipped> {
+    if bytes.is_empty() || bytes.end > file.len() {
+        bail!("`{}` runs past the end of the file; it is truncated or damaged", info.name);
+    }
+    let skipped = Skipped::new(SkippedKind::Data, &info.name, place(file, &info.name), why);
+    let layout = digest_of((info.type_code, &info.shape));
+    let file = file.clone();
+    Ok(skipped.with_digest(move || {
+        file.with(|reader| {
+            reader.seek(SeekFrom::Start(bytes.start))?;
+            Ok(digest_of((layout, digest_of_stream(&mut reader.take(bytes.end - bytes.start))?)))
+        })
+    }))
+}
+
+fn weight(file: &InputFile, start: u64, info: &TensorInfo, tensor_type: TensorType) -> Result<Member> {
     let TensorInfo { name, shape, .. } = info;
-    let tensor_type = match TensorType::of(info.type_code) {
-        Ok(tensor_type) => tensor_type,
-        Err(error) => return Ok(Member { role: Role::Weight(None), ..Member::of(file, name, Err(error)) }),
-    };
-    let start = data_start.saturating_add(info.offset);
     let end = start.saturating_add(tensor_type.bytes_for(checked_len(shape)?));
     if end > file.len() {
         let sizes = format!("ends at byte {}, but the file has {}", grouped(end), grouped(file.len()));

@@ -70,7 +70,7 @@ impl TensorType {
                 let name = other.map_or(format!("number {code}"), |(_, name)| name.to_string());
                 bail!(
                     "closeup cannot decode the type {name}; convert the model with \
-                     `llama-quantize --allow-requantize IN OUT F32`, or leave the tensor out with --ignore"
+                     `llama-quantize --allow-requantize IN OUT F32`"
                 )
             }
         })

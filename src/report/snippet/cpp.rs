@@ -2,6 +2,7 @@
 
 use super::line::Line;
 use crate::rule::{GOOGLETEST_ULPS, Threshold};
+use crate::spec::Language;
 use crate::tensor::DType;
 use crate::text::float_literal;
 
@@ -92,7 +93,7 @@ pub(super) fn nnfw(line: &Line) -> String {
 
 pub(super) fn ulp(line: &Line) -> Option<String> {
     let (float_type, word, matcher) = match line.criteria.types.narrower() {
-        _ if line.is_captured() => return None,
+        _ if line.language() == Some(Language::Python) => return None,
         DType::F32 => ("float", "uint32_t", "FloatEq"),
         DType::F64 => ("double", "uint64_t", "DoubleEq"),
         _ => return None,

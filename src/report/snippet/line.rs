@@ -4,7 +4,7 @@ use crate::analysis::Bound;
 use crate::analysis::tuning::restate;
 use crate::load::Pair;
 use crate::rule::{ResolvedCriteria, Threshold};
-use crate::spec::Criteria;
+use crate::spec::{Criteria, Language};
 use crate::text::{float_literal, printable};
 
 pub(super) fn python_float(value: f64) -> String {
@@ -47,9 +47,10 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// Whether it is for a Python test that was captured.
-    pub fn is_captured(&self) -> bool {
-        self.captured.call.as_ref().is_some_and(|call| call.template.is_some() || call.actual.is_some())
+    /// That of the test, if one was captured.
+    pub fn language(&self) -> Option<Language> {
+        let call = self.captured.call.as_ref()?;
+        (call.template.is_some() || call.actual.is_some()).then_some(call.language)
     }
 
     pub fn is_masked(&self) -> bool {

@@ -15,7 +15,7 @@ use python::Library;
 use crate::check::JudgedPair;
 use crate::load::Pair;
 use crate::rule::{ResolvedCriteria, Rule};
-use crate::spec::Criteria;
+use crate::spec::{Criteria, Language};
 
 /// The line that holds a pair to `criteria`. `captured` are the criteria that a captured test had, with its
 /// own spelling of the assertion.
@@ -33,6 +33,8 @@ pub(super) fn line_for_pair(
     let line = Line::new(criteria, pair, is_all_finite, captured);
     let native = match criteria.rule {
         Rule::Standard | Rule::None => None,
+        _ if line.language() == Some(Language::Rust) => None,
+        Rule::Numpy | Rule::Torch | Rule::Polygraphy if line.language() == Some(Language::Cpp) => None,
         Rule::Numpy => Some(python::line(&line, Library::NumPy)),
         Rule::Torch => Some(python::line(&line, Library::PyTorch)),
         // The other harnesses have no complex numbers.

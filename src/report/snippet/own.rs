@@ -1,8 +1,9 @@
-//! Lines for closeup's own libraries, in Rust and in Python.
+//! Lines for closeup's own libraries, in Rust, Python and C.
 
 use super::line::{Line, python_value};
 use crate::rule::{Rule, Threshold};
-use crate::text::float_literal;
+use crate::spec::Language;
+use crate::text::{exact, float_literal};
 
 /// The thresholds that bear on the verdict.
 fn thresholds(line: &Line) -> Vec<(Threshold, f64)> {
@@ -25,7 +26,7 @@ fn rust_value(threshold: Threshold, value: f64) -> String {
 
 fn rust(line: &Line) -> String {
     let criteria = line.criteria;
-    let mut arguments = vec!["actual, expected".to_owned()];
+    let mut arguments = vec![line.actual.clone(), line.expected.clone()];
     if criteria.rule != Rule::Standard {
         arguments.push(format!("rule = closeup::Rule::{:?}", criteria.rule));
     }
@@ -75,11 +76,28 @@ pub(super) fn python_call(line: &Line, rule: Rule, thresholds: &[(Threshold, f64
     format!("closeup.assert_close({})", arguments.join(", "))
 }
 
-/// In Rust, unless the test is in Python or has arrays that only the Python package takes.
+/// For a harness that makes its own comparison, and tells closeup.h what that was.
+fn c(line: &Line) -> String {
+    let criteria = line.criteria;
+    let mut flags = format!("--rule {}", criteria.rule);
+    for (threshold, value) in thresholds(line) {
+        flags += &format!(" --{threshold} {}", exact(value));
+    }
+    if let Some(equal) = criteria.equal_nan {
+        flags += if equal { " --equal-nan" } else { " --no-equal-nan" };
+    }
+    format!(
+        "CLOSEUP_RECORD(name, passed, {}, {}, \"{flags}\"); /* your own comparison must apply these */",
+        line.actual, line.expected
+    )
+}
+
+/// In the test's language. Without a test it is in Rust, unless only the Python package takes its arrays.
 pub(super) fn line(line: &Line) -> String {
-    if line.is_captured() || line.criteria.types.are_complex() || !companions(line).is_empty() {
-        python_call(line, line.criteria.rule, &thresholds(line))
-    } else {
-        rust(line)
+    let needs_python = line.criteria.types.are_complex() || !companions(line).is_empty();
+    match line.language().unwrap_or(if needs_python { Language::Python } else { Language::Rust }) {
+        Language::Python => python_call(line, line.criteria.rule, &thresholds(line)),
+        Language::Cpp => c(line),
+        Language::Rust => rust(line),
     }
 }

@@ -99,7 +99,7 @@ impl<'a> Writer<'a> {
     fn polygraphy(&self) -> String {
         let Self { line, actual, expected, atol, rtol, .. } = self;
         let equal_nan = line.criteria.equal_nan == Some(true);
-        if line.allowed == 0 && !equal_nan && !line.is_masked() && !line.is_captured() {
+        if line.allowed == 0 && !equal_nan && !line.is_masked() && line.language().is_none() {
             return format!("SimpleCompareFunc(atol={atol}, rtol={rtol})");
         }
         let wide =

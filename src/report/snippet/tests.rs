@@ -4,7 +4,7 @@ use crate::load::Pair;
 use crate::progress::Progress;
 use crate::rule::Rule;
 use crate::scan::tests::tensor_of;
-use crate::spec::{Call, Criteria};
+use crate::spec::{Call, Criteria, Language};
 use crate::tensor::DType;
 
 fn pair_of(dtype: DType, values: &[f64]) -> Pair<'static> {
@@ -122,4 +122,17 @@ fn a_captured_test_keeps_its_own_words() {
     );
     assert!(pasted(under(Rule::Polygraphy).ratio(0.5)).ends_with("/ np.size(out) <= 0.5"));
     assert!(pasted(under(Rule::Standard)).starts_with("closeup.assert_close(out, "));
+}
+
+#[test]
+fn a_test_in_cpp_or_rust_never_gets_a_line_of_python() {
+    let pasted = |language, rule| {
+        let call = Call { language, actual: Some("out".into()), ..Call::default() };
+        line_for(floats(), &under(rule), &Criteria { call: Some(call), ..Criteria::new() })
+    };
+    assert!(pasted(Language::Rust, Rule::Numpy).starts_with("closeup::assert_close!(out, expected, rule = "));
+    assert!(pasted(Language::Cpp, Rule::Kleidiai).starts_with("DefaultMismatchHandler"));
+    assert!(pasted(Language::Cpp, Rule::Numpy).starts_with(
+        "CLOSEUP_RECORD(name, passed, out, expected, \"--rule numpy --atol 0.5 --rtol 0.25\");"
+    ));
 }
