@@ -12,13 +12,14 @@ use crate::engine::require_figures;
 use crate::error::{Result, bail};
 use crate::format::{Spill, open_one, refuse_log, split_input};
 use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters};
+use crate::progress::Progress;
 use crate::spec::{Criteria, NewShape, Policy};
 use crate::store::capture::holds_only_captures;
 use crate::store::output::OutputKind;
 use crate::store::tolerances;
-use crate::suite::Pool;
+use crate::suite::{Audit, Pool};
 use crate::tensor::{DType, InputFile, Tensor};
-use crate::tui::Session;
+use crate::tui::{Opened, Session, Suite};
 
 pub(super) struct Options {
     inputs: Inputs,
@@ -135,18 +136,26 @@ impl Options {
         self.open(pool, &self.policy)
     }
 
-    /// For the screen, which needs a tensor and may have given them a shape.
-    fn load_reshaped(&self, shape: Option<NewShape>) -> Result<Comparison<'static>> {
+    /// For the screen, which may have given the tensors a shape.
+    fn open_for_screen(&self, shape: Option<NewShape>, progress: &Progress) -> Result<Opened> {
         let mut policy = self.policy.clone();
         policy.flags.setup.reshape = shape;
-        let comparison = self.open(self.pool()?.as_ref(), &policy)?;
-        if let Some(recording) = comparison.recording.as_ref().filter(|_| comparison.entries.is_empty()) {
-            bail!(
-                "no tensors were captured: {}",
-                recording.describe_missed().unwrap_or(recording.describe_nothing())
-            );
+        let pool = self.pool()?;
+        let comparison = self.open(pool.as_ref(), &policy)?;
+        // A damaged tensor stops the audit. The plain list of tensors then says which one it is.
+        let suite = pool.and_then(|pool| {
+            let mut audit = Audit::of(&pool, None, progress).ok()?;
+            let selection = self.inputs.setup.selection();
+            audit.rows.retain(|row| row.captures.iter().any(|share| selection.includes(&share.name)));
+            (!audit.rows.is_empty()).then(|| Suite::new(pool, audit))
+        });
+        progress.check()?;
+        let is_empty = comparison.entries.is_empty() && suite.is_none();
+        if let Some(recording) = comparison.recording.as_ref().filter(|_| is_empty) {
+            let why = recording.describe_missed().unwrap_or(recording.describe_nothing());
+            bail!("no assertions were captured: {why}");
         }
-        Ok(comparison)
+        Ok(Opened { comparison, suite })
     }
 
     /// Every file and folder that holds tensors.
@@ -178,7 +187,7 @@ impl Options {
             derivation: options.derivation(),
             paths: options.paths(),
             labels,
-            load: Arc::new(move |shape| loader.load_reshaped(shape)),
+            load: Arc::new(move |shape, progress| loader.open_for_screen(shape, progress)),
             reproduce: Arc::new(move |policy, derivation| options.reproducer.live(policy, derivation)),
         }
     }

@@ -130,13 +130,14 @@ impl Exhibit {
     /// The picture of the first finding, where that says more than a map of the errors.
     pub fn for_opening(diagnosis: &Diagnosis) -> Option<Proof> {
         use FindingKind::*;
-        use diagnosis::Picture::{ActualAgainstExpected, Map, Ratio};
+        use diagnosis::Picture::{ActualAgainstExpected, Map, Ratio, Zones};
         let finding = diagnosis.findings.first().filter(|_| diagnosis.nature != Nature::Noise)?;
         let picture = match (finding.kind, &finding.picture) {
             // A factor that holds everywhere is a flat map, but a plain line.
             (_, Ratio) if finding.axis.is_none() => ActualAgainstExpected,
             (Gross | Scaled | Offset | Negated | Wrapped | Curve, Map) => ActualAgainstExpected,
-            (_, Map) => return None,
+            // The map beside it shows a zone already.
+            (_, Map | Zones(_)) => return None,
             (_, own) => own.clone(),
         };
         Some(Proof { picture, axis: finding.axis })

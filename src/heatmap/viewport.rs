@@ -117,9 +117,11 @@ impl Viewport {
         }
     }
 
-    /// Shows the first two of `axes`. If there is only one, the columns stay. An image stays an image.
-    pub fn prefer(&mut self, axes: &[usize]) {
+    /// Shows the first two of `axes`. If there is only one, the columns stay. An image stays an image,
+    /// unless only its many channels tell: then it was likely no image.
+    pub fn prefer(&mut self, axes: &[usize], shape: &[usize]) {
         match *axes {
+            [only] if self.channels == Some(only) && shape[only] > MOST_COLOURS => self.show_axis(only),
             _ if self.channels.is_some() => {}
             [first, second, ..] => self.axes = [Some(first.min(second)), Some(first.max(second))],
             [only] => self.show_axis(only),

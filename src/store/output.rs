@@ -17,6 +17,7 @@ pub(crate) enum OutputKind {
     Markdown,
     Tolerances,
     Npy,
+    Patch,
 }
 
 fn starts_with(path: &Path, mark: &[u8]) -> Result<bool> {
@@ -40,8 +41,9 @@ impl OutputKind {
             Self::Png if !starts_with(path, PNG_MARK)? => bail!("it is no PNG picture"),
             Self::Npy if !starts_with(path, npy_header::MAGIC)? => bail!("it is no .npy file"),
             Self::Markdown if ending != "md" => bail!("it is no Markdown file"),
+            Self::Patch if ending != "patch" && ending != "diff" => bail!("it is no patch"),
             Self::Tolerances => require_tolerances(path),
-            Self::Png | Self::Npy | Self::Markdown => Ok(()),
+            Self::Png | Self::Npy | Self::Markdown | Self::Patch => Ok(()),
         }
     }
 

@@ -12,7 +12,7 @@ use super::row::{PlatformUse, Row, Status};
 use crate::analysis::tuning::{
     Advice, Assessment, Direction, History, Pooled, PooledLine, PooledNames, Proposal, TIGHT_ABOVE, Written,
 };
-use crate::analysis::{Bound, quantile};
+use crate::analysis::{Bound, Usage, quantile};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::spec::Recording;
@@ -116,6 +116,9 @@ fn row_of(mut captures: Vec<Measured>, margin: Option<f64>, progress: &Progress)
         .into_iter()
         .chain(tests)
         .filter(|&test| seen.insert(test));
+    let catches = history.catches_under(bound);
+    let distance = |usage: &&Usage| (usage.catches_under(bound) - catches).abs().to_bits();
+    let catching = history.cases.iter().flatten().copied().min_by_key(distance).cloned();
     let mut sources: Vec<_> = captures.iter().map(Measured::source).collect();
     sources.dedup();
     Ok(Row {
@@ -127,11 +130,12 @@ fn row_of(mut captures: Vec<Measured>, margin: Option<f64>, progress: &Progress)
         failures: total(&captures, |each| each.share().failures),
         criteria: first.criteria.clone(),
         used: history.used().max(worst.used()),
-        catches: has_figures.then(|| history.catches_under(bound)),
+        catches: has_figures.then_some(catches),
         status,
         judgement,
         proposal,
         platforms: platforms(&captures, worst.test),
+        catching,
         sources,
         shares_arguments: false,
     })

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::assess::{self, Judgement};
 use super::pool::Pool;
-use super::row::{Share, Source};
+use super::row::{RunFigures, Share, Source};
 use crate::analysis::tuning::TIGHT_ABOVE;
 use crate::analysis::{Bound, Usage};
 use crate::error::Result;
@@ -109,7 +109,19 @@ impl<'a> Measured<'a> {
 
     pub fn share(&self) -> Share {
         let failures = self.outcomes.iter().filter(|outcome| outcome.failed).count();
-        Share { name: self.capture.name.clone(), runs: self.outcomes.len(), failures }
+        let figures = self.outcomes.iter().map(|outcome| RunFigures {
+            seed: outcome.run.seed,
+            number: outcome.run.number,
+            failed: outcome.failed,
+            usage: outcome.usage.as_deref().cloned(),
+        });
+        Share {
+            name: self.capture.name.clone(),
+            runs: self.outcomes.len(),
+            failures,
+            assertion: self.assertion_folder().into(),
+            figures: figures.collect(),
+        }
     }
 
     pub fn source(&self) -> Source {

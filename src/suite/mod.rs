@@ -11,4 +11,4 @@ mod row;
 pub(crate) use audit::Audit;
 pub(crate) use patch::Patch;
 pub(crate) use pool::Pool;
-pub(crate) use row::{PlatformUse, Row, Status};
+pub(crate) use row::{PlatformUse, Row, RunFigures, Share, Status};

@@ -1,12 +1,13 @@
 //! One line of a test with one tolerance, pooled over its parameters, loop passes, seeds and capture folders.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::assess::Judgement;
-use crate::analysis::Bound;
 use crate::analysis::tuning::{Advice, Direction, Proposal, restate};
+use crate::analysis::{Bound, Usage};
 use crate::rule::ResolvedCriteria;
 use crate::spec::Call;
 
@@ -64,6 +65,18 @@ pub(crate) struct Share {
     pub name: String,
     pub runs: usize,
     pub failures: usize,
+    /// The members of one assertion share this folder.
+    pub assertion: PathBuf,
+    pub figures: Vec<RunFigures>,
+}
+
+/// What is known of a run without its tensors.
+pub(crate) struct RunFigures {
+    pub seed: Option<u64>,
+    /// From 1, among the runs whose tensors were kept.
+    pub number: Option<usize>,
+    pub failed: bool,
+    pub usage: Option<Usage>,
 }
 
 /// What the worst run on one platform used.
@@ -94,6 +107,8 @@ pub(crate) struct Row {
     pub proposal: Option<Proposal>,
     /// The most demanding first. It is empty unless the need depends on the platform.
     pub platforms: Vec<PlatformUse>,
+    /// The run that `catches` is of.
+    pub(super) catching: Option<Usage>,
     pub(super) sources: Vec<Source>,
     /// Whether an argument of its call also sets another row's tolerance.
     pub(super) shares_arguments: bool,
@@ -102,6 +117,11 @@ pub(crate) struct Row {
 impl Row {
     pub fn bound(&self) -> Bound {
         Bound::of(&self.criteria)
+    }
+
+    /// What `catches` would be under another bound. It is that of the same values as now.
+    pub fn catches_under(&self, bound: Bound) -> f64 {
+        self.catching.as_ref().map_or(f64::INFINITY, |usage| usage.catches_under(bound))
     }
 
     /// `tests/test_conv.py:42`

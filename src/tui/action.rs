@@ -50,6 +50,8 @@ pub(crate) enum Export {
     /// The elements on screen, as a pair of .npy files.
     Region,
     Tolerances,
+    /// The rows of an audit that were changed, as a diff of their tests.
+    Patch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

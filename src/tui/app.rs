@@ -81,7 +81,8 @@ pub(super) struct Drag {
 /// The tensor in focus. Its place among the names may change when the inputs are reloaded.
 #[derive(PartialEq)]
 pub(super) struct ChosenTensor {
-    pub place: usize,
+    /// A capture that has only figures has none.
+    pub place: Option<usize>,
     pub name: String,
 }
 
@@ -201,17 +202,22 @@ impl App {
 
     /// The place of the tensor in focus among the names.
     pub fn name(&self) -> usize {
-        self.tensor.as_ref().map_or(0, |tensor| tensor.place)
+        self.tensor.as_ref().and_then(|tensor| tensor.place).unwrap_or(0)
     }
 
     /// The real tensor in focus, as last judged.
     pub fn real_focus(&self) -> Option<Focus<'_>> {
         let verdicts = self.known.verdicts.latest()?;
-        let name = self.name().min(verdicts.loaded.names.len() - 1);
+        let name = self.tensor.as_ref()?.place?.min(verdicts.loaded.names.len().checked_sub(1)?);
         let runs = &verdicts.loaded.names[name];
         let entry =
             self.run.map_or_else(|| verdicts.worst_run(name), |run| (runs.start + run).min(runs.end - 1));
         Some(Focus { verdicts, name, entry, pools_runs: self.run.is_none() })
+    }
+
+    /// Whether the focus is on a captured assertion whose tensors were not kept.
+    pub fn has_only_figures(&self) -> bool {
+        self.tensor.as_ref().is_some_and(|tensor| tensor.place.is_none())
     }
 
     /// What the views show: the real tensor in focus, or its what-if.
@@ -247,7 +253,10 @@ impl App {
 
     /// The criteria as they are now, whatever has been counted yet.
     pub fn criteria(&self) -> Option<ResolvedCriteria> {
-        self.steering_entry()?.criteria(&self.policy)
+        match self.live_row().filter(|_| self.has_only_figures()) {
+            Some(live) => Some(live.criteria),
+            None => self.steering_entry()?.criteria(&self.policy),
+        }
     }
 
     pub fn run_count(&self) -> usize {

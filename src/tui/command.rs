@@ -21,7 +21,7 @@ pub(super) const EXAMPLES: &[(&str, &str)] = &[
     (":reshape 8,-1,64", "give the tensors a shape, or `off`"),
     (":threshold 0.5", "derive decisions for Flips, or `off`"),
     (":argmax 1", "the same, by argmax over an axis"),
-    (":png map.png", "name a file; or markdown, region, write"),
+    (":png map.png", "or markdown, region, write, patch FILE"),
 ];
 
 /// No tile is larger, and sums of such sizes cannot overflow.
@@ -74,6 +74,7 @@ pub(crate) fn parse(text: &str) -> Result<Action> {
         "markdown" | "md" => export(Export::Markdown),
         "region" => export(Export::Region),
         "write" | "w" => export(Export::Tolerances),
+        "patch" => export(Export::Patch),
         "q" | "quit" => Action::Quit,
         "help" => Action::Help,
         _ => bail!("`{word}` is not a command; try `atol 3e-4`, `rule torch` or `go 0,3`, or ? for all"),

@@ -73,6 +73,7 @@ const MOVING: &[Binding] = bindings! {
 const SHARING: &[Binding] = bindings! {
     "c", [Char('c') => Copy], "copy the thresholds as a test line";
     "W", [Char('W') => Export(File::Tolerances, None)], "write a tolerance file";
+    "C", [Char('C') => Export(File::Patch, None)], "save a suite's changed rows as a patch";
     "P", [Char('P') => Export(File::Png, None)], "save the map as a PNG";
     "M", [Char('M') => Export(File::Markdown, None)], "save a Markdown report";
     "X", [Char('X') => Export(File::Region, None)], "save the region in view as .npy files";

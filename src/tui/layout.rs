@@ -78,7 +78,7 @@ impl App {
         let (width, height) = self.size;
         let has_sidebar = width >= SIDEBAR_FROM.0 && height >= SIDEBAR_FROM.1;
         let has_headline = height >= HEADLINE_FROM && self.view != View::Why;
-        let has_runs = self.run_count() > 1;
+        let has_runs = self.run_count() > 1 && !self.shows_audit();
         let rows =
             [Length(1), Length(1), Length(has_headline.into()), Length(has_runs.into()), Fill(1), Length(1)];
         let [header, tabs, headline, runs, body, footer] =

@@ -8,6 +8,8 @@ use crate::load::{Derivation, resolve_axis};
 
 /// Numbers that stand for more elements than this are not shown unasked, since each must be looked up.
 const MOST_FOR_DIGITS: usize = 1 << 20;
+/// Until the user zooms in, each may stand for only this many. The worst of hundreds says little.
+const MOST_FOR_EACH_NUMBER: usize = 8;
 
 impl App {
     /// The pairs of metrics that `m` steps through.
@@ -32,9 +34,12 @@ impl App {
 
     /// Unless the user chooses: the two sides where there is room for their digits, and else the errors.
     pub fn suited_metrics(&self) -> [Metric; 2] {
-        let has_room =
-            self.frame().is_some_and(|frame| frame.is_readable && frame.grid.window.len() <= MOST_FOR_DIGITS);
         let viewport = &self.viewport;
+        let has_room = self.frame().is_some_and(|frame| {
+            let most =
+                if viewport.zoom > 0 { MOST_FOR_DIGITS } else { MOST_FOR_EACH_NUMBER * frame.grid.len() };
+            frame.is_readable && frame.grid.window.len() <= most
+        });
         let is_plain =
             viewport.fold.is_none() && viewport.facets.is_none() && viewport.pooling == Pooling::Max;
         let is_real = self.judged().is_some_and(|judged| !judged.criteria.types.are_complex());

@@ -25,6 +25,7 @@ mod scheduler;
 mod session;
 mod states;
 mod stops;
+mod suite;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -37,4 +38,5 @@ mod views;
 pub(crate) use command::parse as parse_command;
 pub(crate) use graphics::Graphics;
 pub(crate) use main_loop::run;
-pub(crate) use session::Session;
+pub(crate) use session::{Opened, Session};
+pub(crate) use suite::Suite;

@@ -99,7 +99,14 @@ question!(
 );
 
 question!(Why { verdicts: Same<Verdicts>, entry: usize } -> Explanation, |this, progress| {
-    this.verdicts.0.scanned[this.entry].explain(progress)
+    let scanned = &this.verdicts.0.scanned[this.entry];
+    let mut explanation = scanned.explain(progress)?;
+    if let Some((suite, origin)) = this.verdicts.0.loaded.suite.as_ref().zip(scanned.entry.origin.as_ref())
+        && let Some(judged) = suite.pool.judge(origin, explanation.diagnosis.clone()).diagnosis
+    {
+        explanation.diagnosis = judged;
+    }
+    Ok(explanation)
 });
 
 pub(super) type Work = dyn Fn(&Progress) -> Result<Vec<Action>> + Send + Sync;

@@ -7,9 +7,10 @@ use super::answers::{Details, Readout};
 use super::app::{App, ChosenTensor, Mode};
 use super::questions::*;
 use super::scheduler::{Same, Scheduler, Slot};
-use super::verdicts::{FirstScan, Load, Loaded, Recount};
+use super::suite::Suite;
+use super::verdicts::{FirstScan, Load, Loaded, Recount, Verdicts};
 use crate::analysis::Explanation;
-use crate::check::JudgedPair;
+use crate::check::{JudgedPair, TensorReport};
 use crate::heatmap::Viewport;
 use crate::spec::Policy;
 use crate::tensor::unravel;
@@ -43,9 +44,12 @@ impl App {
     }
 
     fn opening_view(&self) -> View {
-        let Some(focus) = self.real_focus() else { return View::Map };
-        if focus.verdicts.loaded.names.len() > 1 {
+        let Some(focus) = self.real_focus() else { return View::Tensors };
+        let is_a_table = |suite: &Suite| suite.audit.rows.len() > 1 || focus.verdicts.report.passed;
+        if focus.verdicts.loaded.names.len() > 1 || self.suite().is_some_and(is_a_table) {
             View::Tensors
+        } else if self.experiment().is_some() {
+            View::Why
         } else if focus.report().flips.is_some() || self.derivation.is_some() {
             View::Flips
         } else if focus.report().logits.is_some() {
@@ -60,21 +64,29 @@ impl App {
     /// Opens on what most needs looking at, and keeps the name in focus across reloads.
     fn find_tensor(&mut self) {
         let Some(verdicts) = self.known.verdicts.latest().cloned() else { return };
-        let names = &verdicts.loaded.names;
-        let name_at = |name: usize| names.get(name).map(|runs| &verdicts.report.tensors[runs.start].name);
-        let found = match &self.tensor {
-            Some(ChosenTensor { place, name }) if name_at(*place) == Some(name) => return,
-            Some(ChosenTensor { place, name }) => (0..names.len())
-                .find(|&other| name_at(other) == Some(name))
-                .unwrap_or((*place).min(names.len() - 1)),
-            None => {
-                if self.view == View::Map {
-                    self.view = self.opening_view();
-                }
-                verdicts.report.first_to_show(|_| true).map_or(0, |entry| verdicts.loaded.name_of(entry))
+        let Verdicts { loaded, report, .. } = &*verdicts;
+        let is_opening = self.tensor.is_none();
+        match &self.tensor {
+            Some(ChosenTensor { name, .. }) if loaded.place_of(name).or(self.assertion()).is_some() => {
+                self.focus_on_name(name.clone());
             }
-        };
-        self.focus_on(found);
+            _ if loaded.suite.is_some() => self.focus_on_assertion(0),
+            Some(_) => self.focus_on(self.name().min(loaded.names.len() - 1)),
+            None => {
+                // A model's missing tensors say less than its first that differs.
+                let has_values =
+                    |tensor: &TensorReport| tensor.reason.is_none() || !loaded.comparison.is_model();
+                let first = report
+                    .first_to_show(has_values)
+                    .filter(|&entry| !report.tensors[entry].passed || report.entry.is_some());
+                self.focus_on(
+                    first.or(report.first_to_show(|_| true)).map_or(0, |entry| loaded.name_of(entry)),
+                );
+            }
+        }
+        if is_opening && self.view == View::Map {
+            self.view = self.opening_view();
+        }
     }
 
     /// Makes a new viewport when the shape has changed, with the cursor on the most telling element.

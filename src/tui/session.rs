@@ -3,12 +3,20 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::suite::Suite;
 use crate::error::Result;
 use crate::load::{Comparison, Derivation};
+use crate::progress::Progress;
 use crate::spec::{NewShape, Policy};
 
-pub(crate) type Loader = dyn Fn(Option<NewShape>) -> Result<Comparison<'static>> + Send + Sync;
+pub(crate) type Loader = dyn Fn(Option<NewShape>, &Progress) -> Result<Opened> + Send + Sync;
 pub(crate) type Reproduce = dyn Fn(&Policy, Option<Derivation>) -> String + Send + Sync;
+
+pub(crate) struct Opened {
+    pub comparison: Comparison<'static>,
+    /// For capture folders.
+    pub suite: Option<Suite>,
+}
 
 pub(crate) struct Session {
     /// Opens the inputs as they are now, in the shape that is given.

@@ -7,6 +7,7 @@ use ratatui::style::{Color, Style};
 
 use crate::analysis::diagnosis::Nature;
 use crate::heatmap::palette::{Ink, Ramp, Rgb, Shade, TOP_LEVEL};
+use crate::spec::Answer;
 
 /// Ten times the brightness from which black text reads better than white.
 const LIGHT: u32 = 1250;
@@ -77,6 +78,14 @@ impl Theme {
             Nature::Systematic => self.verdict(false),
             Nature::Noise => self.verdict(true),
             Nature::Unknown => self.warning(),
+        }
+    }
+
+    pub fn answer(self, answer: Answer) -> Style {
+        match answer {
+            Answer::Bug | Answer::Race => self.verdict(false),
+            Answer::Noise => self.verdict(true),
+            Answer::Lossy | Answer::Fragile | Answer::Unknown => self.warning(),
         }
     }
 

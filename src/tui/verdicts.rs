@@ -1,5 +1,6 @@
 //! The three questions behind the verdict: load the inputs, scan them once, and count under the thresholds.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,7 +9,8 @@ use rayon::prelude::*;
 
 use super::events::{Stamps, stamps};
 use super::scheduler::{Question, Same};
-use super::session::Loader;
+use super::session::{Loader, Opened};
+use super::suite::Suite;
 use crate::check::{Report, TensorReport};
 use crate::engine::{self, Recounts, ScannedPair};
 use crate::error::Result;
@@ -21,14 +23,30 @@ pub(super) struct Loaded {
     pub comparison: Comparison<'static>,
     /// The entries of each name.
     pub names: Vec<Range<usize>>,
+    places: HashMap<String, usize>,
     pub elements: usize,
+    pub suite: Option<Suite>,
     /// The state of the files just before they were opened.
     pub stamps: Stamps,
 }
 
 impl Loaded {
     pub fn new(comparison: Comparison<'static>) -> Self {
-        Self { names: comparison.names(), elements: comparison.elements(), comparison, stamps: Stamps::new() }
+        let names = comparison.names();
+        let places = names.iter().map(|runs| comparison.entries[runs.start].name.clone()).zip(0..).collect();
+        Self {
+            names,
+            places,
+            elements: comparison.elements(),
+            suite: None,
+            comparison,
+            stamps: Stamps::new(),
+        }
+    }
+
+    /// Its place among the names. A capture that has only figures has none.
+    pub fn place_of(&self, name: &str) -> Option<usize> {
+        self.places.get(name).copied()
     }
 
     /// The name that an entry is a run of.
@@ -49,9 +67,10 @@ pub(super) struct Load {
 impl Question for Load {
     type Answer = Loaded;
 
-    fn answer(&self, _: &Progress) -> Result<Loaded> {
+    fn answer(&self, progress: &Progress) -> Result<Loaded> {
         let stamps = stamps(&self.paths);
-        Ok(Loaded { stamps, ..Loaded::new((self.load.0)(self.shape.clone())?) })
+        let Opened { comparison, suite } = (self.load.0)(self.shape.clone(), progress)?;
+        Ok(Loaded { stamps, suite, ..Loaded::new(comparison) })
     }
 }
 
@@ -108,7 +127,13 @@ impl Verdicts {
     /// The entry of a name to show: an incomparable run if there is one, or else the worst.
     pub fn worst_run(&self, name: usize) -> usize {
         let runs = self.loaded.names[name].clone();
-        runs.start + TensorReport::worst_of(&self.report.tensors[runs])
+        let reports = &self.report.tensors[runs.clone()];
+        let worst = TensorReport::worst_of(reports);
+        // The audit and the experiment speak of the run that used most, so the screen shows that one too.
+        let is_as_bad =
+            |run: &usize| reports.get(*run).is_some_and(|own| own.passed == reports[worst].passed);
+        let audited = self.loaded.suite.as_ref().and_then(|suite| suite.worst_run(&reports[0].name));
+        runs.start + audited.filter(is_as_bad).filter(|_| reports[worst].reason.is_none()).unwrap_or(worst)
     }
 }
 

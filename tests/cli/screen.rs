@@ -127,6 +127,21 @@ fn the_screen_exports_what_it_shows() {
 }
 
 #[test]
+fn the_patch_of_the_suggested_rows_is_that_of_audit() {
+    let (scratch, folder) = (Scratch::new(), root().join("tests/data/suite"));
+    let path = scratch.path().join("tolerances.patch");
+    let mut terminal = open(&folder, "green");
+    terminal.wait_for(&["2 loose"]);
+    terminal.send("C");
+    terminal.wait_for(&["no row has changed"]);
+    terminal.send(&format!("g:patch {}\r", path.display()));
+    terminal.wait_for(&["2 of 2 changed rows"]);
+    let audit =
+        Command::new(CLOSEUP).args(["audit", "green", "--diff"]).current_dir(folder).output().unwrap();
+    assert_eq!(std::fs::read(path).unwrap(), audit.stdout);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_terminal_that_is_lost_without_a_signal_ends_the_program() {
     let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();

@@ -32,8 +32,17 @@ pub(super) fn tolerance(row: &Row) -> [String; 2] {
     }
 }
 
+/// `atol 1e-5 → 2e-4, rtol 0.001`
+pub(crate) fn describe_bounds(old: Bound, new: Bound) -> String {
+    let atol = before_and_after(exact(old.atol), exact(new.atol));
+    match old.form {
+        Form::Steps => format!("{atol} steps"),
+        _ => format!("atol {atol}, rtol {}", before_and_after(exact(old.rtol), exact(new.rtol))),
+    }
+}
+
 /// The id of the worst run's test, without the file that stands beside it.
-pub(super) fn short_test(row: &Row) -> &str {
+pub(crate) fn short_test(row: &Row) -> &str {
     let test = &row.tests[0];
     test.strip_prefix(&row.file).and_then(|rest| rest.strip_prefix("::")).unwrap_or(test)
 }

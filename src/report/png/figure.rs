@@ -147,7 +147,7 @@ pub(crate) fn save_first(
     let shape = judged.pair.shape();
     let mut viewport = Viewport::new(shape, None);
     if !viewport.hidden_axes(shape).is_empty() {
-        viewport.prefer(&telling_axes(judged, progress)?);
+        viewport.prefer(&telling_axes(judged, progress)?, shape);
     }
     let metrics = if judged.criteria.types.are_boolean() {
         Picture::flip_metrics(&judged.pair)

@@ -10,7 +10,7 @@ use crate::spec::Experiment;
 use crate::store::capture::{Capture, Purpose, Run};
 
 /// The failing run that was replayed and shaken.
-fn examined(capture: &Capture) -> Option<&Run> {
+pub(super) fn examined(capture: &Capture) -> Option<&Run> {
     let seed = capture.experiments.iter().find(|run| run.purpose != Purpose::HeldOut)?.seed;
     capture.runs.iter().find(|run| run.seed == seed && run.failed == Some(true))
 }

@@ -5,6 +5,7 @@
 
 mod answer;
 mod evidence;
+mod excerpt;
 mod judge;
 mod measures;
 mod reason;
@@ -15,4 +16,5 @@ mod tests;
 
 pub(crate) use answer::are_runs_one;
 pub(super) use answer::experiment_of;
+pub(crate) use excerpt::Excerpt;
 pub(crate) use shakes::Shakes;

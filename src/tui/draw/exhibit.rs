@@ -11,10 +11,13 @@ use crate::heatmap::plot::Chart;
 /// A chart needs this many rows, with its border and its labels.
 const LEAST_CHART_HEIGHT: u16 = 6;
 
-/// The last charts are kept where not all fit.
+/// Where not all fit, the first and the last are kept.
 fn draw_charts(pen: &mut Pen, area: Rect, charts: &[Chart], is_stale: bool) {
     let fitting = usize::from(area.height / LEAST_CHART_HEIGHT).max(1);
-    let charts = &charts[charts.len().saturating_sub(fitting)..];
+    let mut charts: Vec<_> = charts.iter().collect();
+    while charts.len() > fitting {
+        charts.remove(usize::from(fitting > 1));
+    }
     let heights = charts.iter().map(|chart| Fill(if chart.has_bars() { 3 } else { 5 }));
     for (chart, &panel) in charts.iter().zip(Layout::vertical(heights).split(area).iter()) {
         pen.chart(panel, chart, is_stale, None);

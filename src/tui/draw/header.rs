@@ -12,6 +12,7 @@ use crate::text::{bracketed, joined};
 use crate::tui::action::{Action, View};
 use crate::tui::app::{App, Target};
 use crate::tui::layout::Areas;
+use crate::tui::views::audit_summary;
 
 /// The most cells for a tensor's name, and for a file's.
 const LONGEST_NAME: usize = 60;
@@ -43,12 +44,14 @@ fn verdict(pen: &Pen) -> Line<'static> {
     let own = app
         .real_focus()
         .map(|focus| focus.report())
-        .filter(|_| app.view != View::Tensors || report.tensors.len() == 1);
+        .filter(|_| app.view != View::Tensors || report.tensors.len() == 1 && !app.shows_audit());
     if let Some(own) = own {
         let count = if own.reason.is_some() { "not compared".into() } else { own.describe_count() };
         spans.push(plain(&format!("{count} "), theme.verdict(own.passed)));
     }
-    if own.is_none() || verdicts.loaded.names.len() > 1 {
+    if report.tensors.is_empty() {
+        spans.push(plain("no tensors were kept ", theme.dim()));
+    } else if own.is_none() || verdicts.loaded.names.len() > 1 {
         let separator = if own.is_some() { "· " } else { "" };
         spans.push(plain(&format!("{separator}{} ", report.describe_count()), theme.verdict(report.passed)));
     }
@@ -75,9 +78,19 @@ fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(Part, Span<'static>)> {
         (Part::Program, plain("closeup", pen.theme.accent().bold())),
         (Part::Files, plain(&file_names(app), Style::new())),
     ];
-    if let Some(focus) = app.real_focus() {
+    if let Some(focus) = app.real_focus().filter(|_| !app.shows_audit()) {
         let report = focus.report();
-        if !focus.verdicts.report.is_unnamed {
+        if let Some(origin) = &report.origin {
+            let test = origin.test.rsplit("::").next().unwrap_or_default();
+            let name = format!(
+                "{test}{}",
+                origin.member.as_ref().map(|member| format!(" {member}")).unwrap_or_default()
+            );
+            parts.push((
+                Part::Name,
+                plain(&shortened(&name, name_room.min(LONGEST_NAME)), Style::new().bold()),
+            ));
+        } else if !focus.verdicts.report.is_unnamed {
             let names: Vec<_> =
                 focus.verdicts.report.tensors.iter().map(|tensor| tensor.name.as_str()).collect();
             let name = abbreviated(&report.name, &names, name_room.min(LONGEST_NAME));
@@ -136,6 +149,9 @@ fn capitalised(clause: &str) -> String {
 /// Where the error enters a model, or else what the diagnosis leads with.
 fn headline(pen: &mut Pen, area: Rect) {
     let Pen { app, theme, .. } = *pen;
+    if app.shows_audit() {
+        return pen.line(area, (1, 0), audit_summary(app));
+    }
     let entry = app
         .known
         .verdicts
@@ -143,9 +159,14 @@ fn headline(pen: &mut Pen, area: Rect) {
         .filter(|_| app.view == View::Tensors)
         .and_then(|verdicts| verdicts.report.lead.as_deref());
     let diagnosis = app.known.details.diagnosis().filter(|_| app.view != View::Why);
-    let (label, text) = match (entry, diagnosis) {
-        (Some(sentence), _) => (Span::default(), capitalised(sentence)),
-        (None, Some(diagnosis)) => {
+    let (label, text) = match (entry, app.decided_experiment(), diagnosis) {
+        (Some(sentence), ..) => (Span::default(), capitalised(sentence)),
+        (None, Some(experiment), _) => {
+            pen.hotspot(area, Target::Action(Action::Show(View::Why)));
+            let style = theme.answer(experiment.answer).bold();
+            (plain(&format!("{}  ", experiment.answer), style), experiment.evidence.clone())
+        }
+        (None, None, Some(diagnosis)) => {
             let finding = diagnosis.findings.first();
             let kind = finding.map(|finding| format!(", {}", finding.kind)).unwrap_or_default();
             let text = finding.map(|finding| &finding.text).or(diagnosis.summary.as_ref());
@@ -154,7 +175,7 @@ fn headline(pen: &mut Pen, area: Rect) {
             pen.hotspot(area, Target::Action(Action::Show(View::Why)));
             (label, text.cloned().unwrap_or_default())
         }
-        (None, None) => return,
+        (None, None, None) => return,
     };
     let room = usize::from(area.width).saturating_sub(label.width() + 2);
     pen.line(area, (1, 0), vec![label, plain(&clipped(&text, room), Style::new())]);

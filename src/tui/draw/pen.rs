@@ -133,6 +133,9 @@ impl Pen<'_> {
 
     /// Why the tensor in focus has no picture, if it has none.
     pub fn obstacle(&self) -> Option<String> {
+        if self.app.has_only_figures() {
+            return Some("Only the figures of this assertion were kept. `closeup capture` keeps its tensors once it fails.".into());
+        }
         let Some(focus) = self.app.focus() else { return Some(self.pending()) };
         let empty = (focus.report().elements == 0).then(|| "The tensors have no elements.".into());
         focus.report().reason.as_ref().map(|reason| format!("Not compared: {reason}")).or(empty)

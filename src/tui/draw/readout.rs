@@ -91,6 +91,9 @@ impl Pen<'_> {
     /// Those that fail come first.
     pub(super) fn checks(&self) -> Vec<Item> {
         let Self { app, theme, .. } = *self;
+        if app.has_only_figures() {
+            return vec![Item::sentence("figures only, no tensors", theme.dim())];
+        }
         let Some(report) = app.focus().filter(|_| !app.is_focus_stale()).map(|focus| focus.report()) else {
             return vec![Item::sentence(&self.pending(), theme.warning())];
         };

@@ -37,7 +37,8 @@ fn needs(pen: &Pen, focus: Focus) -> Vec<Option<f64>> {
 /// Which run the figures are of.
 fn caption(pen: &Pen, focus: Focus, need: Option<f64>) -> String {
     let worst = if pen.app.run.is_none() { "worst: " } else { "" };
-    let file = focus.run_file_name();
+    let seed = focus.report().origin.as_ref().and_then(|origin| origin.seed);
+    let file = seed.map_or_else(|| focus.run_file_name(), |seed| format!("seed {seed}"));
     let need = pen.app.known.details.edge.current().zip(need);
     let need = need.map(|(edge, need)| format!(", needs {}", edge.threshold.show(need))).unwrap_or_default();
     format!("{worst}{}{need} ", shortened(&file, FILE_NAME_WIDTH))
@@ -48,11 +49,15 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let Some(focus) = app.focus().filter(|_| !area.is_empty()) else { return };
     let is_stale = app.is_focus_stale();
     let runs = &focus.verdicts.report.tensors[focus.entries()];
-    let failing = runs.iter().filter(|run| !run.passed).count();
-    let count = if is_stale { "runs".into() } else { format!("fails {failing} of {}", runs.len()) };
+    // A capture may have more runs than it has tensors for.
+    let (failing, total) = match app.live_row().zip(app.share()).filter(|_| app.what_if.is_none()) {
+        Some((live, share)) => (share.figures.iter().filter(|run| live.fails(run, runs)).count(), share.runs),
+        None => (runs.iter().filter(|run| !run.passed).count(), runs.len()),
+    };
+    let count = if is_stale { "runs".into() } else { format!("fails {failing} of {total}") };
     pen.line(area, (1, 0), plain(&count, theme.unless_stale(is_stale, theme.verdict(failing == 0).bold())));
 
-    let left = format!(" fails {0} of {0} ", runs.len()).len();
+    let left = format!(" fails {total} of {total} ").len();
     let is_wide = area.width >= WIDE;
     let caption_width = if is_wide { WIDE_CAPTION } else { NARROW_CAPTION };
     // A run takes two cells: its sign and its bar.

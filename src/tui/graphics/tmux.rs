@@ -1,12 +1,14 @@
 //! Images inside tmux, which answers a query for itself and not for the terminal around it.
 
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use super::choice::{Protocol, Refusal};
 
 const FIELDS: &str = "#{client_termtype}|#{allow-passthrough}|#{client_termfeatures}";
 /// The first kitty that has Unicode placeholders.
 const LEAST_KITTY: [u32; 2] = [0, 28];
+const START_UP: Duration = Duration::from_millis(400);
 const NO_PASSTHROUGH: &str = "For real pixels, run `tmux set -g allow-passthrough on` and start again.";
 
 /// What tmux knows of the terminal that is attached to it.
@@ -24,6 +26,11 @@ fn has_placeholders(name: &str) -> bool {
     }
 }
 
+fn display(format: &str) -> Option<String> {
+    let output = Command::new("tmux").args(["display-message", "-p", format]).stdin(Stdio::null()).output();
+    String::from_utf8(output.ok()?.stdout).ok()
+}
+
 impl Client {
     pub fn parse(fields: &str) -> Option<Self> {
         let [name, passthrough, features] = fields.trim_end().split('|').collect::<Vec<_>>()[..] else {
@@ -37,11 +44,14 @@ impl Client {
         })
     }
 
-    /// Asks the tmux that this program runs in.
+    /// Asks the tmux that this program runs in. One that has just started may not know its terminal's name yet.
     pub fn ask() -> Option<Self> {
-        let output =
-            Command::new("tmux").args(["display-message", "-p", FIELDS]).stdin(Stdio::null()).output();
-        Self::parse(&String::from_utf8_lossy(&output.ok()?.stdout))
+        let mut fields = display(FIELDS)?;
+        if fields.starts_with('|') {
+            std::thread::sleep(START_UP);
+            fields = display(FIELDS)?;
+        }
+        Self::parse(&fields)
     }
 
     /// `keeps_sixels` says whether tmux itself was built with them.

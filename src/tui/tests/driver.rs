@@ -13,12 +13,14 @@ use ratatui::buffer::Buffer;
 use crate::load::{Alignment, Comparison, Entry, Loader, Pair, Selection, pair_of};
 use crate::scan::tests::tensor_of;
 use crate::spec::Policy;
+use crate::suite::{Audit, Pool};
 use crate::tensor::{DType, Tensor, unravel};
 use crate::tui::app::App;
 use crate::tui::draw::{Drawn, draw};
 use crate::tui::events::Message;
 use crate::tui::graphics::{Image, Pixels, Protocol};
-use crate::tui::session::Session;
+use crate::tui::session::{Opened, Session};
+use crate::tui::suite::Suite;
 use crate::tui::theme::Theme;
 
 pub(super) type Load = Arc<crate::tui::session::Loader>;
@@ -36,28 +38,46 @@ pub(super) fn data(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(path)
 }
 
+pub(super) fn opened(comparison: Comparison<'static>) -> Opened {
+    Opened { comparison, suite: None }
+}
+
 pub(super) fn files(paths: &[&str], alignment: Alignment) -> Load {
     let paths: Vec<_> = paths.iter().map(|path| data(path)).collect();
-    Arc::new(move |shape| {
+    Arc::new(move |shape, _| {
         let mut policy = Policy::default();
         policy.flags.setup.reshape = shape;
         let (selection, policy) = (&Selection::default(), &policy);
         Loader { alignment: &alignment, selection, policy, spill: Arc::default() }
             .load(&paths[0], &paths[1..])
+            .map(opened)
+    })
+}
+
+pub(super) fn captures(folders: &[&str]) -> Load {
+    let paths: Vec<_> = folders.iter().map(|folder| data(folder)).collect();
+    Arc::new(move |_, progress| {
+        let (alignment, selection, policy) = &Default::default();
+        let pool = Pool::open(&paths)?;
+        let comparison = pool.load(&Loader { alignment, selection, policy, spill: Arc::default() })?;
+        let audit = Audit::of(&pool, None, progress)?;
+        Ok(Opened { comparison, suite: Some(Suite::new(pool, audit)) })
     })
 }
 
 pub(super) fn tensors(sides: Vec<(&'static str, [Tensor<'static>; 2])>) -> Load {
     let entry = |(name, sides): (&str, _)| Entry::new(name, "run", pair_of(sides));
     let entries: Vec<_> = sides.into_iter().map(entry).collect();
-    Arc::new(move |_| Ok(Comparison { entries: entries.clone(), ..Comparison::default() }))
+    Arc::new(move |_, _| Ok(opened(Comparison { entries: entries.clone(), ..Comparison::default() })))
 }
 
 pub(super) fn runs(pairs: Vec<Pair<'static>>) -> Load {
     let entries =
         pairs.into_iter().enumerate().map(|(nth, pair)| Entry::new("out", &format!("run{nth}"), Ok(pair)));
     let entries: Vec<_> = entries.collect();
-    Arc::new(move |_| Ok(Comparison { entries: entries.clone(), is_unnamed: true, ..Comparison::default() }))
+    Arc::new(move |_, _| {
+        Ok(opened(Comparison { entries: entries.clone(), is_unnamed: true, ..Comparison::default() }))
+    })
 }
 
 /// Seeded values around 0 as expected, and as actual what `fault` makes of each, given its index.

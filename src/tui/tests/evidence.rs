@@ -222,8 +222,14 @@ fn a_layer_that_inherits_a_bug_gets_no_tolerance_on_its_own_either() {
         let pair = faulty(&[600], |index, value| value + size * (index[0] as f64 * 1e6).sin().powi(3));
         (name, [pair.expected, pair.actual])
     };
-    let layers =
-        vec![layer("a", 1e-7), layer("b", 1e-7), layer("c", 2.0), layer("d", 1e-4), layer("e", 1e-4)];
+    let scaled = faulty(&[600], |_, value| 1.001 * value);
+    let layers = vec![
+        layer("a", 1e-7),
+        layer("b", 1e-7),
+        ("c", [scaled.expected, scaled.actual]),
+        layer("d", 1e-4),
+        layer("e", 1e-4),
+    ];
     let mut driver = Driver::new(tensors(layers), Theme::TrueColour, SIZE);
     driver.keys("}1g").shows(&["Fix it first", "enters at c"]);
 }
@@ -266,7 +272,8 @@ fn where_nearly_everything_is_wrong_the_map_shows_what_is_right() {
 fn an_image_with_its_channels_last_opens_on_its_height_and_width() {
     let one_channel = |index: &[usize], value| if index[index.len() - 1] == 1 { value + 1.0 } else { value };
     open(faulty(&[40, 30, 3], one_channel)).shows(&["[y, x, max]"]);
-    open(faulty(&[1, 14, 14, 32], one_channel)).shows(&["[0, y, x, max]"]);
+    open(faulty(&[1, 14, 14, 32], |_, value| -value)).shows(&["[0, y, x, max]"]);
+    open(faulty(&[1, 14, 14, 32], one_channel)).shows(&["[0, max, y, x]"]);
     open(faulty(&[1, 3, 40, 30], |_, value| value)).shows(&["[0, max, y, x]"]);
 }
 

@@ -5,4 +5,5 @@ mod evidence;
 mod manual;
 mod random;
 mod saving;
+mod suite;
 mod views;

@@ -3,7 +3,7 @@
 use crossterm::event::{Event, KeyCode, MouseButton, MouseEventKind};
 use fastrand::Rng;
 
-use super::driver::{Driver, Load, faulty, files, runs, tensors};
+use super::driver::{Driver, Load, captures, faulty, files, runs, tensors};
 use crate::load::{Alignment, Pair};
 use crate::progress::Progress;
 use crate::scan::tests::{cases, tensor_of};
@@ -47,6 +47,7 @@ fn odd_comparisons() -> Vec<Load> {
         &["cases/faults/expected0.npy", "cases/faults/shifted0.npy", "cases/faults/scaled0.npy"],
         Alignment::default(),
     ));
+    loads.push(captures(&["suite/flaky", "suite/green"]));
     let plain = faulty(&[3, 5, 40], |index, value| value + index[0] as f64);
     let mask = tensor_of(DType::Bool, &[5, 1], &[1.0, 1.0, 0.0, 1.0, 0.0]).broadcast(&[3, 5, 40]).ok();
     let axes = Some(["batch", "token", "vocab"].map(String::from).into());
@@ -84,7 +85,7 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
         "rule ulp",
     ];
     let [down, drag] = [MouseEventKind::Down, MouseEventKind::Drag].map(|kind| kind(MouseButton::Left));
-    for (seed, load) in cases(28).zip(odd_comparisons().iter().cycle()) {
+    for (seed, load) in cases(30).zip(odd_comparisons().iter().cycle()) {
         let mut random = Rng::with_seed(seed);
         let mut driver = Driver::new(
             load.clone(),
@@ -128,9 +129,12 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
             );
             let header = text.lines().next().unwrap_or_default();
             if let Some(verdicts) = driver.app.known.verdicts.current() {
-                let checked =
-                    crate::engine::check(&load(None).unwrap(), &driver.app.policy, &Progress::default())
-                        .unwrap();
+                let checked = crate::engine::check(
+                    &load(None, &Progress::default()).unwrap().comparison,
+                    &driver.app.policy,
+                    &Progress::default(),
+                )
+                .unwrap();
                 let counts = |report: &crate::Report| {
                     report.tensors.iter().map(|tensor| (tensor.passed, tensor.mismatches)).collect::<Vec<_>>()
                 };

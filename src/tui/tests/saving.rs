@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crossterm::event::KeyCode;
 
-use super::driver::{Driver, faulty};
+use super::driver::{Driver, Load, faulty, opened};
 use crate::load::{Comparison, Entry};
 use crate::spec::{PairBy, Policy};
 use crate::tui::action::{Action, Export};
@@ -19,7 +19,8 @@ fn open() -> Driver {
         entry.own.setup.actual = Some(format!("actual_{name}"));
         entry
     });
-    let load = Arc::new(move |_| Ok(Comparison { entries: entries.to_vec(), ..Comparison::default() }));
+    let load: Load =
+        Arc::new(move |_, _| Ok(opened(Comparison { entries: entries.to_vec(), ..Comparison::default() })));
     let mut driver = Driver::new(load, Theme::Mono, (80, 24));
     driver.app.update(Action::Adopt(Arc::new(Policy { pair_by: PairBy::Order, ..Policy::default() })));
     driver.app.refresh();

@@ -1,7 +1,5 @@
 //! From a message to an action, and from an action to the code that carries it out.
 
-use std::sync::Arc;
-
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind};
 use tui_input::InputRequest;
 use tui_input::backend::crossterm::EventHandler;
@@ -126,7 +124,7 @@ impl App {
             self.leave_what_if();
         } else if let Some(view) = self.came_from.take() {
             self.view = view;
-        } else if self.known.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1) {
+        } else if (View::Tensors.definition().has_tab)(self) {
             self.view = View::Tensors;
         }
     }
@@ -164,7 +162,7 @@ impl App {
             Action::SetEqualNan(equal) => {
                 self.edit(|own| own.equal_nan.is_some(), |own| own.equal_nan = Some(equal))
             }
-            Action::Reset => self.policy = Arc::new(self.session.policy.clone()),
+            Action::Reset => self.reset(),
             Action::JumpToPassing => self.jump_to_passing(),
             Action::Suggest => self.suggest(),
             Action::Adopt(policy) => self.policy = policy,

@@ -32,6 +32,7 @@ fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
         (Export::Png, _) => &[".png"],
         (Export::Markdown, _) => &[".md"],
         (Export::Tolerances, _) => &[".toml"],
+        (Export::Patch, _) => &[".patch"],
     };
     let with_stem = |stem: &Path| {
         endings.iter().map(|ending| PathBuf::from(format!("{}{ending}", stem.display()))).collect::<Vec<_>>()
@@ -49,6 +50,7 @@ fn output_kind(kind: Export) -> OutputKind {
         Export::Markdown => OutputKind::Markdown,
         Export::Tolerances => OutputKind::Tolerances,
         Export::Region => OutputKind::Npy,
+        Export::Patch => OutputKind::Patch,
     }
 }
 
@@ -106,7 +108,10 @@ impl App {
         let command = self.reproducing_command();
         let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: false, limit: LIST_LEN };
         Ok(Box::new(move |paths, progress| {
-            let detailed = DetailedReport::of(&loaded.comparison, &pairs, inquiry, progress)?;
+            let mut detailed = DetailedReport::of(&loaded.comparison, &pairs, inquiry, progress)?;
+            if let Some(suite) = &loaded.suite {
+                suite.pool.judge_all(&mut detailed);
+            }
             write_text(&paths[0], &markdown::render(&detailed, &command))?;
             Ok(String::new())
         }))
@@ -132,13 +137,27 @@ impl App {
         }))
     }
 
+    fn patch_job(&self) -> Result<Job> {
+        let loaded = self.known.verdicts.latest().map(|verdicts| verdicts.loaded.clone());
+        let policy = self.policy.clone();
+        Ok(Box::new(move |paths, _| {
+            let Some(suite) = loaded.as_ref().and_then(|loaded| loaded.suite.as_ref()) else {
+                bail!("a patch is for tests that `closeup capture` or `closeup flaky` recorded");
+            };
+            let (diff, detail) = suite.patch(&policy)?;
+            write_text(&paths[0], &diff)?;
+            Ok(detail)
+        }))
+    }
+
     fn export_job(&self, kind: Export) -> Result<Job> {
-        let focus = self.focus().ok_or_else(|| error!("there is nothing to save yet"))?;
+        let focus = || self.focus().ok_or_else(|| error!("there are no tensors here to save"));
         match kind {
-            Export::Tolerances => Ok(self.tolerances_job(focus)),
-            Export::Png => self.png_job(focus),
-            Export::Markdown => self.markdown_job(focus),
-            Export::Region => self.region_job(focus),
+            Export::Tolerances => Ok(self.tolerances_job(focus()?)),
+            Export::Patch => self.patch_job(),
+            Export::Png => self.png_job(focus()?),
+            Export::Markdown => self.markdown_job(focus()?),
+            Export::Region => self.region_job(focus()?),
         }
     }
 

@@ -52,8 +52,12 @@ impl App {
     pub fn focus_on(&mut self, name: usize) {
         let Some(loaded) = self.known.verdicts.latest().map(|verdicts| &verdicts.loaded) else { return };
         let Some(runs) = loaded.names.get(name) else { return };
-        let tensor =
-            Some(ChosenTensor { place: name, name: loaded.comparison.entries[runs.start].name.clone() });
+        self.focus_on_name(loaded.comparison.entries[runs.start].name.clone());
+    }
+
+    pub fn focus_on_name(&mut self, name: String) {
+        let place = self.known.verdicts.latest().and_then(|verdicts| verdicts.loaded.place_of(&name));
+        let tensor = Some(ChosenTensor { place, name });
         if tensor != self.tensor {
             self.leave_what_if();
             // A zoomed or sliced view carries over to a tensor of the same shape, to follow one spot through layers.

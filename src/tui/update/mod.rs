@@ -1,5 +1,6 @@
 //! Applies messages and actions to the state. It never waits for a scan.
 
+mod assertions;
 mod dispatch;
 mod export;
 mod lists;

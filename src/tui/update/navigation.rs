@@ -23,7 +23,8 @@ impl App {
     }
 
     pub fn show(&mut self, view: View) {
-        if view == View::Runs && self.known.verdicts.latest().is_some() && self.run_count() == 1 {
+        if view == View::Runs && self.known.verdicts.latest().is_some() && !(view.definition().has_tab)(self)
+        {
             return self.tell("There is only one run. Give several actuals to compare runs.");
         }
         self.view = view;

@@ -126,18 +126,27 @@ impl App {
 
     /// For the tensor in focus, or in the Tensors view for them all. They are recounted first too.
     pub fn suggest(&mut self) {
+        if let Some(row) = self.assertion().filter(|_| self.has_only_figures()) {
+            return self.suggest_for_rows(&[row]);
+        }
         let is_for_all = self.view == View::Tensors;
         let Some(focus) = (if is_for_all { self.real_focus() } else { self.focus() }) else {
             return self.deferred.push(Action::Suggest);
         };
         let verdicts = focus.verdicts.clone();
         let name = focus.name;
-        let policy = self.policy.clone();
+        // What the audit knows of a test holds under the thresholds that it started with.
+        let policy = match verdicts.loaded.suite {
+            Some(_) => Arc::new(self.session.policy.clone()),
+            None => self.policy.clone(),
+        };
         self.task = Some(Task::new(move |progress| {
             let comparison = &verdicts.loaded.comparison;
             let recounted = verdicts.scanned.par_iter().map(|pair| pair.under(&policy, None, progress));
             let pairs: Vec<_> = recounted.collect::<Result<_>>()?;
-            let tuner = Tuner { options: TuneOptions::default(), pooled: &Default::default(), progress };
+            let pooled =
+                verdicts.loaded.suite.as_ref().map(|suite| suite.audit.by_name()).unwrap_or_default();
+            let tuner = Tuner { options: TuneOptions::default(), pooled: &pooled, progress };
             if is_for_all {
                 let (report, tuned) = tuner.tune_all(comparison, |nth| Ok(pairs[nth].clone()))?;
                 Ok(suggestions_for_all(&report, &tuned, &policy))

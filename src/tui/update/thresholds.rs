@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::assertions::change_row;
 use crate::check::limited_check;
 use crate::load::{Decision, Derivation};
 use crate::report::snippet::line_to_paste;
@@ -31,9 +32,13 @@ fn switch_rule(criteria: &mut Criteria, rule: Rule, preset: Option<Preset>) {
 
 impl App {
     /// The policy after `change`. It goes to the tensor's override if that `has` the setting, since a
-    /// flag would lose to it.
+    /// flag would lose to it. In a suite it is for the row in focus alone.
     fn edited(&self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) -> Policy {
         let mut policy = Policy::clone(&self.policy);
+        if let Some(row) = self.row_to_change() {
+            change_row(&mut policy, row, change);
+            return policy;
+        }
         let name = self.steering_entry().map_or("", |entry| &entry.name);
         let own = policy.overrides.iter_mut().rfind(|each| each.pattern.matches(name) && has(&each.criteria));
         change(own.map_or(&mut policy.flags, |each| &mut each.criteria));
@@ -42,7 +47,7 @@ impl App {
 
     pub fn edit(&mut self, has: impl Fn(&Criteria) -> bool, change: impl Fn(&mut Criteria)) {
         let policy = self.edited(has, change);
-        if policy.overrides != self.policy.overrides {
+        if policy.overrides != self.policy.overrides && self.row_to_change().is_none() {
             self.tell("That changed this tensor's override, not the others' thresholds.");
         }
         if policy != *self.policy {
@@ -142,9 +147,12 @@ impl App {
     }
 
     pub fn copy(&mut self) {
-        let Some((entry, criteria)) = self.steering_entry().zip(self.criteria()) else { return };
-        let Some(judged) = self.judged() else { return };
-        let line = line_to_paste(&criteria, judged, &entry.own);
+        let Some(criteria) = self.criteria() else { return };
+        let line = match self.judged().zip(self.steering_entry()) {
+            Some((judged, entry)) => Some(line_to_paste(&criteria, judged, &entry.own)),
+            None => self.live_row().and_then(|live| live.row.statement_with(live.new_bound()?)),
+        };
+        let Some(line) = line else { return self.tell("There is no line to copy here.") };
         let mut text = vec![line.clone()];
         // No terminal says whether it took the copy.
         text.push(

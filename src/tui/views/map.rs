@@ -163,7 +163,7 @@ fn choose_axes(app: &mut App) {
     if let Some(axes) =
         app.known.details.states.get_mut::<State>().telling_axes.ask(&mut app.scheduler, question)
     {
-        app.viewport.prefer(&axes);
+        app.viewport.prefer(&axes, app.shape.as_deref().unwrap_or_default());
         app.axes_are_unchosen = false;
     }
 }

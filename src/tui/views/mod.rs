@@ -15,6 +15,7 @@ mod worst;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use definition::Definition;
+pub(super) use tensors::audit_summary;
 
 use super::action::{Action, View};
 use super::app::App;

@@ -41,9 +41,9 @@ impl Landmarks {
     }
 }
 
-/// The RMS error over the RMS of expected. A guessed pair's says nothing about the model.
+/// The RMS error over the RMS of expected. A reordered pair's says nothing about the model.
 fn relative_error(tensor: &TensorReport) -> Option<f64> {
-    let is_measured = tensor.reason.is_none() && !tensor.pairing_is_guess;
+    let is_measured = tensor.reason.is_none() && tensor.reordered.is_none();
     Some(10_f64.powf(-tensor.sqnr_db / 20.0)).filter(|error| is_measured && !error.is_nan())
 }
 

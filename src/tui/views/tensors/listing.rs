@@ -1,5 +1,6 @@
 //! Which tensors the list holds, and in what order.
 
+use super::assertions;
 use super::natures::Natures;
 use crate::check::TensorReport;
 use crate::spec::Pattern;
@@ -69,19 +70,32 @@ impl App {
         self.choices.get::<Choices>().order
     }
 
-    /// The rows of the Tensors view, filtered and sorted.
+    /// Whether a text has the filter in it, or matches it as a glob.
+    pub(super) fn filter_test(&self) -> impl Fn(&str) -> bool {
+        let filter = self.filter.to_lowercase();
+        let glob = Pattern::new(&filter).ok();
+        move |text| {
+            let text = text.to_lowercase();
+            text.contains(&filter) || glob.as_ref().is_some_and(|glob| glob.matches(&text))
+        }
+    }
+
+    /// The tensors, filtered and sorted. In a suite they are those of the listed assertions.
     pub(super) fn listed_tensors(&self) -> Vec<ListedTensor> {
         let Some(verdicts) = self.known.verdicts.latest() else { return Vec::new() };
         let tensor = |listed: &ListedTensor| &verdicts.report.tensors[listed.entry];
-        let filter = self.filter.to_lowercase();
-        let glob = Pattern::new(&filter).ok();
-        let is_wanted =
-            |name: &str| name.contains(&filter) || glob.as_ref().is_some_and(|glob| glob.matches(name));
-        let all = (0..verdicts.loaded.names.len())
-            .map(|name| ListedTensor { name, entry: verdicts.worst_run(name) });
-        let mut listed: Vec<_> = all
-            .filter(|listed| filter.is_empty() || is_wanted(&tensor(listed).name.to_lowercase()))
-            .collect();
+        let with_worst_run = |name| ListedTensor { name, entry: verdicts.worst_run(name) };
+        if let Some(suite) = self.suite() {
+            let shares = assertions::listed(self).into_iter().flat_map(|row| &suite.audit.rows[row].captures);
+            return shares
+                .filter_map(|share| verdicts.loaded.place_of(&share.name))
+                .map(with_worst_run)
+                .collect();
+        }
+        let is_wanted = self.filter_test();
+        let all = (0..verdicts.loaded.names.len()).map(with_worst_run);
+        let mut listed: Vec<_> =
+            all.filter(|listed| self.filter.is_empty() || is_wanted(&tensor(listed).name)).collect();
         match self.tensor_order() {
             TensorOrder::Running => {}
             TensorOrder::Name => {
@@ -107,6 +121,12 @@ impl App {
 
     pub fn set_filter(&mut self, filter: &str) {
         self.filter = filter.into();
+        if self.suite().is_some() {
+            if let Some(&row) = assertions::listed(self).get(assertions::selected(self)) {
+                self.focus_on_assertion(row);
+            }
+            return;
+        }
         let listed = self.listed_tensors();
         let hides_focus = listed.iter().all(|listed| listed.name != self.name());
         if hides_focus && let Some(first) = listed.first() {
@@ -116,6 +136,9 @@ impl App {
 
     /// The row of the tensor in focus.
     pub fn tensor_row(&self) -> usize {
+        if self.suite().is_some() {
+            return assertions::selected(self);
+        }
         self.listed_tensors().iter().position(|listed| listed.name == self.name()).unwrap_or(0)
     }
 }

@@ -1,9 +1,11 @@
 //! The Tensors view: every name with its verdict, under a chart of the error along the layers.
 
+mod assertions;
 mod layers;
 mod listing;
 mod natures;
 
+pub(in crate::tui) use assertions::summary as audit_summary;
 use crossterm::event::KeyCode::Char;
 use layers::Landmarks;
 use listing::{Choices, ListedTensor, TensorOrder};
@@ -44,19 +46,26 @@ const LIST_FRAME_ROWS: usize = 3;
 
 pub(super) const VIEW: Definition = Definition {
     key: '6',
-    summary: "every tensor, and the error along the layers",
-    has_tab: |app| app.known.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1),
+    summary: "every layer of a model, or assertion of a suite",
+    has_tab: |app| {
+        app.known.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1 || loaded.suite.is_some())
+    },
     needs_elements: false,
     keys: &[bindings! { "s", [Char('s') => Action::Sort], "sort in the next order"; }],
     hints,
     act,
     ask,
     draw,
-    row_count: |app| app.listed_tensors().len(),
+    row_count: |app| {
+        if app.suite().is_some() { assertions::listed(app).len() } else { app.listed_tensors().len() }
+    },
     ..PLAIN
 };
 
-fn hints(_: &App) -> Vec<Hint> {
+fn hints(app: &App) -> Vec<Hint> {
+    if app.suite().is_some() {
+        return assertions::hints();
+    }
     vec![
         (Action::Open, "open"),
         (Action::StepMismatch(1), "next"),
@@ -68,6 +77,9 @@ fn hints(_: &App) -> Vec<Hint> {
 }
 
 fn act(app: &mut App, action: &Action) -> bool {
+    if app.suite().is_some() && assertions::act(app, action) {
+        return true;
+    }
     match *action {
         Action::SelectRow(row) => {
             let listed = app.listed_tensors();
@@ -79,20 +91,30 @@ fn act(app: &mut App, action: &Action) -> bool {
         Action::StepMismatch(step) => app.step_tensor(step, |tensor| !tensor.passed),
         Action::StepMatch(step) => app.step_tensor(step, |tensor| tensor.passed),
         Action::Back if app.what_if.is_none() && !app.filter.is_empty() => app.set_filter(""),
-        Action::Open => app.go_on_to(match app.judged() {
-            None => View::Why,
-            Some(judged) if judged.criteria.types.are_boolean() => View::Flips,
-            Some(_) => View::Map,
-        }),
+        Action::Open => open(app),
         _ => return false,
     }
     true
 }
 
+fn open(app: &mut App) {
+    // The runs of a test may each have other inputs, so their worst says more than all of them pooled.
+    if let Some(focus) = app.real_focus().filter(|_| app.suite().is_some()) {
+        app.select_run(Some(focus.entry - focus.entries().start));
+    }
+    app.go_on_to(match app.judged() {
+        None => View::Why,
+        Some(judged) if judged.criteria.types.are_boolean() => View::Flips,
+        Some(_) => View::Map,
+    });
+}
+
 fn ask(app: &mut App) {
     app.ask_for_edge();
     app.ask_why();
-    let Some(verdicts) = app.known.verdicts.current().cloned() else { return };
+    let Some(verdicts) = app.known.verdicts.current().filter(|_| app.suite().is_none()).cloned() else {
+        return;
+    };
     let listed = app.listed_tensors();
     let page =
         table::page(panels(app, &verdicts)[1].inner(Margin::new(1, 1)), app.selected_row(), listed.len());
@@ -105,7 +127,7 @@ fn ask(app: &mut App) {
 fn has_own_nature(tensor: &TensorReport) -> bool {
     let differs = tensor.sqnr_db != f64::INFINITY || !tensor.passed;
     let is_inherited = !matches!(tensor.role, Role::None | Role::Entry);
-    tensor.reason.is_none() && differs && !tensor.pairing_is_guess && !is_inherited
+    tensor.reason.is_none() && differs && tensor.reordered.is_none() && !is_inherited
 }
 
 fn nature(app: &App, tensor: &TensorReport, entry: usize) -> Span<'static> {
@@ -116,7 +138,10 @@ fn nature(app: &App, tensor: &TensorReport, entry: usize) -> Span<'static> {
             let kind = gist.kind.filter(|_| gist.nature == Nature::Systematic);
             plain(&kind.map_or(gist.nature.to_string(), |kind| kind.to_string()), theme.nature(gist.nature))
         }
-        _ if tensor.pairing_is_guess => plain("? guessed pair", theme.warning()),
+        _ if tensor.pairing_is_guess => {
+            plain(&format!("guess: {}", tensor.actual_name.as_deref().unwrap_or_default()), theme.warning())
+        }
+        _ if tensor.reordered.is_some() => plain("reordered", theme.warning()),
         (None, Role::None | Role::Entry) => Span::default(),
         (None, _) => plain("inherited", theme.dim()),
     }
@@ -187,11 +212,15 @@ fn panels(app: &App, verdicts: &Verdicts) -> [Rect; 2] {
 fn draw(pen: &mut Pen, area: Rect) {
     let app = pen.app;
     let Some(verdicts) = app.known.verdicts.latest() else { return pen.pending_panel(area, "Tensors") };
+    if let Some(suite) = app.suite() {
+        return assertions::draw(pen, area, suite);
+    }
     let worst_runs =
         (0..verdicts.loaded.names.len()).map(|name| &verdicts.report.tensors[verdicts.worst_run(name)]);
     let layers: Vec<_> = worst_runs.collect();
     let has_order = verdicts.loaded.comparison.is_model();
-    let first_failing = layers.iter().position(|tensor| !tensor.passed).filter(|_| has_order);
+    let first_failing =
+        layers.iter().position(|tensor| !tensor.passed && tensor.reason.is_none()).filter(|_| has_order);
     let entry = verdicts.report.tensors.iter().position(|tensor| tensor.role == Role::Entry);
     let landmarks = Landmarks { entry: entry.map(|entry| verdicts.loaded.name_of(entry)), first_failing };
 

@@ -1,11 +1,12 @@
 //! The Runs view: what each run needs against the threshold, whether failures stay or move, and how
 //! often each element fails.
 
+mod seeds;
+
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 
-use super::definition::{Definition, PLAIN};
 use crate::analysis::Metric;
 use crate::analysis::runs::Recurrence;
 use crate::check::JudgedPair;
@@ -21,6 +22,7 @@ use crate::tui::draw::pen::{Pen, plain};
 use crate::tui::questions::question;
 use crate::tui::questions::without_tolerances;
 use crate::tui::scheduler::Slot;
+use crate::tui::views::definition::{Definition, PLAIN};
 
 /// Needs that differ by more than this factor are drawn on a logarithmic axis.
 const WIDEST_LINEAR: f64 = 30.0;
@@ -31,7 +33,8 @@ const HEADROOM: f64 = 1.1;
 pub(super) const VIEW: Definition = Definition {
     key: 'U',
     summary: "what each run needs, and where runs fail",
-    has_tab: |app| app.run_count() > 1,
+    has_tab: |app| app.run_count() > 1 || seeds::shown(app).is_some(),
+    needs_elements: false,
     hints: |_| vec![(Action::StepRun(1), "run"), (Action::SelectRun(None), "worst run")],
     act,
     ask,
@@ -52,6 +55,9 @@ fn state(app: &App) -> &State {
 }
 
 fn ask(app: &mut App) {
+    if seeds::shown(app).is_some() {
+        return;
+    }
     app.ask_for_map();
     app.ask_for_edge();
     let runs = app.counted().and(app.counted_runs());
@@ -114,7 +120,14 @@ fn movement(pen: &Pen) -> String {
     }
 }
 
-fn draw(pen: &mut Pen, _: Rect) {
+fn draw(pen: &mut Pen, area: Rect) {
+    if let Some(share) = seeds::shown(pen.app) {
+        return seeds::draw(pen, area, share);
+    }
+    if let Some(obstacle) = pen.obstacle() {
+        let inside = pen.frame(area, "Runs", "");
+        return pen.excuse(inside, &obstacle);
+    }
     let [left, right] = pen.app.halves();
     let lines = wrapped(&movement(pen), usize::from(left.width).saturating_sub(4));
     let [upper, lower] =

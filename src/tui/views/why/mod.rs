@@ -1,13 +1,16 @@
 //! The Why view: noise or a bug, the findings and the warnings, beside the picture that proves them.
 
+mod experiment;
+
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::definition::{Definition, Hint, PLAIN};
 use crate::analysis::diagnosis::{Diagnosis, Nature, Picture};
 use crate::heatmap::Exhibit;
+use crate::report::audit::describe_bounds;
+use crate::spec::Experiment;
 use crate::tui::action::{Action, Export, View};
 use crate::tui::app::App;
 use crate::tui::app::Target;
@@ -16,7 +19,8 @@ use crate::tui::draw::fit::wrapped;
 use crate::tui::draw::pen::{Pen, plain};
 use crate::tui::focus::Focus;
 use crate::tui::questions::Evidence;
-use crate::tui::scheduler::Slot;
+use crate::tui::scheduler::{Same, Slot};
+use crate::tui::views::definition::{Definition, Hint, PLAIN};
 
 /// Longer lines are hard to read.
 const WIDEST_TEXT: usize = 120;
@@ -45,6 +49,7 @@ pub(super) const VIEW: Definition = Definition {
 #[derive(Default)]
 struct State {
     exhibit: Slot<Evidence>,
+    shaken: Slot<experiment::Shaken>,
     /// The lines that the text is scrolled past its selected finding.
     scroll: usize,
 }
@@ -61,6 +66,12 @@ fn panels(app: &App) -> [Rect; 2] {
 }
 
 fn ask(app: &mut App) {
+    let question = app.experiment().zip(app.real_focus()).map(|(experiment, focus)| experiment::Shaken {
+        loaded: Same(focus.verdicts.loaded.clone()),
+        name: focus.report().name.clone(),
+        answer: experiment.answer,
+    });
+    app.known.details.states.get_mut::<State>().shaken.ask(&mut app.scheduler, question);
     let explanation = app.ask_why();
     let question = app.counted().zip(explanation).map(|(judged, explanation)| Evidence {
         judged: judged.elementwise(),
@@ -166,6 +177,35 @@ fn badge(pen: &Pen, nature: Nature) -> Span<'static> {
     plain(&word, pen.theme.unless_stale(pen.app.known.details.why.is_stale(), style))
 }
 
+fn write_experiment(page: &mut Page, pen: &Pen, experiment: &Experiment) {
+    let theme = pen.theme;
+    let word = format!(" {} ", experiment.answer.to_string().to_uppercase());
+    page.paragraph(
+        None,
+        plain(&word, theme.answer(experiment.answer).reversed().bold()),
+        &experiment.evidence,
+        Style::new(),
+    );
+    if let Some(remedy) = experiment.remedy {
+        page.paragraph(None, plain("Next:", theme.dim()), remedy, Style::new());
+    } else if let Some(live) = pen.app.live_row()
+        && let Some(proposal) = live.row.suggested()
+    {
+        let change = format!(
+            "g suggests {}, and C saves that as a patch.",
+            describe_bounds(live.row.bound(), proposal.bound)
+        );
+        page.paragraph(None, plain("Next:", theme.dim()), &change, Style::new());
+    }
+    page.gap();
+    page.paragraph(
+        None,
+        plain("The test failed on", theme.dim()),
+        &format!("{}.", experiment.describe_failures()),
+        Style::new(),
+    );
+}
+
 fn write_diagnosis(page: &mut Page, pen: &Pen, diagnosis: &Diagnosis) {
     let theme = pen.theme;
     let is_stale = pen.app.known.details.why.is_stale();
@@ -176,8 +216,16 @@ fn write_diagnosis(page: &mut Page, pen: &Pen, diagnosis: &Diagnosis) {
         }
         Nature::Noise | Nature::Unknown => "",
     };
-    page.gap();
-    page.paragraph(None, badge(pen, diagnosis.nature), diagnosis.summary.as_deref().unwrap_or(gist), text);
+    // An experiment that has an answer outranks the diagnosis.
+    if pen.app.decided_experiment().is_none() {
+        page.gap();
+        page.paragraph(
+            None,
+            badge(pen, diagnosis.nature),
+            diagnosis.summary.as_deref().unwrap_or(gist),
+            text,
+        );
+    }
     for (nth, finding) in diagnosis.findings.iter().enumerate() {
         let pointer = if nth == pen.app.selected_row() { "▸" } else { "·" };
         page.gap();
@@ -202,6 +250,9 @@ fn page_of(pen: &Pen, focus: Focus, width: usize) -> Page {
     if let Some(reason) = &focus.report().reason {
         page.paragraph(None, plain("Not compared:", theme.verdict(false).bold()), reason, Style::new());
     }
+    if let Some(experiment) = pen.app.experiment() {
+        write_experiment(&mut page, pen, experiment);
+    }
     match details.latest_explanation() {
         Some(explanation) => write_diagnosis(&mut page, pen, &explanation.diagnosis),
         None if details.why.is_stale() => page.paragraph(None, Span::default(), &pen.pending(), theme.dim()),
@@ -216,6 +267,11 @@ fn page_of(pen: &Pen, focus: Focus, width: usize) -> Page {
             &warning.text,
             Style::new(),
         );
+    }
+    let missed = focus.verdicts.report.recording.iter().flat_map(|recording| &recording.missed);
+    for test in missed.take(MOST_NOTES) {
+        page.gap();
+        page.paragraph(None, plain("Not captured:", theme.warning().bold()), &test.describe(), Style::new());
     }
     for left_out in focus.verdicts.report.left_out.iter().take(MOST_NOTES) {
         page.gap();
@@ -234,7 +290,10 @@ fn page_of(pen: &Pen, focus: Focus, width: usize) -> Page {
 
 fn draw_text(pen: &mut Pen, area: Rect) {
     let app = pen.app;
-    let Some(focus) = app.focus() else { return pen.pending_panel(area, "Why") };
+    let Some(focus) = app.focus() else {
+        let inside = pen.frame(area, "Why", "");
+        return pen.excuse(inside, &pen.obstacle().unwrap_or_default());
+    };
     let inside = pen.frame(area, "Why", &pen.remark(app.known.details.why.is_stale(), String::new()));
     let inside = inside.inner(Margin::new(1, 0));
     let page = page_of(pen, focus, usize::from(inside.width).min(WIDEST_TEXT));
@@ -244,7 +303,11 @@ fn draw_text(pen: &mut Pen, area: Rect) {
     let end = page.lines.iter().rposition(is_selected).map_or(0, |last| last + 1);
     // As little as shows the selected finding, and then what the user has scrolled past the last one.
     let hidden = page.lines.len().saturating_sub(height);
-    let least = end.saturating_sub(height).min(start);
+    let least = if app.experiment().is_some() && app.selected_row() == 0 {
+        0
+    } else {
+        end.saturating_sub(height).min(start)
+    };
     let scroll = (least + state(app).scroll).min(hidden);
     if let Some(diagnosis) = app.known.details.diagnosis().filter(|_| scroll > 0) {
         pen.line(area, (BADGE_COLUMN, 0), badge(pen, diagnosis.nature));
@@ -267,6 +330,14 @@ fn draw(pen: &mut Pen, area: Rect) {
     }
     let [text, picture] = panels(pen.app);
     draw_text(pen, text);
+    // The experiment leads, and the findings' pictures come with scrolling down to them.
+    let is_at_top =
+        pen.app.selected_row() == 0 && (state(pen.app).scroll == 0 || pen.app.findings().is_empty());
+    if let Some(shaken) =
+        state(pen.app).shaken.current().and_then(|shaken| shaken.as_ref().as_ref()).filter(|_| is_at_top)
+    {
+        return exhibit::draw(pen, picture, shaken, false);
+    }
     let slot = &state(pen.app).exhibit;
     match slot.latest() {
         Some(found) => exhibit::draw(pen, picture, found, slot.is_stale()),
