@@ -1,6 +1,6 @@
 //! `closeup flaky`: reruns tests on many seeds, experiments on the failures, and says what they are.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 
@@ -52,20 +52,27 @@ impl Listener for Quiet {
     }
 }
 
-/// What makes pytest run just this test. Its `-k` takes few characters besides those of a name.
-fn selection(command: &[OsString], test: &str) -> Option<String> {
+/// The words of a pytest command, narrowed to one test. Its `-k` takes few characters besides those of a name.
+fn narrowed(command: &[OsString], test: &str) -> Option<Vec<OsString>> {
     let is_pytest = |word: &OsString| Path::new(word).file_name().is_some_and(|name| name == "pytest");
     let (_, name) = test.rsplit_once("::").filter(|_| command.iter().any(is_pytest))?;
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "_[]-.+".contains(c));
     let name = if is_plain { name } else { name.split('[').next()? };
-    Some(format!(" -k {}", quoted(OsStr::new(name))))
+
+    // Where the command names the test by its id, the other ids can go.
+    let is_id = |word: &OsString| word.to_str().is_some_and(|word| word.contains(".py::"));
+    let is_own = |word: &OsString| word.to_str().is_some_and(|word| test.starts_with(word));
+    let has_own_id = command.iter().any(|word| is_id(word) && is_own(word));
+    let drops_ids = has_own_id && command.iter().all(|word| word != "--deselect");
+    let kept = command.iter().filter(|word| !(drops_ids && is_id(word)) || is_own(word));
+    Some(kept.cloned().chain(["-k".into(), name.into()]).collect())
 }
 
 fn repeat_command(summary: &Summary, request: &Request, test: &str, seed: u64, answer: Answer) -> String {
-    let command = joined(request.command.iter().map(|word| quoted(word)), " ");
-    let only = selection(&request.command, test).filter(|_| summary.invocation.tests > 1).unwrap_or_default();
+    let narrowed = narrowed(&request.command, test).filter(|_| summary.invocation.tests > 1);
+    let command = joined(narrowed.as_ref().unwrap_or(&request.command).iter().map(|word| quoted(word)), " ");
     let tries = if answer == Answer::Race { format!(" --repeat {TRIES_FOR_RACE}") } else { String::new() };
-    format!("closeup capture --seed {seed}{tries} -- {command}{only}")
+    format!("closeup capture --seed {seed}{tries} -- {command}")
 }
 
 fn width() -> usize {

@@ -17,7 +17,6 @@ use crate::text::{counted, grouped, joined, printable, sentence};
 const INDENT: usize = 13;
 const ONE_RUN: &str =
     "Every seed gave the same values: the test sets its own seed, or draws nothing that closeup can seed.";
-const NO_TOLERANCE: &str = "No fixed tolerance will hold";
 
 pub(crate) struct FlakyReport<'a> {
     pub pool: &'a Pool,
@@ -89,7 +88,7 @@ impl FlakyReport<'_> {
     /// Why noise gets no tolerance.
     fn describe_refusal(row: &Row) -> String {
         match row.judgement.as_ref().and_then(|judgement| judgement.assessment.warning.as_ref()) {
-            Some(warning) => format!("{NO_TOLERANCE}: {}.", warning.text.trim_end_matches('.')),
+            Some(warning) => sentence(warning.text.trim_end_matches('.')),
             None if row.bound().is_exact() => {
                 "The assertion allows no error. Give it a tolerance, and run this again to tune that.".into()
             }

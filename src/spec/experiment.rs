@@ -48,9 +48,9 @@ pub(crate) struct Experiment {
     pub evidence: String,
     /// What to do, where that is not to change a tolerance.
     pub remedy: Option<&'static str>,
-    /// An error that may be sampling error looks like a bug to the diagnosis, which must then not decide.
+    /// An unknown error that stays under a shake is no plain noise, and no sure bug, whatever the diagnosis says.
     #[serde(skip)]
-    pub may_be_sampling: bool,
+    pub is_doubtful: bool,
 }
 
 /// `7 of 100 seeds: 3, 17, 22, 41, 58, 63 and 1 more`

@@ -59,7 +59,9 @@ fn outcome_of(experiment: &Experiment) -> Option<(Nature, Assessment)> {
         Answer::Lossy => doubtful("the code loses more bits than its type does"),
         Answer::Bug => bug("a tolerance would cover the bug that the experiment found"),
         Answer::Race => bug("a tolerance would cover the race that the experiment found"),
-        Answer::Unknown if experiment.may_be_sampling => doubtful("this may be sampling error"),
+        Answer::Unknown if experiment.is_doubtful => {
+            doubtful("the error stays under a shake, so it may be a bug")
+        }
         Answer::Unknown => return None,
     })
 }

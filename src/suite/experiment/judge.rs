@@ -47,6 +47,15 @@ fn steps_within_reach(dtype: Option<DType>) -> f64 {
     }
 }
 
+/// The steps that a table of rounded constants reaches. NumPy's own test of its FFT has some hundred of f64.
+fn steps_within_reach_of_tables(dtype: Option<DType>) -> f64 {
+    match dtype {
+        Some(DType::F64) => steps_within_reach(dtype),
+        Some(DType::F32) => 16.0,
+        _ => 0.0,
+    }
+}
+
 impl Persistence {
     fn stays(self) -> bool {
         self.most_drift < MOST_DRIFT_OF_FORMULA || self.kept - 3.0 * self.doubt > LEAST_KEPT_BY_FORMULA
@@ -163,6 +172,11 @@ impl Judge<'_> {
             && coarse.iter().all(|errors| holds(errors) || is_gone(errors))
     }
 
+    fn judge_staying(&self) -> Reason {
+        let is_small = self.figures.steps <= steps_within_reach_of_tables(self.evidence.dtype);
+        if is_small { Reason::MayBeConstants } else { Reason::Stays }
+    }
+
     fn stands_out(&self) -> bool {
         let usual = quantile(self.errors[self.evidence.all()].iter().map(|error| error.abs()), 0.5);
         self.figures.error > MOST_STEPS_OF_NOISE * usual
@@ -203,11 +217,11 @@ impl Judge<'_> {
         let may_be_tie =
             evidence.dtype.is_none() && response.as_ref().is_some_and(|response| jumps(response, error));
         if self.is_formula(failing, evidence.failing()) && !may_be_tie {
-            return Reason::Stays;
+            return self.judge_staying();
         }
         if self.is_formula(all, evidence.all()) && !may_be_tie {
             self.figures.drift = Some(all.drift);
-            return Reason::Stays;
+            return self.judge_staying();
         }
         if response.as_ref().is_some_and(|response| self.is_on_narrow_branch(response, &coarse)) {
             return Reason::NarrowBranch;

@@ -38,6 +38,7 @@ pub(super) enum Reason {
     Residual,
     ReplaysRoundDifferently,
     MayBeSampling,
+    MayBeConstants,
     NonFiniteComesAndGoes,
     OtherInputs,
     NothingShaken,
@@ -66,7 +67,8 @@ impl Figures {
 
     fn steps(&self) -> String {
         let dtype = self.dtype.map(|dtype| format!(" of {dtype}")).unwrap_or_default();
-        format!("{}{dtype}", counted(about(self.steps), "step"))
+        let count = about(self.steps);
+        format!("{count} {}{dtype}", if count == "1" { "step" } else { "steps" })
     }
 
     fn afresh(&self) -> String {
@@ -91,6 +93,7 @@ impl Reason {
                 Answer::Noise
             }
             Self::MayBeSampling
+            | Self::MayBeConstants
             | Self::NonFiniteComesAndGoes
             | Self::OtherInputs
             | Self::NothingShaken
@@ -164,6 +167,10 @@ impl Reason {
                 "The test holds a statistic of random inputs to a constant. Its error of {error} is no rounding, \
                  but it is about what other inputs would change, so it may be sampling error."
             ),
+            Self::MayBeConstants => format!(
+                "{shaken}, the error of {error} stayed where it was, as a bug's does. But it is only {steps}, \
+                 and the rounding of constants, such as an FFT's table of angles, stays too."
+            ),
             Self::NonFiniteComesAndGoes => format!("{shaken}, the NaN or Inf came and went."),
             Self::OtherInputs => format!(
                 "In {replays} of the same seed, the results differed, and the inputs may have too. The seed may \
@@ -213,6 +220,7 @@ impl Reason {
                  would hide real errors of this size; `closeup tune --force` gives one."
             }
             Self::MayBeSampling => "Fix the test's seed, or draw more samples.",
+            Self::MayBeConstants => "If the sides may differ by that much, `closeup tune` gives a tolerance.",
             Self::OtherInputs => {
                 "Draw the inputs inside the test, from a generator that is made there or from the global one."
             }

@@ -198,3 +198,12 @@ fn an_error_on_a_narrow_range_of_inputs_is_a_bug() {
             .collect(),
     });
 }
+
+#[test]
+fn an_error_of_a_few_steps_that_stays_is_neither_blamed_nor_excused() {
+    let kernel: Kernel = |inputs, _| Values {
+        expected: inputs.iter().map(|&x| x.into()).collect(),
+        actual: inputs.iter().map(|&x| (x * (1.0 + 5.0 * f32::EPSILON)).into()).collect(),
+    };
+    assert!(reasons(kernel).iter().all(|&reason| reason == Reason::MayBeConstants));
+}
