@@ -80,16 +80,23 @@ fn width() -> usize {
     if columns == 0 { WIDEST } else { WIDEST.min(columns) }
 }
 
-/// A failure that no test accounts for, such as a wrong flag, must not read as a green run.
-fn refuse_unexplained_exit(summary: &Summary, output: Option<File>) -> Result<()> {
+/// Where nothing ever worked, as after a wrong flag or a failed import, the command's own words say why.
+fn show_output_if_broken(summary: &Summary, output: Option<File>) -> Result<()> {
     let invocation = &summary.invocation;
-    if invocation.exit_code == 0 || invocation.interrupted || has_failure(summary) {
+    let always_failed = invocation.failed.iter().all(|test| test.failures == test.runs);
+    if invocation.exit_code == 0 || invocation.interrupted || !summary.folders.is_empty() || !always_failed {
         return Ok(());
     }
     if let Some(mut output) = output {
         _ = std::io::copy(&mut output, &mut std::io::stderr());
     }
-    bail!("the command exited with {} although no test failed; its output is above", invocation.exit_code)
+    if !has_failure(summary) {
+        bail!(
+            "the command exited with {} although no test failed; its output is above",
+            invocation.exit_code
+        );
+    }
+    Ok(())
 }
 
 fn has_failure(summary: &Summary) -> bool {
@@ -104,7 +111,7 @@ pub(super) fn run(arguments: &Flaky) -> Result<u8> {
     quiet.bar.finish_and_clear();
     let summary = summary?;
     say_warnings(&summary);
-    refuse_unexplained_exit(&summary, quiet.first_output)?;
+    show_output_if_broken(&summary, quiet.first_output)?;
 
     let pool = Pool::open(&summary.folders)?;
     let report = FlakyReport {

@@ -48,7 +48,7 @@ impl Start {
 
     /// Whether anything but the exit code would tell of a failure.
     pub fn reports_failures(&self) -> bool {
-        self.has_runner || self.failures > 0
+        self.has_runner || self.has_taken_plan || self.failures > 0
     }
 }
 

@@ -16,12 +16,12 @@ use super::outcomes::{Outcomes, Start};
 use super::request::{Ended, Listener, Request, Stage, Status};
 use super::staging::Staging;
 use super::summary::{Saver, Summary};
-use super::supervisor::Supervisor;
+use super::supervisor::{SIGNAL_CODES, Supervisor};
 use super::trial::{Plan, Trial, Trials};
 use super::{experiments, hook, room};
 use crate::error::{Error, Result, error};
 use crate::store::capture::{Invocation, Purpose, bytes_under};
-use crate::text::joined;
+use crate::text::{counted, grouped, joined};
 
 const PLAN_FILE: &str = "plan.json";
 /// The same plan, for GoogleTest.
@@ -170,6 +170,17 @@ impl Session<'_> {
         let is_explained = failures > 0 || self.outcomes.start.reports_failures();
         if code != 0 && !is_explained && !self.supervisor.is_stopped && !self.is_experimenting() {
             self.explain_exit(code, trial)?;
+        }
+        let start = &self.outcomes.start;
+        if start.made_all_trials()
+            && start.ran < start.planned
+            && code > SIGNAL_CODES
+            && !self.supervisor.is_stopped
+        {
+            let runs = format!("{} of {}", grouped(start.ran), counted(start.planned, "run"));
+            self.outcomes
+                .warnings
+                .push(format!("signal {} ended the tests after {runs}", code - SIGNAL_CODES));
         }
         self.staging.clear();
 

@@ -26,9 +26,11 @@ fn ignores_hangups() -> bool {
     Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status().is_ok_and(|status| status.success())
 }
 
-/// What a shell gives for a command that `signal` ended.
+/// A shell gives this plus the signal's number for a command that a signal ended.
+pub(super) const SIGNAL_CODES: u8 = 128;
+
 fn code_of_signal(signal: i32) -> u8 {
-    (128 + signal) as u8
+    SIGNAL_CODES + signal as u8
 }
 
 fn exit_code(status: ExitStatus) -> u8 {

@@ -71,7 +71,8 @@ fn judge_by(experiment: &Experiment, mut diagnosis: Option<Diagnosis>) -> Option
     let (nature, assessment) = outcome_of(experiment)?;
     if let Some(diagnosis) = &mut diagnosis {
         let agrees = diagnosis.nature == nature && nature != Nature::Unknown;
-        let is_pattern = |finding: &Finding| finding.kind != FindingKind::Precision;
+        let is_pattern =
+            |finding: &Finding| !matches!(finding.kind, FindingKind::LostBits | FindingKind::Precision);
         match nature {
             Nature::Systematic => diagnosis.findings.retain(is_pattern),
             // A pattern in errors that a shake draws afresh is that of the inputs.
