@@ -48,7 +48,7 @@ pub(crate) struct Experiment {
     pub evidence: String,
     /// What to do, where that is not to change a tolerance.
     pub remedy: Option<&'static str>,
-    /// An unknown error that stays under a shake is no plain noise, and no sure bug, whatever the diagnosis says.
+    /// Whether the answer is unknown, and yet the shakes rule out both plain noise and a sure bug.
     #[serde(skip)]
     pub is_doubtful: bool,
 }

@@ -59,9 +59,7 @@ fn outcome_of(experiment: &Experiment) -> Option<(Nature, Assessment)> {
         Answer::Lossy => doubtful("the code loses more bits than its type does"),
         Answer::Bug => bug("a tolerance would cover the bug that the experiment found"),
         Answer::Race => bug("a tolerance would cover the race that the experiment found"),
-        Answer::Unknown if experiment.is_doubtful => {
-            doubtful("the error stays under a shake, so it may be a bug")
-        }
+        Answer::Unknown if experiment.is_doubtful => doubtful("the experiment shows more than plain noise"),
         Answer::Unknown => return None,
     })
 }

@@ -3,8 +3,6 @@
 //! on several tensors has those files in a subfolder for each. Beside the folders of one command lies a file
 //! that says where they came from.
 
-#![allow(dead_code)]
-
 #[cfg(feature = "cli")]
 mod find;
 #[cfg(feature = "cli")]
@@ -18,14 +16,11 @@ mod write;
 #[cfg(feature = "cli")]
 pub(crate) use find::{Capture, find, holds_only_captures};
 #[cfg(feature = "cli")]
-#[allow(unused_imports)]
 pub(crate) use invocation::{FailedTest, Invocation, Platform};
 pub(crate) use layout::{UNFINISHED, holds, run_files};
 #[cfg(any(test, fuzzing))]
 pub(crate) use manifest::parse_manifest;
-#[allow(unused_imports)]
 pub(crate) use manifest::{MAX_RUNS, Manifest, source_hash};
 #[cfg(feature = "cli")]
-#[allow(unused_imports)]
 pub(crate) use runs::{Purpose, Run, write_runs};
 pub(crate) use write::{Batch, DEFAULT_CAP, bytes_under, describe, member_folder, save_tensors};

@@ -57,6 +57,6 @@ pub(in crate::suite) fn experiment_of(capture: &Capture) -> Result<Option<Experi
         drift: figures.drift,
         evidence: reason.evidence(&figures),
         remedy: reason.remedy(),
-        is_doubtful: matches!(reason, Reason::MayBeSampling | Reason::MayBeConstants),
+        is_doubtful: matches!(reason, Reason::MayBeSampling | Reason::MayBeConstants | Reason::MayLoseBits),
     }))
 }

@@ -14,6 +14,8 @@ use crate::tensor::DType;
 
 /// So many seeds that all fail are no run of bad luck.
 const SEEDS_BEYOND_LUCK: usize = 10;
+/// More than the runs that are kept of a single number, whose worst errors are all on one side if it is skewed.
+const SIGNS_BEYOND_LUCK: usize = 16;
 /// The worst of a hundred Gaussian errors is four times their median.
 const RARE_FROM: f64 = 8.0;
 
@@ -44,6 +46,10 @@ pub(super) struct Evidence {
     /// Whether some shaken run reached the assertion with nothing shaken.
     pub has_unshaken_runs: bool,
     pub expected_follows_seed: bool,
+    /// Whether anything about the pair does.
+    pub follows_seed: bool,
+    /// Whether the errors of many elements and seeds all have one sign.
+    pub is_one_sided: bool,
     /// Whether many seeds gave different runs, and all of them failed.
     pub always_fails: bool,
     /// Whether this seed needs far more tolerance than the usual one.
@@ -95,6 +101,7 @@ impl Evidence {
     fn learn_from_seeds(&mut self, runs: &[Run], first: &Usage) {
         let usages = || runs.iter().filter_map(|run| run.usage.as_ref());
         self.expected_follows_seed = usages().any(|usage| usage.largest != first.largest);
+        self.follows_seed = usages().any(|usage| usage != first);
         self.is_rare = first.used > RARE_FROM * quantile(usages().map(|usage| usage.used), 0.5);
         // A guessed comparison leaves no passing runs, so there may have been some.
         let has_every_seed = runs.windows(2).all(|two| two[0].seed.map(|seed| seed + 1) == two[1].seed);
@@ -110,7 +117,7 @@ impl Evidence {
             return Ok(None);
         };
         let sample = Sample::of(&pair, Bound::of(&pair.resolve(&capture.criteria)))?;
-        let declared = float_type(usage);
+        let declared = float_type(usage, first.input_step);
         let steps = declared.map(step_of).into_iter().chain(first.input_step);
         let mut evidence = Self {
             first: sample.take_from(&pair)?.unwrap_or_default(),
@@ -119,16 +126,28 @@ impl Evidence {
             typical: usage.typical,
             ..Self::default()
         };
+        let values_of = |run: &Run| match entry_of(capture, run)? {
+            Some(Entry { pair: Ok(pair), .. }) => sample.take_from(&pair),
+            _ => Ok(None),
+        };
         for run in capture.experiments.iter().filter(|run| run.seed == first.seed) {
-            if let Some(Entry { pair: Ok(pair), .. }) = entry_of(capture, run)?
-                && let Some(values) = sample.take_from(&pair)?
-            {
+            if let Some(values) = values_of(run)? {
                 evidence.add(run, values);
             }
         }
+        let mut errors = Vec::new();
+        for run in &capture.runs {
+            errors.extend(
+                values_of(run)?
+                    .iter()
+                    .flat_map(|values| values.errors().split_off(evidence.count_of_failing)),
+            );
+        }
+        let has_one_sign = errors.iter().all(|&error| error > 0.0) || errors.iter().all(|&error| error < 0.0);
         let runs: Vec<_> = evidence.coarse.iter().chain([&evidence.first]).collect();
         evidence.dtype = declared.map(|declared| type_of_results(declared, evidence.input_step, &runs));
         evidence.learn_from_seeds(&capture.runs, usage);
+        evidence.is_one_sided = evidence.follows_seed && has_one_sign && errors.len() >= SIGNS_BEYOND_LUCK;
         Ok(Some(evidence))
     }
 }

@@ -6,7 +6,7 @@ use super::evidence::Evidence;
 use super::measures::{Persistence, Response, drift, rms};
 use super::reason::{Figures, Reason};
 use super::sample::{Side, Values};
-use super::shakes::GROWTH;
+use super::shakes::{GROWTH, MIDDLE};
 use crate::analysis::quantile;
 use crate::tensor::DType;
 
@@ -22,10 +22,11 @@ const LEAST_KEPT_BY_FORMULA: f64 = 0.5;
 const MOST_KEPT_BY_ROUNDING: f64 = 0.3;
 /// A constant such as 0.1 or π is rounded too, and its error of a step or so stays under any shake.
 const MOST_STEPS_OF_CONSTANTS: f64 = 2.0;
-/// In correct code the error has been seen at up to 16 times the fine shake's spread.
-const MOST_SPREADS_OF_ROUNDING: f64 = 20.0;
+/// The error of a correct kernel has been seen at up to 16 times the fine shake's spread. A factorisation rounds
+/// each value more often.
+const MOST_SPREADS_OF_ROUNDING: f64 = 40.0;
 /// Code that loses bits has been seen at 1,400 times and more.
-const LEAST_SPREADS_OF_LOSS: f64 = 100.0;
+const LEAST_SPREADS_OF_LOSS: f64 = 150.0;
 /// Of two opposite shakes, one takes at least half of the elements across an edge, which is 0.7 of their size.
 const LEAST_SHARE_IN_JUMP: f64 = 0.6;
 /// An error that the inputs' rounding explains is plain noise up to this many spreads and this many steps, if it
@@ -172,6 +173,18 @@ impl Judge<'_> {
             && coarse.iter().all(|errors| holds(errors) || is_gone(errors))
     }
 
+    /// A coarse shake can make another problem of an ill-conditioned one, and so draw a formula's error afresh too.
+    fn staying_under_middle_shake(&self) -> Option<Persistence> {
+        let evidence = self.evidence;
+        let level = evidence.fine.iter().find(|level| level.share == MIDDLE)?;
+        let errors: Vec<_> = level.by_pattern.values().map(Values::errors).collect();
+        let persistence = Persistence::of(&self.errors, &errors, evidence.failing());
+        let moved = rms(&evidence.moves(level.by_pattern.values(), Side::Expected, evidence.failing()));
+        let is_telling =
+            evidence.dtype == Some(DType::F64) && moved > MOST_SPREADS_OF_ROUNDING * self.figures.error;
+        (is_telling && self.is_formula(persistence, evidence.failing())).then_some(persistence)
+    }
+
     fn judge_staying(&self) -> Reason {
         let is_small = self.figures.steps <= steps_within_reach_of_tables(self.evidence.dtype);
         if is_small { Reason::MayBeConstants } else { Reason::Stays }
@@ -191,8 +204,12 @@ impl Judge<'_> {
         let Some(response) = response else { return Reason::Unclear };
         let spreads = error / response.spread;
         if !explains(response, error) {
-            let is_loss = response.is_smooth && spreads >= LEAST_SPREADS_OF_LOSS;
-            return if is_loss { Reason::LosesBits } else { Reason::Unclear };
+            let is_loss = spreads >= LEAST_SPREADS_OF_LOSS;
+            return match (response.is_smooth, is_loss) {
+                (true, true) => Reason::LosesBits,
+                (true, false) => Reason::MayLoseBits,
+                (false, _) => Reason::Unclear,
+            };
         }
         if spreads <= MOST_SPREADS_OF_NOISE && steps <= MOST_STEPS_OF_NOISE && !self.stands_out() {
             Reason::WithinSpread
@@ -226,6 +243,11 @@ impl Judge<'_> {
         if response.as_ref().is_some_and(|response| self.is_on_narrow_branch(response, &coarse)) {
             return Reason::NarrowBranch;
         }
+        if let Some(persistence) = self.staying_under_middle_shake() {
+            self.figures.drift = Some(persistence.drift);
+            self.figures.shake = MIDDLE;
+            return self.judge_staying();
+        }
         let is_large =
             evidence.in_steps(&self.errors[evidence.all()], evidence.all()) > MOST_STEPS_OF_CONSTANTS;
         if !failing.is_drawn_afresh() || (all.keeps_a_part() && is_large && !may_be_tie) {
@@ -247,9 +269,13 @@ impl Judge<'_> {
         let Figures { error, steps, .. } = self.figures;
         let is_explained = response.is_some_and(|response| explains(&response, error));
 
+        let is_residual = evidence.first.side(moving.other()).iter().all(|&value| value == 0.0);
+
         if persistence.stays() {
+            // What is held to zero is often a size, which has one sign by nature.
+            let is_biased = evidence.always_fails || (evidence.is_one_sided && !is_residual);
             let answer_to_redraw = evidence.coarse_move(moving) / evidence.coarse_share;
-            return if SAMPLING_ERRORS.contains(&(error / answer_to_redraw)) && !evidence.always_fails {
+            return if SAMPLING_ERRORS.contains(&(error / answer_to_redraw)) && !is_biased {
                 Reason::MayBeSampling
             } else if self.is_within_reach(steps) || is_explained {
                 // The stored value was rounded too, when it was computed.
@@ -259,7 +285,6 @@ impl Judge<'_> {
             };
         }
         // Zeros have no steps. A residual that the finest shake draws afresh is the rounding of what cancelled.
-        let is_residual = evidence.first.side(moving.other()).iter().all(|&value| value == 0.0);
         match persistence.is_drawn_afresh() {
             true if is_residual && is_explained && self.is_redrawn_by_finest() => Reason::Residual,
             true if self.is_within_reach(steps) => Reason::WithinRounding,
@@ -287,7 +312,9 @@ impl Judge<'_> {
             return reason;
         }
         let following = [Side::Expected, Side::Actual].map(|side| evidence.follows_shakes(side));
-        if evidence.coarse.len() < FEWEST_SHAKES || following == [false, false] {
+        // Whole numbers that follow the seed, such as an argmax, rightly keep still under a small shake.
+        let is_reached = following != [false, false] || (evidence.dtype.is_none() && evidence.follows_seed);
+        if evidence.coarse.len() < FEWEST_SHAKES || !is_reached {
             return self.judge_without_shakes();
         }
         if !self.figures.error.is_finite() {

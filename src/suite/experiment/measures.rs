@@ -83,7 +83,7 @@ impl Evidence {
     }
 
     /// A run in which the side is not finite says nothing of how far it moves.
-    fn moves<'a>(
+    pub fn moves<'a>(
         &self,
         runs: impl IntoIterator<Item = &'a Values>,
         side: Side,

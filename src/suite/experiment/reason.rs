@@ -39,6 +39,7 @@ pub(super) enum Reason {
     ReplaysRoundDifferently,
     MayBeSampling,
     MayBeConstants,
+    MayLoseBits,
     NonFiniteComesAndGoes,
     OtherInputs,
     NothingShaken,
@@ -94,6 +95,7 @@ impl Reason {
             }
             Self::MayBeSampling
             | Self::MayBeConstants
+            | Self::MayLoseBits
             | Self::NonFiniteComesAndGoes
             | Self::OtherInputs
             | Self::NothingShaken
@@ -136,7 +138,7 @@ impl Reason {
             Self::NonFiniteStays => {
                 format!("{shaken}, one side still had NaN or Inf where the other did not.")
             }
-            Self::LosesBits => format!(
+            Self::LosesBits | Self::MayLoseBits => format!(
                 "{afresh} But it is {steps}, and {} times what rounding the inputs does to expected.",
                 about(figures.error / figures.spread),
             ),
@@ -177,7 +179,7 @@ impl Reason {
                  not reach them."
             ),
             Self::NothingShaken => {
-                "Nothing could be shaken: the test draws no random floats of its own.".into()
+                "Nothing could be shaken: the test drew no random floats that closeup can reach.".into()
             }
             Self::Unmoved => {
                 format!("{shaken}, neither side moved, so the shake did not reach this comparison.")
@@ -220,12 +222,15 @@ impl Reason {
                  would hide real errors of this size; `closeup tune --force` gives one."
             }
             Self::MayBeSampling => "Fix the test's seed, or draw more samples.",
+            Self::MayLoseBits => {
+                "A long chain of correct roundings does as much, and so does a small loss of precision."
+            }
             Self::MayBeConstants => "If the sides may differ by that much, `closeup tune` gives a tolerance.",
             Self::OtherInputs => {
                 "Draw the inputs inside the test, from a generator that is made there or from the global one."
             }
             Self::NothingShaken | Self::Unmoved => {
-                "Pass the inputs through closeup.shake(), and run this again."
+                "Pass the inputs through closeup's `shake`, and run this again."
             }
             _ => return None,
         })

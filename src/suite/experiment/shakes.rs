@@ -5,6 +5,8 @@ use crate::tensor::DType;
 
 /// Enough to draw every rounding afresh, and too little to move a formula's error by much.
 pub(super) const COARSE: f64 = 0.01;
+/// For f64. It is far above the rounding of an f32 inside, and gentle enough for an ill-conditioned problem.
+pub(super) const MIDDLE: f64 = 64.0 * f32::EPSILON as f64;
 /// Where 1% is less than this many steps of the type, as for bf16, most inputs would not move.
 const FEWEST_COARSE_STEPS: f64 = 2.0;
 /// Each size of fine shake is this many times the one before.
@@ -20,8 +22,10 @@ pub(super) fn step_of(dtype: DType) -> f64 {
 }
 
 /// The narrower float type of a pair. Integers and booleans have none.
-pub(super) fn float_type(usage: &Usage) -> Option<DType> {
-    let actual = if usage.is_widened { DType::F32 } else { usage.actual };
+pub(super) fn float_type(usage: &Usage, input_step: Option<f64>) -> Option<DType> {
+    // Results in f32 from inputs in f64 have lost bits, and were not merely widened.
+    let is_widened = usage.is_widened && input_step != Some(step_of(DType::F64));
+    let actual = if is_widened { DType::F32 } else { usage.actual };
     let floats = [usage.expected.part(), actual.part()].into_iter().filter(|dtype| dtype.is_float());
     floats.min_by_key(|dtype| dtype.significand_bits())
 }
@@ -37,11 +41,15 @@ impl Shakes {
     /// For the members of one run, and one step of its narrowest input.
     pub fn new<'a>(members: impl Iterator<Item = &'a Usage>, input_step: Option<f64>) -> Self {
         let unknown = input_step.unwrap_or(step_of(DType::F32));
-        let of_sides = members.map(|usage| (float_type(usage).map_or(unknown, step_of), SIZES_FROM_SIDES));
+        let of_sides =
+            members.map(|usage| (float_type(usage, input_step).map_or(unknown, step_of), SIZES_FROM_SIDES));
         let starts: Vec<_> = of_sides.chain(input_step.map(|step| (step, SIZES_FROM_INPUTS))).collect();
         let sizes_from =
             |&(step, count): &(f64, usize)| (0..count).map(move |nth| step * GROWTH.powi(nth as i32));
         let mut fine: Vec<_> = starts.iter().flat_map(sizes_from).filter(|&share| share < COARSE).collect();
+        if starts.iter().any(|&(step, _)| step == step_of(DType::F64)) {
+            fine.push(MIDDLE);
+        }
         fine.sort_by(f64::total_cmp);
         fine.dedup();
         // An 8-bit type's step would be no shake, but another input.
