@@ -116,6 +116,9 @@ impl ScannedPair<'static> {
             Ok(judged) => judged,
             Err(obstacle) => return Explanation::of_obstacle(obstacle, &self.criteria, progress),
         };
+        if let Some(lines) = self.entry.reordered {
+            return Ok(Explanation::of_reordered(lines));
+        }
         let mut explanation = Explanation::of(judged, self.operand_changes(progress)?.as_ref(), progress)?;
         if explanation.diagnosis.nature == Nature::Systematic
             && let Some(finding) = explanation.diagnosis.findings.first()

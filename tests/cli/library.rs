@@ -82,6 +82,7 @@ fn cargo_tests_are_captured_with_seeds_and_get_their_own_macro_to_paste() {
         tuned["snippet"].as_str().unwrap().starts_with("assert_close!(forward, backward, atol = "),
         "{tuned}"
     );
+    capture("flaky --seeds 12 --out flaky --", "seeded_sums").gives(1, &["  noise  "]);
     // A panic that the test expects is no failure.
     let run = capture("capture --out expected --", "a_failed_assertion_prints_the_report").gives(0, &[]);
     assert!(run.stderr.contains("0 tests failed, 0 captured"), "{}", run.stderr);

@@ -196,8 +196,8 @@ fn two_names_share_a_counterpart_and_reordered_columns_are_one() {
     scratch.model("a.npz", &[matrix("x", first), matrix("y", interleaved), matrix("z", last)]);
     let phrases = ["y, the same values, with the columns in another order", "1 of 4 tensors fail"];
     scratch.run("check e.npz a.npz --pair values").gives(1, &phrases);
-    let report = scratch.run("check e.npz a.npz --pair values --json").json();
-    assert!(report["entry"].is_null());
+    let report = scratch.run("explain e.npz a.npz --pair values --json").json();
+    assert!(report["entry"].is_null() && report["tensors"][1]["nature"] == "unknown");
     assert!([2, 3].iter().all(|&nth| report["tensors"][nth]["actual_name"] == "z"));
 }
 

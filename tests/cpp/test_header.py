@@ -160,10 +160,14 @@ class Example(InFolder):
         self.assert_noise_and_bug_are_told_apart(program)
         [noisy] = [each for each in self.tensors("tune", ".closeup") if each["test"] == "Matmul.SplitK"]
         self.assertEqual(noisy["file"], "kernels_test.cc")
+        lines = self.source.read_text().splitlines()
+        lines[noisy["line"] - 1] = noisy["snippet"]
+        pasted = self.folder / "pasted.cc"
+        pasted.write_text("\n".join(lines))
         self.run_here(0, "patch", "-p1", given=self.run_here(0, CLOSEUP, "audit", ".closeup", "--diff"))
-        self.assertIn(noisy["snippet"], self.source.read_text())
-        mended = built(self.source, "-Wall", "-Wextra", "-Werror")
-        self.run_here(0, CLOSEUP, "capture", "--seeds", "12", "--", mended, "--gtest_filter=*SplitK")
+        for source in (pasted, self.source):
+            mended = built(source, "-Wall", "-Wextra", "-Werror")
+            self.run_here(0, CLOSEUP, "capture", "--seeds", "12", "--", mended, "--gtest_filter=*SplitK")
 
     def test_it_works_under_ctest(self) -> None:
         self.run_here(0, "cmake", "-S", EXAMPLE, "-B", "build")
