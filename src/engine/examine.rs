@@ -69,16 +69,16 @@ pub(crate) struct AcrossRuns {
     pub text: String,
 }
 
-/// What an inquiry adds to a tensor's report.
+/// What an inquiry adds to a tensor's report. Every tensor has one, so what is seldom there is boxed.
 #[derive(Default, Serialize)]
 pub(crate) struct Extra {
     #[serde(flatten)]
     pub diagnosis: Option<Diagnosis>,
     /// On the worst run of a name.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub across_runs: Option<AcrossRuns>,
+    pub across_runs: Option<Box<AcrossRuns>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub decisions: Option<Decisions>,
+    pub decisions: Option<Box<Decisions>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listed: Option<Listing>,
 }
@@ -139,7 +139,8 @@ impl ScannedPair<'static> {
             {
                 let objection = changes.objection(judged.pair.shape());
                 report.warnings.extend(objection.map(|text| Warning::new(WarningKind::Operands, text)));
-                extra.decisions = Some(Decisions { source: Decisions::source_of(decision), changes });
+                extra.decisions =
+                    Some(Box::new(Decisions { source: Decisions::source_of(decision), changes }));
             }
         }
         if inquiry.depth == Depth::Diagnosis {
@@ -173,7 +174,8 @@ fn examine_runs(
         && tensors[worst].reason.is_none()
         && let Some(recurrence) = Recurrence::of(&judged, progress)?
     {
-        extras[worst].across_runs = Some(AcrossRuns { text: recurrence.describe(nature), recurrence });
+        extras[worst].across_runs =
+            Some(Box::new(AcrossRuns { text: recurrence.describe(nature), recurrence }));
         for diagnosis in extras.iter_mut().flat_map(|extra| &mut extra.diagnosis) {
             diagnosis.drop_rerun_advice();
         }

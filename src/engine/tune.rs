@@ -39,7 +39,7 @@ impl Tuner<'_> {
     fn tune_runs(self, runs: &[ScannedPair<'static>]) -> Result<Tuned> {
         let first = &runs[0];
         // The audit's figures hold under the test's own criteria only.
-        let pooled = self.pooled.get(&first.entry.name).filter(|_| first.criteria == first.entry.own);
+        let pooled = self.pooled.get(&first.entry.name).filter(|_| first.criteria == *first.entry.own);
         let obstacles =
             runs.iter().enumerate().filter_map(|(run, pair)| Some((run, pair.outcome.as_ref().err()?)));
         // An unreadable run decides the exit code, so it is the one to report.

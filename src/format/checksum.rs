@@ -54,7 +54,12 @@ impl Checksum {
     /// Takes note of bytes that have been read, so that they need not be read again.
     pub fn add_piece(&self, offset: u64, bytes: &[u8]) {
         let piece = Piece { range: offset..offset + bytes.len() as u64, crc: crc32fast::hash(bytes) };
-        self.pieces().push(piece);
+        let mut pieces = self.pieces();
+        // Each member's header is a piece from the start, and an archive may have very many members.
+        if pieces.is_empty() {
+            pieces.reserve_exact(1);
+        }
+        pieces.push(piece);
     }
 
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
@@ -106,7 +111,8 @@ impl Storage for Checked {
         let mut count = 0;
         for (offset, bytes) in runs {
             count += bytes.len() as u64;
-            if bytes.len() >= MIN_PIECE_BYTES {
+            // A small tensor is read whole, and would otherwise be read again for its checksum.
+            if bytes.len() >= MIN_PIECE_BYTES || bytes.len() as u64 == self.due_after {
                 self.checksum.add_piece(offset, bytes);
             }
         }

@@ -1,8 +1,13 @@
 //! One tensor in one run.
 
+use std::sync::{Arc, LazyLock};
+
 use super::{Decision, Obstacle, Pair};
 use crate::rule::ResolvedCriteria;
 use crate::spec::{Criteria, Origin, Policy};
+
+/// Criteria are larger than all the rest of an entry, and most entries have none of their own.
+static NO_CRITERIA: LazyLock<Arc<Criteria>> = LazyLock::new(Arc::default);
 
 #[derive(Clone)]
 pub(crate) struct Entry<'a> {
@@ -10,7 +15,7 @@ pub(crate) struct Entry<'a> {
     pub run: String,
     pub pair: Result<Pair<'a>, Box<Obstacle<'a>>>,
     /// The criteria that the tensor was captured or paired with.
-    pub own: Criteria,
+    pub own: Arc<Criteria>,
     /// How the pair's decisions came about, where that is known.
     pub decision: Option<Decision<'a>>,
     /// What actual calls the tensor, if it has it.
@@ -31,7 +36,7 @@ impl<'a> Entry<'a> {
             name: name.into(),
             run: run.into(),
             pair,
-            own: Criteria::new(),
+            own: NO_CRITERIA.clone(),
             decision: None,
             actual_name: None,
             is_guess: false,
@@ -39,6 +44,11 @@ impl<'a> Entry<'a> {
             digits: None,
             origin: None,
         }
+    }
+
+    pub fn with_own(self, own: Criteria) -> Self {
+        let own = if own == **NO_CRITERIA { NO_CRITERIA.clone() } else { Arc::new(own) };
+        Self { own, ..self }
     }
 
     pub fn criteria(&self, policy: &Policy) -> Option<ResolvedCriteria> {

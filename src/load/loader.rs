@@ -220,8 +220,7 @@ impl Loader<'_> {
         Entry {
             actual_name: actual_name.map(Into::into),
             digits: request.members.iter().filter_map(|member| member.as_ref()?.digits).min(),
-            own: request.own,
-            ..Entry::aligned(request.name, &request.sides[ACTUAL].label, aligned)
+            ..Entry::aligned(request.name, &request.sides[ACTUAL].label, aligned).with_own(request.own)
         }
     }
 

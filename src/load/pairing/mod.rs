@@ -8,6 +8,7 @@ mod repeats;
 mod shortlist;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use by_values::{Basis, Link, Order, pair_by_values};
 use rayon::prelude::*;
@@ -49,7 +50,7 @@ impl Counterpart {
                 let reason = format!("no counterpart: no tensor of {} has its values", entry.run);
                 entry.pair =
                     Err(Box::new(Obstacle { status: Status::Missing, reason, sides: [expected, None] }));
-                entry.own.setup = Setup::default();
+                Arc::make_mut(&mut entry.own).setup = Setup::default();
                 entry.is_guess = true;
             }
         }

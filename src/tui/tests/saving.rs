@@ -16,7 +16,7 @@ use crate::tui::theme::Theme;
 fn open() -> Driver {
     let entries = ["first", "second"].map(|name| {
         let mut entry = Entry::new(name, "run", Ok(faulty(&[64, 64], |_, value| 1.01 * value)));
-        entry.own.setup.actual = Some(format!("actual_{name}"));
+        std::sync::Arc::make_mut(&mut entry.own).setup.actual = Some(format!("actual_{name}"));
         entry
     });
     let load: Load =

@@ -108,11 +108,11 @@ impl App {
         let real = &focus.verdicts.loaded.comparison.entries[focus.entry];
         // The transform may change a dtype, which must not change the default thresholds.
         let thresholds = focus.judged().map(|judged| judged.criteria.thresholds).unwrap_or_default();
-        let mut own = Criteria { objection: None, ..real.own.clone() };
+        let mut own = Criteria { objection: None, ..Criteria::clone(&real.own) };
         for (threshold, value) in thresholds.given().filter(|(threshold, _)| threshold.judges_elements()) {
             own.thresholds[threshold] = Some(value);
         }
-        let entry = Entry { pair: Ok(what_if.pair), own, decision: None, ..real.clone() };
+        let entry = Entry { pair: Ok(what_if.pair), decision: None, ..real.clone() }.with_own(own);
         let comparison = Comparison { entries: vec![entry], ..Comparison::default() };
         self.what_if = Some(WhatIf { label: what_if.label, loaded: Arc::new(Loaded::new(comparison)) });
         self.forget_details();
