@@ -1,10 +1,18 @@
 //! HDF5. A dataset's name is its path.
+//!
+//! A build without the HDF5 library still recognises these files, so that they are refused and never skipped.
 
+#[cfg(not(closeup_without_hdf5))]
 mod copy;
+#[cfg(not(closeup_without_hdf5))]
 mod datasets;
+#[cfg(not(closeup_without_hdf5))]
 mod element;
+#[cfg(not(closeup_without_hdf5))]
 mod links;
+#[cfg(not(closeup_without_hdf5))]
 mod soft_links;
+#[cfg(not(closeup_without_hdf5))]
 mod source;
 
 use super::definition::Format;
@@ -19,7 +27,12 @@ pub(super) const FORMAT: Format = Format {
     name: "an HDF5 file",
     endings: &[".h5", ".hdf5"],
     marked: Some(|head| head.starts_with(SIGNATURE)),
+    #[cfg(not(closeup_without_hdf5))]
     read: datasets::read,
+    #[cfg(closeup_without_hdf5)]
+    read: |_, _| {
+        crate::error::bail!("an HDF5 file, which a build with `--cfg closeup_without_hdf5` cannot read")
+    },
 };
 
 /// Whether `file` is HDF5 behind a user block, which may hold anything.
