@@ -119,9 +119,18 @@ fn several_actuals_are_runs() {
 }
 
 #[test]
-fn help_leads_with_examples_and_feeds_the_man_page_and_completions() {
+fn help_names_every_command_in_one_screen_and_the_man_page_has_every_flag() {
     let help = closeup(root(), "--help").gives(0, &[]).stdout;
-    assert!(help.find("Examples:").unwrap() < help.find("Usage:").unwrap());
+    assert!(help.lines().count() < 24, "{help}");
+    let completions = closeup(root(), "completions bash").stdout;
+    let commands: Vec<_> = completions
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("closeup,")?.strip_suffix(')'))
+        .collect();
+    assert!(commands.contains(&"flaky"), "{commands:?}");
+    for command in commands.into_iter().filter(|&command| command != "help") {
+        assert!(help.contains(&format!("closeup {command}")), "{command} is not in\n{help}");
+    }
     closeup(root(), "man").gives(0, &[".TH closeup", "max\\-mismatches"]);
     closeup(root(), "completions zsh").gives(0, &["--zero-point"]);
 }

@@ -25,7 +25,10 @@ fn stored(name: &str) -> Json {
 #[test]
 fn every_flag_is_still_there() {
     for (subcommand, flags) in stored("flags.json").as_object().unwrap() {
-        let help = closeup(root(), &format!("{subcommand} --help")).stdout;
+        // The help of `closeup` itself lists commands, and no flags.
+        let listing =
+            if subcommand.is_empty() { "completions bash".into() } else { format!("{subcommand} --help") };
+        let help = closeup(root(), &listing).stdout;
         for flag in flags.as_array().unwrap() {
             assert!(help.split_whitespace().any(|word| flag == word), "{subcommand} {flag}");
         }

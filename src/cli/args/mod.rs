@@ -2,6 +2,7 @@
 
 mod audit;
 mod criteria;
+mod help;
 mod list;
 mod numbers;
 mod output;
@@ -27,46 +28,11 @@ use super::console::{TROUBLE, say};
 use crate::text::{joined, printable};
 use crate::tui::Graphics;
 
-const ABOUT: &str = "See where two tensors differ, whether it is noise or a bug, and which tolerance to use.
-
-Examples:
-  closeup expected.npy actual.npy                       open the heatmaps
-  closeup check ref.pt out.bin --dtype f16 --atol 1e-3  verdict and figures, for CI
-  closeup explain expected.npz actual.npz               noise or a bug, layer by layer
-  closeup tune expected.npy run-*.npy --rule numpy      a tolerance for a flaky test
-  closeup capture -- pytest tests/test_conv.py          save the tensors of failing tests";
-
-/// The help for `-h`, which fits a terminal of 80×24.
-const SHORT_HELP: &str = "\
-See where two tensors differ, whether it is noise or a bug, and which
-tolerance to use.
-
-Usage:
-  closeup         EXPECTED ACTUAL...  open the heatmaps
-  closeup check   EXPECTED ACTUAL...  the verdict: exit 0 passed, 1 failed
-  closeup explain EXPECTED ACTUAL...  noise or a bug, with the evidence
-  closeup tune    EXPECTED ACTUAL...  a tolerance, as a line to paste
-  closeup capture -- pytest TESTS     save the tensors of failing tests
-
-An input is a file, a folder or FILE:NAME. Several ACTUALs are several runs.
-
-Common options:
-  --rule numpy|torch|...     give that harness's verdict
-  --atol X  --rtol X         its tolerances
-  --dtype f16 --shape 2x3    read raw bytes
-  --mask INPUT               leave out padding
-  --pair values              pair layers that have other names
-  --baseline INPUT           measure against a run that is known to be good
-  --json  --markdown         for CI
-
-closeup --help lists every option.
-";
-
 const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 could not compare. Quitting the screen exits 0. \
 `tune` exits 1 when no tolerance can pass, and `capture` passes on its command's code.";
 
 #[derive(Parser)]
-#[command(name = "closeup", version, about = ABOUT, after_help = EXIT_CODES, max_term_width = 110)]
+#[command(name = "closeup", version, about, after_help = EXIT_CODES, max_term_width = 110)]
 #[command(
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
@@ -146,12 +112,6 @@ pub(super) struct Inputs {
     pub decisions: DecisionFlags,
 }
 
-/// Whether the user has typed `-h`, or nothing at all.
-fn wants_short_help() -> bool {
-    let mut words = std::env::args_os().skip(1).peekable();
-    words.peek().is_none() || words.any(|word| word == "-h")
-}
-
 fn exit_with(error: clap::Error) -> ! {
     let is_help = matches!(
         error.kind(),
@@ -170,11 +130,11 @@ fn exit_with(error: clap::Error) -> ! {
 
 /// Parses the arguments, or exits with help or a usage error.
 pub(super) fn parse() -> (Cli, ArgMatches) {
-    let mut command = Cli::command();
-    if wants_short_help() {
-        command = command.override_help(SHORT_HELP);
+    let mut command = Cli::command().override_help(help::JOBS);
+    if std::env::args_os().any(|word| word == "-h") {
         for name in ["check", "explain", "tune"] {
-            command = command.mut_subcommand(name, |subcommand| subcommand.override_help(SHORT_HELP));
+            command =
+                command.mut_subcommand(name, |subcommand| subcommand.override_help(help::COMMON_OPTIONS));
         }
     }
     let matches = command.try_get_matches().unwrap_or_else(|error| exit_with(error));
