@@ -224,7 +224,7 @@ fn a_long_listing_loses_no_mismatch_between_its_pages() {
 
 #[test]
 fn the_short_help_fits_one_screen() {
-    for subcommand in ["", "check", "explain", "tune", "capture"] {
+    for subcommand in ["", "check", "explain", "tune", "capture", "flaky"] {
         let help = Run::of(crate::command(crate::root(), &format!("{subcommand} -h")).env("COLUMNS", "80"))
             .gives(0, &["--help"])
             .stdout;

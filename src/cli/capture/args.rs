@@ -35,10 +35,10 @@ fn count_of_runs() -> RangedI64ValueParser<u32> {
 /// What `capture` and `flaky` share.
 #[derive(Args)]
 struct Tests {
-    /// The folder for the captures. Earlier ones in it are kept
+    /// The folder to add the captures to
     #[arg(long, value_name = "DIR", default_value = ".closeup")]
     out: PathBuf,
-    /// The most that DIR may hold, earlier captures included [default: 2G]
+    /// The most that DIR may hold in all [default: 2G]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_size: Option<u64>,
     /// The command, such as: pytest tests/test_conv.py -k fp16, or: ./kernels_test, or: cargo test
@@ -64,7 +64,7 @@ impl Tests {
 
 #[derive(Args)]
 pub(in crate::cli) struct Capture {
-    /// Record every assertion, whether or not it fails, for `closeup audit`
+    /// Record passing assertions too, for `closeup audit`
     #[arg(long)]
     all: bool,
     /// Note which functions each Python test calls, so that `closeup explain` can name those that the failures share
@@ -73,7 +73,7 @@ pub(in crate::cli) struct Capture {
     /// Run each test with this many seeds, from 0 on
     #[arg(long, value_name = "N", value_parser = count_of_runs(), conflicts_with = "repeat")]
     seeds: Option<u32>,
-    /// Run each test with this seed. With --seeds, it is the first
+    /// Run each test with this seed, or --seeds from it on
     #[arg(long, value_name = "S", value_parser = clap::value_parser!(u32).range(..=LAST_FIRST_SEED))]
     seed: Option<u32>,
     /// Run the command this many times, and keep passing runs too
