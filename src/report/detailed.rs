@@ -110,6 +110,7 @@ impl Extra {
         self.add_diagnosis(document, tensor, detail);
         if let Some(across_runs) = &self.across_runs
             && (detail == Detail::Full || !tensor.passed)
+            && tensor.origin.as_ref().is_none_or(|origin| origin.experiment.is_none())
         {
             document.item("all runs", &across_runs.text);
         }

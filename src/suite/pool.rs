@@ -4,10 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::assess;
-use super::experiment::experiment_of;
+use super::experiment::answer_all;
 use crate::analysis::diagnosis::Diagnosis;
 use crate::engine::DetailedReport;
 use crate::error::Result;
@@ -77,9 +75,7 @@ impl Pool {
                 pool.folders.push(label.clone());
             }
         }
-        pool.captures.par_iter_mut().try_for_each(|capture| {
-            experiment_of(capture).map(|experiment| capture.experiment = experiment)
-        })?;
+        answer_all(&mut pool.captures)?;
         Ok(pool)
     }
 

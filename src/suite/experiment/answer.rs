@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::evidence::Evidence;
 use super::judge::judge;
 use super::reason::{Figures, Reason};
+use crate::analysis::Usage;
 use crate::error::Result;
 use crate::spec::Experiment;
 use crate::store::capture::{Capture, Purpose, Run};
@@ -36,7 +39,7 @@ pub(crate) fn are_runs_one(capture: &Capture) -> bool {
 }
 
 /// `None` unless `flaky` made the capture, and the assertion failed.
-pub(in crate::suite) fn experiment_of(capture: &Capture) -> Result<Option<Experiment>> {
+fn experiment_of(capture: &Capture) -> Result<Option<Experiment>> {
     let failures: Vec<_> = capture.runs.iter().filter(|run| run.failed == Some(true)).collect();
     let is_of_flaky = capture.invocation.as_ref().is_some_and(|invocation| invocation.experiments);
     if failures.is_empty() || (!is_of_flaky && capture.experiments.is_empty()) {
@@ -59,4 +62,32 @@ pub(in crate::suite) fn experiment_of(capture: &Capture) -> Result<Option<Experi
         remedy: reason.remedy(),
         is_doubtful: matches!(reason, Reason::MayBeSampling | Reason::MayBeConstants | Reason::MayLoseBits),
     }))
+}
+
+fn failures_of(capture: &Capture) -> impl Iterator<Item = (Option<u64>, &Option<Usage>)> {
+    capture.runs.iter().filter(|run| run.failed == Some(true)).map(|run| (run.seed, &run.usage))
+}
+
+/// Whether `capture` holds nothing but failures of `examined` over again, as after `capture --seed`.
+fn repeats(capture: &Capture, examined: &Capture) -> bool {
+    let place_of = |capture: &Capture| (capture.manifest.test.clone(), capture.manifest.line);
+    let mut failures = failures_of(capture).peekable();
+    failures.peek().is_some()
+        && failures.all(|failure| failures_of(examined).any(|known| known == failure))
+        && place_of(capture) == place_of(examined)
+}
+
+/// Gives each capture the answer of its experiment, if it has one.
+pub(in crate::suite) fn answer_all(captures: &mut [Capture]) -> Result<()> {
+    let experiments: Vec<_> = captures.par_iter().map(experiment_of).collect::<Result<_>>()?;
+    let answered: Vec<_> =
+        captures.iter().zip(&experiments).filter(|(_, experiment)| experiment.is_some()).collect();
+    let answer_for = |(capture, own): (&Capture, &Option<Experiment>)| {
+        own.clone().or_else(|| answered.iter().find(|(examined, _)| repeats(capture, examined))?.1.clone())
+    };
+    let answers: Vec<_> = captures.iter().zip(&experiments).map(answer_for).collect();
+    for (capture, answer) in captures.iter_mut().zip(answers) {
+        capture.experiment = answer;
+    }
+    Ok(())
 }

@@ -14,7 +14,7 @@ mod shakes;
 #[cfg(test)]
 mod tests;
 
+pub(super) use answer::answer_all;
 pub(crate) use answer::are_runs_one;
-pub(super) use answer::experiment_of;
 pub(crate) use excerpt::Excerpt;
 pub(crate) use shakes::Shakes;
