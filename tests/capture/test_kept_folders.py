@@ -43,3 +43,18 @@ def test_version_2(project):
         ("001-test_zero-L27", True, 0, "numpy, atol 0, rtol 0"),
         ("001-test_zero-L27", False, 0, "numpy, atol 0, rtol 0"),
     ]
+
+
+def test_version_3(project):
+    assert verdicts(project, "version-3") == [
+        ("001-test_bug-L8", False, 1, "numpy, atol 0.065, rtol 0"),
+        ("001-test_bug-L8", False, 1, "numpy, atol 0.065, rtol 0"),
+        ("001-test_bug-L8", True, 0, "numpy, atol 0.065, rtol 0"),
+        ("001-test_bug-L8", False, 1, "numpy, atol 0.065, rtol 0"),
+        ("002-test_green-0-75-L13", True, 0, "numpy, atol 1, rtol 0"),
+    ]
+    report = json.loads(project.closeup("tune", KEPT / "version-3", "--json").stdout)
+    assert report["tensors"][0]["experiment"]["answer"] == "bug"
+    assert [missed["test"] for missed in report["capture"]["missed"]] == ["test_kept.py::test_missed"]
+    audit = json.loads(project.closeup("audit", KEPT / "version-3", "--json").stdout)
+    assert [(row["status"], row["runs"]) for row in audit["assertions"]] == [("failing", 4), ("tight", 2)]
