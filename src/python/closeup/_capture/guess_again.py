@@ -22,9 +22,8 @@ from .trials import CURRENT
 def deciding_lines(place: Place) -> range:
     """Those of the assertion, or of the condition that leads to a `raise`."""
     statement = source.statements_at(place.file(), place.line)[-1]
-    is_fail = (
-        isinstance(statement, ast.Expr) and source.name_of(getattr(statement.value, "func", None)) == "fail"
-    )
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    is_fail = isinstance(call, ast.Call) and source.name_of(call.func) == "fail"
     conditions = source.conditions_of(place.file(), place.line)
     is_consequence = conditions and (is_fail or isinstance(statement, ast.Raise))
     return source.lines_of(conditions[-1] if is_consequence else statement)

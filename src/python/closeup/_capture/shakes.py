@@ -109,7 +109,8 @@ def shaken_copy(value: Any) -> Any:
     if numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic)):
         moved = shaken_array(numpy.asanyarray(value))
         return moved[()] if moved is not None and isinstance(value, numpy.generic) else moved
-    if numpy is not None and isinstance(value, getattr(sys.modules.get("jax"), "Array", ())):
+    is_of_jax = isinstance(value, getattr(sys.modules.get("jax"), "Array", ()))
+    if numpy is not None and is_of_jax:
         moved = shaken_array(numpy.asarray(value))
         return None if moved is None else sys.modules["jax"].device_put(moved, value.sharding)
     return shaken_float(value) if isinstance(value, float) else None
