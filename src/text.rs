@@ -48,7 +48,10 @@ pub(crate) fn counted(count: impl Display, noun: &str) -> String {
 pub(crate) fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     let mut out = String::new();
     for (place, item) in items.into_iter().enumerate() {
-        _ = write!(out, "{}{item}", if place == 0 { "" } else { separator });
+        if place > 0 {
+            out.push_str(separator);
+        }
+        _ = write!(out, "{item}");
     }
     out
 }
@@ -81,12 +84,32 @@ pub(crate) fn float_literal(value: f64) -> String {
 
 /// The nearest number of `digits` significant digits.
 pub(crate) fn to_digits(value: f64, digits: usize) -> f64 {
+    by_scaling(value, digits).unwrap_or_else(|| by_printing(value, digits))
+}
+
+fn by_printing(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
-/// The number with the fewest digits that rounds to `value`.
-pub(crate) fn shortest_of(value: f32) -> f64 {
-    format!("{value:e}").parse().unwrap_or(value.into())
+/// Far quicker than printing, which a long listing feels. `None` where its own rounding could matter.
+fn by_scaling(value: f64, digits: usize) -> Option<f64> {
+    const MOST_DIGITS: usize = 9;
+    /// The highest power of ten that a u64 holds. An f64 holds it exactly too.
+    const MOST_DECIMALS: f64 = 19.0;
+    const NEAR_A_TIE: f64 = 1e-4;
+
+    let decimals = digits as f64 - 1.0 - value.abs().log10().floor();
+    if digits > MOST_DIGITS || !(0.0..=MOST_DECIMALS).contains(&decimals) {
+        return None;
+    }
+    let scale = 10_u64.pow(decimals as u32) as f64;
+    let scaled = value * scale;
+    ((scaled.abs().fract() - 0.5).abs() > NEAR_A_TIE).then(|| scaled.round() / scale)
+}
+
+/// As [`measurement`], with the fewest digits that tell `value` from any other f32.
+pub(crate) fn single_precision(value: f32) -> String {
+    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
 }
 
 /// A measurement, to `digits` significant digits.
@@ -160,6 +183,17 @@ mod tests {
         assert_eq!(percent(3058, 73_728), "4.15%");
         assert_eq!(as_percent(2_999_999.0 / 3e6), ">99.9%");
         assert_eq!(as_percent(1.0), "100%");
+    }
+
+    #[test]
+    fn scaling_rounds_as_printing_does() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for _ in 0..20_000 {
+            let round = f64::from(random.i32(-2000..2000)) * 10_f64.powi(random.i32(-20..9));
+            let value = [round, round.next_down(), round * random.f64()][random.usize(..3)];
+            let digits = random.usize(1..12);
+            assert_eq!(to_digits(value, digits), by_printing(value, digits), "{value} to {digits}");
+        }
     }
 
     #[test]

@@ -255,9 +255,7 @@ impl Value {
         let Some(format) = dtype.float() else { return self.to_string() };
         self.written(|value| match dtype.part() {
             DType::F64 => text::measurement(value),
-            DType::F32 if f64::from(value as f32) == value => {
-                text::measurement(text::shortest_of(value as f32))
-            }
+            DType::F32 if f64::from(value as f32) == value => text::single_precision(value as f32),
             _ => {
                 // Five digits at least, so that a narrow type's value is not mistaken for a rounder one.
                 let mut candidates = (5..17).map(|digits| text::to_digits(value, digits));

@@ -12,7 +12,7 @@ use crate::text::grouped;
 /// Chunked data is copied about this much at a time.
 const WINDOW_BYTES: u64 = 4 << 20;
 /// The library looks at every chunk for each window, so many chunks need a larger one. Its index of the
-/// chunks takes about as much memory as this.
+/// chunks takes more memory than this anyway.
 const WINDOW_BYTES_PER_CHUNK: u64 = 128;
 /// The library reads whole rows of the first axis, and whole chunks, into memory.
 const MAX_WINDOW_BYTES: u64 = 256 << 20;

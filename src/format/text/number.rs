@@ -41,27 +41,23 @@ pub(super) fn parse(word: &[u8]) -> Option<Number> {
 }
 
 /// The number such as `-1.5e-3` that `text` starts with, and its length. Nearly all numbers are spelled so, and
-/// this finds their end and their digits in one pass.
+/// this finds their end and their value in one pass.
 #[inline]
 pub(super) fn leading_plain(text: &[u8]) -> Option<(Number, usize)> {
     let text = &text[..text.len().min(MAX_NUMBER_BYTES)];
-    let after_sign = |at: usize| at + usize::from(matches!(text.get(at), Some(b'+' | b'-')));
-    let after_digits = |at: usize| at + text[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let start = after_sign(0);
-    let whole_end = after_digits(start);
-    let digits_end = if text.get(whole_end) == Some(&b'.') { after_digits(whole_end + 1) } else { whole_end };
-    let has_exponent = matches!(text.get(digits_end), Some(b'e' | b'E'));
-    let end = if has_exponent { after_digits(after_sign(digits_end + 1)) } else { digits_end };
-
-    let first = start + text[start..digits_end].iter().take_while(|byte| matches!(byte, b'0' | b'.')).count();
-    let holds_point = first < whole_end && whole_end < digits_end;
-    let digits = (digits_end - first - usize::from(holds_point)) as u32;
-    let spelled = str::from_utf8(&text[..end]).ok()?;
-    let value = match end == whole_end {
-        true => Value::Int(spelled.parse::<i64>().ok()?.into()),
-        false => Value::Float(spelled.parse().ok().filter(|float: &f64| float.is_finite())?),
+    let (float, len) =
+        fast_float2::parse_partial::<f64, _>(text).ok().filter(|(float, _)| float.is_finite())?;
+    let spelled = &text[..len];
+    let exponent = spelled.iter().rposition(|byte| matches!(byte, b'e' | b'E'));
+    let significand = &spelled[..exponent.unwrap_or(len)];
+    let point = significand.iter().position(|&byte| byte == b'.');
+    let first = significand.iter().take_while(|byte| !(b'1'..=b'9').contains(byte)).count();
+    let digits = (significand.len() - first - usize::from(point.is_some_and(|point| point > first))) as u32;
+    let value = match point.or(exponent) {
+        Some(_) => Value::Float(float),
+        None => Value::Int(str::from_utf8(spelled).ok()?.parse::<i64>().ok()?.into()),
     };
-    Some((Number { value, digits, is_hexadecimal_integer: false }, end))
+    Some((Number { value, digits, is_hexadecimal_integer: false }, len))
 }
 
 /// Whether it is an integer such as `010`, which C reads as octal, and which may be half of `1,010`.
