@@ -6,7 +6,7 @@ use crate::progress::Progress;
 use crate::scan::Scan;
 
 /// About this many elements are sampled.
-const SAMPLE_LEN: usize = 1 << 17;
+pub(super) const SAMPLE_LEN: usize = 1 << 17;
 /// A large pair is sampled thinly, over this many times more blocks than would fill the sample.
 const THINNING: usize = 8;
 
@@ -101,21 +101,4 @@ pub(super) fn rms(values: impl IntoIterator<Item = f64>) -> f64 {
 /// The share of `items` that pass `test`.
 pub(super) fn share<T>(items: impl IntoIterator<Item = T>, test: impl Fn(T) -> bool) -> f64 {
     mean(items.into_iter().map(|item| f64::from(test(item))))
-}
-
-/// Whether `part` is at least nine tenths of `whole`.
-pub(super) fn is_nearly_all(part: usize, whole: usize) -> bool {
-    10 * part >= 9 * whole
-}
-
-/// The step that takes about `count` of `len` items. It is odd, to be out of step with a kernel's tiles.
-pub(super) fn odd_step(len: usize, count: usize) -> usize {
-    (len / count) | 1
-}
-
-pub(super) fn count_distinct(values: impl IntoIterator<Item = f64>) -> usize {
-    let mut bits: Vec<_> = values.into_iter().map(f64::to_bits).collect();
-    bits.sort_unstable();
-    bits.dedup();
-    bits.len()
 }

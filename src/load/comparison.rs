@@ -1,7 +1,10 @@
 //! The model: named tensors × runs. Two lone files are the case of one name and one run.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
+use super::pair::{Earlier, Layer};
 use super::{Decision, Derivation, Entry, Pair};
 use crate::spec::{Criteria, Override, PairBy, Pattern, Policy, Recording};
 
@@ -35,7 +38,7 @@ pub(crate) struct Comparison<'a> {
     pub recording: Option<Recording>,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
     /// The entries of each name.
     pub fn names(&self) -> Vec<Range<usize>> {
         let mut ranges = Vec::new();
@@ -45,6 +48,27 @@ impl Comparison<'_> {
             start += runs.len();
         }
         ranges
+    }
+
+    /// Tells each pair which came before it in its run.
+    pub(super) fn link_layers(&mut self) {
+        /// A model's errors have stopped growing long before this depth.
+        const MOST_LAYERS: usize = 1024;
+        if self.collection == Collection::Weights {
+            return;
+        }
+        let mut runs: HashMap<&str, Vec<_>> = HashMap::new();
+        for entry in self.entries.iter_mut().filter(|entry| entry.reordered.is_none()) {
+            runs.entry(&entry.run).or_default().extend(&mut entry.pair);
+        }
+        for pairs in runs.into_values() {
+            let layer =
+                |pair: &&mut Pair<'a>| Layer { pair: (**pair).clone(), relative_error: OnceLock::new() };
+            let of_run: Arc<[_]> = pairs.iter().take(MOST_LAYERS).map(layer).collect();
+            for (nth, pair) in pairs.into_iter().enumerate() {
+                pair.earlier = Earlier { of_run: of_run.clone(), count: nth.min(MOST_LAYERS) };
+            }
+        }
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = &Pair<'_>> {

@@ -212,14 +212,15 @@ impl Loader<'_> {
 
     fn entry(&self, aligner: &Aligner, request: Request, notes: &mut Vec<String>) -> Entry<'static> {
         let mut aligned = self.align(aligner, &request, notes);
+        let digits = request.members.iter().filter_map(|member| member.as_ref()?.digits).min();
         if let Ok(Aligned { pair, .. }) = &mut aligned {
-            pair.layers = request.sides[EXPECTED].tensor_count();
+            pair.digits = digits;
         }
         let actual_name = request.members[ACTUAL]
             .map(|member| if member.name.is_empty() { request.name } else { &member.name });
         Entry {
             actual_name: actual_name.map(Into::into),
-            digits: request.members.iter().filter_map(|member| member.as_ref()?.digits).min(),
+            digits,
             ..Entry::aligned(request.name, &request.sides[ACTUAL].label, aligned).with_own(request.own)
         }
     }
@@ -406,6 +407,7 @@ impl Loader<'_> {
             Scope::Many => {
                 self.add_many(&aligner, &runs, &inputs, &mut comparison);
                 self.note_order(&inputs, &mut comparison);
+                comparison.link_layers();
             }
         }
         let sides: Vec<_> = runs.iter().map(|run| run.sides).collect();

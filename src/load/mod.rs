@@ -34,7 +34,7 @@ pub(crate) use entry::Entry;
 pub(crate) use loader::{Loader, Recorded};
 pub(crate) use obstacle::Obstacle;
 pub use obstacle::Status;
-pub(crate) use pair::{Pair, Point};
+pub(crate) use pair::{Layer, Pair, Point};
 pub(crate) use quantisation::{Parameters, Quantisation};
 pub(crate) use selection::Selection;
 pub(crate) use skipped::waiver;

@@ -1,7 +1,7 @@
 //! Two tensors of one shape, ready to scan.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fearless_simd::Level;
 
@@ -34,10 +34,32 @@ pub(crate) struct Pair<'a> {
     /// A name for each axis.
     pub axes: Option<Arc<[String]>>,
     pub precision: Option<Precision>,
-    /// How many tensors expected's input holds. Later layers of a model may have lost more bits.
-    pub layers: usize,
+    /// The fewest significant digits that a side printed, where it is text.
+    pub digits: Option<u32>,
+    pub earlier: Earlier<'a>,
     /// The instruction set to scan with.
     pub level: Level,
+}
+
+/// A pair that later ones may have been computed from.
+pub(crate) struct Layer<'a> {
+    pub pair: Pair<'a>,
+    /// Its RMS error over the size of its values, once the diagnosis has needed that.
+    pub relative_error: OnceLock<f64>,
+}
+
+/// The layers that came before a pair in its run of a model.
+#[derive(Clone, Default)]
+pub(crate) struct Earlier<'a> {
+    /// The pairs of a run share these.
+    pub(super) of_run: Arc<[Layer<'a>]>,
+    pub(super) count: usize,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn layers(&self) -> &[Layer<'a>] {
+        &self.of_run[..self.count]
+    }
 }
 
 /// One position of a pair.
@@ -87,7 +109,8 @@ impl<'a> Pair<'a> {
             logits: None,
             axes: None,
             precision: None,
-            layers: 1,
+            digits: None,
+            earlier: Earlier::default(),
             level: Level::new(),
         }
     }

@@ -42,6 +42,11 @@ fn every_reported_situation_gets_its_answer() {
 }
 
 #[test]
+fn near_ties_printed_text_and_giant_elements_get_their_answers() {
+    crate::cases::agree("edges", 13);
+}
+
+#[test]
 fn findings_come_with_their_proof() {
     let explain = |fault: &str| {
         closeup(
@@ -94,7 +99,10 @@ fn a_transposed_tensor_is_recognised_across_shapes() {
 fn operands_explain_flips_and_leave_the_verdict() {
     closeup(root(), &format!("explain {GREATER} {OPERANDS} greater --atol 2e-2"))
         .gives(1, &["46 near ties, 0 unexplained", "0.01232", "noise"]);
-    closeup(root(), &format!("explain {GREATER} {OPERANDS} greater")).gives(1, &["unknown"]);
+    closeup(root(), &format!("explain {GREATER} {OPERANDS} greater --precision bf16"))
+        .gives(1, &["46 near ties, 0 unexplained in bf16", "noise"]);
+    let unstated = closeup(root(), &format!("explain {GREATER} {OPERANDS} greater")).gives(1, &["unknown"]);
+    assert!(!unstated.stdout.contains("unexplained"), "{}", unstated.stdout);
     closeup(root(), &format!("check {GREATER} {OPERANDS} less"))
         .gives(1, &["do not reproduce the expected output"]);
     let misfit = "--operands assets/greater/lhs.npy tests/data/samples/logits-bf16/expected.npy --op greater";
@@ -132,4 +140,23 @@ fn derived_decisions_show_which_changed() {
     scratch
         .run("check e.npy a.npy --threshold 0.5")
         .gives(1, &["2 of 3 decisions changed", "widest margin is 0.25 at [0]", "exact tie in expected"]);
+}
+
+#[test]
+fn the_noise_limit_grows_only_where_errors_accumulate() {
+    let nature_of_last = |levels: [f32; 4]| {
+        let mut random = fastrand::Rng::with_seed(1);
+        let values: Vec<_> = (0..2000).map(|_| 2.0 * random.f32() - 1.0).collect();
+        let mut noisy =
+            |level: f32| values.iter().map(|value| value + level * 2e-3 * (random.f32() - 0.5)).collect();
+        let names = ["a", "b", "c", "d"];
+        let shape: &[usize] = &[2000];
+        let actual: Vec<_> =
+            names.iter().zip(levels).map(|(name, level)| (*name, shape, noisy(level))).collect();
+        let scratch = Scratch::new();
+        scratch.model("e.npz", &names.map(|name| (name, shape, values.clone()))).model("a.npz", &actual);
+        scratch.run("explain e.npz a.npz --precision f16 --json").tensors()[3]["nature"].clone()
+    };
+    assert_eq!(nature_of_last([1.5, 2.4, 3.6, 5.0]), "noise");
+    assert_eq!(nature_of_last([0.3, 0.3, 0.3, 5.0]), "unknown");
 }

@@ -47,6 +47,10 @@ fn assert_kept(old: &Json, new: &Json, path: &str) {
                     key if PROSE.contains(&key) => {
                         assert!(discriminant(old) == discriminant(new) || old.is_null(), "{path}.{key}")
                     }
+                    // A corrected result, which the page on upgrading lists: no error was stated for these operands.
+                    "unexplained" if path.contains("--operands") && !path.contains("tol") => {
+                        assert_eq!(new, 0, "{path}")
+                    }
                     "findings" => assert_eq!(old[0]["kind"], new[0]["kind"], "{path}"),
                     // A warning never changes a verdict, so more may join those that were there.
                     "warnings" => {

@@ -222,7 +222,7 @@ fn a_rare_race_is_found_although_noise_fails_more_elements_in_another_run() {
     scratch.floats("raced.npy", &[64, 41], &raced);
     let run = "tune e.npy noise.npy raced.npy noise.npy --atol 0 --rtol 0";
     scratch.run(run).gives(0, &["fix", "come and go", "look for a race"]);
-    scratch.run("tune e.npy bug.npy bug.npy").gives(0, &["stay in place", "depend on the data"]);
+    scratch.run("tune e.npy bug.npy bug.npy").gives(0, &["stay in place", "do not depend on timing"]);
 }
 
 #[test]

@@ -4,9 +4,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::analysis::sample::SampledPoint;
 use crate::error::Result;
 use crate::load::Pair;
-use crate::tensor::{DType, Storage, Tensor};
+use crate::tensor::{DType, Storage, Tensor, Tile};
 
 /// The elements of a tensor, computed for a range of flat offsets at a time.
 struct ByOffset<F> {
@@ -41,16 +42,25 @@ fn by_offset(
     Tensor::stored(dtype, shape, Arc::new(ByOffset { dtype, values }), 0)
 }
 
-/// The pair with other values for expected, rounded as expected's are. Actual keeps its dtype, and with it
-/// the size of its steps.
+/// The pair with other values for expected, rounded as expected's are. Where `predict` gives NaN, expected
+/// stays. Actual keeps its dtype, and with it the size of its steps.
 pub(super) fn with_expected(
     pair: &Pair<'static>,
-    values: impl Fn(Range<usize>) -> Result<Vec<f64>> + Send + Sync + 'static,
+    predict: impl Fn(SampledPoint) -> f64 + Send + Sync + 'static,
 ) -> Pair<'static> {
     let types = pair.types();
     let range = range_of(types.actual);
-    let rounded = move |offsets| {
-        let mut values = values(offsets)?;
+    let (expected, actual) = (pair.expected.clone(), pair.actual.clone());
+    let whole = Tile::whole(pair.shape());
+    let rounded = move |offsets: Range<usize>| {
+        let mut values = expected.read_f64(&whole, offsets.clone())?;
+        let actuals = actual.read_f64(&whole, offsets.clone())?;
+        for ((e, a), offset) in values.iter_mut().zip(actuals).zip(offsets) {
+            let predicted = predict(SampledPoint { offset, e: *e, a });
+            if predicted.is_finite() {
+                *e = predicted;
+            }
+        }
         match types.expected.float() {
             None => values.iter_mut().for_each(|value| *value = value.round().clamp(range.start, range.end)),
             Some(format) if types.expected.size() < 4 => {
@@ -77,6 +87,15 @@ pub(super) fn without(
         None => kept,
     };
     Pair { mask: Some(mask), ..pair.clone() }
+}
+
+/// A box of each side, as a pair of its own.
+pub(super) fn cropped(pair: &Pair<'static>, expected: &Tile, actual: &Tile) -> Pair<'static> {
+    Pair {
+        mask: pair.mask.as_ref().map(|mask| mask.cropped(expected)),
+        axes: pair.axes.clone(),
+        ..Pair::new(pair.expected.cropped(expected), pair.actual.cropped(actual))
+    }
 }
 
 /// From the lowest to the highest value of a type, both included.

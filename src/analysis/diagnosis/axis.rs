@@ -44,9 +44,16 @@ impl Axis {
         Self::long(shape).last_chunk().copied()
     }
 
-    /// The length of a row, which runs along the last long axis.
-    pub fn row_len(shape: &[usize]) -> usize {
-        shape.iter().copied().rfind(|&len| len > 1).unwrap_or(1)
+    /// The first two long axes counted as one, the first three, and so on, up to the rows.
+    pub fn merged(shape: &[usize]) -> Vec<Self> {
+        let long = Self::long(shape);
+        let inner = long.get(1..long.len().saturating_sub(1)).unwrap_or_default();
+        inner.iter().filter_map(|axis| axis.number()).map(|number| Self::up_to(shape, number)).collect()
+    }
+
+    /// Whether the two have an axis of the tensor in common.
+    pub fn overlaps(self, other: Self) -> bool {
+        self.stride < other.stride * other.len && other.stride < self.stride * self.len
     }
 
     /// The tensor's axis, or the last of several.
@@ -87,6 +94,9 @@ impl Axis {
 
     /// `column`, `head`, or `index of axis 1`.
     pub fn name_each(self, pair: &Pair) -> String {
+        if matches!(self.span, Span::UpTo(axis) if axis + 2 == pair.shape().len()) {
+            return pair.axis_name(pair.shape().len() - 2).unwrap_or("row").into();
+        }
         self.noun(pair).map_or_else(|| format!("index of {}", self.name(pair)), str::to_owned)
     }
 

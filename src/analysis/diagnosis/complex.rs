@@ -1,21 +1,19 @@
 //! Faults that only complex numbers can have: a conjugate, swapped parts, and a factor with a phase.
 
+use super::bits::MANY_VALUES;
+use super::candidates::show_factor;
+use super::errors::thinned;
 use super::evidence::Evidence;
 use super::finding::{Finding, WhatIf};
 use super::kind::FindingKind;
-use super::picture::Picture;
-use super::what_if::verify;
+use super::recount::{actual_is, with_figures};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::tensor::{Complex, DType, Part, Tensor};
 use crate::text::rounded;
 
-/// Each is looked up by itself, and a few settle a factor.
-const WITNESSES: usize = 64;
-/// A transform is verified if it leaves less than this share of the witnesses' squared error.
+/// A transform is recounted if it leaves less than this share of the probes' squared error.
 const MOST_LEFT: f64 = 0.1;
-/// The RMS error must then fall by this factor over the whole pair.
-const MIN_GAIN: f64 = 2.5;
 /// Of a stretch and a turn, one that is below this share of the other is not mentioned.
 const NEGLIGIBLE: f64 = 0.01;
 
@@ -68,8 +66,7 @@ fn best_factor(values: &[Values]) -> Complex {
 }
 
 fn describe_factor(factor: Complex) -> String {
-    let digits = |distance: f64| 3 + (-distance.abs().log10()).clamp(0.0, 9.0) as usize;
-    let size = format!("{} × expected", rounded(factor.modulus(), digits(factor.modulus() - 1.0)));
+    let size = format!("{} × expected", show_factor(factor.modulus()));
     let stretch = (factor.modulus() - 1.0).abs();
     match factor.phase() {
         phase if phase.abs() < NEGLIGIBLE * stretch => size,
@@ -113,8 +110,11 @@ fn hypotheses(factor: Complex) -> [Hypothesis; 3] {
 pub(super) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     let pair = evidence.pair();
     let mut values: Vec<Values> = Vec::new();
-    for witness in evidence.witnesses(WITNESSES) {
-        let point = pair.point(&evidence.index(witness.offset))?;
+    if evidence.level <= evidence.rounding.shared_reach() {
+        return Ok(None);
+    }
+    for probe in thinned(&evidence.probes, MANY_VALUES) {
+        let point = pair.point(&evidence.index(probe.offset))?;
         let scaled = |value: Complex| value.map(|part| part / evidence.typical);
         values.push(Values { e: scaled(point.expected.parts()), a: scaled(point.actual.parts()) });
     }
@@ -129,9 +129,13 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
             continue;
         }
         let what_if = WhatIf { label: "with that allowed for".into(), pair: transform.applied(pair) };
-        if let Some(finding) = verify(evidence, kind, what_if, MIN_GAIN)? {
-            let text = format!("Actual is {cause}.");
-            return Ok(Some(Finding { text, next: next.into(), cause, picture: Picture::Map, ..finding }));
+        let after = evidence.of_other(what_if.pair.clone())?;
+        let text = format!("{}.", actual_is(&cause, &after));
+        let finding =
+            Finding { text, next: next.into(), cause, index: evidence.worst_index(), ..Finding::of(kind) };
+        let finding = with_figures(finding, what_if, evidence, &after);
+        if finding.share > 1.0 - 2.0 * MOST_LEFT {
+            return Ok(Some(finding));
         }
     }
     Ok(None)

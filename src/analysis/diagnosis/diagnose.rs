@@ -1,13 +1,13 @@
-//! Decides the nature of the errors, from what the detectors saw and what the references say.
+//! Decides the nature of the errors, from the patterns that were found and what the references say.
 
-use super::detectors::{NOISES, all_within_steps, permuted};
-use super::errors::Rounding;
+use super::candidates::permuted;
+use super::errors::{Rounding, allow_for_depth};
 use super::evidence::Evidence;
-use super::finding::{Detection, Diagnosis, Finding, Nature};
+use super::finding::{Diagnosis, Finding, Nature};
 use super::kind::FindingKind;
-use super::references::{Alone, Standing, testimony};
-use super::sightings::{Sightings, ranked_sightings};
-use super::{margins, noise};
+use super::references::{self, Accuracy};
+use super::search::{Patterns, patterns};
+use super::{margins, noise, unexplained};
 use crate::analysis::flips::Changes;
 use crate::analysis::sample::Sample;
 use crate::check::JudgedPair;
@@ -17,102 +17,100 @@ use crate::progress::Progress;
 use crate::spec::Criteria;
 use crate::text::joined;
 
-fn noise_findings(evidence: &Evidence) -> Result<Vec<Finding>> {
-    let mut findings = Vec::new();
-    for detect in NOISES {
-        if let Detection::Found(finding) = detect(evidence)? {
-            findings.push(*finding);
-        }
+/// Where the patterns account for less than this share of the error, the rest is the main finding.
+const LEAST_EXPLAINED: f64 = 0.25;
+
+/// All the findings, with the one that accounts for the most first.
+fn ranked_findings(evidence: &Evidence, changes: Option<&Changes>) -> Result<Vec<Finding>> {
+    let Patterns { non_finite, finite: mut findings } = patterns(evidence)?;
+    findings.extend(changes.and_then(margins::wide_margin));
+    let explained: f64 = findings.iter().map(|finding| finding.share).sum();
+    if explained < LEAST_EXPLAINED
+        && let Some(rest) = unexplained::finding(evidence, findings.is_empty())?
+    {
+        findings.insert(0, Finding { share: 1.0 - explained, ..rest });
+    }
+    // A NaN or an Inf goes before any finite fault, unless both sides have it and it is the lesser part.
+    if let Some(finding) = non_finite {
+        findings.insert(if finding.share >= 0.5 { 0 } else { findings.len() }, finding);
     }
     Ok(findings)
 }
 
 /// The nature without the references, and a sentence on why where the findings do not say.
 fn nature_alone(
-    sightings: &Sightings,
+    findings: &[Finding],
     evidence: &Evidence,
     changes: Option<&Changes>,
 ) -> (Nature, Option<String>) {
+    if findings.iter().any(|finding| !finding.is_doubtful) {
+        return (Nature::Systematic, None);
+    }
     let rounding = &evidence.rounding.name;
-    let suspicion = sightings.suspicion.as_deref();
-    if sightings.findings.iter().any(|finding| finding.kind != FindingKind::LostBits) {
-        (Nature::Systematic, None)
-    } else if !sightings.findings.is_empty() {
-        let hint = suspicion.map(|suspicion| format!(", and {suspicion}")).unwrap_or_default();
-        (
-            Nature::Unknown,
-            Some(format!(
-                "More is lost than {rounding} rounding explains{hint}. It may be meant, or a small bug."
-            )),
-        )
-    } else if let Some(doubt) = noise::doubt(evidence, suspicion, changes) {
-        (
-            Nature::Unknown,
-            Some(format!("No shift, factor, offset, zone or other known pattern fits, but {doubt}.")),
-        )
-    } else {
-        (
-            Nature::Noise,
-            Some(format!(
-                "The errors are as small as {rounding} rounding leaves them, follow the size of the data, and show no pattern."
-            )),
-        )
-    }
-}
-
-fn seen_alone(nature: Nature, sightings: &Sightings, evidence: &Evidence) -> Alone {
-    let has_pattern = sightings.suspicion.is_some() || !sightings.findings.is_empty();
-    match nature {
-        Nature::Noise => Alone::Noise,
-        Nature::Unknown if has_pattern && evidence.is_within_rounding() => Alone::FaintPattern,
-        _ => Alone::Other,
-    }
+    let doubt = match findings.first().map(|finding| finding.kind) {
+        Some(FindingKind::LostBits) => {
+            format!("More is lost than {rounding} rounding explains. It may be meant, or a small bug.")
+        }
+        Some(FindingKind::Boundary) => {
+            "Correct code does this to a value that lies at a boundary, and so does a small bug.".into()
+        }
+        Some(_) => "The errors have a pattern, but are small enough to be rounding that larger inputs \
+                    amplified. A --truth and a --baseline would settle it."
+            .into(),
+        None => match unexplained::doubt(evidence, changes) {
+            Some(doubt) => {
+                format!("No shift, factor, offset, zone or other known pattern fits, but {doubt}.")
+            }
+            None => {
+                let reason = format!(
+                    "The errors are as small as {rounding} rounding leaves them, follow the size of the data, and show no pattern."
+                );
+                return (Nature::Noise, Some(reason));
+            }
+        },
+    };
+    (Nature::Unknown, Some(doubt))
 }
 
 /// The nature that the references show, if they settle it.
-fn nature_by_references(standing: Standing, findings: &[Finding]) -> Option<Nature> {
+fn nature_by_references(accuracy: Accuracy, findings: &[Finding]) -> Option<Nature> {
     let is_only_large =
-        findings.iter().all(|finding| matches!(finding.kind, FindingKind::LostBits | FindingKind::Gross));
-    match standing {
-        Standing::AsGood => Some(Nature::Noise),
-        Standing::Tolerable if is_only_large => Some(Nature::Noise),
-        Standing::Worse => Some(Nature::Systematic),
-        Standing::Tolerable | Standing::Open => None,
+        findings.iter().all(|finding| finding.is_doubtful || finding.kind == FindingKind::Gross);
+    match accuracy {
+        Accuracy::AsGood => Some(Nature::Noise),
+        Accuracy::Tolerable if is_only_large => Some(Nature::Noise),
+        Accuracy::Worse => Some(Nature::Systematic),
+        Accuracy::Tolerable | Accuracy::Open => None,
     }
 }
 
 fn conclude(evidence: &Evidence, changes: Option<&Changes>) -> Result<Diagnosis> {
-    let sightings = ranked_sightings(evidence, changes)?;
-    let (mut nature, mut reason) = nature_alone(&sightings, evidence, changes);
-    let testimony = testimony(evidence, seen_alone(nature, &sightings, evidence));
-    let Sightings { mut findings, suspicion } = sightings;
-    if let Some(testimony) = &testimony
-        && let Some(settled) = nature_by_references(testimony.standing, &findings)
+    let mut findings = ranked_findings(evidence, changes)?;
+    let (mut nature, mut reason) = nature_alone(&findings, evidence, changes);
+    let compared = references::compare(evidence, nature, &findings);
+    if let Some(compared) = &compared
+        && let Some(settled) = nature_by_references(compared.accuracy, &findings)
         && settled != nature
     {
         nature = settled;
         reason = None;
         if nature == Nature::Systematic && findings.is_empty() {
-            findings.push(noise::worse_than_baseline(evidence, suspicion.as_deref()));
+            findings.push(unexplained::worse_than_baseline(evidence));
         }
     }
     if nature == Nature::Noise {
-        findings = noise_findings(evidence)?;
+        findings = noise::findings(evidence)?;
     }
-    if !findings.is_empty()
-        && evidence.judged.stats.non_finite() == 0
-        && !evidence.is_boolean()
-        && all_within_steps(evidence, 2)?
-    {
+    let has_only_numbers = evidence.judged.stats.non_finite() == 0 && !evidence.is_boolean();
+    if nature == Nature::Systematic && has_only_numbers && noise::all_within_steps(evidence, 2)? {
         findings.iter_mut().for_each(|finding| finding.within_two_steps = true);
     }
-    findings.iter_mut().for_each(|finding| finding.rest = None);
 
-    let bits = noise::bits_clause(evidence).map(|clause| clause + ".");
+    let bits = unexplained::bits_sentence(evidence);
     let sentences: Vec<_> =
-        [bits, reason, testimony.map(|testimony| testimony.text)].into_iter().flatten().collect();
+        [bits, reason, compared.map(|compared| compared.text)].into_iter().flatten().collect();
     let summary = (!sentences.is_empty()).then(|| joined(sentences, " "));
-    Ok(Diagnosis { nature, summary, agreeing_bits: noise::agreeing_bits(evidence), findings })
+    Ok(Diagnosis { nature, summary, agreeing_bits: unexplained::agreeing_bits(evidence), findings })
 }
 
 fn of_equal_sides(judged: &JudgedPair) -> Diagnosis {
@@ -138,14 +136,15 @@ pub(crate) fn diagnose(
     let are_equal = stats.sums.differing + stats.non_finite() + judged.mismatches() + stats.strays.count == 0;
     // Equal sides may both be further from the truth than a baseline is.
     let has_both_references = judged.pair.truth.is_some() && judged.pair.baseline.is_some();
-    if are_equal && !has_both_references {
+    if are_equal && (!has_both_references || sample.spots.is_empty()) {
         return Ok(of_equal_sides(judged));
     }
     let changes = changes.filter(|_| judged.criteria.types.are_boolean());
     if let Some(diagnosis) = changes.and_then(margins::all_near_ties) {
         return Ok(diagnosis);
     }
-    let evidence = Evidence::gather(judged, sample, Rounding::of(judged, sample), progress)?;
+    let mut evidence = Evidence::gather(judged.clone(), sample, Rounding::of(judged, sample), progress)?;
+    allow_for_depth(&mut evidence.errors, judged, progress)?;
     conclude(&evidence, changes)
 }
 

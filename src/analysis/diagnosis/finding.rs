@@ -61,9 +61,9 @@ pub(crate) struct Finding {
     /// Whether the errors all stay within two steps.
     #[serde(skip)]
     pub within_two_steps: bool,
-    /// The pair without this fault, if a second fault may show in it.
+    /// Whether correct code could leave this pattern too.
     #[serde(skip)]
-    pub(super) rest: Option<Pair<'static>>,
+    pub(super) is_doubtful: bool,
 }
 
 impl Finding {
@@ -81,28 +81,8 @@ impl Finding {
             picture: Picture::Map,
             what_if: None,
             within_two_steps: false,
-            rest: None,
+            is_doubtful: false,
         }
-    }
-}
-
-/// What a detector saw.
-pub(super) enum Detection {
-    Found(Box<Finding>),
-    /// A pattern too faint to report, which still forbids calling the errors noise. It is a clause.
-    Suspicious(String),
-    Nothing,
-}
-
-impl From<Finding> for Detection {
-    fn from(finding: Finding) -> Self {
-        Self::Found(Box::new(finding))
-    }
-}
-
-impl From<Option<Finding>> for Detection {
-    fn from(finding: Option<Finding>) -> Self {
-        finding.map_or(Self::Nothing, Self::from)
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) fn all_near_ties(changes: &Changes) -> Option<Diagnosis> {
         1 => "The operands were nearly tied at the one flip.".into(),
         count => format!("The operands were nearly tied at each of the {}.", counted(count, "flip")),
     };
-    (changes.has_margins && changes.changed > 0 && changes.unexplained == 0)
+    (changes.has_margins && changes.changed > 0 && changes.near_ties == changes.changed)
         .then(|| Diagnosis::without_findings(Nature::Noise, summary))
 }
 

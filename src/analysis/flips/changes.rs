@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::flip::Flip;
-use super::margin::{Margin, OperandTotals, margins};
+use super::margin::{Allowance, Margin, OperandTotals, margins};
 use super::widest::{Candidate, Widest};
 use crate::error::Result;
 use crate::load::{Decision, Pair};
 use crate::progress::Progress;
-use crate::rule::{ResolvedCriteria, Threshold};
+use crate::rule::ResolvedCriteria;
 use crate::scan::{Block, Judge, Scan};
 use crate::spec::Criteria;
 use crate::tensor::unravel;
-use crate::text::{bracketed, counted, exact, figure, grouped};
+use crate::text::{bracketed, counted, figure, grouped};
 
 /// The places of the two counts in a bin of the histogram.
 const NEAR_TIES: usize = 0;
@@ -27,6 +27,9 @@ pub(crate) struct Changes {
     /// Whether the flips have margins.
     #[serde(skip)]
     pub has_margins: bool,
+    /// Whether it is known what error the values may have. Without that, no flip is unexplained.
+    #[serde(skip)]
+    pub has_stated_error: bool,
     /// The thresholds of a near tie, in words.
     #[serde(skip)]
     tie_thresholds: String,
@@ -64,7 +67,7 @@ impl Collector {
         pair: &Pair,
         judge: &Judge,
         decision: Option<&Decision>,
-        criteria: &ResolvedCriteria,
+        allowance: &Allowance,
         limit: usize,
         progress: &Progress,
     ) -> Result<Self> {
@@ -72,7 +75,7 @@ impl Collector {
             || Ok(Self::new(limit.max(1))),
             |part, block| {
                 if let Ok(collector) = part
-                    && let Err(error) = collector.add_block(block, judge, decision, criteria)
+                    && let Err(error) = collector.add_block(block, judge, decision, allowance)
                 {
                     *part = Err(error);
                 }
@@ -97,7 +100,7 @@ impl Collector {
         block: &Block,
         judge: &Judge,
         decision: Option<&Decision>,
-        criteria: &ResolvedCriteria,
+        allowance: &Allowance,
     ) -> Result<()> {
         let flipped = judge.failures(block);
         self.changed += flipped.count();
@@ -110,7 +113,7 @@ impl Collector {
         let mut margins = margins(decision, block, flipped, &mut self.operands)?.into_iter();
         block.each_offset(flipped, |at, offset| {
             let Some(margin) = margins.next() else { return };
-            let kind = if margin.is_near_tie(criteria) { NEAR_TIES } else { UNEXPLAINED };
+            let kind = if allowance.covers(margin) { NEAR_TIES } else { UNEXPLAINED };
             self.histogram.entry(Changes::bin_of(margin.width)).or_default()[kind] += 1;
             self.offer(block, at, offset, Some(margin));
         });
@@ -155,7 +158,8 @@ impl Changes {
             }
             None => (output.clone(), Judge::new(criteria)),
         };
-        let found = Collector::scan(&pair, &judge, decision, criteria, limit, progress)?;
+        let allowance = Allowance::of(output, decision, criteria, progress)?;
+        let found = Collector::scan(&pair, &judge, decision, &allowance, limit, progress)?;
 
         // Margins from operands that are not this output's would mislead.
         let has_margins = decision.is_some() && found.operands.unreproduced.count == 0;
@@ -166,7 +170,9 @@ impl Changes {
                 expected: candidate.expected,
                 actual: candidate.actual,
                 margin: margin.map(|margin| margin.width),
-                near_tie: margin.is_some_and(|margin| margin.is_near_tie(criteria)),
+                near_tie: margin.is_some_and(|margin| allowance.covers(margin)),
+                is_unexplained: allowance.is_stated()
+                    && margin.is_some_and(|margin| !allowance.covers(margin)),
                 tie: margin.and_then(|margin| margin.tie),
             }
         };
@@ -178,12 +184,10 @@ impl Changes {
             decisions: pair.compared() as u64,
             changed: found.changed,
             has_margins,
-            tie_thresholds: match criteria.thresholds[Threshold::Atol] {
-                Some(atol) => format!(" at atol {}, rtol {}", exact(atol), exact(criteria.rtol())),
-                None => String::new(),
-            },
+            tie_thresholds: allowance.describe(),
+            has_stated_error: allowance.is_stated(),
             near_ties: count(NEAR_TIES),
-            unexplained: count(UNEXPLAINED),
+            unexplained: if allowance.is_stated() { count(UNEXPLAINED) } else { 0 },
             widest: flips.first().filter(|_| has_margins).cloned(),
             flips,
             histogram: found.histogram,
@@ -210,13 +214,12 @@ impl Changes {
     /// `46 near ties, 0 unexplained; the widest margin is 0.0123 at [0, 1]`.
     pub fn describe_margins(&self) -> Option<String> {
         let widest = self.widest.as_ref()?;
-        Some(format!(
-            "{}, {} unexplained{}; the widest margin is {} at {}",
-            counted(self.near_ties, "near tie"),
-            grouped(self.unexplained),
-            self.tie_thresholds,
-            figure(widest.margin?),
-            bracketed(&widest.index)
-        ))
+        let margin =
+            format!("the widest margin is {} at {}", figure(widest.margin?), bracketed(&widest.index));
+        if !self.has_stated_error && self.near_ties < self.changed {
+            return Some(format!("{margin}; give --precision or --atol to tell the near ties"));
+        }
+        let (near_ties, unexplained) = (counted(self.near_ties, "near tie"), grouped(self.unexplained));
+        Some(format!("{near_ties}, {unexplained} unexplained{}; {margin}", self.tie_thresholds))
     }
 }

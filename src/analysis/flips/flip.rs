@@ -15,6 +15,9 @@ pub(crate) struct Flip {
     pub margin: Option<f64>,
     /// Whether the thresholds cover the margin.
     pub near_tie: bool,
+    /// Whether they are known not to.
+    #[serde(skip)]
+    pub is_unexplained: bool,
     /// The side whose values were exactly tied, if one was.
     pub tie: Option<&'static str>,
 }
@@ -23,9 +26,9 @@ impl Flip {
     /// What kind of flip this is, in a few words.
     pub fn label(&self) -> String {
         let kind = match self.margin {
-            None => return String::new(),
             Some(_) if self.near_tie => "near tie",
-            Some(_) => "unexplained",
+            Some(_) if self.is_unexplained => "unexplained",
+            _ => return String::new(),
         };
         match self.tie {
             Some(side) => format!("{kind}, exact tie in {side}"),

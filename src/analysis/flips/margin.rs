@@ -1,13 +1,20 @@
 //! How far the reference was from deciding otherwise, for each kind of decision.
 
+use crate::analysis::sample::{Sample, quantile};
 use crate::error::Result;
 use crate::load::{Decision, Operands, Pair};
-use crate::rule::{ResolvedCriteria, Rule};
+use crate::progress::Progress;
+use crate::rule::{Precision, ResolvedCriteria, Rule, Threshold};
 use crate::scan::{Block, BlockBits, Found};
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, power_of_two};
+use crate::text::exact;
 
 /// Looking one value up takes about as long as reading this many in a row.
 const VALUES_PER_LOOKUP: usize = 512;
+/// An operand near a tie is often the difference of larger terms, such as those at this quantile.
+const LARGE_OPERAND: f64 = 0.9;
+/// Each of the two operands may be a step off.
+const OPERAND_STEPS: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Margin {
@@ -30,18 +37,62 @@ impl Margin {
         let margin = Self::between(expected[0], expected[1]);
         Self { tie: margin.tie.or((actual[0] == actual[1]).then_some("actual")), ..margin }
     }
+}
 
-    /// Whether the error that `criteria` allow could have flipped the decision.
-    pub fn is_near_tie(self, criteria: &ResolvedCriteria) -> bool {
+/// The error that the values behind a decision may have.
+pub(super) struct Allowance<'a> {
+    criteria: &'a ResolvedCriteria,
+    /// The precision that operands were computed in, and their typical size.
+    arithmetic: Option<(Precision, f64)>,
+}
+
+impl<'a> Allowance<'a> {
+    pub fn of(
+        output: &Pair,
+        decision: Option<&Decision>,
+        criteria: &'a ResolvedCriteria,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (Some(Decision::Operands(operands)), Some(precision)) = (decision, output.precision) else {
+            return Ok(Self { criteria, arithmetic: None });
+        };
+        let sample = Sample::of(&Pair::new(operands.left.clone(), operands.right.clone()), progress)?;
+        let sizes = sample.spots.iter().map(|spot| spot.e.abs().max(spot.a.abs()));
+        Ok(Self { criteria, arithmetic: Some((precision, quantile(sizes, LARGE_OPERAND))) })
+    }
+
+    /// Booleans have no tolerance of their own, so the user must say what error their operands have.
+    pub fn is_stated(&self) -> bool {
+        let criteria = self.criteria;
+        !criteria.types.are_boolean() || self.arithmetic.is_some() || criteria.atol() + criteria.rtol() > 0.0
+    }
+
+    /// ` at atol 0.02, rtol 0`, or ` in bf16`.
+    pub fn describe(&self) -> String {
+        match (self.arithmetic, self.criteria.thresholds[Threshold::Atol]) {
+            (Some((precision, _)), _) => format!(" in {precision}"),
+            (None, Some(atol)) => format!(" at atol {}, rtol {}", exact(atol), exact(self.criteria.rtol())),
+            (None, None) => String::new(),
+        }
+    }
+
+    /// Whether this error could have flipped a decision with that margin.
+    pub fn covers(&self, margin: Margin) -> bool {
+        let criteria = self.criteria;
         let allowed = if criteria.types.are_boolean() {
-            criteria.form().bound(criteria.atol(), criteria.rtol(), self.size)
+            let rounding = self.arithmetic.map_or(0.0, |(precision, typical)| {
+                OPERAND_STEPS
+                    * power_of_two(1 - precision.significand_bits() as i32)
+                    * margin.size.max(typical)
+            });
+            rounding.max(criteria.form().bound(criteria.atol(), criteria.rtol(), margin.size))
         } else if criteria.rule == Rule::None {
             // It has no tolerance for elements, so only an exact tie explains a flip.
             0.0
         } else {
-            criteria.allowed_error(self.size, self.size, None)
+            criteria.allowed_error(margin.size, margin.size, None)
         };
-        self.width.is_finite() && self.width <= allowed
+        margin.width.is_finite() && margin.width <= allowed
     }
 }
 

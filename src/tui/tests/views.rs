@@ -100,7 +100,7 @@ fn flips_open_first_and_are_explained_by_their_operands() {
     driver.shows(&[
         "46 flips, 0 allowed",
         "34 true→false, 12 false→true",
-        "1 near tie, 45 unexplained",
+        "Set atol to tell the near ties.",
         "FAIL",
     ]);
     driver

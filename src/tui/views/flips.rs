@@ -148,7 +148,9 @@ fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Lin
         }
     };
     let mut lines = vec![Line::from(plain(&count, Style::new().bold())), detail.into()];
-    if changes.has_margins {
+    if changes.has_margins && !changes.has_stated_error {
+        lines.push(plain("Set atol to tell the near ties.", theme.dim()).into());
+    } else if changes.has_margins {
         let unexplained = plain(
             &format!("{} unexplained", grouped(changes.unexplained)),
             theme.verdict(changes.unexplained == 0),
@@ -171,11 +173,13 @@ fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
         let value = middle(bin);
         [
             Occurrences { value, count: near_ties as f64, fails: false },
-            Occurrences { value, count: unexplained as f64, fails: true },
+            Occurrences { value, count: unexplained as f64, fails: changes.has_stated_error },
         ]
     });
     let mut chart = Chart::histogram("Flips by margin", axis, bins_in(pen, area), counts);
-    chart.remark = "blue: near ties".into();
+    if changes.has_stated_error {
+        chart.remark = "blue: near ties".into();
+    }
     pen.chart(area, &chart, false, None);
 }
 
@@ -196,6 +200,7 @@ fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
         });
         let kind = flip.margin.map_or("", |_| match (area.width, flip.near_tie) {
             (..NARROW, true) => "near",
+            (_, false) if !flip.is_unexplained => "",
             (..NARROW, false) => "wide",
             (_, true) => "near tie",
             _ => "unexplained",

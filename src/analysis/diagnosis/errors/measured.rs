@@ -1,43 +1,27 @@
 //! How large the errors are: overall, in the quiet part, and where they stand out.
 
-use super::large::LargeErrors;
-use super::point::{SizedPoint, thinned};
+use super::large::{MOST_KEPT, scan_for_errors};
+use super::point::{SizedPoint, level_of, thinned};
 use super::rounding::Rounding;
-use super::sizes::{Scale, Sizes};
-use crate::analysis::sample::{Sample, mean, quantile, rms};
+use super::sizes::{QUANTILE_POINTS, Scale, Sizes};
+use crate::analysis::diagnosis::bits::{self, MANY_VALUES, SEVERAL_VALUES};
+use crate::analysis::sample::{Sample, SampledPoint, mean, quantile, rms};
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::progress::Progress;
 
 /// No rounding or ordinary quantisation leaves an error of this share of the signal.
 pub(crate) const GROSS: f64 = 0.125;
-/// Errors below this share of the signal may be noise that has piled up, though one rounding leaves less.
-pub(crate) const SLIGHT: f64 = GROSS / 8.0;
-/// Multiples of the typical size are cut off here, which keeps their squares finite.
-pub(crate) const MOST_TIMES_TYPICAL: f64 = 1e100;
-/// Enough points to take quantiles of, and few enough to sort.
-const PROBES: usize = 1 << 12;
 /// A quarter of a normal distribution is within this many standard deviations of its mean.
 const LOWER_QUARTILE: f64 = 0.32;
 /// Noise almost never reaches this many times its level.
-const STANDS_OUT: f64 = 5.0;
-/// Errors that are this many times a noisy background are a fault of their own.
-const FAR_ABOVE: f64 = 25.0;
+pub(crate) const STANDS_OUT: f64 = 5.0;
 /// An error that is this many times another is of a different origin.
 const DWARFS: f64 = 100.0;
 /// Where values sit far from zero, the signal is no more than this many times their spread.
 const SIGNAL_PER_SPREAD: f64 = 4.0;
-/// Fewer values do not show their spread.
-const MIN_PROBES_FOR_SPREAD: usize = 16;
-/// A part of the tensor is right if this share of the errors is below `RIGHT_PART_LEVEL` times the median.
-/// In a normal distribution, that ratio is 0.074.
-const RIGHT_PART: f64 = 0.04;
-const RIGHT_PART_LEVEL: f64 = 0.03;
-/// A large error is above this many units. Two roundings differ by a unit, but whole numbers mostly agree.
-const LEAST_LARGE: f64 = 2.0;
-const LEAST_LARGE_WHOLE: f64 = 0.5;
-/// Rounding leaves a code up to one step off, so from here on it is wrong.
-const LEAST_WRONG_CODE: f64 = 1.5;
+/// The last rounding alone moves a value by up to this many units.
+const HALF_A_STEP: f64 = 0.5;
 
 pub(crate) struct Errors {
     pub rounding: Rounding,
@@ -45,24 +29,27 @@ pub(crate) struct Errors {
     pub typical: f64,
     /// Whether expected has values to judge the errors by.
     pub has_scale: bool,
-    /// The finite, compared elements: all, or an even sample. They are in the order of their offsets.
+    /// The finite, compared elements that say something about rounding, in the order of their offsets. Of a
+    /// large pair they are an even sample, and the errors that stand out.
     pub points: Vec<SizedPoint>,
-    /// How many elements each point stands for.
-    pub weight: f64,
-    /// A few thousand of the live points.
+    /// A few thousand of the sample's points.
     pub probes: Vec<SizedPoint>,
-    pub large: LargeErrors,
-    /// How many elements are live.
-    pub live: f64,
+    /// How many elements each element of the sample stands for.
+    pub sampling: f64,
+    /// An error stands out from the rest above this many units.
+    pub stand_out: f64,
     /// The RMS error, in units.
     pub level: f64,
     /// The level of the quietest part.
     pub background: f64,
     /// The RMS of expected, in units.
     pub signal: f64,
+    /// The standard deviation of expected.
+    pub spread: f64,
     /// How many points are a subnormal on one side and zero on the other. They count as equal.
     pub flushed: usize,
-    scale: Scale,
+    /// Errors below this many units are too small to matter here.
+    floor: f64,
     sizes: Sizes,
 }
 
@@ -72,7 +59,7 @@ fn excuse_flushed(points: &mut [SizedPoint], smallest_normal: f64, typical: f64)
     let expected_keeps = points.iter().any(|point| is_subnormal(point.e));
     let actual_keeps = points.iter().any(|point| is_subnormal(point.a));
     // Flushing the very values that a tensor is made of destroys it.
-    if expected_keeps == actual_keeps || typical < 4.0 * smallest_normal {
+    if expected_keeps == actual_keeps || typical < STANDS_OUT * smallest_normal {
         return 0;
     }
     let mut flushed = 0;
@@ -92,149 +79,121 @@ impl Errors {
         if scale.typical == 0.0 {
             scale.typical = if has_scale { judged.stats.sums.max_expected } else { judged.stats.max_error() };
         }
-        let sizes = Sizes::of(&sample.spots, scale, judged.pair.shape());
         let mut errors = Self {
             rounding,
             typical: scale.typical,
             has_scale,
             points: Vec::new(),
-            weight: sample.weight,
             probes: Vec::new(),
-            large: LargeErrors::default(),
-            live: 0.0,
+            sampling: sample.weight,
+            stand_out: 0.0,
             level: 0.0,
             background: 0.0,
             signal: 0.0,
+            spread: 0.0,
             flushed: 0,
-            scale,
-            sizes,
+            floor: 0.0,
+            sizes: Sizes::of(&sample.spots, scale, judged.pair.shape()),
         };
-        errors.points = sample.spots.iter().map(|spot| errors.sized(spot.offset, spot.e, spot.a)).collect();
-        errors.points.sort_unstable_by_key(|point| point.offset);
-        errors.flushed =
-            excuse_flushed(&mut errors.points, errors.rounding.smallest_normal(), errors.typical);
-        errors.take_probes();
-        errors.find_large(judged, sample, progress)?;
-        errors.measure_level();
+        let live = sample.spots.iter().filter(|spot| errors.is_live(spot));
+        let mut points = Vec::with_capacity(sample.spots.len());
+        points.extend(live.map(|&spot| errors.sized(spot)));
+        points.sort_unstable_by_key(|point| point.offset);
+        errors.flushed = excuse_flushed(&mut points, errors.rounding.smallest_normal(), errors.typical);
+        errors.probes = thinned(&points, QUANTILE_POINTS);
+        errors.points = points;
+        errors.measure_signal();
+        errors.set_thresholds(judged);
+        if !sample.is_whole() {
+            errors.add_rare_errors(judged, progress)?;
+        }
+        errors.level = level_of(&errors.points);
         Ok(errors)
     }
 
+    /// Integers do not round to zero by the thousand, and without a scale the zeros are all there is.
     #[inline]
-    pub fn sized(&self, offset: usize, e: f64, a: f64) -> SizedPoint {
-        // Integers do not round to zero by the thousand, and without a scale the zeros are all there is.
-        let is_inert = self.scale.is_inert(e, a) && self.has_scale && !self.rounding.is_fixed_point();
-        let per_unit =
-            if is_inert { 0.0 } else { 1.0 / self.rounding.unit(self.sizes.at(offset).max(e.abs())) };
-        SizedPoint { offset, e, a, per_unit }
+    fn is_live(&self, spot: &SampledPoint) -> bool {
+        !self.sizes.scale.is_inert(spot.e, spot.a) || !self.has_scale || self.rounding.is_fixed_point()
     }
 
-    fn take_probes(&mut self) {
-        let live = self.points.iter().filter(|point| point.is_live()).count();
-        self.probes = thinned(&self.points, PROBES * self.points.len() / live.max(1));
-        self.probes.retain(SizedPoint::is_live);
-        self.background = self.quantile(0.25) / LOWER_QUARTILE;
+    #[inline]
+    fn sized(&self, SampledPoint { offset, e, a }: SampledPoint) -> SizedPoint {
+        let per_unit = 1.0 / self.rounding.unit(self.sizes.at(offset).max(e.abs()));
+        SizedPoint { offset, e, a, per_unit, weight: self.sampling }
+    }
 
-        let results = || self.probes.iter().filter(|point| !self.is_fill(point.e));
+    fn measure_signal(&mut self) {
+        let fill = self.sizes.scale.fill;
+        let results = || self.probes.iter().filter(|point| point.e.abs() < fill);
         let centre = mean(results().map(|point| point.e / self.typical)) * self.typical;
-        let spread = rms(results().map(|point| (point.e - centre) * point.per_unit));
-        self.signal = rms(results().map(|point| point.e * point.per_unit));
-        // A constant has no spread.
-        if spread > self.rounding.peak_reach() && self.probes.len() >= MIN_PROBES_FOR_SPREAD {
+        let spread = rms(results().map(|point| point.in_units(point.e - centre)));
+        self.spread = spread * self.rounding.unit(self.typical);
+        self.signal = rms(results().map(|point| point.in_units(point.e)));
+        // A constant has no spread, and a few values do not show theirs.
+        if spread > self.rounding.peak_reach() && self.probes.len() >= MANY_VALUES {
             self.signal = self.signal.min(SIGNAL_PER_SPREAD * spread);
         }
     }
 
-    fn quantile(&self, share: f64) -> f64 {
-        quantile(self.probes.iter().map(|point| point.units().abs()), share)
-    }
-
-    /// Whether the errors are beyond rounding, and a part of the tensor may still be right.
-    fn is_mostly_wrong(&self) -> bool {
-        let median = self.quantile(0.5);
-        let has_right_part = self.quantile(RIGHT_PART) < RIGHT_PART_LEVEL * median;
-        self.background > self.rounding.reach && (has_right_part || median > SLIGHT * self.signal)
-    }
-
-    fn find_large(&mut self, judged: &JudgedPair, sample: &Sample, progress: &Progress) -> Result<()> {
-        let is_whole = judged.criteria.types.are_whole();
-        let least = if is_whole { LEAST_LARGE_WHOLE } else { LEAST_LARGE };
-        // Beside a fault that is far larger, the long tail of the noise would only blur its outline.
+    fn set_thresholds(&mut self, judged: &JudgedPair) {
+        self.background = quantile(self.probes.iter().map(SizedPoint::units), 0.25) / LOWER_QUARTILE;
         let peak = judged.stats.max_abs.as_ref().map_or(0.0, |peak| {
-            peak.abs().to_f64() * self.sized(peak.offset, peak.expected.to_f64(), f64::NAN).per_unit
+            let spot = SampledPoint { offset: peak.offset, e: peak.expected.to_f64(), a: 0.0 };
+            self.sized(spot).in_units(peak.abs().to_f64())
         });
+        // Beside a fault that is far larger, the long tail of the noise would only blur its outline.
         let dwarfed = peak / DWARFS;
-        let threshold =
+        // Two roundings differ by a unit, but whole numbers mostly agree.
+        let least = if self.rounding.is_whole { HALF_A_STEP } else { 2.0 };
+        self.stand_out =
             (STANDS_OUT * self.background).max(least).max(dwarfed.min(self.rounding.peak_reach()));
-        let mut large = LargeErrors::among(&self.points, self.weight, threshold);
-        if self.is_mostly_wrong()
-            && rms(large.points.iter().map(SizedPoint::units)) < FAR_ABOVE * self.background
-        {
-            let threshold = if is_whole { least } else { self.rounding.peak_reach() };
-            large = LargeErrors::among(&self.points, self.weight, threshold);
+        self.floor = dwarfed.min(self.rounding.reach).max(HALF_A_STEP);
+    }
+
+    /// Replaces the sample's largest errors by those of the whole pair, unless it has plenty.
+    fn add_rare_errors(&mut self, judged: &JudgedPair, progress: &Progress) -> Result<()> {
+        let mut large: Vec<_> = self.standing_out().map(SizedPoint::units).collect();
+        if large.len() >= MOST_KEPT / SEVERAL_VALUES {
+            return Ok(());
         }
-        if !sample.is_whole() && !large.are_plenty() {
-            // Thinning a long tail of noise must not lose the few errors that dwarf it.
-            if large.would_be_thinned() && large.points.iter().all(|point| point.units().abs() < dwarfed) {
-                large.threshold = dwarfed;
-            }
-            large = LargeErrors::scanned(
-                judged,
-                &self.rounding,
-                self.scale,
-                &self.sizes,
-                large.threshold,
-                progress,
-            )?;
-            if self.flushed > 0 {
-                large.points.retain(|point| point.error() >= self.rounding.smallest_normal());
-            }
+        // Thinning a long tail of noise must not lose the few errors that dwarf it.
+        let would_be_thinned = large.len() as f64 * self.sampling > MOST_KEPT as f64;
+        large.push(self.stand_out);
+        let largest_seen = large.into_iter().fold(0.0, f64::max);
+        let threshold = if would_be_thinned { largest_seen } else { self.stand_out };
+        let mut found = scan_for_errors(judged, &self.rounding, &self.sizes, threshold, progress)?;
+        if self.flushed > 0 {
+            found.retain(|point| point.error() >= self.rounding.smallest_normal());
         }
-        self.large = large;
+        self.points.retain(|point| point.units() <= threshold);
+        self.points.extend(found);
+        self.points.sort_by_key(|point| point.offset);
         Ok(())
     }
 
-    fn measure_level(&mut self) {
-        let (mut squares, mut live) = (0.0, 0.0);
-        self.each_weighted(|point, weight| {
-            squares += weight * point.units().powi(2);
-            live += weight;
-        });
-        self.live = live;
-        self.level = (squares / live.max(1.0)).sqrt();
+    /// Whether the points are all of the pair's.
+    pub fn is_whole(&self) -> bool {
+        self.sampling == 1.0
     }
 
-    /// Visits the live points and the large errors, with how many elements each stands for.
-    #[inline]
-    pub fn each_weighted(&self, mut visit: impl FnMut(&SizedPoint, f64)) {
-        let live = self.points.iter().filter(|point| point.is_live());
-        if self.large.weight >= self.weight || self.large.points.is_empty() {
-            return live.for_each(|point| visit(point, self.weight));
-        }
-        live.filter(|point| !self.is_large(point)).for_each(|point| visit(point, self.weight));
-        self.large.points.iter().for_each(|point| visit(point, self.large.weight));
+    /// Whether some values are a mask's fill, such as −1e9.
+    pub fn has_fill(&self) -> bool {
+        self.sizes.scale.fill.is_finite()
     }
 
-    #[inline]
-    pub fn is_large(&self, point: &SizedPoint) -> bool {
-        point.units().abs() > self.large.threshold
+    pub fn standing_out(&self) -> impl Iterator<Item = &SizedPoint> + Clone {
+        self.points.iter().filter(|point| point.units() > self.stand_out)
     }
 
-    /// Whether a value is a mask's fill, such as −1e9.
-    pub fn is_fill(&self, value: f64) -> bool {
-        value.abs() >= self.scale.fill
+    /// Whether an error stands out, and is more than rounding leaves in an element.
+    pub fn has_wrong_element(&self) -> bool {
+        self.standing_out().any(|point| point.units() > self.rounding.peak_reach())
     }
 
-    /// The share of the summed squared error that lies at the points that pass `test`.
-    pub fn share_of_error(&self, test: impl Fn(&SizedPoint) -> bool) -> f64 {
-        let (mut part, mut all) = (0.0, 0.0);
-        self.each_weighted(|point, weight| {
-            let square = weight * (point.error() / self.typical).min(MOST_TIMES_TYPICAL).powi(2);
-            all += square;
-            if square > 0.0 && test(point) {
-                part += square;
-            }
-        });
-        if all > 0.0 { part / all } else { 0.0 }
+    /// The bits that it takes to write down an error of so many units.
+    pub fn bits(&self, units: f64) -> f64 {
+        bits::of_error(units / self.floor)
     }
 
     /// The RMS error over the signal.
@@ -244,36 +203,17 @@ impl Errors {
 
     /// The highest level that is noise here. The RMS of a few errors can be high by chance.
     pub fn noise_limit(&self) -> f64 {
-        self.rounding.reach * (1.0 + 1.5 / self.live.max(1.0).sqrt())
+        self.rounding.reach * (1.0 + 1.5 / (self.points.len().max(1) as f64).sqrt())
     }
 
     pub fn is_within_rounding(&self) -> bool {
         self.level <= self.noise_limit()
     }
 
-    /// The large errors that rounding cannot have left.
-    pub fn wrong(&self) -> impl Iterator<Item = &SizedPoint> + Clone {
-        let least =
-            if self.rounding.is_fixed_point() { LEAST_WRONG_CODE } else { self.rounding.peak_reach() };
-        self.large.points.iter().filter(move |point| point.units().abs() > least)
-    }
-
-    /// Up to `count` points that show the fault: the large errors if they are the most of it, and otherwise
-    /// any. There are none if rounding could have left everything.
-    pub fn witnesses(&self, count: usize) -> Vec<SizedPoint> {
-        let large: f64 = self.large.points.iter().map(|point| point.units().powi(2)).sum();
-        let are_most = large * self.large.weight > 0.5 * self.live * self.level.powi(2);
-        let points: Vec<_> = match are_most {
-            true if self.is_within_rounding() => self.wrong().copied().collect(),
-            true => self.large.points.clone(),
-            false if self.is_within_rounding() => Vec::new(),
-            false => self.probes.iter().copied().filter(|point| point.error() > 0.0).collect(),
-        };
-        thinned(&points, count)
-    }
-
-    /// How far a value that is right, but in another place or of another sign, may be from `value`.
-    pub fn tolerance_at(&self, value: f64) -> f64 {
-        self.large.threshold * self.rounding.unit(self.typical.max(value.abs()))
+    /// Tells whether two values differ by no more than rounding leaves in an element.
+    pub fn closeness(&self) -> impl Fn(f64, f64) -> bool + Clone + Send + Sync + 'static {
+        let (rounding, typical) = (self.rounding.clone(), self.typical);
+        let units = if rounding.is_whole { HALF_A_STEP } else { rounding.peak_reach() };
+        move |left, right| (left - right).abs() <= units * rounding.unit(typical.max(left.abs()))
     }
 }

@@ -1,12 +1,15 @@
 //! The errors of a pair, each measured in units of what rounding would leave at its place.
 
+mod depth;
 mod large;
 mod measured;
 mod point;
 mod rounding;
 mod sizes;
 
-pub(super) use measured::{Errors, GROSS, MOST_TIMES_TYPICAL, SLIGHT};
-pub(super) use point::{SizedPoint, thinned};
+pub(super) use depth::allow_for_depth;
+pub(super) use large::scan_for_points;
+pub(super) use measured::{Errors, GROSS, STANDS_OUT};
+pub(super) use point::{SizedPoint, level_of, thinned};
 pub(super) use rounding::Rounding;
 pub(crate) use rounding::effective_dtype;

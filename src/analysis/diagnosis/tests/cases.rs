@@ -28,17 +28,21 @@ fn what_and_where_are_one_finding_even_in_a_sampled_tensor() {
 }
 
 #[test]
-fn all_of_the_right_part_is_named_where_a_period_starts_late_in_a_long_axis() {
+fn a_period_that_starts_late_in_a_long_axis_is_named_with_its_start() {
     let mut trial = Trial::plain(&[20_000], DType::F32, 1);
     trial.corrupt(|index| index[0] >= 5000 && index[0] % 8 != 0);
-    assert_finds(&trial.diagnose(), &[Intact], "indices 0 to 4999 of axis 0 and in indices 0 modulo 8");
+    assert_finds(
+        &trial.diagnose(),
+        &[Periodic],
+        "indices 5001 to 19999 of axis 0 and indices 1 to 7 modulo 8",
+    );
 }
 
 #[test]
-fn a_single_mismatch_gets_a_singular_verb() {
+fn a_single_element_can_be_wrapped() {
     let mut trial = Trial::plain(&[20, 20], DType::F32, 1);
     trial.actual[64] += std::f64::consts::TAU;
-    assert_finds(&trial.diagnose(), &[Wrapped], "The one mismatch is off by a multiple of 2π.");
+    assert_finds(&trial.diagnose(), &[Wrapped], "plus a multiple of 2π at 1 wrong element.");
 }
 
 #[test]
@@ -58,7 +62,7 @@ fn tiny_tensors_get_findings_too() {
         trial.diagnose()
     };
     assert_finds(&tiny(&|_, value, _| 1.001 * value), &[Scaled], r#""cause":"1.001 × expected""#);
-    assert_finds(&tiny(&|index, value, _| value + index[0] as f64), &[Offset], "Each row");
+    assert_finds(&tiny(&|index, value, _| value + index[0] as f64), &[Offset], "each row");
     assert_finds(&tiny(&|index, value, noise| if index[0] == 1 { noise } else { value }), &[Slice], "row 1");
     assert_finds(
         &tiny(&|index, value, _| if index[1] == 2 { -value } else { value }),
@@ -130,6 +134,79 @@ fn faults_in_codes_and_formulas_are_not_noise() {
         diagnose(DType::F16, &f64::tanh, &|x| x.tanh() + 0.004 * (3.0 * x).sin()).nature,
         Nature::Noise
     );
+}
+
+#[test]
+fn a_fit_that_fixes_nothing_does_not_come_first() {
+    let mut permuted = Trial::plain(&[30, 96], DType::F32, 9);
+    let means = normals(&mut permuted.random, 96);
+    permuted.expected.iter_mut().enumerate().for_each(|(at, e)| *e += 3.0 * means[at % 96]);
+    permuted.actual = (0..30 * 96).map(|at| permuted.expected[at - at % 96 + at % 96 * 7 % 96]).collect();
+    assert_finds(&permuted.diagnose(), &[Moved], "column 1 matches column 7");
+
+    let mut pixels = Trial::plain(&[20, 20, 3], DType::F32, 10);
+    let shared = normals(&mut pixels.random, 400);
+    pixels.change(|_, offset, value, noise| value + shared[offset / 3] + 0.2 * noise);
+    assert_finds(&pixels.diagnose(), &[Gross], "Their correlation is 0.");
+
+    let mut garbage = Trial::plain(&[20, 20], DType::F64, 11);
+    garbage.change(|_, offset, value, noise| if offset % 97 == 5 { 1e243 * noise } else { value });
+    assert_finds(&garbage.diagnose(), &[Outliers], "5 scattered elements");
+
+    garbage.change(|_, _, _, noise| (200.0 * noise).exp2());
+    assert_finds(&garbage.diagnose(), &[Unwritten], "of every size");
+
+    let few = [0.5, -1.0, 2.0, -0.25, 1.5, 3.0, 0.75, 1.25, -2.0];
+    let three = Trial::of(&[3, 3], DType::F32, few.into(), few.map(|e| e.max(0.0)).into()).diagnose();
+    assert!(three.nature == Nature::Systematic && !kinds(&three).contains(&Curve), "{}", shown(&three));
+}
+
+#[test]
+fn plain_faults_are_found_beside_others_and_in_any_layout() {
+    let mut line = Trial::plain(&[30, 100], DType::F32, 12);
+    line.change(|index, _, value, noise| if index[1] % 27 == 3 { noise } else { 1.5 * value + 2.0 });
+    assert_finds(&line.diagnose(), &[Scaled, Slice], "roughly 1.5 × expected + 2");
+
+    let mut border = Trial::plain(&[1, 16, 16, 8], DType::F32, 13);
+    border.corrupt(|index| index[1..3].iter().any(|place| place % 15 == 0));
+    assert_finds(&border.diagnose(), &[Tail], "on the border, outside indices 1 to 14 of axis 1");
+
+    let mut overflow = Trial::plain(&[30, 40], DType::F32, 14);
+    overflow.change(|_, _, value, _| if value > 1.5 { f64::INFINITY } else { value });
+    assert_finds(&overflow.diagnose(), &[NonFinite], "where expected is about 1.5");
+
+    let mut masked_rows = Trial::plain(&[30, 40], DType::F32, 15);
+    masked_rows.change(|index, _, value, _| if index[0] == 17 { f64::NAN } else { value });
+    assert_finds(&masked_rows.diagnose(), &[NonFinite], "All of them lie in row 17.");
+}
+
+#[test]
+fn rounding_that_large_arguments_amplify_in_some_channels_is_not_systematic() {
+    let mut trial = Trial::plain(&[40, 100], DType::F32, 16);
+    let arguments =
+        trial.expected.iter().enumerate().map(|(at, x)| x * if at % 100 == 37 { 3000.0 } else { 1.0 });
+    (trial.expected, trial.actual) = arguments.map(|x| (x.sin(), f64::from(x as f32).sin())).unzip();
+    let diagnosis = trial.diagnose();
+    assert_finds(&diagnosis, &[Slice], "column 37");
+    assert_eq!(diagnosis.nature, Nature::Unknown);
+}
+
+#[test]
+fn the_residue_beside_a_spectrums_peaks_is_not_called_a_bug() {
+    let mut trial = Trial::plain(&[512], DType::F32, 17);
+    trial.expected.iter_mut().for_each(|e| *e *= 1e-13);
+    trial.change(|_, _, _, noise| 1e-6 * noise);
+    for peak in [5, 507] {
+        (trial.expected[peak], trial.actual[peak]) = (256.0, 256.0);
+    }
+    assert_ne!(trial.diagnose().nature, Nature::Systematic);
+}
+
+#[test]
+fn an_empty_tensor_with_both_references_has_equal_sides() {
+    let empty = || tensor_of(DType::I32, &[0, 3], &[]);
+    let pair = Pair { truth: Some(empty()), baseline: Some(empty()), ..Pair::new(empty(), empty()) };
+    assert_finds(&diagnosis_of(pair, &Criteria::new()), &[], "The two sides are equal.");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Seeded faults: painted over rounding noise in `painted`, and inside working kernels in `kernels`.
 
 mod cases;
+mod counts;
 mod kernels;
 mod painted;
 mod trial;

@@ -83,6 +83,21 @@ impl Trial {
             }
             Offset => self.change(|_, _, value, _| value - 0.3 * scale),
             Curve => self.change(|_, _, value, _| value + 0.05 * scale * (3.0 * value / scale).sin()),
+            Filtered => {
+                let [rows, columns] = self.become_matrix();
+                let sharp = self.actual.clone();
+                self.change(|index, offset, value, _| {
+                    let is_inner = (1..rows - 1).contains(&index[0]) && (1..columns - 1).contains(&index[1]);
+                    let around = |step: usize| sharp[offset - step] + sharp[offset + step];
+                    if is_inner { 0.6 * value + 0.1 * (around(1) + around(columns)) } else { value }
+                });
+            }
+            Boundary => {
+                self.expected.iter_mut().for_each(|e| *e = (3.0 * *e / scale).floor());
+                self.actual = self.expected.clone();
+                (0..=at % 2).for_each(|nth| self.actual[at + 19 * nth] -= 1.0);
+                self.dtype = DType::F32;
+            }
             Triangle => {
                 self.become_matrix();
                 self.corrupt(|index| index[1] > index[0] + 1 - at % 2);
@@ -96,7 +111,7 @@ impl Trial {
                 self.corrupt(|index| index[last] % period == at % period);
             }
             Slice => {
-                let place = self.random.usize(..self.shape[axis] - 1);
+                let place = self.random.usize(1..self.shape[axis] - 1);
                 self.corrupt(|index| index[axis] == place);
             }
             Tile => {

@@ -1,0 +1,62 @@
+//! Each row holds the right values, in an order of its own.
+
+use super::moves::FOUND;
+use crate::analysis::diagnosis::axis::Axis;
+use crate::analysis::diagnosis::correction::Correction;
+use crate::analysis::diagnosis::evidence::{Evidence, Window};
+use crate::analysis::diagnosis::focus::Focus;
+use crate::analysis::diagnosis::kind::FindingKind;
+use crate::analysis::sample::{SampledPoint, mean};
+use crate::error::Result;
+
+fn by_rising_value(offsets: &[usize], values: &[f64]) -> Vec<usize> {
+    let mut offsets = offsets.to_vec();
+    offsets.sort_by(|&left, &right| values[left].total_cmp(&values[right]));
+    offsets
+}
+
+/// Each offset of a run along `axis` with its value from expected, if the sides hold the same values there.
+fn matched(window: &Window, start: usize, axis: Axis, evidence: &Evidence) -> Option<Vec<(usize, f64)>> {
+    let are_close = evidence.closeness();
+    // In a long row, the values that stayed in place would offer a match for anything.
+    let has_moved = |&offset: &usize| {
+        let (e, a) = (window.expected[offset], window.actual[offset]);
+        (a - e).is_finite() && !are_close(e, e + (a - e) / FOUND.sqrt())
+    };
+    let offsets: Vec<_> = (0..axis.len).map(|place| start + place * axis.stride).filter(has_moved).collect();
+    let sources =
+        by_rising_value(&offsets, &window.expected).into_iter().map(|offset| window.expected[offset]);
+    let pairs: Vec<_> = by_rising_value(&offsets, &window.actual).into_iter().zip(sources).collect();
+    pairs.iter().all(|&(offset, e)| are_close(e, window.actual[offset])).then_some(pairs)
+}
+
+pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correction>> {
+    let are_close = evidence.closeness();
+    // Sorting also takes some of any noise away.
+    let has_moved = focus.wrong.iter().any(|point| !are_close(point.e, point.e + FOUND * point.error()));
+    if !evidence.is_whole() || evidence.is_boolean() || !has_moved || !focus.has_large_errors(evidence) {
+        return Ok(Vec::new());
+    }
+    let window = evidence.window()?;
+    for axis in Axis::long(evidence.shape()).into_iter().rev() {
+        let start_of = |offset: usize| offset - axis.place(offset) * axis.stride;
+        if !focus.wrong.iter().all(|point| matched(&window, start_of(point.offset), axis, evidence).is_some())
+        {
+            continue;
+        }
+        let mut predicted = vec![f64::NAN; window.actual.len()];
+        let starts = (0..predicted.len()).filter(|&offset| axis.place(offset) == 0);
+        for (offset, value) in starts.filter_map(|start| matched(&window, start, axis, evidence)).flatten() {
+            predicted[offset] = value;
+        }
+        let claim = format!("expected in another order along {}", axis.name(evidence.pair()));
+        let next = "If the order is free, as among ties in a sort or a top-k, sort both sides before comparing. \
+                    If not, check the sort's key and whether it is stable.";
+        let predict = move |point: SampledPoint| predicted[point.offset];
+        // Saying each row's order takes bits too, so that one order for all the rows wins where it fits.
+        let error_bits = mean(focus.probes.iter().map(|point| evidence.bits(point.units())));
+        let choice_bits = focus.points.len() as f64 * error_bits / 3.0;
+        return Ok(vec![Correction::new(FindingKind::Reordered, claim, next, predict).choosing(choice_bits)]);
+    }
+    Ok(Vec::new())
+}

@@ -1,0 +1,15 @@
+//! Where the errors lie.
+//!
+//! The large errors are marked. A region saves the bits that would say which elements those are, and costs
+//! the bits of its own description.
+
+mod direction;
+mod located;
+pub(super) mod non_finite;
+pub(super) mod outliers;
+mod region;
+mod search;
+mod selection;
+pub(super) mod trend;
+
+pub(super) use located::{Located, locate_errors};

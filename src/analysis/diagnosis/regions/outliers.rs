@@ -1,0 +1,85 @@
+//! A few errors far above the rest, in no region.
+
+use super::located::HOLDS_MOST;
+use crate::analysis::diagnosis::errors::{STANDS_OUT, SizedPoint, level_of};
+use crate::analysis::diagnosis::evidence::Evidence;
+use crate::analysis::diagnosis::finding::{Finding, RERUN_ADVICE};
+use crate::analysis::diagnosis::kind::FindingKind;
+use crate::analysis::diagnosis::picture::{MOST_DRAWN, Picture};
+use crate::error::Result;
+use crate::tensor::Tile;
+use crate::text::{exact, figure, grouped, to_digits};
+
+pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
+    let rounding = &evidence.rounding;
+    let wrong_from = evidence.stand_out.max(rounding.peak_reach());
+    // Real noise has a long tail, so an outlier stands out even from what stands out.
+    let quiet = level_of(evidence.points.iter().filter(|point| point.units() <= wrong_from));
+    let threshold = wrong_from.max(STANDS_OUT.powi(2) * quiet);
+    let is_outlier = |point: &&SizedPoint| point.units() > threshold;
+    let outliers: Vec<_> = evidence.points.iter().filter(is_outlier).collect();
+    let Some(worst) = outliers.iter().max_by(|left, right| left.units().total_cmp(&right.units())) else {
+        return Ok(None);
+    };
+    let others = || evidence.points.iter().filter(|point| !is_outlier(point));
+    let are_few = outliers.iter().map(|point| point.weight).sum::<f64>()
+        <= others().map(|point| point.weight).sum::<f64>() / 3.0;
+    let other_level = level_of(others());
+    // Above errors that are too large themselves, the outliers must be nearly the whole fault.
+    let is_tail_of_the_rest =
+        other_level > evidence.noise_limit() && other_level > (1.0 - HOLDS_MOST) * evidence.level;
+    if !are_few || is_tail_of_the_rest {
+        return Ok(None);
+    }
+
+    let smallest = outliers.iter().map(|point| point.error()).fold(f64::INFINITY, f64::min);
+    let decade = 10_f64.powf(smallest.log10().floor());
+    let from = to_digits((smallest / decade).floor() * decade, 1).min(smallest);
+    let largest = evidence.judged.stats.max_error();
+    let ([count, other_count], [squares, other_squares]) = evidence.fold(
+        |(counts, squares): &mut ([u64; 2], [f64; 2]), point, _| {
+            if point.is_finite() {
+                let side = usize::from(point.error() < from);
+                counts[side] += 1;
+                squares[side] += (point.error() / largest).powi(2);
+            }
+        },
+        |(counts, squares), later| {
+            for side in 0..2 {
+                counts[side] += later.0[side];
+                squares[side] += later.1[side];
+            }
+        },
+    )?;
+    let subject = if count == 1 {
+        "One element is".into()
+    } else {
+        format!("{} scattered elements are", grouped(count))
+    };
+    let other_error = figure((other_squares / other_count.max(1) as f64).sqrt() * largest);
+    // Few bits leave little room between rounding and half of the digits.
+    let certain_from = if rounding.is_wide() {
+        rounding.amplified_reach()
+    } else {
+        rounding.amplified_reach().min(STANDS_OUT * rounding.peak_reach())
+    };
+    let zones = outliers.iter().take(MOST_DRAWN).map(|point| Tile::point(&evidence.index(point.offset)));
+    Ok(Some(Finding {
+        text: format!("{subject} off by {} or more, far above the rest.", exact(from)),
+        evidence: format!(
+            "{} The RMS error of the other {} is {other_error}.",
+            evidence.example(worst),
+            grouped(other_count)
+        ),
+        next: format!(
+            "Look at the inputs there: a special case, a singularity or a tie. Then look for memory that is \
+             shared or out of bounds.{RERUN_ADVICE}"
+        ),
+        cause: "a few large errors".into(),
+        index: Some(evidence.index(worst.offset)),
+        share: squares / (squares + other_squares),
+        picture: Picture::Zones(zones.collect()),
+        is_doubtful: worst.units() <= certain_from,
+        ..Finding::of(FindingKind::Outliers)
+    }))
+}
