@@ -57,7 +57,7 @@ impl<'a> Judged<'a> {
         progress: &Progress,
     ) -> Result<Self> {
         let found = first_scan(&pair, &criteria, plan, progress)?;
-        let references = References::measure(&pair, &found.stats, progress)?;
+        let references = References::measure(&pair, &found.stats, progress)?.map(Box::new);
         let logits = pair.logits.map(|axis| LogitStats::measure(&pair, axis, progress)).transpose()?;
         let measured = Measurements { pair, stats: found.stats, bounds: found.bounds, references, logits };
         Ok(Self { measured: Arc::new(measured), criteria, tally: found.tally })

@@ -14,7 +14,7 @@ pub(crate) struct Measurements<'a> {
     pub stats: Stats,
     pub bounds: Option<Bounds>,
     /// Present when the pair has a truth or a baseline.
-    pub references: Option<References>,
+    pub references: Option<Box<References>>,
     /// Present when the pair has an axis of logits.
     pub logits: Option<LogitStats>,
 }

@@ -28,7 +28,7 @@ fn judge(
 ) {
     let first_scan = loaded.map(|loaded| FirstScan { loaded: Same(loaded), policy: Same(policy.clone()) });
     let scanned = scan.ask(scheduler, first_scan.clone()).map(Same);
-    let earlier = count.latest().cloned();
+    let earlier = count.latest().map(Arc::downgrade).unwrap_or_default();
     let recount =
         first_scan.zip(scanned).map(|(first_scan, scanned)| Recount { first_scan, scanned, earlier });
     count.ask(scheduler, recount);

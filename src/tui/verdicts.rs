@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use rayon::prelude::*;
 
@@ -141,8 +141,9 @@ impl Verdicts {
 pub(super) struct Recount {
     pub first_scan: FirstScan,
     pub scanned: Same<ScannedPairs>,
-    /// Its counts spare a scan where only a budget or a limit has changed.
-    pub earlier: Option<Arc<Verdicts>>,
+    /// Its counts spare a scan where only a budget or a limit has changed. The question outlives its
+    /// answering, and must not keep them in memory.
+    pub earlier: Weak<Verdicts>,
 }
 
 impl PartialEq for Recount {
@@ -157,12 +158,12 @@ impl Question for Recount {
     fn answer(&self, progress: &Progress) -> Result<Verdicts> {
         let loaded = &self.first_scan.loaded.0;
         let policy = &self.first_scan.policy.0;
-        let earlier = self.earlier.as_ref().filter(|earlier| earlier.first_scan == self.scanned);
-        let recounted =
-            self.scanned.0.par_iter().enumerate().map(|(nth, first)| {
-                first.under(policy, earlier.map(|earlier| &earlier.scanned[nth]), progress)
-            });
-        let scanned = recounted.collect::<Result<Vec<_>>>()?;
+        let earlier = self.earlier.upgrade().filter(|earlier| earlier.first_scan == self.scanned);
+        let recounted = self.scanned.0.par_iter().enumerate().map(|(nth, first)| {
+            first.under(policy, earlier.as_ref().map(|earlier| &earlier.scanned[nth]), progress)
+        });
+        // Collecting straight into a `Result` would hold every pair twice.
+        let scanned = recounted.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
         let report = engine::report_of(&loaded.comparison, &scanned);
         Ok(Verdicts { loaded: loaded.clone(), first_scan: self.scanned.clone(), scanned, report })
     }

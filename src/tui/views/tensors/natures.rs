@@ -56,6 +56,8 @@ impl Natures {
                 let question = Diagnose { verdicts: Same(verdicts.clone()), entry };
                 let Some(gist) = self.slot.ask(scheduler, Some(question)) else { return };
                 self.by_entry.insert(entry, *gist);
+                // Its question would keep these verdicts in memory after newer ones have come.
+                self.slot = Slot::default();
             }
         }
     }
