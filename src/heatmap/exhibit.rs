@@ -4,7 +4,7 @@ use super::frame::Room;
 use super::paint::Annotation;
 use super::palette::{Ink, Shade};
 use super::picture::{Marking, Picture};
-use super::plot::{Chart, Cloud, Profile, kl_line, telling_axes};
+use super::plot::{Chart, Cloud, Profile, kl_line, sources_chart, telling_axes};
 use super::pooled::Pooled;
 use super::viewport::Viewport;
 use crate::analysis::Metric;
@@ -20,6 +20,8 @@ use crate::tensor::{Tensor, Tile};
 const MOST_FACETS: usize = 16;
 /// With the scatter, this many profiles fill a page.
 const MOST_PROFILES: usize = 3;
+/// The outlines of more moves than this would cover a map.
+const MOST_OUTLINED_MOVES: usize = 2;
 
 pub(crate) struct MapExhibit {
     pub pooled: Pooled,
@@ -164,6 +166,12 @@ impl Exhibit {
                 let profiles = Profile::of_each_axis(judged, progress)?;
                 let own = profiles.iter().filter(|profile| profile.axis == *axis);
                 own.map(|profile| profile.marked_chart(marked)).collect()
+            }
+            diagnosis::Picture::Moves(moves) if moves.len() > MOST_OUTLINED_MOVES => {
+                match sources_chart(&judged.pair, moves) {
+                    Some(chart) => vec![chart],
+                    None => return Self::map(judged, proof, room, progress),
+                }
             }
             _ => return Self::map(judged, proof, room, progress),
         };

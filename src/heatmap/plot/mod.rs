@@ -5,6 +5,7 @@ mod chart;
 mod cloud;
 mod kl;
 mod profile;
+mod sources;
 mod thinning;
 mod trace;
 
@@ -13,4 +14,5 @@ pub(crate) use chart::{Chart, Mark, Occurrences};
 pub(crate) use cloud::Cloud;
 pub(crate) use kl::kl_line;
 pub(crate) use profile::{Profile, telling_axes};
+pub(crate) use sources::sources_chart;
 pub(crate) use trace::trace;

@@ -1,9 +1,10 @@
 //! The pictures that make a bug plain.
 
 use super::driver::{Driver, faulty, runs, tensors};
+use crate::analysis::diagnosis::Move;
 use crate::heatmap::palette::{Ink, Ramp, Shade};
 use crate::heatmap::picture::{Marking, Picture};
-use crate::heatmap::plot::{Cloud, Profile, trace};
+use crate::heatmap::plot::{Cloud, Mark, Profile, sources_chart, trace};
 use crate::load::Pair;
 use crate::scan::tests::tensor_of;
 use crate::tensor::{DType, Tensor, Tile};
@@ -298,6 +299,18 @@ fn values_outside_the_range_of_f32_keep_their_sizes() {
         let profiles = Profile::of_each_axis(judged, &Default::default()).unwrap();
         assert!((profiles[0].rms(4095) / (8192.0 * size) - 1.0).abs() < 1e-5);
     }
+}
+
+#[test]
+fn rows_that_moved_are_drawn_by_where_they_came_from() {
+    let row = |index| Tile { origin: vec![index, 0], extent: vec![1, 8] };
+    let moves: Vec<_> = (1..8).map(|index| Move { from: row(2 * index), to: row(index) }).collect();
+    let pair = faulty(&[16, 8], |_, value| value);
+    let chart = sources_chart(&pair, &moves).unwrap();
+    assert_eq!(chart.title, "Where values came from along axis 0");
+    assert!(chart.marks.contains(&(Mark::Line([3.0, 6.5], [4.0, 6.5]), Ink::Failing)));
+    let diagonal = Move { from: row(0), to: Tile { origin: vec![1, 1], extent: vec![1, 7] } };
+    assert!(sources_chart(&pair, &[diagonal]).is_none());
 }
 
 #[test]
