@@ -136,7 +136,10 @@ fn nature(app: &App, tensor: &TensorReport, entry: usize) -> Span<'static> {
     match (gist, tensor.role) {
         (Some(gist), _) => {
             let kind = gist.kind.filter(|_| gist.nature == Nature::Systematic);
-            plain(&kind.map_or(gist.nature.to_string(), |kind| kind.to_string()), theme.nature(gist.nature))
+            plain(
+                &kind.map_or(gist.nature.to_string(), |kind| format!("bug: {kind}")),
+                theme.nature(gist.nature),
+            )
         }
         _ if tensor.pairing_is_guess => {
             plain(&format!("guess: {}", tensor.actual_name.as_deref().unwrap_or_default()), theme.warning())
