@@ -182,7 +182,7 @@ impl Audit {
         let mut rows: Vec<_> = rows.collect::<Result<_>>()?;
         mark_shared_arguments(&mut rows);
         rows.sort_by(|left, right| left.status.cmp(&right.status).then(risk(right).total_cmp(&risk(left))));
-        let notes = Pool::losses(pool.captures.iter()).into_iter().collect();
+        let notes = Pool::losses(pool.captures.iter()).into_iter().chain(pool.changed_sources()).collect();
         Ok(Self { rows, recording: pool.recording.clone(), notes })
     }
 

@@ -1,6 +1,6 @@
 //! Several capture folders as one, such as a laptop's and CI's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use super::experiment::answer_all;
 use crate::analysis::diagnosis::Diagnosis;
 use crate::engine::DetailedReport;
 use crate::error::Result;
+use crate::format::some_of;
 use crate::load::{Collection, Comparison, Loader};
 use crate::spec::{Missed, Origin, Recording, TestCommand};
 use crate::store::capture::{Capture, Invocation, Run, find};
@@ -122,6 +123,23 @@ impl Pool {
             count => format!("; runs are missing from {} too", counted(count, "other capture")),
         };
         Some(format!("{}: {lost} could not be saved{others}", first.manifest.test))
+    }
+
+    /// Says which sources changed between captures. Rows pool by line number, which a change may have moved.
+    pub(super) fn changed_sources(&self) -> Option<String> {
+        let manifests = self.captures.iter().map(|capture| &capture.manifest);
+        let versions: BTreeSet<_> =
+            manifests.filter_map(|manifest| Some((&manifest.file, manifest.source_hash.as_ref()?))).collect();
+        let mut seen = HashSet::new();
+        let mut changed: Vec<_> =
+            versions.into_iter().map(|(file, _)| file).filter(|&file| !seen.insert(file)).collect();
+        changed.dedup();
+        (!changed.is_empty()).then(|| {
+            format!(
+                "{} changed between captures, so some rows are out of date; delete the older captures",
+                some_of(&changed)
+            )
+        })
     }
 
     /// The failures of the nth capture, if none of them has its tensors.

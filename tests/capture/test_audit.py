@@ -116,7 +116,8 @@ def test_only_numbers_at_the_tests_own_line_are_patched(project):
         "assert out == pytest.approx(ref, abs=2e-7)",
         "check_close(out, ref, tol=2e-7)",
     ]
-    assert project.pytest().returncode == 0
+    assert project.capture("--all").returncode == 0
+    assert "test_it.py changed between captures" in project.closeup("audit", ".closeup").stdout
 
 
 LIBRARY = """
