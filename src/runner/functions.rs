@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::spec::SharedFunction;
 
-/// Enough for a function and those that only it calls.
-const MOST_NAMED: usize = 3;
+/// Those that tie with the first are named too, since nothing tells them apart.
+const USUALLY_NAMED: usize = 3;
+const MOST_NAMED: usize = 10;
 /// One failed test has its traceback.
 const FEWEST_FAILURES: usize = 2;
 
@@ -44,7 +45,8 @@ impl Calls {
             }
         }
         shared.sort_by(|left, right| suspicion(right).total_cmp(&suspicion(left)));
-        shared.truncate(MOST_NAMED);
+        let tied = shared.iter().take_while(|function| suspicion(function) == suspicion(&shared[0])).count();
+        shared.truncate(tied.clamp(USUALLY_NAMED, MOST_NAMED));
         shared
     }
 }
