@@ -73,7 +73,11 @@ fn run(words: Vec<OsString>) -> Result<()> {
 
     let tuner = Tuner { options: tune_options, pooled: &Default::default(), progress };
     let (report, tuned) = tuner.tune_all(&comparison, |nth| Ok(pairs[nth].clone()))?;
-    TunedReport::new(&comparison, report, tuned, tuning.force()).to_text(Ink::COLOURED, true);
+    TunedReport::new(&comparison, report, tuned, tuning.force()).write_text(
+        &mut std::io::sink(),
+        Ink::COLOURED,
+        true,
+    )?;
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::args::{Output, TuneFlags};
 use super::check::{report_unreadable, save_png};
-use super::console::{TROUBLE, print, say};
+use super::console::{TROUBLE, print, print_with, say};
 use super::options::Options;
 use super::progress::with_progress;
 use crate::analysis::tuning::{Basis, Placement, TuneOptions, advised_policy};
@@ -61,11 +61,11 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
         Ok(TunedReport::new(&comparison, report, tuned, flags.force()))
     })?;
     let has_unreadable = report_unreadable(&tuned.report);
-    print(&match output {
-        Output { json: true, .. } => tuned.to_json(),
-        Output { markdown: true, .. } => tuned.to_markdown(&options.reproducer.command("tune")),
-        _ => tuned.to_text(Ink::COLOURED, output.is_verbose()),
-    })?;
+    match output {
+        Output { json: true, .. } => print(&tuned.to_json())?,
+        Output { markdown: true, .. } => print(&tuned.to_markdown(&options.reproducer.command("tune")))?,
+        _ => print_with(|out| tuned.write_text(out, Ink::COLOURED, output.is_verbose()))?,
+    }
     if let Some(path) = &output.png {
         let progress = Progress::default();
         let scan = engine::scanner(&comparison, policy, Recounts::Few, &progress);

@@ -126,6 +126,7 @@ impl Tuner<'_> {
             if tuned.tuning.suggestion.is_ok() {
                 tensor.warnings.clear();
             }
+            tensor.warnings.reserve_exact(tuned.warnings.len());
             let further = tuned.warnings.iter().filter(|warning| !tensor.warnings.contains(warning));
             tensor.warnings.extend(further.cloned().collect::<Vec<_>>());
         }

@@ -181,9 +181,6 @@ impl DetailedReport {
             self.explains_captures() && folded.iter().filter(|&&folded| !folded).count() == 1;
         let labels = report.padded_labels();
         let mut document = Document::default();
-        let flush = |document: &mut Document, out: &mut dyn Write| {
-            out.write_all(std::mem::take(document).to_text(ink).as_bytes())
-        };
         report.add_preface(&mut document, usize::MAX);
         for (nth, (tensor, extra)) in report.tensors.iter().zip(&self.extras).enumerate() {
             if folded[nth] {
@@ -191,7 +188,7 @@ impl DetailedReport {
             }
             let detail = if verbose || is_one_capture { Detail::Full } else { report.usual_detail(tensor) };
             tensor.add_to(&mut document, &labels[nth], detail);
-            flush(&mut document, out)?;
+            document.flush_text(out, ink)?;
             if let Some(listing) = &extra.listed {
                 write_listing(out, listing, tensor)?;
             }
@@ -201,7 +198,7 @@ impl DetailedReport {
             self.add_inherited(&mut document);
         }
         self.add_causes(&mut document, usize::MAX);
-        flush(&mut document, out)?;
+        document.flush_text(out, ink)?;
         writeln!(out, "{}", report.summary(ink))
     }
 }

@@ -1,6 +1,7 @@
 //! What a report says, apart from how it is printed. Every string in it may come from a user's file.
 
 use std::fmt::Write;
+use std::io;
 
 use super::ink::Ink;
 use crate::text::{joined, printable};
@@ -88,6 +89,11 @@ impl Document {
         let mut out = String::new();
         self.0.iter().for_each(|block| block.write_text(&mut out, ink));
         out
+    }
+
+    /// Writes what it holds and forgets that, so that a long report is never whole in memory.
+    pub fn flush_text(&mut self, out: &mut dyn io::Write, ink: Ink) -> io::Result<()> {
+        out.write_all(std::mem::take(self).to_text(ink).as_bytes())
     }
 
     pub fn to_markdown(&self) -> String {

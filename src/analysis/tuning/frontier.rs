@@ -112,6 +112,8 @@ impl Frontier {
         };
         // A higher rtol that saves no atol is of no interest.
         points.dedup_by(|later, earlier| later.atol >= earlier.atol && later.rtol != value);
+        // A model may have 100,000 frontiers.
+        points.shrink_to_fit();
         let needs = needs.swap_remove(rtols.partition_point(|&tried| tried < value));
         Ok(Self { points, rtol: ChosenRtol { value, is_fitted, reason }, needs })
     }

@@ -1,5 +1,7 @@
 //! The text and the Markdown of `closeup tune`.
 
+use std::io::{self, Write};
+
 use super::name::{TunedName, TunedReport, describe_catches};
 use crate::analysis::Bound;
 use crate::analysis::tuning::{Advice, Basis, Direction, Force, Suggestion, Tuned, Withheld};
@@ -205,21 +207,19 @@ impl TunedReport<'_> {
         }
     }
 
-    pub fn to_text(&self, ink: Ink, verbose: bool) -> String {
+    pub fn write_text(&self, out: &mut dyn Write, ink: Ink, verbose: bool) -> io::Result<()> {
         let subjects = self.subjects();
         let shown = Self::shown(&subjects, verbose);
         let detail = if verbose || shown.len() <= MOST_IN_DETAIL { Detail::Full } else { Detail::Brief };
-        let mut text = String::new();
         let mut document = Document::default();
         self.report.add_preface(&mut document, usize::MAX);
         for &name in &shown {
             Section { document: &mut document, name, detail }.add(&self.label(name), self.force);
-            // Text takes less memory than its document.
-            text += &std::mem::take(&mut document).to_text(ink);
+            document.flush_text(out, ink)?;
         }
         self.add_hints(&mut document, &shown, detail);
         self.add_summary(&mut document, &subjects, shown.len());
-        text + &document.to_text(ink)
+        document.flush_text(out, ink)
     }
 
     pub fn to_markdown(&self, command: &str) -> String {

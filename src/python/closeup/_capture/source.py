@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import enum
 import functools
 import linecache
@@ -51,6 +52,13 @@ def inner_statements(node: ast.AST) -> Iterator[ast.stmt]:
             yield from inner_statements(child)
 
 
+@functools.lru_cache(maxsize=256)
+def index_of(node: ast.AST) -> tuple[list[int], list[ast.stmt]]:
+    """The first line of each statement directly under a node, and those statements."""
+    statements = list(inner_statements(node))
+    return [statement.lineno for statement in statements], statements
+
+
 @functools.lru_cache(maxsize=4096)
 def statements_at(file: str, line: int) -> tuple[ast.stmt, ...]:
     """The statements that hold a line, from the outermost in."""
@@ -58,9 +66,12 @@ def statements_at(file: str, line: int) -> tuple[ast.stmt, ...]:
     node: ast.AST | None = parsed(file)
     while node is not None:
         # Of several statements on one line, the assertion tends to come last.
-        holders = [inner for inner in inner_statements(node) if line in lines_of(inner)]
-        node = holders[-1] if holders else None
-        found += holders[-1:]
+        starts, statements = index_of(node)
+        last = bisect.bisect_right(starts, line) - 1
+        if last < 0 or line not in lines_of(statements[last]):
+            break
+        node = statements[last]
+        found.append(statements[last])
     return tuple(found)
 
 
