@@ -55,4 +55,4 @@ def test_tensorflow(project):
     assert project.mismatches() == {"Ops-test_close": 2, "Ops-test_equal": 1}
     assert project.source_of("Ops-test_equal").startswith("self.assertAllEqual")
     template = project.manifest("Ops-test_close")["template"]
-    assert template == "self.assertAllClose(out, ref, rtol={rtol}, atol={atol})"
+    assert template == "self.assertAllClose(out, ref, atol={atol})"

@@ -176,9 +176,10 @@ def test_a_folder_of_many_names_each_by_its_test_and_line(shared_project, captur
     assert "test_it.py::test_allclose at test_it.py:21" in text
     assert "note:" not in text
     (folder,) = (name for name in shared_project.folders() if "test_equal" in name)
-    alone = shared_project.closeup("check", f".closeup/{folder}")
+    alone = shared_project.closeup("check", f".closeup/{folder}", "-v")
     assert alone.returncode == 1
-    assert alone.stdout.count("assertion  numpy.testing.assert_equal") == 1
+    assert ", member " in alone.stdout
+    assert "assertion  numpy.testing.assert_equal" in alone.stdout
 
 
 @pytest.mark.parametrize(("plugin", "flag"), [("xdist", "-n2"), ("pytest_forked", "--forked")])
