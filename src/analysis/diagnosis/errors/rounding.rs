@@ -160,7 +160,9 @@ impl Rounding {
 
     /// The values that hardware may flush to zero lie below this.
     pub fn smallest_normal(&self) -> f64 {
-        let format = self.dtype.float().filter(|_| !self.is_fixed_point() && self.dtype.size() > 1);
+        // Anything coarser than bf16 rounds small values to zero without any flushing.
+        let is_fine = !self.is_fixed_point() && self.epsilon <= DType::Bf16.step_at(1.0);
+        let format = self.dtype.float().filter(|_| is_fine && self.dtype.size() > 1);
         format.map_or(0.0, |format| power_of_two(format.min_exponent))
     }
 }
