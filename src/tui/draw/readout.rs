@@ -68,7 +68,9 @@ impl Pen<'_> {
         let is_beside_the_point = |edge: &Edge| {
             !passes && !edge.threshold.is_optional() && report.mismatches <= report.allowed_mismatches
         };
-        let advice = explanation.map(|explanation| Assessment::of(&explanation.diagnosis).advice);
+        let of_experiment = self.app.experiment().and(self.app.live_row()).and_then(|live| live.row.advice());
+        let advice =
+            of_experiment.or(explanation.map(|explanation| Assessment::of(&explanation.diagnosis).advice));
         let (text, style, extra) = match (details.edge.current(), advice) {
             (_, Some(Advice::Fix)) => {
                 let text =
