@@ -25,6 +25,8 @@ pub(crate) struct Located {
     /// The levels of the errors in it, and in the rest.
     level: f64,
     other_level: f64,
+    /// The error that most of the rest stays below, in units. A stray does not raise it.
+    other_bulk: f64,
     /// Whether the rest has an error that is more than rounding, and stands out.
     has_other_fault: bool,
 }
@@ -95,6 +97,7 @@ fn locate(
         portion,
         level: level_of(inside),
         has_other_fault: outside.iter().any(|point| point.units() > wrong_from),
+        other_bulk: quantile(outside.iter().map(|point| point.units()), HOLDS_MOST),
         other_level: level_of(outside),
     };
     Some((located, saved * mark_weight))
@@ -186,7 +189,7 @@ impl Located {
 
     /// Whether it has an edge that a steady trend would not give it.
     pub fn has_edge(&self, evidence: &Evidence) -> bool {
-        let is_abrupt = self.is_clean(evidence) || self.level > STANDS_OUT.powi(2) * self.other_level;
+        let is_abrupt = self.is_clean(evidence) || self.level > STANDS_OUT.powi(2) * self.other_bulk;
         let spares_a_part = self.kind == FindingKind::Intact && self.is_plain() && is_abrupt;
         spares_a_part || self.is_periodic() || self.kind == FindingKind::Triangle
     }
