@@ -118,7 +118,7 @@ pub(crate) enum Role {
     None,
     Entry,
     /// It inherits the entry's error.
-    Victim,
+    Inherits,
 }
 
 /// How two tensors of logits differ as predictions.

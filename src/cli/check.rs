@@ -8,7 +8,7 @@ use super::options::Options;
 use super::progress::with_progress;
 use crate::analysis::diagnosis::Diagnosis;
 use crate::check::Report;
-use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts, ScannedPair};
+use crate::engine::{self, Depth, DetailedReport, Examination, Recounts, ScannedPair};
 use crate::error::{Error, Result};
 use crate::load::Status;
 use crate::progress::Progress;
@@ -56,14 +56,14 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
     let pool = options.pool()?;
     let comparison = options.load(pool.as_ref())?;
     options.refuse_to_destroy(output.png.as_deref(), OutputKind::Png)?;
-    let inquiry = Inquiry { depth, lists_mismatches: output.is_verbose(), limit: output.limit() };
+    let examination = Examination { depth, lists_mismatches: output.is_verbose(), limit: output.limit() };
     let (recounts, subcommand) = match depth {
         Depth::Verdict => (Recounts::None, "check"),
         Depth::Diagnosis => (Recounts::Few, "explain"),
     };
     let mut detailed = with_progress(comparison.elements(), |progress| {
         let scan = engine::scanner(&comparison, &options.policy, recounts, progress);
-        DetailedReport::gather(&comparison, scan, inquiry, progress)
+        DetailedReport::gather(&comparison, scan, examination, progress)
     })?;
     if let Some(pool) = &pool {
         pool.judge_all(&mut detailed);

@@ -9,7 +9,7 @@ use clap::{CommandFactory, FromArgMatches};
 use super::args::{Cli, Command};
 use super::options::Options;
 use crate::analysis::tuning::TuneOptions;
-use crate::engine::{self, Depth, DetailedReport, Inquiry, Recounts, Tuner};
+use crate::engine::{self, Depth, DetailedReport, Examination, Recounts, Tuner};
 use crate::error::{Result, bail, error};
 use crate::format::npy;
 use crate::progress::Progress;
@@ -64,8 +64,8 @@ fn run(words: Vec<OsString>) -> Result<()> {
     let tune_options = TuneOptions { margin: tuning.margin, ..TuneOptions::default() };
     let pairs = engine::scan_all(&comparison, &options.policy, Recounts::Tuning(tune_options), progress)?;
 
-    let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: true, limit: output.limit() };
-    let detailed = DetailedReport::of(&comparison, &pairs, inquiry, progress)?;
+    let examination = Examination { depth: Depth::Diagnosis, lists_mismatches: true, limit: output.limit() };
+    let detailed = DetailedReport::of(&comparison, &pairs, examination, progress)?;
     detailed.write_text(&mut std::io::sink(), Ink::COLOURED, true)?;
     let mut json = Vec::new();
     detailed.write_json(&mut json)?;

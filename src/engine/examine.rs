@@ -26,7 +26,7 @@ pub(crate) enum Depth {
 
 /// What to find out about each tensor.
 #[derive(Clone, Copy)]
-pub(crate) struct Inquiry {
+pub(crate) struct Examination {
     pub depth: Depth,
     pub lists_mismatches: bool,
     /// The most mismatches or flips to list.
@@ -69,7 +69,7 @@ pub(crate) struct AcrossRuns {
     pub text: String,
 }
 
-/// What an inquiry adds to a tensor's report. Every tensor has one, so what is seldom there is boxed.
+/// What an examination adds to a tensor's report. Every tensor has one, so what is seldom there is boxed.
 #[derive(Default, Serialize)]
 pub(crate) struct Extra {
     #[serde(flatten)]
@@ -129,13 +129,13 @@ impl ScannedPair<'static> {
         Ok(explanation)
     }
 
-    fn examine(&self, inquiry: Inquiry, progress: &Progress) -> Result<(TensorReport, Extra)> {
+    fn examine(&self, examination: Examination, progress: &Progress) -> Result<(TensorReport, Extra)> {
         let mut extra = Extra::default();
         let mut report = self.report();
         if let Some(judged) = self.judged() {
-            extra.listed = inquiry.lists_mismatches.then(|| Listing::new(judged, inquiry.limit));
+            extra.listed = examination.lists_mismatches.then(|| Listing::new(judged, examination.limit));
             if let Some((changes, decision)) =
-                self.changes(inquiry.limit, progress)?.zip(self.entry.decision.as_ref())
+                self.changes(examination.limit, progress)?.zip(self.entry.decision.as_ref())
             {
                 let objection = changes.objection(judged.pair.shape());
                 report.warnings.extend(objection.map(|text| Warning::new(WarningKind::Operands, text)));
@@ -143,7 +143,7 @@ impl ScannedPair<'static> {
                     Some(Box::new(Decisions { source: Decisions::source_of(decision), changes }));
             }
         }
-        if inquiry.depth == Depth::Diagnosis {
+        if examination.depth == Depth::Diagnosis {
             let explanation = self.explain(progress)?;
             report.warnings.extend(explanation.warnings);
             extra.diagnosis = Some(explanation.diagnosis);
@@ -161,11 +161,12 @@ pub(crate) struct DetailedReport {
 /// Examines the runs of one name, and adds to the worst what they say together.
 fn examine_runs(
     runs: &[ScannedPair<'static>],
-    inquiry: Inquiry,
+    examination: Examination,
     progress: &Progress,
 ) -> Result<Vec<(TensorReport, Extra)>> {
     let examined = runs.par_iter().map(|run| {
-        run.examine(inquiry, progress).or_else(|error| Ok((run.failed(error)?.report(), Extra::default())))
+        run.examine(examination, progress)
+            .or_else(|error| Ok((run.failed(error)?.report(), Extra::default())))
     });
     let (tensors, mut extras): (Vec<_>, Vec<_>) = examined.collect::<Result<_>>()?;
     let worst = TensorReport::worst_of(&tensors);
@@ -188,10 +189,10 @@ impl DetailedReport {
     pub fn of(
         comparison: &Comparison,
         pairs: &[ScannedPair<'static>],
-        inquiry: Inquiry,
+        examination: Examination,
         progress: &Progress,
     ) -> Result<Self> {
-        Self::gather(comparison, |nth| Ok(pairs[nth].clone()), inquiry, progress)
+        Self::gather(comparison, |nth| Ok(pairs[nth].clone()), examination, progress)
     }
 
     /// `pair_at` gives the pair of the nth entry. It is dropped once its name is done, which keeps a
@@ -199,7 +200,7 @@ impl DetailedReport {
     pub fn gather(
         comparison: &Comparison,
         pair_at: impl Fn(usize) -> Result<ScannedPair<'static>> + Sync,
-        inquiry: Inquiry,
+        examination: Examination,
         progress: &Progress,
     ) -> Result<Self> {
         let names = comparison.names();
@@ -208,7 +209,7 @@ impl DetailedReport {
         for batch in names.chunks(NAMES_AT_A_TIME) {
             let examined = batch.par_iter().map(|runs| {
                 let runs: Vec<_> = runs.clone().into_par_iter().map(&pair_at).collect::<Result<_>>()?;
-                examine_runs(&runs, inquiry, progress)
+                examine_runs(&runs, examination, progress)
             });
             for (tensor, extra) in examined.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
                 tensors.push(tensor);

@@ -18,7 +18,7 @@ mod whole;
 #[cfg(feature = "cli")]
 pub(crate) use causes::Cause;
 #[cfg(feature = "cli")]
-pub(crate) use examine::{Decisions, Depth, DetailedReport, Extra, Inquiry};
+pub(crate) use examine::{Decisions, Depth, DetailedReport, Examination, Extra};
 #[cfg(feature = "cli")]
 pub(crate) use listing::{Listed, Listing};
 pub(crate) use scanned::ScannedPair;

@@ -10,13 +10,13 @@ use crate::text::{counted, rounded};
 
 /// Nearly six times the error of the worst earlier layer. Correct layers of real models lose up to 10 dB.
 const JUMP_DB: f64 = 15.0;
-/// Cancellation can sink one correct tensor, but later ones recover. With no heir, a jump must be this large.
+/// Cancellation can sink one correct tensor, but later ones recover. If none inherits it, a jump must be this large.
 const LONE_JUMP_DB: f64 = 50.0;
 /// A later layer inherits the error if it has lost this much.
 const HEIR_DB: f64 = JUMP_DB / 2.0;
 /// It must also be about as wrong as the entry. A residual stream dilutes a branch's error, by less than this.
 const AS_WRONG_DB: f64 = 30.0;
-/// A few parallel branches, such as query, key and value, may lie between a tensor and its first heir.
+/// A few parallel branches, such as query, key and value, may lie between a tensor and the first that inherits its error.
 const NEAR_LAYERS: usize = 6;
 /// What 8-bit arithmetic still reaches.
 const FAIR_DB: f64 = 20.0;
@@ -48,7 +48,7 @@ struct Jump {
     /// Of several jumps, the heaviest is the entry.
     weight: f64,
     /// The report's places of the later tensors that carry its error.
-    heirs: Vec<usize>,
+    inheriting: Vec<usize>,
 }
 
 /// Each layer at which the error jumps, in order.
@@ -68,7 +68,7 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
             lowest = lowest.min(layer.signal.sqnr_db);
             return None;
         }
-        let is_heir = |later: &&Layer| {
+        let inherits = |later: &&Layer| {
             if leaves_baseline {
                 later.signal.sqnr_db < f64::INFINITY
             } else {
@@ -78,9 +78,9 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
         };
         let later = &layers[at + 1..];
         // Only the nearest tensors can vouch for it: a far one may have an error of its own.
-        let has_heir = later.iter().take(NEAR_LAYERS).any(|later| is_heir(&later));
+        let is_inherited = later.iter().take(NEAR_LAYERS).any(|later| inherits(&later));
         let stands_alone = later.is_empty() || (drop >= LONE_JUMP_DB && !layer.signal.was_paired);
-        let explains_failure = (has_heir || stands_alone) && at <= last_failure;
+        let explains_failure = (is_inherited || stands_alone) && at <= last_failure;
         if !leaves_baseline && !explains_failure {
             return None;
         }
@@ -96,7 +96,7 @@ fn jumps(layers: &[Layer]) -> impl Iterator<Item = Jump> {
             at,
             before_db,
             weight,
-            heirs: later.iter().filter(is_heir).map(|later| later.place).collect(),
+            inheriting: later.iter().filter(inherits).map(|later| later.place).collect(),
         })
     })
 }
@@ -133,7 +133,7 @@ fn describe(jump: &Jump, layers: &[Layer], report: &Report) -> String {
 fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump]) {
     let layer = &layers[jump.at];
     let mut lead = format!("the error enters {}; ", describe(jump, layers, report));
-    lead += &match jump.heirs.len() {
+    lead += &match jump.inheriting.len() {
         0 => "no later tensor inherits it".into(),
         1 => "1 later tensor inherits it".into(),
         count => format!("{} inherit it", counted(count, "later tensor")),
@@ -142,8 +142,8 @@ fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump
         lead += &format!("; it also jumps {}", describe(other, layers, report));
     }
     report.lead = Some(lead);
-    for &heir in &jump.heirs {
-        report.tensors[heir].role = Role::Victim;
+    for &later in &jump.inheriting {
+        report.tensors[later].role = Role::Inherits;
     }
     for other in others {
         report.tensors[layers[other.at].place].role = Role::None;
@@ -155,7 +155,7 @@ fn mark_entry(report: &mut Report, layers: &[Layer], jump: &Jump, others: &[Jump
         run: tensor.run.clone(),
         sqnr_before_db: jump.before_db,
         sqnr_db: layer.signal.sqnr_db,
-        inherited: jump.heirs.len() as u64,
+        inherited: jump.inheriting.len() as u64,
     });
 }
 

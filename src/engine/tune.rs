@@ -81,7 +81,7 @@ impl Tuner<'_> {
         let tune = |runs: &Range<usize>| self.check_and_tune(&pairs[runs.clone()]).map(|(_, tuned)| tuned);
         let has = |runs: &Range<usize>, role| has_role(&checked.tensors[runs.clone()], role);
         let mut tuned = tune(&names[nth])?;
-        if has(&names[nth], Role::Victim)
+        if has(&names[nth], Role::Inherits)
             && let Some(entry) = names.iter().find(|runs| has(runs, Role::Entry))
         {
             mind_entry(&mut tuned, &checked.tensors[entry.start].name, tune(entry)?.advice());
@@ -114,7 +114,7 @@ impl Tuner<'_> {
         let has = |runs: &Range<usize>, role| has_role(&report.tensors[runs.clone()], role);
         if let Some(entry) = names.iter().position(|runs| has(runs, Role::Entry)) {
             let advice = all_tuned[entry].advice();
-            for (_, tuned) in names.iter().zip(&mut all_tuned).filter(|(runs, _)| has(runs, Role::Victim)) {
+            for (_, tuned) in names.iter().zip(&mut all_tuned).filter(|(runs, _)| has(runs, Role::Inherits)) {
                 mind_entry(tuned, &report.tensors[names[entry].start].name, advice);
             }
         }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
-use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan, Suspects};
+use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan, SpansToJudge};
 use crate::tensor::DType;
 
 /// The pixels that all threads together may keep totals for. With up to 32 bytes each, that is 128 MiB.
@@ -121,10 +121,10 @@ impl Overlay {
         for run in runs.iter().filter(|run| run.mismatches() + run.stats.strays.count > 0) {
             let judge = Judge::new(&run.criteria);
             let is_whole = grid.window.extent == run.pair.shape() && run.pair.region.is_none();
-            let suspects = Suspects::new(run.bounds.as_ref().filter(|_| is_whole), &judge);
-            let wanted = |span| suspects.include(span);
+            let to_judge = SpansToJudge::new(run.bounds.as_ref().filter(|_| is_whole), &judge);
+            let wanted = |span| to_judge.include(span);
             let scan =
-                Scan::window(&run.pair, grid.window.clone(), progress).spans(suspects.span_len).only(&wanted);
+                Scan::window(&run.pair, grid.window.clone(), progress).spans(to_judge.span_len).only(&wanted);
             let visit =
                 |overlay: &mut Self, block: &Block| overlay.add_block(grid, block, judge.failures(block));
             all.merge(fold_by_thread(&scan, grid.len(), || Self::new(grid, &run.pair), visit, Self::merge)?);

@@ -1,4 +1,4 @@
-//! The text of a report with what an inquiry adds: listed mismatches, decisions, the diagnosis.
+//! The text of a report with what an questions adds: listed mismatches, decisions, the diagnosis.
 
 use std::io::{self, Write};
 
@@ -123,7 +123,7 @@ impl DetailedReport {
         let tensors = &self.report.tensors;
         if !self.explains_captures() {
             let is_diagnosed = self.is_diagnosed();
-            return tensors.iter().map(|tensor| is_diagnosed && tensor.role == Role::Victim).collect();
+            return tensors.iter().map(|tensor| is_diagnosed && tensor.role == Role::Inherits).collect();
         }
         let examples = match self.causes() {
             Some(causes) => causes.iter().map(|cause| cause.runs[0]).collect(),
@@ -158,7 +158,7 @@ impl DetailedReport {
 
     /// One line for all the tensors that inherit the entry's error.
     fn add_inherited(&self, document: &mut Document) {
-        let inherits = |tensor: &&TensorReport| tensor.role == Role::Victim;
+        let inherits = |tensor: &&TensorReport| tensor.role == Role::Inherits;
         let tensors: Vec<_> = self.report.tensors.iter().filter(inherits).collect();
         let span = match tensors[..] {
             [] => return,

@@ -49,7 +49,7 @@ fn notable(detailed: &DetailedReport) -> Vec<usize> {
         let tensor = &tensors[nth];
         let has_diagnosis = detailed.extras[nth].notable_diagnosis(tensor, Detail::Brief).is_some();
         let has_news = !tensor.passed || !tensor.warnings.is_empty() || has_diagnosis;
-        let is_spoken_for = folded[nth] || tensor.role == Role::Victim;
+        let is_spoken_for = folded[nth] || tensor.role == Role::Inherits;
         detailed.report.usual_detail(tensor) == Detail::Full || (has_news && !is_spoken_for)
     };
     let mut places: Vec<_> = (0..tensors.len()).filter(is_notable).collect();

@@ -146,7 +146,7 @@ impl Bounds {
     }
 
     /// For each span, whether it may hold anything but plain matches. `None` means that any may.
-    pub fn suspects(&self, judge: &Judge) -> Option<Vec<bool>> {
+    pub fn spans_to_judge(&self, judge: &Judge) -> Option<Vec<bool>> {
         let usual = judge.envelope.filter(|envelope| envelope.form == self.plan.form)?;
         if usual.inner.slope < 0.0 {
             return None;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::judge::StoredErrors;
-use super::{BLOCK, Block, Bounds, Judge, Scan, Suspects};
+use super::{BLOCK, Block, Bounds, Judge, Scan, SpansToJudge};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
@@ -18,7 +18,7 @@ const MIN_TRIALS_TO_STORE: usize = 3;
 
 struct Trial {
     judge: Judge,
-    suspects: Suspects,
+    to_judge: SpansToJudge,
     allowed: u64,
     shared_count: AtomicU64,
 }
@@ -27,11 +27,11 @@ impl Trial {
     fn new(pair: &Pair, criteria: &ResolvedCriteria, bounds: Option<&Bounds>) -> Self {
         let judge = Judge::new(criteria);
         let allowed = criteria.allowed_mismatches(pair.compared() as u64);
-        Self { suspects: Suspects::new(bounds, &judge), judge, allowed, shared_count: AtomicU64::new(0) }
+        Self { to_judge: SpansToJudge::new(bounds, &judge), judge, allowed, shared_count: AtomicU64::new(0) }
     }
 
     fn must_count(&self, span: usize) -> bool {
-        self.suspects.include(span) && self.shared_count.load(Relaxed) <= self.allowed
+        self.to_judge.include(span) && self.shared_count.load(Relaxed) <= self.allowed
     }
 }
 

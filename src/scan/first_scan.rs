@@ -75,14 +75,14 @@ pub(crate) fn first_scan(
 }
 
 /// A scan's view of which spans a judge has to look at.
-pub(crate) struct Suspects {
+pub(crate) struct SpansToJudge {
     spans: Option<Vec<bool>>,
     pub span_len: usize,
 }
 
-impl Suspects {
+impl SpansToJudge {
     pub fn new(bounds: Option<&Bounds>, judge: &Judge) -> Self {
-        let spans = bounds.and_then(|bounds| bounds.suspects(judge));
+        let spans = bounds.and_then(|bounds| bounds.spans_to_judge(judge));
         Self { spans, span_len: bounds.map_or(BLOCK, Bounds::span_len) }
     }
 
@@ -99,13 +99,13 @@ pub(crate) fn recount(
     progress: &Progress,
 ) -> Result<Vec<Tally>> {
     let judges: Vec<_> = criteria.iter().map(Judge::new).collect();
-    let suspects: Vec<_> = judges.iter().map(|judge| Suspects::new(bounds, judge)).collect();
-    let wanted = |span| suspects.iter().any(|suspects| suspects.include(span));
+    let to_judge: Vec<_> = judges.iter().map(|judge| SpansToJudge::new(bounds, judge)).collect();
+    let wanted = |span| to_judge.iter().any(|to_judge| to_judge.include(span));
     Scan::new(pair, progress).spans(bounds.map_or(BLOCK, Bounds::span_len)).only(&wanted).fold(
         || vec![Tally::default(); judges.len()],
         |tallies, block| {
-            for ((judge, suspects), tally) in judges.iter().zip(&suspects).zip(tallies) {
-                if suspects.include(block.span) {
+            for ((judge, to_judge), tally) in judges.iter().zip(&to_judge).zip(tallies) {
+                if to_judge.include(block.span) {
                     judge.count(block, tally);
                 }
             }

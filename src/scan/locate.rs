@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Block, Bounds, Judge, Scan, Suspects};
+use super::{Block, Bounds, Judge, Scan, SpansToJudge};
 use crate::error::Result;
 use crate::load::{Pair, Point};
 use crate::progress::Progress;
@@ -57,9 +57,9 @@ pub(crate) fn locate(
 ) -> Result<Vec<Point>> {
     let judge = Judge::new(criteria);
     // Bounds know nothing of strays.
-    let suspects = Suspects::new(bounds.filter(|_| pair.region.is_none()), &judge);
-    let wanted = |span| suspects.include(span);
-    let scan = Scan::new(pair, progress).spans(suspects.span_len).only(&wanted);
+    let to_judge = SpansToJudge::new(bounds.filter(|_| pair.region.is_none()), &judge);
+    let wanted = |span| to_judge.include(span);
+    let scan = Scan::new(pair, progress).spans(to_judge.span_len).only(&wanted);
     let visit = |found: &mut Vec<Point>, block: &Block| {
         if block.offset(0) >= search.within.end || block.offset(block.len() - 1) < search.within.start {
             return;

@@ -28,7 +28,7 @@ pub(crate) use bits::{BLOCK, BlockBits};
 pub(crate) use block::Block;
 pub(crate) use bounds::{Bounds, BoundsPlan};
 pub(crate) use budget::within_budget;
-pub(crate) use first_scan::{Suspects, first_scan, needs_residuals, recount};
+pub(crate) use first_scan::{SpansToJudge, first_scan, needs_residuals, recount};
 pub(crate) use judge::Judge;
 pub(crate) use locate::{Search, locate};
 pub(crate) use stats::Stats;

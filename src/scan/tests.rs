@@ -279,8 +279,12 @@ fn a_recount_through_bounds_equals_a_full_scan() {
         let criteria = [1.0, 0.5, 2.0].map(|factor| near.with(threshold, near.get(threshold) * factor));
         let counts = recount(&pair, &criteria, Some(&bounds), &progress).unwrap();
         assert_eq!(counts, recount(&pair, &criteria, None, &progress).unwrap(), "seed {seed}, {near:?}");
-        skipped +=
-            bounds.suspects(&Judge::new(&near)).into_iter().flatten().filter(|suspect| !suspect).count();
+        skipped += bounds
+            .spans_to_judge(&Judge::new(&near))
+            .into_iter()
+            .flatten()
+            .filter(|is_judged| !is_judged)
+            .count();
     }
     assert!(
         2 * skipped > cases(800).count(),

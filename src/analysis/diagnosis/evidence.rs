@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
-use crate::scan::{Block, Judge, Scan, Suspects};
+use crate::scan::{Block, Judge, Scan, SpansToJudge};
 use crate::tensor::{Tile, unravel};
 use crate::text::{bracketed, figure};
 
@@ -118,8 +118,8 @@ impl<'a> Evidence<'a> {
     /// Counts the mismatches that pass `test`, and reads only the spans that may hold one.
     pub fn count_mismatches(&self, test: impl Fn(SampledPoint) -> bool + Sync) -> Result<u64> {
         let judge = Judge::new(&self.judged.criteria);
-        let suspects = Suspects::new(self.judged.bounds.as_ref(), &judge);
-        let wanted = |span| suspects.include(span);
+        let to_judge = SpansToJudge::new(self.judged.bounds.as_ref(), &judge);
+        let wanted = |span| to_judge.include(span);
         let visit = |count: &mut u64, block: &Block| {
             let failures = judge.failures(block);
             block.with_f64(|e, a| {
@@ -128,7 +128,7 @@ impl<'a> Evidence<'a> {
                 });
             });
         };
-        let scan = Scan::new(self.pair(), self.progress).spans(suspects.span_len).only(&wanted);
+        let scan = Scan::new(self.pair(), self.progress).spans(to_judge.span_len).only(&wanted);
         scan.fold(|| 0, visit, |count, later| *count += later)
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::check::JudgedPair;
-use crate::engine::{Depth, DetailedReport, Inquiry};
+use crate::engine::{Depth, DetailedReport, Examination};
 use crate::error::{Result, bail, error};
 use crate::format::npy;
 use crate::progress::Progress;
@@ -106,9 +106,9 @@ impl App {
         let derivation = self.reproducible_derivation();
         let pairs: Vec<_> = focus.verdicts.scanned.iter().map(|pair| pair.deriving(derivation)).collect();
         let command = self.reproducing_command();
-        let inquiry = Inquiry { depth: Depth::Diagnosis, lists_mismatches: false, limit: LIST_LEN };
+        let examination = Examination { depth: Depth::Diagnosis, lists_mismatches: false, limit: LIST_LEN };
         Ok(Box::new(move |paths, progress| {
-            let mut detailed = DetailedReport::of(&loaded.comparison, &pairs, inquiry, progress)?;
+            let mut detailed = DetailedReport::of(&loaded.comparison, &pairs, examination, progress)?;
             if let Some(suite) = &loaded.suite {
                 suite.pool.judge_all(&mut detailed);
             }
