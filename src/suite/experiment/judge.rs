@@ -67,8 +67,8 @@ impl Persistence {
     }
 
     fn is_drawn_afresh(self) -> bool {
-        // A single number has only a few errors to take, so their median can lie near the first by chance.
-        let has_changed = self.drift >= LEAST_DRIFT_OF_ROUNDING || self.kept < LEAST_KEPT_BY_FORMULA;
+        // A shake of two steps leaves some of a 16-bit sum's roundings as they were, so not every shake need show it.
+        let has_changed = self.most_drift >= LEAST_DRIFT_OF_ROUNDING;
         has_changed && self.drift <= MOST_DRIFT_OF_ROUNDING && !self.stays() && !self.keeps_a_part()
     }
 }
