@@ -7,20 +7,14 @@ use ndarray::{ArrayRef, Dimension};
 use crate::check::Report;
 use crate::engine;
 use crate::error::{Error, Result};
-use crate::load::{Alignment, Comparison, Loader, Selection};
+use crate::load::{Comparison, Loader};
 use crate::progress::Progress;
 use crate::spec::{Criteria, Policy};
 use crate::tensor::{Element, Tensor};
 
 fn check<'a>(criteria: &Criteria, load: impl FnOnce(&Loader) -> Result<Comparison<'a>>) -> Result<Report> {
     let policy = Policy { flags: criteria.clone(), ..Policy::default() };
-    let loader = Loader {
-        alignment: &Alignment::default(),
-        selection: &Selection::default(),
-        policy: &policy,
-        spill: Default::default(),
-    };
-    engine::check(&load(&loader)?, &policy, &Progress::default())
+    engine::check(&Loader::with_defaults(&policy, load)?, &policy, &Progress::default())
 }
 
 pub(super) fn compare_tensors(sides: [Tensor; 2], criteria: &Criteria) -> Result<Report> {

@@ -434,6 +434,16 @@ impl Loader<'_> {
         review::finish(comparison, &aligner, self.selection, self.policy)
     }
 
+    /// Gives `load` a loader that selects every tensor, and has no flag for reading them.
+    pub fn with_defaults<T>(policy: &Policy, load: impl FnOnce(&Loader) -> T) -> T {
+        load(&Loader {
+            alignment: &Alignment::default(),
+            selection: &Selection::default(),
+            policy,
+            spill: Default::default(),
+        })
+    }
+
     /// Compares two tensors that are in memory.
     pub fn load_tensors<'t>(&self, name: &str, sides: [Tensor<'t>; 2]) -> Result<Comparison<'t>> {
         let aligner = Aligner::new(self.alignment, self.policy.layers(), Scope::Lone, &self.spill)?;

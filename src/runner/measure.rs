@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::record::{Member, Record};
 use crate::analysis::Usage;
 use crate::error::Result;
-use crate::load::{Alignment, Loader, Selection};
+use crate::load::Loader;
 use crate::progress::Progress;
 use crate::spec::Policy;
 use crate::tensor::Tensor;
@@ -21,13 +21,8 @@ pub(super) struct Measured {
 
 fn usage_of(member: &Member, sides: [Tensor; 2]) -> Result<Option<Usage>> {
     let criteria = member.criteria()?;
-    let loader = Loader {
-        alignment: &Alignment::default(),
-        selection: &Selection::default(),
-        policy: &Policy { flags: criteria.clone(), ..Policy::default() },
-        spill: Default::default(),
-    };
-    let comparison = loader.load_tensors("array", sides)?;
+    let policy = Policy { flags: criteria.clone(), ..Policy::default() };
+    let comparison = Loader::with_defaults(&policy, |loader| loader.load_tensors("array", sides))?;
     let Some(pair) = comparison.pairs().next() else { return Ok(None) };
     Usage::measure(pair, &pair.resolve(&criteria), &Progress::default()).map(Some)
 }

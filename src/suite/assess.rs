@@ -5,7 +5,7 @@ use crate::analysis::diagnosis::{Diagnosis, Finding, FindingKind, Nature};
 use crate::analysis::tuning::Assessment;
 use crate::engine::ScannedPair;
 use crate::error::{Result, bail};
-use crate::load::{Alignment, Entry, Loader, Selection, Status};
+use crate::load::{Entry, Loader, Status};
 use crate::progress::Progress;
 use crate::spec::{Answer, Experiment, Policy};
 use crate::store::capture::{Capture, Run};
@@ -13,13 +13,9 @@ use crate::store::capture::{Capture, Run};
 /// `None` where the run's tensors were not kept.
 pub(super) fn entry_of(capture: &Capture, run: &Run) -> Result<Option<Entry<'static>>> {
     let Some(recorded) = capture.recorded(run) else { return Ok(None) };
-    let loader = Loader {
-        alignment: &Alignment::default(),
-        selection: &Selection::default(),
-        policy: &Policy::default(),
-        spill: Default::default(),
-    };
-    let entry = loader.load_recorded(&[recorded])?.entries.swap_remove(0);
+    let mut comparison =
+        Loader::with_defaults(&Policy::default(), |loader| loader.load_recorded(&[recorded]))?;
+    let entry = comparison.entries.swap_remove(0);
     match &entry.pair {
         Err(obstacle) if obstacle.status == Status::Unreadable => bail!("{}", obstacle.reason),
         _ => Ok(Some(entry)),
