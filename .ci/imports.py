@@ -21,7 +21,7 @@ LAYERS = [
     {"scan"},
     {"load", "spec"},
     {"rule", "format", "tensor"},
-    {"choice", "error", "progress", "simd", "text"},
+    {"choice", "error", "parallel", "progress", "simd", "sort", "text"},
 ]
 
 Module = tuple[str, ...]

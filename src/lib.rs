@@ -42,6 +42,7 @@ pub mod fuzz;
 #[cfg(feature = "cli")]
 mod heatmap;
 mod load;
+mod parallel;
 mod progress;
 mod report;
 mod rule;
@@ -49,6 +50,7 @@ mod rule;
 mod runner;
 mod scan;
 mod simd;
+mod sort;
 mod spec;
 mod store;
 #[cfg(feature = "cli")]

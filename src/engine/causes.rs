@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::DetailedReport;
 use crate::analysis::diagnosis::{Diagnosis, Nature};
 use crate::check::TensorReport;
+use crate::sort::Sort;
 
 #[derive(Serialize)]
 pub(crate) struct Cause {
@@ -73,7 +74,7 @@ impl DetailedReport {
             causes[place].names.push(tensor.name.clone());
             causes[place].runs.push(nth);
         }
-        causes.sort_by_key(|cause| std::cmp::Reverse(cause.names.len()));
+        causes.order_by_key(|cause| std::cmp::Reverse(cause.names.len()));
         Some(causes)
     }
 }

@@ -1,6 +1,5 @@
 //! What can be asked beyond the verdict: listed mismatches, changed decisions and the diagnosis.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::whole::assemble;
@@ -12,6 +11,7 @@ use crate::analysis::runs::Recurrence;
 use crate::check::{Report, TensorReport, Warning, WarningKind};
 use crate::error::Result;
 use crate::load::{Comparison, Decision, Derivation};
+use crate::parallel::Parallel;
 use crate::progress::Progress;
 use crate::text::{counted, exact, grouped};
 
@@ -164,11 +164,11 @@ fn examine_runs(
     examination: Examination,
     progress: &Progress,
 ) -> Result<Vec<(TensorReport, Extra)>> {
-    let examined = runs.par_iter().map(|run| {
+    let examined = runs.iter().try_parallel_map(|run| {
         run.examine(examination, progress)
             .or_else(|error| Ok((run.failed(error)?.report(), Extra::default())))
     });
-    let (tensors, mut extras): (Vec<_>, Vec<_>) = examined.collect::<Result<_>>()?;
+    let (tensors, mut extras): (Vec<_>, Vec<_>) = examined?.into_iter().unzip();
     let worst = TensorReport::worst_of(&tensors);
     let judged: Vec<_> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();
     if let Some(nature) = extras[worst].diagnosis.as_ref().map(|diagnosis| diagnosis.nature)
@@ -207,11 +207,11 @@ impl DetailedReport {
         let mut tensors = Vec::with_capacity(comparison.entries.len());
         let mut extras = Vec::with_capacity(comparison.entries.len());
         for batch in names.chunks(NAMES_AT_A_TIME) {
-            let examined = batch.par_iter().map(|runs| {
-                let runs: Vec<_> = runs.clone().into_par_iter().map(&pair_at).collect::<Result<_>>()?;
+            let examined = batch.iter().try_parallel_map(|runs| {
+                let runs = runs.clone().try_parallel_map(&pair_at)?;
                 examine_runs(&runs, examination, progress)
             });
-            for (tensor, extra) in examined.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            for (tensor, extra) in examined?.into_iter().flatten() {
                 tensors.push(tensor);
                 extras.push(extra);
             }

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use crate::check::{ErrorEntry, Report, Role, Signal};
+use crate::sort::Sort;
 use crate::text::{counted, rounded};
 
 /// Nearly six times the error of the worst earlier layer. Correct layers of real models lose up to 10 dB.
@@ -224,7 +225,7 @@ pub(super) fn trace(report: &mut Report) {
         let mut jumps = jumps(&layers).peekable();
         let start = jumps.next_if(|jump| jump.shows_precision(&layers));
         let mut jumps: Vec<_> = jumps.collect();
-        jumps.sort_by(|left, right| right.weight.total_cmp(&left.weight));
+        jumps.order_by(|left, right| right.weight.total_cmp(&left.weight));
         if let Some((entry, others)) = jumps.split_first() {
             return mark_entry(report, &layers, entry, others);
         }

@@ -2,6 +2,7 @@
 
 use super::origin::decibels;
 use crate::check::Report;
+use crate::sort::Sort;
 use crate::text::joined;
 
 const NAMED: usize = 3;
@@ -16,7 +17,7 @@ pub(super) fn describe(report: &Report) -> Option<String> {
     if ranked.len() < 2 {
         return None;
     }
-    ranked.sort_by(|left, right| left.0.total_cmp(&right.0));
+    ranked.order_by(|left, right| left.0.total_cmp(&right.0));
     let worst = ranked.iter().take(NAMED).map(|(sqnr_db, label)| format!("{label} ({})", decibels(*sqnr_db)));
     let median = decibels(ranked[ranked.len() / 2].0);
     Some(format!("the weights that lost most are {}, and the median keeps {median}", joined(worst, ", ")))

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::ScannedPair;
 use super::examine::NAMES_AT_A_TIME;
 use super::whole::{assemble, report_of};
@@ -11,6 +9,7 @@ use crate::analysis::tuning::{Advice, PooledNames, TuneOptions, Tuned};
 use crate::check::{Report, Role, TensorReport, Warning, WarningKind};
 use crate::error::Result;
 use crate::load::{Comparison, Status};
+use crate::parallel::Parallel;
 use crate::progress::Progress;
 
 /// What every name is tuned with.
@@ -100,11 +99,11 @@ impl Tuner<'_> {
         let mut tensors = Vec::with_capacity(comparison.entries.len());
         let mut all_tuned = Vec::with_capacity(names.len());
         for batch in names.chunks(NAMES_AT_A_TIME) {
-            let results = batch.par_iter().map(|runs| {
-                let runs: Vec<_> = runs.clone().into_par_iter().map(&pair_at).collect::<Result<_>>()?;
+            let results = batch.iter().try_parallel_map(|runs| {
+                let runs = runs.clone().try_parallel_map(&pair_at)?;
                 self.check_and_tune(&runs)
             });
-            for (reports, tuned) in results.collect::<Result<Vec<_>>>()? {
+            for (reports, tuned) in results? {
                 tensors.extend(reports);
                 all_tuned.push(tuned);
             }

@@ -1,13 +1,12 @@
 //! What concerns all the tensors and runs of a comparison.
 
-use rayon::prelude::*;
-
 use super::{ScannedPair, origin, ranking};
 #[cfg(feature = "cli")]
 use crate::analysis::tuning::{TuneOptions, rtols_to_try};
 use crate::check::{Ratios, Report, TensorReport, limited_check};
 use crate::error::{Result, bail};
 use crate::load::{Collection, Comparison};
+use crate::parallel::Parallel;
 use crate::progress::Progress;
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::scan::BoundsPlan;
@@ -76,12 +75,12 @@ pub(crate) fn scan_all<'a>(
     progress: &Progress,
 ) -> Result<Vec<ScannedPair<'a>>> {
     let scan = scanner(comparison, policy, recounts, progress);
-    (0..comparison.entries.len()).into_par_iter().map(&scan).collect()
+    (0..comparison.entries.len()).try_parallel_map(&scan)
 }
 
 /// `pairs` are those of the comparison's entries.
 pub(crate) fn report_of(comparison: &Comparison, pairs: &[ScannedPair]) -> Report {
-    assemble(comparison, pairs.par_iter().map(ScannedPair::report).collect())
+    assemble(comparison, pairs.iter().parallel_map(ScannedPair::report))
 }
 
 /// Adds what the tensors say together. There is one for each entry.
@@ -108,6 +107,6 @@ pub(super) fn assemble(comparison: &Comparison, mut tensors: Vec<TensorReport>) 
 pub(crate) fn check(comparison: &Comparison, policy: &Policy, progress: &Progress) -> Result<Report> {
     require_figures(comparison, policy)?;
     let scan = scanner(comparison, policy, Recounts::None, progress);
-    let tensors = (0..comparison.entries.len()).into_par_iter().map(|nth| Ok(scan(nth)?.report()));
-    Ok(assemble(comparison, tensors.collect::<Result<_>>()?))
+    let tensors = (0..comparison.entries.len()).try_parallel_map(|nth| Ok(scan(nth)?.report()))?;
+    Ok(assemble(comparison, tensors))
 }

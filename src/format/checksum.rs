@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use crc32fast::Hasher;
 
 use crate::error::{Error, Result, error};
+use crate::sort::Sort;
 use crate::tensor::{InputFile, Storage};
 
 /// Shorter reads are not worth remembering: a strided scan makes millions of them.
@@ -78,7 +79,7 @@ impl Checksum {
 
     fn judge(&self) -> Result<()> {
         let mut pieces = std::mem::take(&mut *self.pieces());
-        pieces.sort_by_key(|piece| piece.range.start);
+        pieces.order_by_key(|piece| piece.range.start);
         let mut whole = Hasher::new();
         let mut covered = 0;
         for Piece { range, crc } in pieces {

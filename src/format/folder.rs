@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::contents::{Contents, MAX_TENSORS, Member};
 use super::definition::{GZIP_ENDING, has_ending};
 use super::folder_file::{self, Found};
@@ -14,6 +12,8 @@ use super::sharded;
 use super::skipped::{Skipped, SkippedKind, digest_of, digest_of_stream};
 use super::spill::Spill;
 use crate::error::{Error, Result, bail};
+use crate::parallel::Parallel;
+use crate::sort::Sort;
 use crate::tensor::InputFile;
 use crate::text::{grouped, natural_order};
 
@@ -58,7 +58,7 @@ impl Listing {
 pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut listing = Listing::default();
     listing.add_folder(folder)?;
-    listing.files.sort_by(|left, right| natural_order(&left.to_string_lossy(), &right.to_string_lossy()));
+    listing.files.order_by(|left, right| natural_order(&left.to_string_lossy(), &right.to_string_lossy()));
     Ok(listing.files)
 }
 
@@ -186,7 +186,7 @@ fn take_zarr_stores(folder: &Path, files: &mut Vec<PathBuf>) -> Vec<Skipped> {
 pub(super) fn read(folder: &Path, spill: &Arc<Spill>) -> Result<Contents> {
     let mut files = files_under(folder)?;
     let mut contents = Contents { skipped: take_zarr_stores(folder, &mut files), ..Contents::default() };
-    let mut entries: Vec<_> = files.par_iter().map(|path| Entry::read(folder, path, spill)).collect();
+    let mut entries = files.iter().parallel_map(|path| Entry::read(folder, path, spill));
     drop_companions(&mut entries);
 
     let mut taken = tensor_stems(&entries)?;

@@ -9,6 +9,7 @@ use super::contents::{Contents, Member, Stored};
 use super::definition::Format;
 use super::raw;
 use crate::error::{Result, bail, error};
+use crate::sort::Sort;
 use crate::tensor::{DType, InputFile, checked_len};
 use crate::text::{grouped, natural_order};
 
@@ -45,7 +46,7 @@ fn read(file: &InputFile) -> Result<Contents> {
     }
     // Writers sort the data by dtype, so the file's order says nothing about the model's.
     let mut tensors: Vec<_> = header.tensors().into_iter().collect();
-    tensors.sort_by(|(left, _), (right, _)| natural_order(left, right));
+    tensors.order_by(|(left, _), (right, _)| natural_order(left, right));
     let mut contents = Contents::default();
     for (name, info) in tensors {
         contents.push(Member::of(file, &name, tensor(file, data_start, info)))?;

@@ -11,6 +11,7 @@ use super::skipped::{Skipped, SkippedKind};
 use super::spill::Spill;
 use super::{archive, safetensors, unreadable};
 use crate::error::{Error, Result, bail, error};
+use crate::sort::Sort;
 use crate::tensor::InputFile;
 use crate::text::natural_order;
 
@@ -75,6 +76,6 @@ fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
         let lacking = || error!("{}: lacks `{name}`, which the index places there", path.display());
         contents.push(Member::new(name, Err(failures.get(path).cloned().unwrap_or_else(lacking))))?;
     }
-    contents.members.sort_by(|left, right| natural_order(&left.name, &right.name));
+    contents.members.order_by(|left, right| natural_order(&left.name, &right.name));
     Ok(contents)
 }

@@ -6,6 +6,7 @@ use super::frame::Frame;
 use super::palette::{Dot, Ink, Shade};
 use super::picture::Picture;
 use super::raster::Raster;
+use crate::sort::Sort;
 use crate::tensor::Tile;
 
 /// A failing pixel is drawn at least this many dots wide, where such pixels are rare.
@@ -93,7 +94,7 @@ fn enlarge_rare_failures(raster: &mut Raster, frame: &Frame, shades: &[Shade]) {
     if failing.len() > most {
         return;
     }
-    failing.sort_by_key(|(_, shade)| shade.urgency());
+    failing.order_by_key(|(_, shade)| shade.urgency());
     for (pixel, &shade) in failing {
         let widened = |dots: Range<usize>| {
             let margin = LEAST_MARK.saturating_sub(dots.len()).div_ceil(2);

@@ -12,6 +12,7 @@ use crate::analysis::Metric;
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::{Pair, Point};
+use crate::parallel;
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, Judge, Scan};
 use crate::spec::Criteria;
@@ -130,7 +131,7 @@ impl Pooled {
             (scale, scale.levels(&heat.layers[layer]))
         };
         let ((first_scale, first_levels), (second_scale, second_levels)) =
-            rayon::join(|| scaled(0), || scaled(1));
+            parallel::join(|| scaled(0), || scaled(1));
         let pair = derived.unwrap_or(&runs[0].pair);
         Ok(Self {
             frame,

@@ -4,8 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::align::{Aligned, Aligner, PairSpec, pair_of};
 use super::decode::Scope;
 use super::input::Input;
@@ -16,6 +14,8 @@ use super::{
 };
 use crate::error::{Result, bail};
 use crate::format::{Member, Role, SkippedKind, Spill, some_of};
+use crate::parallel::Parallel;
+use crate::sort::Sort;
 use crate::spec::{Criteria, PairBy, Policy};
 use crate::tensor::Tensor;
 use crate::text::counted;
@@ -301,7 +301,7 @@ impl Loader<'_> {
         let mut names = names_in_order(&runs.iter().map(|run| run.sides[EXPECTED]).collect::<Vec<_>>());
         let [expected, actual] = runs[0].sides;
         if !pairing::has_running_order(expected) {
-            names.sort_by_cached_key(|name| {
+            names.order_by_key(|name| {
                 let counterpart = self.request(&runs[0], name).members[ACTUAL];
                 counterpart.and_then(|member| actual.position(&member.name)).unwrap_or(usize::MAX)
             });
@@ -363,7 +363,7 @@ impl Loader<'_> {
     fn open_all(&self, paths: &[&Path]) -> Vec<Vec<Input>> {
         // One writer may fill several pipes in turn, so those are read in order.
         if paths.iter().all(|path| path.is_file() || path.is_dir()) {
-            paths.par_iter().map(|path| self.open(path)).collect()
+            paths.iter().parallel_map(|path| self.open(path))
         } else {
             paths.iter().map(|path| self.open(path)).collect()
         }

@@ -1,11 +1,11 @@
 //! Scales and zero points, and the real values that they give to codes.
 
 use fearless_simd::Level;
-use rayon::prelude::*;
 
 use super::resolve_axis;
 use super::side::{ACTUAL, EXPECTED, opposite};
 use crate::error::{Result, bail};
+use crate::parallel::Parallel;
 use crate::simd::dispatch;
 use crate::tensor::{DType, Tensor, Tile};
 use crate::text::{bracketed, exact, grouped};
@@ -144,8 +144,7 @@ impl Parameters {
             Ok((low, high))
         };
         // Collected in order, so that the first bad scale is the one named.
-        let ranges: Vec<Result<_>> =
-            (0..whole.len().div_ceil(BATCH)).into_par_iter().map(range_of_batch).collect();
+        let ranges: Vec<Result<_>> = (0..whole.len().div_ceil(BATCH)).parallel_map(range_of_batch);
         self.scale.verify()?;
         let mut smallest = f64::INFINITY;
         let mut largest = 0.0_f64;

@@ -7,6 +7,7 @@ use super::ink::Ink;
 use super::tuned::describe_catches;
 use crate::analysis::describe_used;
 use crate::analysis::tuning::{Advice, Proposal};
+use crate::sort::Sort;
 use crate::spec::{Answer, Experiment, describe_failing_seeds};
 use crate::store::capture::{Capture, FailedTest, Invocation, Purpose};
 use crate::suite::experiment::are_runs_one;
@@ -196,7 +197,7 @@ impl FlakyReport<'_> {
         // A tolerance that follows from the inputs makes a row of each seed. Those that were shaken speak for it.
         let is_shaken =
             |capture: &Capture| capture.experiments.iter().any(|run| run.purpose != Purpose::HeldOut);
-        failing.sort_by_key(|&(row, capture, _)| {
+        failing.order_by_key(|&(row, capture, _)| {
             (&row.file, row.line, &capture.manifest.test, !is_shaken(capture))
         });
         failing.dedup_by(|later, earlier| {

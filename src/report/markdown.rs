@@ -4,6 +4,7 @@ use super::document::Document;
 use super::text::{Detail, verdict_word};
 use crate::check::{Role, TensorReport};
 use crate::engine::DetailedReport;
+use crate::sort::Sort;
 use crate::text::{figure, grouped, rounded, sentence};
 
 /// A comment on GitHub holds 65,536 characters.
@@ -31,7 +32,7 @@ fn add_table(document: &mut Document, detailed: &DetailedReport, labels: &[Strin
         rows.retain(|(_, tensor)| !tensor.passed);
     }
     if rows.len() > MAX_ROWS {
-        rows.sort_by_key(|(_, tensor)| tensor.passed);
+        rows.order_by_key(|(_, tensor)| tensor.passed);
     }
     let subject = if detailed.report.recording.is_some() { "Test" } else { "Tensor" };
     let titles = [subject, "Verdict", "Mismatches", "Max abs", "RMS", "SQNR"];
@@ -53,7 +54,7 @@ fn notable(detailed: &DetailedReport) -> Vec<usize> {
         detailed.report.usual_detail(tensor) == Detail::Full || (has_news && !is_spoken_for)
     };
     let mut places: Vec<_> = (0..tensors.len()).filter(is_notable).collect();
-    places.sort_by_key(|&nth| tensors[nth].role != Role::Entry);
+    places.order_by_key(|&nth| tensors[nth].role != Role::Entry);
     places.truncate(MAX_SECTIONS);
     places
 }

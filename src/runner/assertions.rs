@@ -8,6 +8,7 @@ use super::measure::Measured;
 use super::record::Record;
 use super::trial::Trial;
 use crate::analysis::Usage;
+use crate::sort::Sort;
 use crate::store::capture::Purpose;
 
 /// Enough to show whether an assertion fails in one way or in several.
@@ -118,7 +119,7 @@ impl Assertion {
     pub fn held_failures(&self) -> Vec<usize> {
         let is_held_failure = |run: &Seen| run.failed && run.is_ordinary() && run.is_held();
         let mut places: Vec<_> = (0..self.runs.len()).filter(|&at| is_held_failure(&self.runs[at])).collect();
-        places.sort_by_cached_key(|&at| Reverse(self.runs[at].badness()));
+        places.order_by_key(|&at| Reverse(self.runs[at].badness()));
         places
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::sort::Sort;
 use crate::spec::SharedFunction;
 
 /// Those that tie with the first are named too, since nothing tells them apart.
@@ -44,7 +45,7 @@ impl Calls {
                 shared.push(SharedFunction { function: function.clone(), failed, passed });
             }
         }
-        shared.sort_by(|left, right| suspicion(right).total_cmp(&suspicion(left)));
+        shared.order_by(|left, right| suspicion(right).total_cmp(&suspicion(left)));
         let tied = shared.iter().take_while(|function| suspicion(function) == suspicion(&shared[0])).count();
         shared.truncate(tied.clamp(USUALLY_NAMED, MOST_NAMED));
         shared

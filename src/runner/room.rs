@@ -1,6 +1,7 @@
 //! Decides which runs keep their tensors when not all of them fit under the size cap.
 
 use super::assertions::{Assertion, Held, Seen};
+use crate::sort::Sort;
 
 /// The manifest, the tolerance file and the arrays' headers of one member.
 const BYTES_BESIDE_ARRAYS: u64 = 1536;
@@ -59,7 +60,7 @@ pub(super) fn fit(assertions: &mut [Assertion], room: u64) {
     for (index, assertion) in assertions.iter().enumerate() {
         wanted.extend(needs(assertion).into_iter().map(|(need, place)| (need, index, place)));
     }
-    wanted.sort_by(|one, other| one.0.partial_cmp(&other.0).unwrap_or(std::cmp::Ordering::Equal));
+    wanted.order_by(|one, other| one.0.partial_cmp(&other.0).unwrap_or(std::cmp::Ordering::Equal));
     for (_, index, place) in wanted {
         let run = &mut assertions[index].runs[place];
         match left.checked_sub(size_of(run)) {

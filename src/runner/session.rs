@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
-use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::assertions::Assertions;
@@ -20,6 +19,7 @@ use super::supervisor::{SIGNAL_CODES, Supervisor};
 use super::trial::{Plan, Trial, Trials};
 use super::{experiments, hook, room};
 use crate::error::{Error, Result, error};
+use crate::parallel::Parallel;
 use crate::store::capture::{Invocation, Purpose, bytes_under};
 use crate::text::{counted, grouped, joined};
 
@@ -88,7 +88,7 @@ impl Session<'_> {
             self.outcomes.hear(event, &self.trials, is_experiment);
         }
         let paths = self.staging.take_records();
-        let measured: Vec<_> = paths.par_iter().map(|path| measure(path)).collect();
+        let measured = paths.iter().parallel_map(|path| measure(path));
         let mut failures = 0;
         for measured in measured {
             match measured.map(|measured| (self.trials.get(measured.record.run), measured)) {

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::event::Event;
+use crate::sort::Sort;
 use crate::store::capture::UNFINISHED;
 
 const TURN: &str = "turn";
@@ -39,7 +40,7 @@ const TAKEN: &str = "taken";
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> =
         folder.read_dir().into_iter().flatten().flatten().map(|each| each.path()).collect();
-    paths.sort();
+    paths.order_by(Ord::cmp);
     paths
 }
 

@@ -8,6 +8,7 @@ use super::origin::Sources;
 use super::outcomes::Outcomes;
 use super::request::Request;
 use super::save::Draft;
+use crate::sort::Sort;
 use crate::store::capture::{Batch, FailedTest, Invocation};
 use crate::text::counted;
 
@@ -31,7 +32,7 @@ fn runs_of<'a>(assertion: &'a Assertion, outcomes: &Outcomes) -> Vec<(&'a str, &
     let test = assertion.lead.origin.test.as_str();
     let mut runs: Vec<_> =
         assertion.runs.iter().filter(|run| !outcomes.has_crashed(test, run.trial.run)).collect();
-    runs.sort_by_key(|run| (!run.is_ordinary(), run.trial.run));
+    runs.order_by_key(|run| (!run.is_ordinary(), run.trial.run));
     runs.into_iter().map(|run| (test, run)).collect()
 }
 
@@ -45,7 +46,7 @@ fn by_line<'a>(assertions: &[&'a Assertion]) -> Vec<Vec<&'a Assertion>> {
         groups[place].push(assertion);
     }
     for group in &mut groups {
-        group.sort_by_key(|assertion| !assertion.runs.iter().any(Seen::is_held));
+        group.order_by_key(|assertion| !assertion.runs.iter().any(Seen::is_held));
     }
     groups
 }
@@ -131,7 +132,7 @@ impl Saver<'_> {
             ..Summary::default()
         };
         let mut in_order: Vec<_> = assertions.iter().collect();
-        in_order.sort_by_key(|assertion| &assertion.site);
+        in_order.order_by_key(|assertion| &assertion.site);
         let (failed, mut passed): (Vec<_>, Vec<_>) = in_order.into_iter().partition(|each| each.has_failed());
         // These compared something other than numbers.
         passed.retain(|assertion| !assertion.lead.members.is_empty());

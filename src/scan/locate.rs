@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::load::{Pair, Point};
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
+use crate::sort::Sort;
 use crate::tensor::unravel;
 
 /// Tiles are searched this many at a time, on all cores.
@@ -27,7 +28,7 @@ impl Search {
     }
 
     fn keep_earliest(&self, found: &mut Vec<Point>) {
-        found.sort_by_key(|point| self.rank(point.offset));
+        found.order_by_key(|point| self.rank(point.offset));
         found.truncate(self.limit);
     }
 

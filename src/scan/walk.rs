@@ -8,6 +8,7 @@ use super::kernel::GROUP;
 use super::{BLOCK, Block, Tiling};
 use crate::error::Result;
 use crate::load::Pair;
+use crate::parallel;
 use crate::progress::Progress;
 use crate::tensor::{Buffer, Tensor, Tile};
 
@@ -98,7 +99,7 @@ impl<'a> Scan<'a> {
         if tiles.len() > self.tiling.count().div_ceil(parts).max(MIN_TILES_PER_PART) {
             let middle = tiles.start.midpoint(tiles.end);
             let half = |tiles| self.fold_tiles(tiles, start, visit, merge);
-            let (earlier, later) = rayon::join(|| half(tiles.start..middle), || half(middle..tiles.end));
+            let (earlier, later) = parallel::join(|| half(tiles.start..middle), || half(middle..tiles.end));
             let mut earlier = earlier?;
             merge(&mut earlier, later?);
             return Ok(earlier);

@@ -8,6 +8,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
 use super::tolerances::{self, Setting};
 use crate::analysis::tuning::is_remark;
 use crate::error::{Error, Result};
+use crate::sort::Sort;
 use crate::spec::{Criteria, Override, Overrides, PairBy, Pattern, Policy};
 use crate::text::printable;
 
@@ -73,7 +74,7 @@ fn arranged<'a>(new: &'a Overrides, old: &Overrides) -> Vec<(&'a Override, Optio
     let old_places = identities(new).into_iter().map(|identity| places.get(&identity).copied());
     let in_new_order: Vec<_> = new.iter().zip(old_places).collect();
     let mut in_old_order = in_new_order.clone();
-    in_old_order.sort_by_key(|(_, place)| place.unwrap_or(usize::MAX));
+    in_old_order.order_by_key(|(_, place)| place.unwrap_or(usize::MAX));
     let reordered = in_old_order.iter().map(|&(each, _)| each.clone()).collect();
     if judge_alike(new, &reordered) { in_old_order } else { in_new_order }
 }

@@ -8,6 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result, bail, error};
 use crate::rule::{Rule, Threshold};
+use crate::sort::Sort;
 use crate::spec::{Criteria, Override, PairBy, Pattern, Policy, Setup};
 use crate::text::{exact, joined, printable};
 
@@ -87,7 +88,7 @@ impl Parser<'_> {
     ) -> Result<Criteria> {
         let mut entries: Vec<_> = table.iter().collect();
         // The rule comes first, so that a key which it has no use for is reported on its own line.
-        entries.sort_by_key(|(key, _)| (!key.get_ref().eq_ignore_ascii_case("rule"), key.span().start));
+        entries.order_by_key(|(key, _)| (!key.get_ref().eq_ignore_ascii_case("rule"), key.span().start));
         let mut criteria = Criteria::new();
         let mut seen = Vec::new();
         for (key, value) in entries {

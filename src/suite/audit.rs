@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::assess::{self, Judgement};
 use super::measured::{Measured, Outcome};
 use super::pool::Pool;
@@ -14,7 +12,9 @@ use crate::analysis::tuning::{
 };
 use crate::analysis::{Bound, Usage, quantile};
 use crate::error::Result;
+use crate::parallel::Parallel;
 use crate::progress::Progress;
+use crate::sort::Sort;
 use crate::spec::Recording;
 
 /// The need depends on the platform where a typical run on one uses this many times what any does on another.
@@ -33,7 +33,7 @@ fn judge(
     proposal: Option<&Proposal>,
     progress: &Progress,
 ) -> Result<Option<(usize, Judgement)>> {
-    let judgements: Vec<_> = captures.par_iter().map(|each| each.judge(progress)).collect::<Result<_>>()?;
+    let judgements = captures.iter().try_parallel_map(|each| each.judge(progress))?;
     let judgements =
         judgements.into_iter().enumerate().filter_map(|(nth, judgement)| Some((nth, judgement?)));
     let mut gravest = assess::gravest(judgements.collect(), |(_, judgement)| judgement);
@@ -62,7 +62,7 @@ fn platforms(captures: &[Measured], worst_test: &str) -> Vec<PlatformUse> {
     let uses =
         shares.keys().zip(at(1.0)).map(|(&platform, used)| PlatformUse { platform: platform.clone(), used });
     let mut uses: Vec<_> = uses.collect();
-    uses.sort_by(|left, right| right.used.total_cmp(&left.used));
+    uses.order_by(|left, right| right.used.total_cmp(&left.used));
     uses
 }
 
@@ -78,7 +78,7 @@ fn total(captures: &[Measured], count: impl Fn(&Measured) -> usize) -> usize {
 
 /// There must be a capture, and each must have a run.
 fn row_of(mut captures: Vec<Measured>, margin: Option<f64>, progress: &Progress) -> Result<Row> {
-    captures.sort_by_cached_key(|each| std::cmp::Reverse(each.worst().map(Outcome::badness)));
+    captures.order_by_key(|each| std::cmp::Reverse(each.worst().map(Outcome::badness)));
     let first = &captures[0];
     let worst = first.worst().expect("each capture has a run");
     let bound = Bound::of(&first.criteria);
@@ -172,16 +172,15 @@ fn risk(row: &Row) -> f64 {
 impl Audit {
     /// `margin` is the headroom that the user asked for.
     pub fn of(pool: &Pool, margin: Option<f64>, progress: &Progress) -> Result<Self> {
-        let measured = (0..pool.captures.len()).into_par_iter().map(|nth| Measured::of(pool, nth, progress));
+        let measured = (0..pool.captures.len()).try_parallel_map(|nth| Measured::of(pool, nth, progress))?;
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for each in measured.collect::<Result<Vec<_>>>()?.into_iter().filter(|each| !each.outcomes.is_empty())
-        {
+        for each in measured.into_iter().filter(|each| !each.outcomes.is_empty()) {
             groups.entry(each.key()).or_default().push(each);
         }
-        let rows = groups.into_par_iter().map(|(_, captures)| row_of(captures, margin, progress));
-        let mut rows: Vec<_> = rows.collect::<Result<_>>()?;
+        let mut rows =
+            groups.into_values().try_parallel_map(|captures| row_of(captures, margin, progress))?;
         mark_shared_arguments(&mut rows);
-        rows.sort_by(|left, right| left.status.cmp(&right.status).then(risk(right).total_cmp(&risk(left))));
+        rows.order_by(|left, right| left.status.cmp(&right.status).then(risk(right).total_cmp(&risk(left))));
         let notes = Pool::losses(pool.captures.iter()).into_iter().chain(pool.changed_sources()).collect();
         Ok(Self { rows, recording: pool.recording.clone(), notes })
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::strided::Strided;
 use super::{Buffer, DType, Source, Storage, Tile, Value, decode};
 use crate::error::Result;
+use crate::sort::Sort;
 
 #[derive(Clone)]
 pub(super) enum Body<'a> {
@@ -80,7 +81,7 @@ impl<'a> Tensor<'a> {
         if let Some(strides) = self.source().strides()
             && axes.iter().all(|&axis| strides[axis] != 0)
         {
-            axes.sort_by_key(|&axis| strides[axis].unsigned_abs());
+            axes.order_by_key(|&axis| strides[axis].unsigned_abs());
         }
         axes
     }

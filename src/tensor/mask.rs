@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::lazy::Body;
 use super::{Tensor, Tile};
 use crate::error::Result;
+use crate::parallel::Parallel;
 
 /// Booleans are counted this many at a time, so that they stay in the cache.
 const BATCH: usize = 1 << 18;
@@ -29,8 +28,8 @@ impl Tensor<'_> {
             let values = self.read_bool(&distinct, batch * BATCH..distinct.len().min((batch + 1) * BATCH))?;
             Ok(values.into_iter().filter(|&value| value).count())
         };
-        let count: Result<usize> = (0..distinct.len().div_ceil(BATCH)).into_par_iter().map(count_batch).sum();
-        let count = count? * (self.len() / distinct.len().max(1));
+        let counts = (0..distinct.len().div_ceil(BATCH)).try_parallel_map(count_batch)?;
+        let count = counts.iter().sum::<usize>() * (self.len() / distinct.len().max(1));
         self.remember_true_count(count);
         Ok(count)
     }

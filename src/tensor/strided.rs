@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::rearrange::{Axis, rearrange};
 use super::{DType, Source, Storage, Tile, c_strides};
 use crate::error::Result;
+use crate::sort::Sort;
 
 /// Reading through a gap of this many bytes costs less than another system call.
 const CHEAP_GAP: usize = 1024;
@@ -151,7 +152,7 @@ impl Source for Strided<'_> {
                 let axes = piece.extent.iter().zip(&self.strides).zip(c_strides(&piece.extent));
                 let axes = axes.map(|((&len, &from), to)| Axis { len, from, to: to as usize });
                 let mut axes: Vec<_> = axes.filter(|axis| axis.len > 1).collect();
-                axes.sort_by_key(|axis| axis.from.unsigned_abs());
+                axes.order_by_key(|axis| axis.from.unsigned_abs());
                 self.gather(self.byte_offset(&piece.origin), &axes, &mut out[filled..])?;
                 filled += piece.len() * self.element_size;
             }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use crate::analysis::round_values::RoundValues;
 use crate::analysis::sample::{Sample, SampledPoint, quantile};
 use crate::check::JudgedPair;
 use crate::error::Result;
+use crate::parallel::Parallel;
 use crate::progress::Progress;
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::scan::{Bounds, within_budget};
@@ -65,7 +64,7 @@ fn guesses(
         let needs = sample.spots.iter().map(|point| need(criteria, threshold, point));
         quantile(needs, passing_share).max(by_bounds(criteria))
     };
-    Ok(criteria.par_iter().map(guess).collect())
+    Ok(criteria.iter().parallel_map(guess))
 }
 
 /// The answer lies above every rung that failed, and at or below every rung that passed.

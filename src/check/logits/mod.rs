@@ -5,12 +5,13 @@ mod row;
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 pub(crate) use row::Position;
 
 use crate::error::Result;
 use crate::load::Pair;
+use crate::parallel::Parallel;
 use crate::progress::Progress;
+use crate::sort::Sort;
 use crate::tensor::{Buffer, DType, Tensor, Tile, decode, ravel};
 
 /// Rows are decoded about this many elements at a time, which stays in the cache.
@@ -144,8 +145,7 @@ impl LogitStats {
             rows.visit(first..rows.count().min(first + part_len), progress, |position| stats.add(position))?;
             Ok(stats)
         };
-        let parts: Vec<Self> =
-            (0..rows.count()).into_par_iter().step_by(part_len).map(measure_part).collect::<Result<_>>()?;
+        let parts = (0..rows.count()).step_by(part_len).try_parallel_map(measure_part)?;
         let mut total = Self::default();
         for part in parts {
             total.merge(part);
@@ -172,7 +172,7 @@ impl LogitStats {
     }
 
     fn cut_worst(&mut self) {
-        self.worst.sort_by(|left, right| right.kl.total_cmp(&left.kl).then(left.offset.cmp(&right.offset)));
+        self.worst.order_by(|left, right| right.kl.total_cmp(&left.kl).then(left.offset.cmp(&right.offset)));
         self.worst.truncate(WORST_KEPT);
     }
 

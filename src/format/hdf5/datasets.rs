@@ -14,6 +14,7 @@ use crate::error::{Result, bail, error};
 use crate::format::contents::{Contents, MAX_TENSORS, Member, Stored, place};
 use crate::format::skipped::{Skipped, SkippedKind, digest_of};
 use crate::format::spill::{Deferred, Spill};
+use crate::sort::Sort;
 use crate::tensor::{InputFile, Storage, Tensor, checked_len};
 use crate::text::natural_order;
 
@@ -119,7 +120,7 @@ impl Walker<'_> {
         };
         let numeric = datatypes.into_iter().filter(|(_, datatype)| !is_string(datatype));
         let mut names: Vec<_> = numeric.map(|(name, _)| name).collect();
-        names.sort();
+        names.order_by(Ord::cmp);
         let values = if names.is_empty() { HashMap::new() } else { values().unwrap_or_default() };
         for name in names {
             let mut part = self.skipped(SkippedKind::Accompanying, &format!("{path}@{name}"), "an attribute");
@@ -207,7 +208,7 @@ pub(super) fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
     walker.add_group(&opened.root(), "", 0)?;
     let Walker { mut contents, mut without_numbers, soft_links, .. } = walker;
     without_numbers.extend(soft_links.add_members(&mut contents)?);
-    contents.members.sort_by(|left, right| natural_order(&left.name, &right.name));
+    contents.members.order_by(|left, right| natural_order(&left.name, &right.name));
     contents.note_skipped(file.path(), "datasets, types and links that hold no numbers", &without_numbers);
     Ok(contents)
 }

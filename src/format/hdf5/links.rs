@@ -4,6 +4,7 @@
 //! which h5py writes by default, it takes a soft link for an object, and gives up on the whole file.
 
 use crate::format::raw::little_endian;
+use crate::sort::Sort;
 
 // A new-style group has a message for each link, which starts with its version, its flags and its type.
 const LINK_VERSION: u8 = 1;
@@ -101,7 +102,7 @@ pub(super) fn find(reads: &[Vec<u8>]) -> Vec<(String, Target)> {
             reads.iter().flat_map(|read| (0..read.len()).filter_map(|at| link_message(&read[at..]))).collect()
         }
     };
-    links.sort();
+    links.order_by(Ord::cmp);
     links.dedup();
     links
 }

@@ -2,6 +2,7 @@
 
 use super::pickle::{Id, Node, Pickle};
 use super::{numpy, python};
+use crate::sort::Sort;
 use crate::tensor::Value;
 
 pub(super) const MAX_NAME_BYTES: usize = 1024;
@@ -30,7 +31,7 @@ impl Speller<'_> {
 
     fn spell_set(&mut self, ids: &[Id]) -> Option<String> {
         let mut parts = self.spell_all(ids)?;
-        parts.sort();
+        parts.order_by(Ord::cmp);
         Some(format!("{{{}}}", parts.join(",")))
     }
 

@@ -7,6 +7,7 @@ use super::mentions::{Mention, Setting, mentions};
 use super::message::quoted;
 use crate::format::contents::place;
 use crate::format::skipped::{Skipped, SkippedKind};
+use crate::sort::Sort;
 use crate::tensor::InputFile;
 use crate::text::grouped;
 
@@ -30,7 +31,7 @@ impl SkippedText {
     /// Records the numbers in `text`, each in the setting that `setting_of` gives for its own.
     pub fn add(&mut self, line: u64, text: &[u8], setting_of: impl Fn(Setting) -> Setting) {
         let mut mentions = mentions(text);
-        mentions.sort_by_key(|mention| setting_of(mention.setting));
+        mentions.order_by_key(|mention| setting_of(mention.setting));
         let are_alike =
             |left: &Mention, right: &Mention| setting_of(left.setting) == setting_of(right.setting);
         for alike in mentions.chunk_by(are_alike) {

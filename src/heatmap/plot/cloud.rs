@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::heatmap::palette::Ink;
 use crate::progress::Progress;
 use crate::scan::{Block, Judge, Scan, Search, locate};
+use crate::sort::Sort;
 use crate::text::joined;
 
 /// More points than this only paint the same dots again.
@@ -68,7 +69,7 @@ impl Cloud {
         if let Some(largest) = largest.filter(|&largest| largest >= 1.0 / PADDING_FACTOR) {
             elements.retain(|element| element.expected.abs() <= PADDING_FACTOR * largest);
         }
-        elements.sort_by_key(|element| element.fails);
+        elements.order_by_key(|element| element.fails);
         Ok(Self { elements, is_whole, is_complex: judged.criteria.types.are_complex() })
     }
 

@@ -1,12 +1,11 @@
 //! The KL divergence along one sequence of positions.
 
-use rayon::prelude::*;
-
 use super::axis::Axis;
 use super::chart::{Chart, Mark};
 use crate::check::logits::Position;
 use crate::error::Result;
 use crate::heatmap::palette::Ink;
+use crate::parallel::Parallel;
 use crate::progress::Progress;
 use crate::tensor::{Tensor, Tile};
 
@@ -27,7 +26,7 @@ pub(crate) fn kl_line(kl: &Tensor, worst: &[Position], progress: &Progress) -> R
         }
         Ok([(start + end) as f64 / 2.0, highest])
     };
-    let points: Vec<_> = (0..len).into_par_iter().step_by(span).map(point_from).collect::<Result<_>>()?;
+    let points = (0..len).step_by(span).try_parallel_map(point_from)?;
 
     let y = Axis::up_to(points.iter().map(|&[_, kl]| kl));
     let mut chart = Chart::new("KL by position", Axis::Indices { start: 0, end: len }, y);

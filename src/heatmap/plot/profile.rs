@@ -14,6 +14,7 @@ use crate::heatmap::pool::{fold_by_thread, is_wide, merge_with, pool_sum};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, Judge, Scan};
 use crate::simd::dispatch;
+use crate::sort::Sort;
 use crate::tensor::Tile;
 
 /// A longer axis is cut into runs of indices.
@@ -201,6 +202,6 @@ pub(crate) fn telling_axes(judged: &JudgedPair, progress: &Progress) -> Result<V
     let profiles = Profile::of_share(judged, SAMPLE_LEN / judged.pair.len() as f64, progress)?;
     let mut telling: Vec<_> =
         profiles.iter().filter_map(|profile| Some((profile.axis, profile.unevenness()?))).collect();
-    telling.sort_by(|left, right| right.1.total_cmp(&left.1));
+    telling.order_by(|left, right| right.1.total_cmp(&left.1));
     Ok(telling.into_iter().map(|(axis, _)| axis).collect())
 }

@@ -10,6 +10,7 @@ use crate::heatmap::palette::Ink;
 use crate::heatmap::pool::{fold_by_thread, is_wide, merge_with};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan};
+use crate::sort::Sort;
 use crate::tensor::Tile;
 
 /// No chart is wider than this many dots.
@@ -151,6 +152,6 @@ pub(crate) fn trace(
         let stroke = Mark::Line([middle(bin), low.min(0.0)], [middle(bin), high.max(0.0)]);
         errors.marks.push((stroke, Ink::of_verdict(mismatches[bin] > 0)));
     }
-    errors.marks.sort_by_key(|(_, ink)| *ink);
+    errors.marks.order_by_key(|(_, ink)| *ink);
     Ok([values, errors])
 }

@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::fingerprint::{Fingerprint, RELATED_BITS, orders_to_try};
 use super::neighbours::{self, Gap, Positions};
 use super::reordered::{self, Lines};
 use super::repeats::Repeats;
 use super::shortlist::Shortlist;
+use crate::parallel::Parallel;
+use crate::sort::Sort;
 use crate::tensor::Tensor;
 
 /// A pair that agrees in this many bits is no accident. Neighbouring layers of a residual stream reach 3.
@@ -204,13 +204,14 @@ impl Sequences {
             let alike = shortlist.map(|shortlist| shortlist.near(views.iter().map(|view| &view.values)));
             let matches = alike.into_iter().flatten().filter_map(|actual| self.compare(expected, actual));
             let mut matches: Vec<_> = matches.filter(|found| found.bits >= least_bits).collect();
-            matches.sort_by_key(Match::rank);
+            matches.order_by_key(Match::rank);
             matches.truncate(CANDIDATES);
             matches
         };
         let open = taken.open_expected(0..self.expected.len());
-        let mut candidates: Vec<_> = open.into_par_iter().flat_map_iter(candidates_of).collect();
-        candidates.sort_by_key(Match::rank);
+        let mut candidates: Vec<_> =
+            open.into_iter().parallel_map(candidates_of).into_iter().flatten().collect();
+        candidates.order_by_key(Match::rank);
         for found in candidates {
             taken.add(found.positions(), Basis::Sure);
         }
@@ -271,10 +272,9 @@ pub(super) fn pair_by_values(
     let own_layout = |tensor: &Tensor| View::each(tensor, vec![(0..tensor.shape().len()).collect()]).pop();
     let sequences = Sequences {
         expected: expected
-            .par_iter()
-            .map(|tensor| tensor.as_ref().map(every_layout).unwrap_or_default())
-            .collect(),
-        actual: actual.par_iter().map(|tensor| own_layout(tensor.as_ref()?)).collect(),
+            .iter()
+            .parallel_map(|tensor| tensor.as_ref().map(every_layout).unwrap_or_default()),
+        actual: actual.iter().parallel_map(|tensor| own_layout(tensor.as_ref()?)),
     };
     fn sampled(view: Option<&View>) -> Option<(&[usize], &Fingerprint)> {
         view.map(|view| (&view.shape[..], &view.values))

@@ -11,7 +11,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use by_values::{Basis, Link, Order, pair_by_values};
-use rayon::prelude::*;
 
 use super::decode::Decoder;
 use super::entry::Entry;
@@ -19,6 +18,7 @@ use super::input::Input;
 use super::obstacle::{Obstacle, Status};
 use super::side::{ACTUAL, EXPECTED};
 use crate::format::Member;
+use crate::parallel::Parallel;
 use crate::spec::{Criteria, NewShape, PairBy, Policy, Setup};
 
 pub(super) struct Counterpart {
@@ -77,7 +77,7 @@ pub(super) fn counterparts(
         (0..free_expected.len().min(free_actual.len())).map(Link::in_place).collect()
     } else {
         let tensors = |side, members: &[&Member]| -> Vec<_> {
-            members.par_iter().map(|member| decoder.alone(side, member.tensor.as_ref().ok()?)).collect()
+            members.iter().parallel_map(|member| decoder.alone(side, member.tensor.as_ref().ok()?))
         };
         let in_order = has_running_order(expected) && has_running_order(actual);
         let order = if in_order { Order::Running } else { Order::Unknown };

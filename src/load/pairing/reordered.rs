@@ -6,11 +6,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use rayon::prelude::*;
-
 use super::fingerprint::{Fingerprint, tamed};
 use super::neighbours::Positions;
 use super::shortlist::Shortlist;
+use crate::parallel::Parallel;
+use crate::sort::Sort;
 use crate::tensor::{Tensor, Tile};
 
 /// Among fewer lines, chance finds a near one. More would take long to read.
@@ -105,8 +105,8 @@ type Placed<'t, 'a> = (usize, &'t Tensor<'a>);
 
 fn find_as(matrix: Matrix, lines: Lines, expected: &[Placed], actual: &[Placed]) -> Vec<Positions> {
     let strip = |tensor: &Tensor| Strip::of(tensor, matrix, lines);
-    let sorted: Vec<_> =
-        actual.par_iter().filter_map(|&(at, tensor)| Some((at, tensor, strip(tensor)?.sorted()?))).collect();
+    let sorted = actual.iter().parallel_map(|&(at, tensor)| Some((at, tensor, strip(tensor)?.sorted()?)));
+    let sorted: Vec<_> = sorted.into_iter().flatten().collect();
     let shortlist =
         Shortlist::new(&sorted.iter().map(|(_, _, values)| values).enumerate().collect::<Vec<_>>());
     let counterpart = |&(expected, tensor): &Placed| {
@@ -114,13 +114,13 @@ fn find_as(matrix: Matrix, lines: Lines, expected: &[Placed], actual: &[Placed])
         let own_sorted = Strip { values: own.values.clone(), ..own }.sorted()?;
         let near = shortlist.near([&own_sorted]).into_iter();
         let mut near: Vec<_> = near.map(|nth| (own_sorted.agreeing_bits(&sorted[nth].2), nth)).collect();
-        near.sort_by(|left, right| right.0.total_cmp(&left.0));
+        near.order_by(|left, right| right.0.total_cmp(&left.0));
         let mut candidates = near.iter().take(CANDIDATES).map(|&(_, nth)| &sorted[nth]);
         let found =
             candidates.find(|(_, tensor, _)| strip(tensor).is_some_and(|other| own.is_reordered_in(&other)));
         Some(Positions { expected, actual: found?.0 })
     };
-    expected.par_iter().filter_map(counterpart).collect()
+    expected.iter().parallel_map(counterpart).into_iter().flatten().collect()
 }
 
 /// The pairs in which actual, in expected's shape, has expected's `lines` in another order.

@@ -3,9 +3,8 @@
 //! Tensors are sorted by which of their samples are larger than others. Noise seldom changes that, so a
 //! counterpart lies near in one sorting at least.
 
-use rayon::prelude::*;
-
 use super::fingerprint::Fingerprint;
+use crate::parallel::Parallel;
 
 /// Up to this many tensors, every one is a candidate.
 const FEW_TENSORS: usize = 1024;
@@ -48,7 +47,7 @@ impl Shortlist {
             keys.sort_unstable();
             keys
         };
-        Self::Sorted((0..SORTINGS).into_par_iter().map(sorted).collect())
+        Self::Sorted((0..SORTINGS).parallel_map(sorted))
     }
 
     /// The positions of the tensors that may match one of `fingerprints`.

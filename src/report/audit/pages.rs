@@ -8,6 +8,7 @@ use crate::report::document::Document;
 use crate::report::ink::Ink;
 use crate::report::markdown::add_command;
 use crate::report::text::verdict_word;
+use crate::sort::Sort;
 use crate::suite::{Row, Status};
 use crate::text::{counted, grouped, joined, rounded};
 
@@ -69,7 +70,7 @@ impl Review<'_> {
             return "No assertion was recorded; `closeup capture --all` records those that pass too".into();
         }
         let mut lines: Vec<_> = rows.iter().map(|row| (&row.file, row.line)).collect();
-        lines.sort();
+        lines.order_by(Ord::cmp);
         lines.dedup();
         format!(
             "{} on {}, asserted {}",
@@ -104,9 +105,9 @@ impl Review<'_> {
             ranked
                 .extend(rows.iter().filter(|row| row.status < Status::Ok || is_over_limit(row)).enumerate());
         }
-        ranked.sort_by_key(|&(rank, _)| rank);
+        ranked.order_by_key(|&(rank, _)| rank);
         ranked.truncate(ROWS_ON_SCREEN);
-        ranked.sort_by_key(|&(_, row)| row.status);
+        ranked.order_by_key(|&(_, row)| row.status);
         ranked.into_iter().map(|(_, row)| row).collect()
     }
 

@@ -9,6 +9,7 @@ use crate::report::document::Document;
 use crate::report::markdown::add_command;
 use crate::report::text::{Detail, Ink};
 use crate::rule::Rule;
+use crate::sort::Sort;
 use crate::text::{counted, exact, grouped, joined};
 
 /// More names than this get their reasons and frontiers only when asked.
@@ -140,7 +141,7 @@ impl TunedReport<'_> {
         let place =
             |name: &TunedName| name.tuned.pooled.as_ref().map(|pooled| (pooled.line.rank, pooled.place));
         let mut names: Vec<_> = self.names().collect();
-        names.sort_by_key(place);
+        names.order_by_key(place);
         names.dedup_by(|later, earlier| {
             place(later).zip(place(earlier)).is_some_and(|(one, other)| one.0 == other.0)
         });

@@ -5,8 +5,6 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::invocation::Invocation;
 use super::layout::{INVOCATION_ENDING, MANIFEST, TOLERANCES, UNFINISHED};
 use super::layout::{invocation_file, number_of, run_files};
@@ -15,6 +13,7 @@ use super::runs::{Purpose, Run, read_runs};
 use crate::error::{Error, Result, bail};
 use crate::format::{files_under, split_input};
 use crate::load::Recorded;
+use crate::parallel::Parallel;
 use crate::spec::{Call, Criteria, Experiment};
 use crate::store::{read_text, tolerances};
 
@@ -149,9 +148,8 @@ pub(crate) fn find(root: &Path) -> Result<Folder> {
         if root.is_dir() { files_under(root).map_err(|error| Error::io(root, error))? } else { Vec::new() };
     files.retain(|path| !path.strip_prefix(root).unwrap_or(path).to_string_lossy().contains(UNFINISHED));
 
-    let folders = files.par_iter().filter(|path| path.ends_with(MANIFEST)).filter_map(|path| path.parent());
-    let mut captures: Vec<_> =
-        folders.map(|folder| Capture::read(folder, name_of(root, folder)?)).collect::<Result<_>>()?;
+    let folders = files.iter().filter(|path| path.ends_with(MANIFEST)).filter_map(|path| path.parent());
+    let mut captures = folders.try_parallel_map(|folder| Capture::read(folder, name_of(root, folder)?))?;
 
     let mut invocations = Invocations::default();
     for path in files.iter().filter(|path| is_invocation(path)) {

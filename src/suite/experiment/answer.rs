@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use super::evidence::Evidence;
 use super::judge::judge;
 use super::reason::{Figures, Reason};
 use crate::analysis::Usage;
 use crate::error::Result;
+use crate::parallel::Parallel;
 use crate::spec::Experiment;
 use crate::store::capture::{Capture, Purpose, Run};
 
@@ -79,7 +78,7 @@ fn repeats(capture: &Capture, examined: &Capture) -> bool {
 
 /// Gives each capture the answer of its experiment, if it has one.
 pub(in crate::suite) fn answer_all(captures: &mut [Capture]) -> Result<()> {
-    let experiments: Vec<_> = captures.par_iter().map(experiment_of).collect::<Result<_>>()?;
+    let experiments = captures.iter().try_parallel_map(experiment_of)?;
     let answered: Vec<_> =
         captures.iter().zip(&experiments).filter(|(_, experiment)| experiment.is_some()).collect();
     let answer_for = |(capture, own): (&Capture, &Option<Experiment>)| {

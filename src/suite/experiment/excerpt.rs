@@ -10,6 +10,7 @@ use crate::engine::ScannedPair;
 use crate::error::Result;
 use crate::load::{Entry, Pair};
 use crate::progress::Progress;
+use crate::sort::Sort;
 use crate::spec::Policy;
 use crate::store::capture::{Capture, Purpose, Run};
 use crate::suite::assess::entry_of;
@@ -103,7 +104,7 @@ impl Excerpt {
         });
         // The answer rests on the median shake, so that is the one to show.
         let mut coarse: Vec<_> = coarse.collect();
-        coarse.sort_by(|left, right| change(&left.sizes).total_cmp(&change(&right.sizes)));
+        coarse.order_by(|left, right| change(&left.sizes).total_cmp(&change(&right.sizes)));
         let middle = coarse.len() / 2;
         let bound = Bound::of(&judged.criteria);
         Ok(Some(Self {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use crate::sort::Sort;
+
 /// The unchanged lines around each change.
 const CONTEXT: usize = 3;
 
@@ -35,7 +37,7 @@ fn write_line(out: &mut String, mark: char, line: &str) {
 pub(super) fn write(out: &mut String, path: &str, lines: &[&str], mut edits: Vec<Edit>) {
     let mut changed: BTreeMap<usize, String> = BTreeMap::new();
     // From the right, so that an edit does not move those that are still to come.
-    edits.sort_by_key(|edit| std::cmp::Reverse(edit.column));
+    edits.order_by_key(|edit| std::cmp::Reverse(edit.column));
     for Edit { line, column, length, text } in edits {
         changed
             .entry(line)

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::fit::shortened;
+use crate::sort::Sort;
 use crate::text::printable;
 
 const SEPARATORS: [char; 5] = ['.', '/', '_', ':', '-'];
@@ -47,7 +48,7 @@ pub(in crate::tui) fn abbreviated(name: &str, all: &[&str], width: usize) -> Str
     let mut parts = parts_of(name, all);
     // Numbers and the last word stay longest, and then the words where a name parts from its like.
     let mut order: Vec<_> = (0..parts.len().saturating_sub(1)).collect();
-    order.sort_by_key(|&nth| {
+    order.order_by_key(|&nth| {
         let Part { text, shared_with, differing, .. } = parts[nth];
         let tells_apart = differing > 0 && 2 * shared_with < all.len();
         (tells_apart && text.contains(|c: char| c.is_ascii_digit()), tells_apart, Reverse(shared_with))

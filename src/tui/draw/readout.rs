@@ -8,6 +8,7 @@ use crate::analysis::Metric;
 use crate::analysis::tuning::{Advice, Assessment, Edge};
 use crate::check::{CheckKind, TensorReport};
 use crate::rule::{ResolvedCriteria, Ruling};
+use crate::sort::Sort;
 use crate::tensor::{DType, Value};
 use crate::text::{bracketed, figure, grouped, near_one, rounded};
 use crate::tui::answers::Readout;
@@ -104,7 +105,7 @@ impl Pen<'_> {
             items.push(Item::labelled("✗ not compared", theme.verdict(false), ""));
         }
         let mut checks: Vec<_> = report.checks.iter().collect();
-        checks.sort_by_key(|check| check.passed);
+        checks.order_by_key(|check| check.passed);
         for check in checks {
             let text = match check.kind {
                 // Right after its label, `3,058, 0 allowed` would read as one number.

@@ -16,6 +16,7 @@ use super::indexed::Indexed;
 use super::{iterm2, kitty, placeholders, sixel};
 use crate::heatmap::Raster;
 use crate::heatmap::palette::Dot;
+use crate::sort::Sort;
 
 /// A patch's height in cells.
 const PATCH_ROWS: u16 = 3;
@@ -169,7 +170,7 @@ impl ImageSender {
         self.waiting.retain(|patch| {
             shown_at(patch.area).is_none_or(|shown| shown.may_be_lost || shown.patch != *patch)
         });
-        self.waiting.sort_by_key(|patch| shown_at(patch.area).map(|shown| shown.number));
+        self.waiting.order_by_key(|patch| shown_at(patch.area).map(|shown| shown.number));
         self.waiting.reverse();
         Ok(())
     }

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use crate::analysis::tuning::{Advice, Edge, Force, Placement, TuneOptions, Tuned, Withheld, advised_policy};
 use crate::check::{JudgedPair, Report};
 use crate::engine::{ScannedPair, Tuner};
 use crate::error::Result;
+use crate::parallel::Parallel;
 use crate::progress::Progress;
 use crate::spec::Policy;
 use crate::text::{counted, grouped};
@@ -142,8 +141,8 @@ impl App {
         };
         self.task = Some(Task::new(move |progress| {
             let comparison = &verdicts.loaded.comparison;
-            let recounted = verdicts.scanned.par_iter().map(|pair| pair.under(&policy, None, progress));
-            let pairs: Vec<_> = recounted.collect::<Result<_>>()?;
+            let pairs =
+                verdicts.scanned.iter().try_parallel_map(|pair| pair.under(&policy, None, progress))?;
             let pooled =
                 verdicts.loaded.suite.as_ref().map(|suite| suite.audit.by_name()).unwrap_or_default();
             let tuner = Tuner { options: TuneOptions::default(), pooled: &pooled, progress };

@@ -12,6 +12,7 @@ use crate::analysis::diagnosis::Nature;
 use crate::analysis::tuning::Advice;
 use crate::analysis::{Bound, describe_used};
 use crate::report::audit::{describe_bounds, short_test};
+use crate::sort::Sort;
 use crate::suite::{Row, Status};
 use crate::text::{counted, grouped, joined, natural_order, sentence};
 use crate::tui::action::{Action, Export, Prompt, View};
@@ -98,12 +99,12 @@ pub(super) fn listed(app: &App) -> Vec<usize> {
         (0..rows.len()).filter(|&nth| app.filter.is_empty() || has_match(&rows[nth])).collect();
     match order(app) {
         RowOrder::Risk => {}
-        RowOrder::Line => listed.sort_by(|&left, &right| {
+        RowOrder::Line => listed.order_by(|&left, &right| {
             natural_order(&rows[left].file, &rows[right].file).then(rows[left].line.cmp(&rows[right].line))
         }),
         RowOrder::Cause => {
             let counts = count_causes(rows, &listed);
-            listed.sort_by_cached_key(|&nth| {
+            listed.order_by_key(|&nth| {
                 let word = cause_word(&rows[nth]);
                 let is_bug = cause(&rows[nth]).is_some_and(|(_, nature)| nature == Nature::Systematic);
                 (!is_bug, Reverse(word.as_ref().map(|word| counts[word])), word)

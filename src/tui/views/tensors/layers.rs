@@ -7,6 +7,7 @@ use crate::analysis::quantile;
 use crate::check::{Role, TensorReport};
 use crate::heatmap::palette::Ink;
 use crate::heatmap::plot::{Axis, Chart};
+use crate::sort::Sort;
 use crate::tui::action::Action;
 use crate::tui::app::Target;
 use crate::tui::draw::chart::plot_in;
@@ -85,7 +86,7 @@ fn chart_of(layers: &[&TensorReport], edges: &[f64]) -> Chart {
         chart.add_bar(ends[0]..ends[1], relative_error(tensor).unwrap_or(0.0), ink);
     }
     // Where bars share a column, the one with the later ink is drawn on top.
-    chart.marks.sort_by_key(|(_, ink)| *ink);
+    chart.marks.order_by_key(|(_, ink)| *ink);
     chart.keys = vec![
         (Ink::Outline, "the error enters"),
         (Ink::Failing, "inherits it"),

@@ -3,6 +3,7 @@
 use super::assertions;
 use super::natures::Natures;
 use crate::check::TensorReport;
+use crate::sort::Sort;
 use crate::spec::Pattern;
 use crate::text::natural_order;
 use crate::tui::app::App;
@@ -99,10 +100,10 @@ impl App {
         match self.tensor_order() {
             TensorOrder::Running => {}
             TensorOrder::Name => {
-                listed.sort_by(|left, right| natural_order(&tensor(left).name, &tensor(right).name))
+                listed.order_by(|left, right| natural_order(&tensor(left).name, &tensor(right).name))
             }
             order => listed
-                .sort_by(|left, right| order.badness(tensor(right)).total_cmp(&order.badness(tensor(left)))),
+                .order_by(|left, right| order.badness(tensor(right)).total_cmp(&order.badness(tensor(left)))),
         }
         listed
     }
