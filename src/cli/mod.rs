@@ -36,9 +36,9 @@ fn has_screen() -> bool {
 }
 
 fn open_screen(options: Options, graphics: Graphics) -> Result<u8> {
-    let (farewell, code) = tui::run(options.into_session(), graphics)?;
+    let (closing_text, code) = tui::run(options.into_session(), graphics)?;
     // The screen may have ended because the terminal was lost.
-    _ = print(&farewell);
+    _ = print(&closing_text);
     Ok(code)
 }
 

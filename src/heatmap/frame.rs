@@ -6,7 +6,8 @@
 use std::ops::Range;
 
 use super::grid::{Facets, Grid};
-use super::pool::Pooling;
+use super::labels::indices_label;
+use super::pooling::Pooling;
 use crate::tensor::Tile;
 
 /// The dots that a tile needs for its edges to be drawn. In smaller ones they would cover the map.
@@ -14,7 +15,7 @@ const LEAST_TEXT_TILE: usize = 3;
 const LEAST_IMAGE_TILE: usize = 6;
 
 /// The room for a map.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Room {
     pub cells: [usize; 2],
     /// The dots in a cell.
@@ -31,7 +32,7 @@ impl Room {
 }
 
 /// A pixel's length, as a fraction: this many pixels take this many dots.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Pitch {
     pub dots: usize,
     pub pixels: usize,
@@ -51,16 +52,8 @@ impl Pitch {
     }
 }
 
-/// How facets stand side by side.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Arrangement {
-    pub across: usize,
-    /// The cells for each one's picture.
-    pub cells: [usize; 2],
-}
-
 /// A viewport, resolved for some room.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Frame {
     pub grid: Grid,
     pub pooling: Pooling,
@@ -224,11 +217,7 @@ impl Frame {
     /// `head 3`, or `8-15`: the indices of a facet, after the `name` of their axis where that fits.
     pub fn label_facet(&self, facet: usize, name: &str) -> String {
         let Some(facets) = self.grid.facets else { return String::new() };
-        let indices = self.window_of(facet).range(facets.axis);
-        let indices = match indices.len() {
-            1 => indices.start.to_string(),
-            _ => format!("{}-{}", indices.start, indices.end - 1),
-        };
+        let indices = indices_label(&self.window_of(facet).range(facets.axis));
         let fits = name.chars().count() + indices.len() < self.cells()[1];
         if fits { format!("{name} {indices}") } else { indices }
     }

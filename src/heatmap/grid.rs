@@ -1,18 +1,11 @@
 //! Which elements lie under which pixel.
 
-use std::ops::Range;
-
-use crate::scan::{BLOCK, Block, BlockBits};
-use crate::simd::dispatch;
 use crate::tensor::Tile;
-
-/// From this many elements to a pixel, counting their bits at once beats adding them one by one.
-const LONG_RUN: usize = 8;
 
 /// A window of a tensor, cut into pixels. The axes that are not shown are pooled.
 ///
 /// Pixels are numbered facet by facet, and in each facet row by row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Grid {
     pub window: Tile,
     /// The axes of the rows and of the columns.
@@ -25,7 +18,7 @@ pub(crate) struct Grid {
 }
 
 /// A small map for each index of a third axis, or for each run of 2 to the power of `shift` indices.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Facets {
     pub axis: usize,
     pub shift: u32,
@@ -33,14 +26,14 @@ pub(crate) struct Facets {
 
 /// How one axis is cut into pixels.
 #[derive(Clone, Copy)]
-struct Cut {
-    axis: usize,
-    origin: usize,
-    shift: u32,
+pub(super) struct Cut {
+    pub axis: usize,
+    pub origin: usize,
+    pub shift: u32,
     /// After this many indices the pixels start over.
-    period: usize,
+    pub period: usize,
     /// From one pixel's number to the next one's.
-    stride: usize,
+    pub stride: usize,
 }
 
 impl Cut {
@@ -49,83 +42,11 @@ impl Cut {
     }
 
     #[inline(always)]
-    fn place_of(self, index: usize) -> usize {
+    pub fn place_of(self, index: usize) -> usize {
         let along = index - self.origin;
         // Dividing is slow, and only a fold needs it.
         (if along < self.period { along } else { along % self.period }) >> self.shift
     }
-}
-
-/// Adds each `SPAN` values to the next total, and returns how many totals that was.
-#[inline(always)]
-fn add_short_runs<const SPAN: usize, T: Copy, V>(
-    values: &[V],
-    totals: &mut [T],
-    add: &impl Fn(T, &[V]) -> T,
-) -> usize {
-    let (runs, _) = values.as_chunks::<SPAN>();
-    for (total, run) in totals.iter_mut().zip(runs) {
-        *total = add(*total, run);
-    }
-    runs.len()
-}
-
-/// Adds each `span` values to a total, `stride` totals apart.
-#[inline(always)]
-fn add_runs<T: Copy, V>(
-    values: &[V],
-    span: usize,
-    totals: &mut [T],
-    stride: usize,
-    add: &impl Fn(T, &[V]) -> T,
-) {
-    // A short run is quick only where the compiler knows its length.
-    let done = match (span, stride) {
-        (1, 1) => add_short_runs::<1, T, V>(values, totals, add),
-        (2, 1) => add_short_runs::<2, T, V>(values, totals, add),
-        (4, 1) => add_short_runs::<4, T, V>(values, totals, add),
-        (8, 1) => add_short_runs::<8, T, V>(values, totals, add),
-        (16, 1) => add_short_runs::<16, T, V>(values, totals, add),
-        _ => 0,
-    };
-    let mut pixel = done * stride;
-    for run in values[done * span..].chunks(span) {
-        totals[pixel] = add(totals[pixel], run);
-        pixel += stride;
-    }
-}
-
-/// Adds the `bits` in each `span` of `places` to a count, `stride` counts apart.
-#[inline(always)]
-fn count_runs(bits: &BlockBits, mut places: Range<usize>, span: usize, counts: &mut [u64], stride: usize) {
-    let mut pixel = 0;
-    // On a screen of real pixels, a run is often one byte of the bits.
-    if (span, stride) == (8, 1) && places.start.is_multiple_of(8) {
-        let bytes = bits.0.map(u64::to_le_bytes);
-        let whole = &bytes.as_flattened()[places.start / 8..places.end / 8];
-        for (count, byte) in counts.iter_mut().zip(whole) {
-            *count += u64::from(byte.count_ones());
-        }
-        pixel = whole.len();
-        places.start += 8 * whole.len();
-    }
-    for start in places.clone().step_by(span) {
-        counts[pixel] += bits.count_within(start..places.end.min(start + span));
-        pixel += stride;
-    }
-}
-
-/// 1 for each element in `bits`, and 0 for the others.
-#[inline(always)]
-fn flags_of(bits: &BlockBits) -> [u32; BLOCK] {
-    let mut flags = [0; BLOCK];
-    let halves: [u32; BLOCK / 32] = std::array::from_fn(|nth| (bits.0[nth / 2] >> (nth % 2 * 32)) as u32);
-    for (flags, half) in flags.as_chunks_mut::<32>().0.iter_mut().zip(halves) {
-        for (bit, flag) in flags.iter_mut().enumerate() {
-            *flag = (half >> bit) & 1;
-        }
-    }
-    flags
 }
 
 impl Grid {
@@ -159,7 +80,7 @@ impl Grid {
     }
 
     /// The cuts of the rows, the columns and the facets.
-    fn cuts(&self) -> [Option<Cut>; 3] {
+    pub(super) fn cuts(&self) -> [Option<Cut>; 3] {
         let cut = |axis: usize, shift, period, stride| Cut {
             axis,
             origin: self.window.origin[axis],
@@ -252,96 +173,5 @@ impl Grid {
             }
         }
         turned
-    }
-
-    /// Calls `visit` for each stretch of a block that moves along one axis only. It gets the first pixel,
-    /// the stride to the next, the places that a whole pixel spans, and the stretch's places.
-    #[inline(always)]
-    fn stretches(&self, block: &Block, mut visit: impl FnMut(usize, usize, usize, Range<usize>)) {
-        let cuts = self.cuts();
-        let Some(inner) = cuts.into_iter().flatten().max_by_key(|cut| cut.axis) else {
-            return visit(0, 1, block.len(), 0..block.len());
-        };
-        let tile = block.tile;
-        let unit: usize = tile.extent[inner.axis + 1..].iter().product();
-        let span = unit << inner.shift;
-        let period = unit * inner.period;
-        let skipped = unit * (tile.origin[inner.axis] - inner.origin);
-        tile.rows(
-            inner.axis,
-            block.positions.clone(),
-            #[inline(always)]
-            |outer, within, row| {
-                let others = cuts.iter().flatten().filter(|cut| cut.axis < inner.axis);
-                let base: usize = others.map(|cut| cut.place_of(outer[cut.axis]) * cut.stride).sum();
-                let end = row.end - block.positions.start;
-                let mut at = row.start - block.positions.start;
-                let mut phase = skipped + within;
-                if phase >= period {
-                    phase %= period;
-                }
-                while at < end {
-                    let (place, into) = if phase == 0 { (0, 0) } else { (phase / span, phase % span) };
-                    // A pixel that is entered in its middle is a stretch of its own.
-                    let reach = if into == 0 { period - phase } else { (span - into).min(period - phase) };
-                    let len = reach.min(end - at);
-                    visit(base + place * inner.stride, inner.stride, span, at..at + len);
-                    at += len;
-                    phase = if phase + len == period { 0 } else { phase + len };
-                }
-            },
-        );
-    }
-
-    /// Adds a block's `values` to the `totals` of their pixels.
-    #[inline(always)]
-    pub fn pool<T: Copy, V>(
-        &self,
-        block: &Block,
-        values: &[V],
-        totals: &mut [T],
-        add: impl Fn(T, &[V]) -> T,
-    ) {
-        dispatch!(block.level, _ => self.stretches(
-            block,
-            #[inline(always)]
-            |pixel, stride, span, places| add_runs(&values[places], span, &mut totals[pixel..], stride, &add),
-        ));
-    }
-
-    /// Adds the elements in `bits` to the `counts` of their pixels.
-    pub fn count(&self, block: &Block, bits: BlockBits, counts: &mut [u64]) {
-        if bits.is_empty() {
-            return;
-        }
-        let add = |count: u64, run: &[u32]| count + u64::from(run.iter().sum::<u32>());
-        if self.span_in(block) < LONG_RUN {
-            let flags = dispatch!(block.level, _ => flags_of(&bits));
-            return self.pool(block, &flags[..block.len()], counts, add);
-        }
-        dispatch!(block.level, _ => self.stretches(
-            block,
-            #[inline(always)]
-            |pixel, stride, span, places| {
-                count_runs(&bits, places, span, &mut counts[pixel..], stride);
-            },
-        ));
-    }
-
-    /// How many neighbours in a block share a pixel, at most.
-    fn span_in(&self, block: &Block) -> usize {
-        let inner = self.cuts().into_iter().flatten().max_by_key(|cut| cut.axis);
-        inner.map_or(BLOCK, |inner| {
-            block.tile.extent[inner.axis + 1..].iter().product::<usize>() << inner.shift
-        })
-    }
-
-    /// Calls `visit` with the pixel and the place of each element of a block.
-    pub fn each_element(&self, block: &Block, mut visit: impl FnMut(usize, usize)) {
-        self.stretches(block, |pixel, stride, span, places| {
-            for (nth, at) in places.enumerate() {
-                visit(pixel + nth / span * stride, at);
-            }
-        });
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::frame::Frame;
 use super::palette::{Dot, Ink, Shade};
-use super::picture::Picture;
 use super::raster::Raster;
+use super::shaded::ShadedMap;
 use crate::sort::Sort;
 use crate::tensor::Tile;
 
@@ -20,7 +20,6 @@ const CURSOR_MARGIN: usize = 6;
 const OUTLINE_MARGIN: usize = 3;
 
 /// Points out what a finding is about.
-#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Annotation {
     Outline(Tile, Ink),
     /// From the middle of one part of the tensor to the middle of another.
@@ -122,7 +121,7 @@ fn annotate(raster: &mut Raster, frame: &Frame, facet: usize, annotation: &Annot
     }
 }
 
-fn paint_facet(frame: &Frame, picture: &Picture, facet: usize, decorations: Decorations) -> Raster {
+fn paint_facet(frame: &Frame, picture: &ShadedMap, facet: usize, decorations: Decorations) -> Raster {
     let len = frame.grid.facet_len();
     let shades = &picture.shades[facet * len..][..len];
     let mut raster = draw_pixels(frame, shades);
@@ -154,7 +153,7 @@ fn paint_facet(frame: &Frame, picture: &Picture, facet: usize, decorations: Deco
 /// One row of facets, side by side. A map without facets is the one facet 0.
 pub(crate) fn paint_map(
     frame: &Frame,
-    picture: &Picture,
+    picture: &ShadedMap,
     facets: Range<usize>,
     decorations: Decorations,
 ) -> Raster {

@@ -186,10 +186,8 @@ impl Dot {
     pub const BLANK: Self = Self(0);
 
     pub fn of(shade: Shade) -> Self {
-        if let Shade::Level(ramp, level) = shade {
-            return Self(FIRST_LEVEL + ramp as u8 * LEVELS + level);
-        }
         Self(match shade {
+            Shade::Level(ramp, level) => FIRST_LEVEL + ramp as u8 * LEVELS + level,
             Shade::Ink(ink) => FIRST_INK + ink as u8,
             Shade::Flip([first, second]) => FIRST_FLIP + 2 * u8::from(first) + u8::from(second),
             _ => PLAIN_SHADES.iter().position(|&own| own == shade).expect("the others are plain") as u8,

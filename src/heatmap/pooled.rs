@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 
 use super::frame::Frame;
 use super::grid::Grid;
+use super::heat::{Heat, Source};
+use super::overlay::Overlay;
 use super::palette::Shade;
-use super::pool::{Heat, Overlay, Pooling, Source, fold_by_thread, merge_with};
+use super::pooling::{Pooling, add_each, fold_by_thread};
 use super::runs::across_runs;
 use super::scale::Scale;
 use crate::analysis::Metric;
@@ -175,7 +177,7 @@ impl Pooled {
         for facet in facets.into_iter().flatten() {
             for (total, counts) in by_row.iter_mut().zip(facet.chunks(self.frame.size[1])) {
                 *total += counts.iter().sum::<u64>();
-                merge_with(by_column, counts, |own, other| own + other);
+                add_each(by_column, counts);
             }
         }
         [0, 1].map(|side| {

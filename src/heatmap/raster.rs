@@ -7,7 +7,7 @@ use bytemuck::cast_slice;
 use super::palette::{Dot, Shade};
 
 /// Every pair of numbers here is rows, then columns.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Raster {
     pub height: usize,
     pub width: usize,

@@ -2,9 +2,9 @@
 //!
 //! Every pair of numbers here is rows, then columns.
 
-use super::frame::{Arrangement, Frame, Room};
+use super::frame::{Frame, Room};
 use super::grid::{Facets, Grid};
-use super::pool::Pooling;
+use super::pooling::Pooling;
 use super::zoom::{Zoom, number_width};
 use crate::load::Pair;
 use crate::tensor::Tile;
@@ -19,8 +19,9 @@ const MOST_COLOURS: usize = 4;
 /// The side of the smallest feature map of the usual image models.
 const SMALLEST_IMAGE: usize = 7;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Viewport {
+    pub shape: Vec<usize>,
     /// Without a row axis, the column axis wraps into rows.
     pub axes: [Option<usize>; 2],
     /// The last axis, where it holds an image's channels.
@@ -56,22 +57,22 @@ struct Division {
     room: Room,
 }
 
-/// The arrangement of `count` facets of `lens` in which their pixels are largest.
-fn arrange(count: usize, lens: [usize; 2], room: Room) -> Arrangement {
-    let with = |across: usize| {
-        let height = (room.cells[0] / count.div_ceil(across)).saturating_sub(1);
-        let width = ((room.cells[1] + 1) / across).saturating_sub(1);
-        Arrangement { across, cells: [height, width] }
+/// The room for each of `count` facets, where `across` of them stand side by side.
+fn room_for_each(count: usize, across: usize, room: Room) -> Room {
+    let height = (room.cells[0] / count.div_ceil(across)).saturating_sub(1);
+    let width = ((room.cells[1] + 1) / across).saturating_sub(1);
+    Room { cells: [height, width], ..room }
+}
+
+/// How many of `count` facets of `lens` should stand side by side, for their pixels to be largest.
+fn best_across(count: usize, lens: [usize; 2], room: Room) -> usize {
+    let merit = |across: usize| {
+        let cells = room_for_each(count, across, room).cells;
+        let is_legible = (0..2).all(|side| cells[side] + 1 >= SMALLEST_FACET[side]);
+        let [height, width] = [0, 1].map(|side| (cells[side] * room.cell[side]) as f64 / lens[side] as f64);
+        (is_legible, height.min(width))
     };
-    let merit = |arrangement: &Arrangement| {
-        let [height, width] = arrangement.cells;
-        let is_legible = height + 1 >= SMALLEST_FACET[0] && width + 1 >= SMALLEST_FACET[1];
-        let [down, across] =
-            [0, 1].map(|side| (arrangement.cells[side] * room.cell[side]) as f64 / lens[side] as f64);
-        (is_legible, down.min(across))
-    };
-    let all = (1..=count).map(with);
-    all.reduce(|best, other| if merit(&other) > merit(&best) { other } else { best }).unwrap_or(with(1))
+    (2..=count).fold(1, |best, other| if merit(other) > merit(best) { other } else { best })
 }
 
 /// The last axis, if the shape is that of an image with its channels last: a few colours, or the
@@ -90,12 +91,19 @@ impl Viewport {
         let mut long = (0..shape.len()).rev().filter(|&axis| shape[axis] > 1 && Some(axis) != channels);
         let columns = long.next().or(shape.len().checked_sub(1));
         let cursor = cursor.unwrap_or_else(|| vec![0; shape.len()]);
-        Self { axes: [long.next(), columns], channels, cursor, ..Self::default() }
+        Self { shape: shape.to_vec(), axes: [long.next(), columns], channels, cursor, ..Self::default() }
+    }
+
+    /// Whether it shows the whole tensor as one plain map.
+    pub fn is_whole(&self) -> bool {
+        self.zoom == 0 && !self.sliced && self.fold.is_none() && self.facets.is_none()
     }
 
     /// The axes of any length that are neither rows nor columns.
-    pub fn hidden_axes(&self, shape: &[usize]) -> Vec<usize> {
-        (0..shape.len()).filter(|&axis| shape[axis] > 1 && !self.axes.contains(&Some(axis))).collect()
+    pub fn hidden_axes(&self) -> Vec<usize> {
+        (0..self.shape.len())
+            .filter(|&axis| self.shape[axis] > 1 && !self.axes.contains(&Some(axis)))
+            .collect()
     }
 
     /// Shows `axis` on a side. If the other side had it, the two swap.
@@ -119,9 +127,9 @@ impl Viewport {
 
     /// Shows the first two of `axes`. If there is only one, the columns stay. An image stays an image,
     /// unless only its many channels tell: then it was likely no image.
-    pub fn prefer(&mut self, axes: &[usize], shape: &[usize]) {
+    pub fn prefer(&mut self, axes: &[usize]) {
         match *axes {
-            [only] if self.channels == Some(only) && shape[only] > MOST_COLOURS => self.show_axis(only),
+            [only] if self.channels == Some(only) && self.shape[only] > MOST_COLOURS => self.show_axis(only),
             _ if self.channels.is_some() => {}
             [first, second, ..] => self.axes = [Some(first.min(second)), Some(first.max(second))],
             [only] => self.show_axis(only),
@@ -144,45 +152,46 @@ impl Viewport {
     }
 
     /// The indices to lay out along each side.
-    fn lens(&self, shape: &[usize]) -> [usize; 2] {
+    fn lens(&self) -> [usize; 2] {
         [0, 1].map(|side| {
-            let len = self.axes[side].map_or(1, |axis| shape[axis].max(1));
+            let len = self.axes[side].map_or(1, |axis| self.shape[axis].max(1));
             self.fold.map_or(len, |fold| fold[side].min(len))
         })
     }
 
     /// The cells for each number, if this is a matrix that can show them all at once.
-    pub fn number_width(&self, shape: &[usize], room: Room) -> Option<usize> {
-        self.axes[0].and(number_width(self.lens(shape), room))
+    pub fn number_width(&self, room: Room) -> Option<usize> {
+        self.axes[0].and(number_width(self.lens(), room))
     }
 
-    fn divide(&self, shape: &[usize], room: Room) -> Division {
+    fn divide(&self, room: Room) -> Division {
         let Some(axis) = self.facets else { return Division { facets: None, across: 1, room } };
         let fitting = (room.cells[0] / SMALLEST_FACET[0]) * (room.cells[1] / SMALLEST_FACET[1]);
-        let shift = shape[axis].div_ceil(fitting.clamp(1, MOST_FACETS)).next_power_of_two().ilog2();
-        let Arrangement { across, cells } = arrange(shape[axis].div_ceil(1 << shift), self.lens(shape), room);
-        Division { facets: Some(Facets { axis, shift }), across, room: Room { cells, ..room } }
+        let shift = self.shape[axis].div_ceil(fitting.clamp(1, MOST_FACETS)).next_power_of_two().ilog2();
+        let count = self.shape[axis].div_ceil(1 << shift);
+        let across = best_across(count, self.lens(), room);
+        Division { facets: Some(Facets { axis, shift }), across, room: room_for_each(count, across, room) }
     }
 
     /// Every step of the zoom, for the room of one facet. A fold has no zoom.
-    fn zooms(&self, shape: &[usize], room: Room) -> Vec<Zoom> {
+    fn zooms(&self, room: Room) -> Vec<Zoom> {
         let whole = match self.axes[0] {
-            Some(_) => Zoom::of_matrix(self.lens(shape), room),
-            None => Zoom::of_wrapped(self.lens(shape)[1], room),
+            Some(_) => Zoom::of_matrix(self.lens(), room),
+            None => Zoom::of_wrapped(self.lens()[1], room),
         };
         std::iter::successors(Some(whole), |zoom| zoom.closer(room).filter(|_| self.fold.is_none())).collect()
     }
 
-    pub fn deepest_zoom(&self, shape: &[usize], room: Room) -> usize {
-        self.zooms(shape, self.divide(shape, room).room).len() - 1
+    pub fn deepest_zoom(&self, room: Room) -> usize {
+        self.zooms(self.divide(room).room).len() - 1
     }
 
-    fn reach(&self, shape: &[usize], room: Room) -> (Zoom, [Reach; 2]) {
-        let zooms = self.zooms(shape, room);
+    fn reach(&self, room: Room) -> (Zoom, [Reach; 2]) {
+        let zooms = self.zooms(room);
         let zoom = zooms[self.zoom.min(zooms.len() - 1)];
         let pixels = zoom.pixels_in(room);
         let reach = [0, 1].map(|side| match (self.axes[side], self.axes[0]) {
-            (Some(axis), _) if self.fold.is_some() => Reach { step: 1, span: shape[axis] },
+            (Some(axis), _) if self.fold.is_some() => Reach { step: 1, span: self.shape[axis] },
             (None, _) => Reach { step: 1, span: 1 },
             (Some(_), Some(_)) => {
                 Reach { step: 1 << zoom.shifts[side], span: pixels[side] << zoom.shifts[side] }
@@ -195,20 +204,20 @@ impl Viewport {
         (zoom, reach)
     }
 
-    pub fn frame(&self, shape: &[usize], room: Room) -> Frame {
-        let Division { facets, across: facets_across, room } = self.divide(shape, room);
-        let (zoom, reach) = self.reach(shape, room);
-        let mut window = if self.sliced { Tile::point(&self.cursor) } else { Tile::whole(shape) };
+    pub fn frame(&self, room: Room) -> Frame {
+        let Division { facets, across: facets_across, room } = self.divide(room);
+        let (zoom, reach) = self.reach(room);
+        let mut window = if self.sliced { Tile::point(&self.cursor) } else { Tile::whole(&self.shape) };
         for (side, Reach { step, span }) in reach.into_iter().enumerate() {
             if let Some(axis) = self.axes[side] {
-                let last = shape[axis].next_multiple_of(step).saturating_sub(span);
+                let last = self.shape[axis].next_multiple_of(step).saturating_sub(span);
                 window.origin[axis] = (self.corner[side] / step * step).min(last);
-                window.extent[axis] = span.min(shape[axis] - window.origin[axis]);
+                window.extent[axis] = span.min(self.shape[axis] - window.origin[axis]);
             }
         }
         if let Some(axis) = self.facets {
             window.origin[axis] = 0;
-            window.extent[axis] = shape[axis];
+            window.extent[axis] = self.shape[axis];
         }
         let grid = Grid { window, axes: self.axes, shifts: zoom.shifts, fold: self.fold, facets };
         let across = zoom.wrapped_row(room).min(grid.facet_len()).max(1);
@@ -222,29 +231,28 @@ impl Viewport {
 
     /// All of `window`, as large as `room` allows.
     pub fn frame_of(&self, window: &Tile, room: Room) -> Frame {
-        let whole = Self { sliced: false, zoom: 0, corner: [0, 0], ..self.clone() };
-        let mut frame = whole.frame(&window.extent, room);
+        let whole =
+            Self { shape: window.extent.clone(), sliced: false, zoom: 0, corner: [0, 0], ..self.clone() };
+        let mut frame = whole.frame(room);
         frame.grid.window = window.clone();
         frame
     }
 
     /// Scrolls as little as shows the cursor.
-    pub fn follow(&mut self, shape: &[usize], room: Room) {
-        let window = self.frame(shape, room).grid.window;
-        self.scroll(shape, room, |axis, _| window.origin[axis]);
+    pub fn follow(&mut self, room: Room) {
+        let window = self.frame(room).grid.window;
+        self.scroll(room, |axis, _| window.origin[axis]);
     }
 
     /// Scrolls the cursor into the middle.
-    pub fn centre(&mut self, shape: &[usize], room: Room) {
+    pub fn centre(&mut self, room: Room) {
         let cursor = self.cursor.clone();
-        self.scroll(shape, room, |axis, Reach { step, span }| {
-            (cursor[axis] / step * step).saturating_sub(span / 2)
-        });
+        self.scroll(room, |axis, Reach { step, span }| (cursor[axis] / step * step).saturating_sub(span / 2));
     }
 
     /// Puts the corner as near to `wanted` as shows the cursor.
-    fn scroll(&mut self, shape: &[usize], room: Room, wanted: impl Fn(usize, Reach) -> usize) {
-        let (_, reach) = self.reach(shape, self.divide(shape, room).room);
+    fn scroll(&mut self, room: Room, wanted: impl Fn(usize, Reach) -> usize) {
+        let (_, reach) = self.reach(self.divide(room).room);
         for (side, reach) in reach.into_iter().enumerate() {
             if let Some(axis) = self.axes[side] {
                 let here = self.cursor[axis] / reach.step * reach.step;
@@ -262,23 +270,23 @@ impl Viewport {
     }
 
     /// Moves the cursor by whole pixels.
-    pub fn step(&mut self, shape: &[usize], room: Room, by: [isize; 2]) {
-        for (_, axis, distance) in self.distances(&self.frame(shape, room), by) {
-            self.cursor[axis] = self.cursor[axis].saturating_add_signed(distance).min(shape[axis] - 1);
+    pub fn step(&mut self, room: Room, by: [isize; 2]) {
+        for (_, axis, distance) in self.distances(&self.frame(room), by) {
+            self.cursor[axis] = self.cursor[axis].saturating_add_signed(distance).min(self.shape[axis] - 1);
         }
-        self.follow(shape, room);
+        self.follow(room);
     }
 
     /// Moves the picture by whole pixels, and the cursor only if it would be left behind.
-    pub fn pan(&mut self, shape: &[usize], room: Room, by: [isize; 2]) {
-        let frame = self.frame(shape, room);
+    pub fn pan(&mut self, room: Room, by: [isize; 2]) {
+        let frame = self.frame(room);
         for (side, axis, distance) in self.distances(&frame, by) {
             let origin = frame.grid.window.origin[axis];
-            self.corner[side] = origin.saturating_add_signed(distance).min(shape[axis] - 1);
-            let shown = self.frame(shape, room).grid.window.range(axis);
+            self.corner[side] = origin.saturating_add_signed(distance).min(self.shape[axis] - 1);
+            let shown = self.frame(room).grid.window.range(axis);
             self.cursor[axis] = self.cursor[axis].clamp(shown.start, shown.end - 1);
         }
-        self.follow(shape, room);
+        self.follow(room);
     }
 
     /// The word before each facet's index.
@@ -288,20 +296,20 @@ impl Viewport {
     }
 
     /// `[0, max, y, x]`, or `[batch 0, head max, token y, dim x]`: what each axis is doing.
-    pub fn describe(&self, shape: &[usize], pair: &Pair) -> String {
+    pub fn describe(&self, pair: &Pair) -> String {
         let role = |axis: usize| match self.axes.iter().position(|&own| own == Some(axis)) {
             Some(side) => ["y", "x"][side].into(),
             None if self.facets == Some(axis) => "each".into(),
-            None if self.sliced || shape[axis] == 1 => self.cursor[axis].to_string(),
+            None if self.sliced || self.shape[axis] == 1 => self.cursor[axis].to_string(),
             None if self.pooling == Pooling::Mean => "mean".into(),
             None => "max".to_string(),
         };
         // A map of decisions may lack one of the pair's axes, and then the names do not line up.
-        let has_names = shape.len() == pair.shape().len();
+        let has_names = self.shape.len() == pair.shape().len();
         let named = |axis: usize| match has_names.then(|| pair.axis_name(axis)).flatten() {
             Some(name) => format!("{name} {}", role(axis)),
             None => role(axis),
         };
-        format!("[{}]", joined((0..shape.len()).map(named), ", "))
+        format!("[{}]", joined((0..self.shape.len()).map(named), ", "))
     }
 }

@@ -23,6 +23,16 @@ pub(crate) fn verdict_word(passed: bool) -> &'static str {
     if passed { "PASS" } else { "FAIL" }
 }
 
+/// `6 of 11 tensors fail`
+pub(crate) fn describe_failures(failed: usize, total: usize, noun: &str) -> String {
+    match (failed, total) {
+        (0, 1) => format!("the only {noun} passes"),
+        (0, _) => format!("all {} pass", counted(total, noun)),
+        (_, 1) => format!("the only {noun} fails"),
+        _ => format!("{} of {} fail", grouped(failed), counted(total, noun)),
+    }
+}
+
 /// The worst positions that a line has room for.
 const WORST_POSITIONS_SHOWN: usize = 3;
 /// Longer names push their own line out, and not every other one.
@@ -260,10 +270,7 @@ impl Report {
             names if names == total => "tensor",
             _ => "comparison",
         };
-        match failed {
-            0 => format!("all {} pass", counted(total, noun)),
-            _ => format!("{} of {} fail", grouped(failed), counted(total, noun)),
-        }
+        describe_failures(failed, total, noun)
     }
 
     /// The count, and the failures that it lacks.

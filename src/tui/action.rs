@@ -6,10 +6,10 @@ use std::sync::Arc;
 use crate::load::Derivation;
 use crate::rule::{Preset, Rule, Threshold};
 use crate::spec::{NewShape, Policy};
+use crate::store::output::OutputKind;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum View {
-    #[default]
     Map,
     Flips,
     Worst,
@@ -43,18 +43,7 @@ impl View {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Export {
-    Png,
-    Markdown,
-    /// The elements on screen, as a pair of .npy files.
-    Region,
-    Tolerances,
-    /// The rows of an audit that were changed, as a diff of their tests.
-    Patch,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Prompt {
     Command,
     Filter,
@@ -63,7 +52,7 @@ pub(crate) enum Prompt {
 /// What `App::update` carries out.
 ///
 /// A step is 1 for forward, up or in, and -1 for the other way. Pairs are rows, then columns.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Action {
     Quit,
     Suspend,
@@ -127,7 +116,7 @@ pub(crate) enum Action {
     StepRun(isize),
     /// `None` is the worst of all.
     SelectRun(Option<usize>),
-    Export(Export, Option<PathBuf>),
+    Export(OutputKind, Option<PathBuf>),
 }
 
 impl Action {

@@ -49,12 +49,12 @@ impl Readout {
 /// The answers about the tensor in focus. They are dropped when another comes into focus.
 #[derive(Default)]
 pub(super) struct Details {
-    pub pooled: Slot<Pool>,
+    pub pooled: Slot<PoolMap>,
     pub recounted_overlay: Slot<RecountedOverlay>,
-    /// What the views have asked for themselves.
+    /// The slots of the views' own questions, and whatever else they keep about the tensor.
     pub states: States,
-    pub edge: Slot<Distance>,
-    pub why: Slot<Why>,
+    pub edge: Slot<FindEdge>,
+    pub why: Slot<Explain>,
     pub readout: Option<Readout>,
     /// Whether the pooled heat came with the overlay for the current thresholds.
     pub overlay_is_pooled: bool,
@@ -85,9 +85,9 @@ impl Details {
     }
 }
 
-/// Every answer, about the whole comparison and about the tensor in focus.
+/// The answers about the whole comparison.
 #[derive(Default)]
-pub(super) struct Known {
+pub(super) struct Answers {
     pub loaded: Slot<Load>,
     pub first_scan: Slot<FirstScan>,
     pub verdicts: Slot<Recount>,
@@ -95,5 +95,4 @@ pub(super) struct Known {
     pub what_if_verdicts: Slot<Recount>,
     pub export: Slot<Task>,
     pub task: Slot<Task>,
-    pub details: Details,
 }

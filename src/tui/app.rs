@@ -6,12 +6,12 @@ use std::sync::mpsc::Sender;
 use ratatui::layout::{Position, Rect};
 
 use super::action::{Action, Prompt, View};
-use super::answers::Known;
+use super::answers::{Answers, Details};
 use super::events::Message;
 use super::focus::Focus;
 use super::graphics::Pixels;
 use super::questions::Task;
-use super::scheduler::Scheduler;
+use super::scheduler::{Question, Scheduler, Slot};
 use super::session::Session;
 use super::states::States;
 use super::theme::Theme;
@@ -19,9 +19,7 @@ use super::verdicts::Loaded;
 use crate::analysis::diagnosis::Finding;
 use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::heatmap::Viewport;
-use crate::heatmap::picture::Marking;
-use crate::heatmap::plot::Axis;
+use crate::heatmap::{Axis, Marking, Viewport};
 use crate::load::{Decision, Derivation, Entry};
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::spec::Policy;
@@ -111,8 +109,8 @@ pub(super) struct App {
     /// `None` is the worst of all.
     pub run: Option<usize>,
     pub viewport: Viewport,
-    /// The shape that the viewport was made for.
-    pub shape: Option<Vec<usize>>,
+    /// Until it is, the next tensor to be judged gets a new one.
+    pub is_viewport_made: bool,
     /// Whether the cursor is still where it started.
     pub cursor_is_unmoved: bool,
     /// Whether the map's axes are still those that it would have without a look at the error.
@@ -134,7 +132,8 @@ pub(super) struct App {
     /// Counts the reloads of the files.
     pub inputs_version: u64,
     pub inputs_changing: bool,
-    pub known: Known,
+    pub answers: Answers,
+    pub details: Details,
     pub scheduler: Scheduler,
     /// A search, which the next one replaces.
     pub task: Option<Task>,
@@ -170,7 +169,7 @@ impl App {
             tensor: None,
             run: None,
             viewport: Viewport::default(),
-            shape: None,
+            is_viewport_made: false,
             cursor_is_unmoved: true,
             axes_are_unchosen: false,
             metric_pair: None,
@@ -184,7 +183,8 @@ impl App {
             notice: None,
             inputs_version: 0,
             inputs_changing: false,
-            known: Known::default(),
+            answers: Answers::default(),
+            details: Details::default(),
             scheduler: Scheduler::new(outbox),
             task: None,
             pending_steps: 0,
@@ -200,14 +200,24 @@ impl App {
         app
     }
 
+    /// What is known of a view's own question about the tensor in focus.
+    pub fn slot<Q: Question>(&self) -> &Slot<Q> {
+        self.details.states.get()
+    }
+
+    /// As [`Slot::ask`], for such a question.
+    pub fn ask<Q: Question>(&mut self, question: Option<Q>) -> Option<Arc<Q::Answer>> {
+        self.details.states.get_mut::<Slot<Q>>().ask(&mut self.scheduler, question)
+    }
+
     /// The place of the tensor in focus among the names.
-    pub fn name(&self) -> usize {
+    pub fn tensor_place(&self) -> usize {
         self.tensor.as_ref().and_then(|tensor| tensor.place).unwrap_or(0)
     }
 
     /// The real tensor in focus, as last judged.
     pub fn real_focus(&self) -> Option<Focus<'_>> {
-        let verdicts = self.known.verdicts.latest()?;
+        let verdicts = self.answers.verdicts.latest()?;
         let name = self.tensor.as_ref()?.place?.min(verdicts.loaded.names.len().checked_sub(1)?);
         let runs = &verdicts.loaded.names[name];
         let entry =
@@ -222,20 +232,16 @@ impl App {
 
     /// What the views show: the real tensor in focus, or its what-if.
     pub fn focus(&self) -> Option<Focus<'_>> {
-        match self.what_if {
-            Some(_) => Some(Focus {
-                verdicts: self.known.what_if_verdicts.latest()?,
-                name: 0,
-                entry: 0,
-                pools_runs: false,
-            }),
-            None => self.real_focus(),
+        if self.what_if.is_none() {
+            return self.real_focus();
         }
+        let verdicts = self.answers.what_if_verdicts.latest()?;
+        Some(Focus { verdicts, name: 0, entry: 0, pools_runs: false })
     }
 
     pub fn is_focus_stale(&self) -> bool {
         let verdicts =
-            if self.what_if.is_some() { &self.known.what_if_verdicts } else { &self.known.verdicts };
+            if self.what_if.is_some() { &self.answers.what_if_verdicts } else { &self.answers.verdicts };
         verdicts.is_stale()
     }
 
@@ -243,11 +249,26 @@ impl App {
         self.focus()?.judged()
     }
 
+    /// The focus, if its counts are current.
+    pub fn counted_focus(&self) -> Option<Focus<'_>> {
+        self.focus().filter(|_| !self.is_focus_stale())
+    }
+
+    /// The pair in focus, if its counts are current and it has elements.
+    pub fn counted(&self) -> Option<&JudgedPair> {
+        self.counted_focus()?.judged().filter(|judged| judged.pair.len() > 0)
+    }
+
+    /// The runs in focus, if their counts are current.
+    pub fn counted_runs(&self) -> Option<Vec<JudgedPair>> {
+        Some(self.counted_focus()?.runs()).filter(|runs| !runs.is_empty())
+    }
+
     /// The entry whose thresholds are shown. It is there as soon as the inputs are open.
-    pub fn steering_entry(&self) -> Option<&Entry<'static>> {
+    pub fn shown_entry(&self) -> Option<&Entry<'static>> {
         let focus = self.focus().or(self.real_focus());
-        let in_focus = focus.map(|focus| &focus.verdicts.loaded.comparison.entries[focus.entry]);
-        let all = &self.known.loaded.latest()?.comparison.entries;
+        let in_focus = focus.map(Focus::loaded_entry);
+        let all = &self.answers.loaded.latest()?.comparison.entries;
         in_focus.into_iter().chain(all).find(|entry| entry.pair.is_ok())
     }
 
@@ -255,7 +276,7 @@ impl App {
     pub fn criteria(&self) -> Option<ResolvedCriteria> {
         match self.live_row().filter(|_| self.has_only_figures()) {
             Some(live) => Some(live.criteria),
-            None => self.steering_entry()?.criteria(&self.policy),
+            None => self.shown_entry()?.criteria(&self.policy),
         }
     }
 
@@ -264,7 +285,7 @@ impl App {
     }
 
     pub fn findings(&self) -> &[Finding] {
-        self.known.details.diagnosis().map_or(&[], |diagnosis| &diagnosis.findings)
+        self.details.diagnosis().map_or(&[], |diagnosis| &diagnosis.findings)
     }
 
     /// The heading of a column of indices: the names of the axes, where they have some.
@@ -286,12 +307,16 @@ impl App {
     }
 
     pub fn has_numeric_errors(&self) -> bool {
-        self.has_errors() && self.judged().is_some_and(|judged| !judged.criteria.types.are_boolean())
+        self.has_errors() && !self.is_boolean()
+    }
+
+    pub fn is_boolean(&self) -> bool {
+        self.judged().is_some_and(|judged| judged.criteria.types.are_boolean())
     }
 
     /// The derivation, if `check` would take it for these inputs.
     pub fn reproducible_derivation(&self) -> Option<Derivation> {
-        let loaded = self.known.loaded.latest();
+        let loaded = self.answers.loaded.latest();
         self.derivation.filter(|&derivation| loaded.is_none_or(|loaded| loaded.comparison.takes(derivation)))
     }
 

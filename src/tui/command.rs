@@ -1,9 +1,10 @@
 //! What can be typed after `:`.
 
-use super::action::{Action, Export};
+use super::action::Action;
 use crate::error::{Result, bail, error};
 use crate::load::Derivation;
 use crate::rule::{Rule, Threshold};
+use crate::store::output::OutputKind;
 use crate::tensor::parse_list;
 
 /// Examples with their meanings, for help and `docs/keys.md`.
@@ -70,11 +71,11 @@ pub(crate) fn parse(text: &str) -> Result<Action> {
             let axis = rest.parse().map_err(|_| error!("give an axis, as in `argmax 1`"))?;
             Action::Derive(Some(Derivation::Argmax(axis)))
         }
-        "png" => export(Export::Png),
-        "markdown" | "md" => export(Export::Markdown),
-        "region" => export(Export::Region),
-        "write" | "w" => export(Export::Tolerances),
-        "patch" => export(Export::Patch),
+        "png" => export(OutputKind::Png),
+        "markdown" | "md" => export(OutputKind::Markdown),
+        "region" => export(OutputKind::Npy),
+        "write" | "w" => export(OutputKind::Tolerances),
+        "patch" => export(OutputKind::Patch),
         "q" | "quit" => Action::Quit,
         "help" => Action::Help,
         _ => bail!("`{word}` is not a command; try `atol 3e-4`, `rule torch` or `go 0,3`, or ? for all"),

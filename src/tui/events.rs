@@ -56,7 +56,7 @@ fn read_terminal(probe: Probe, replied: Sender<()>, outbox: &Sender<Message>) {
             send(Message::Pixels(Pixels { cell, ..pixels }));
         }
         let is_hover = matches!(event, Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. }));
-        if !is_hover && !late_replies.swallows(&event) {
+        if !is_hover && !late_replies.is_part_of_one(&event) {
             send(Message::Terminal(event));
         }
     }

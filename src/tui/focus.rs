@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::verdicts::Verdicts;
 use crate::analysis::Metric;
 use crate::check::{JudgedPair, TensorReport};
+use crate::load::Entry;
 
 /// One name of a judged comparison, and the runs of it that are on screen.
 #[derive(Clone, Copy)]
@@ -23,6 +24,20 @@ impl<'a> Focus<'a> {
     /// The entries of all the runs.
     pub fn entries(self) -> Range<usize> {
         self.verdicts.loaded.names[self.name].clone()
+    }
+
+    /// The place of the run in focus among all the runs.
+    pub fn run(self) -> usize {
+        self.entry - self.entries().start
+    }
+
+    pub fn loaded_entry(self) -> &'a Entry<'static> {
+        &self.verdicts.loaded.comparison.entries[self.entry]
+    }
+
+    /// The verdict on each run.
+    pub fn reports(self) -> &'a [TensorReport] {
+        &self.verdicts.report.tensors[self.entries()]
     }
 
     pub fn judged(self) -> Option<&'a JudgedPair> {

@@ -4,8 +4,9 @@ use crossterm::event::KeyCode::{self, Char};
 use crossterm::event::{KeyEvent, KeyModifiers};
 
 use super::action::Action::{self, *};
-use super::action::{Export as File, Prompt};
+use super::action::Prompt;
 use crate::rule::Threshold;
+use crate::store::output::OutputKind;
 
 pub(super) struct Binding {
     pub label: &'static str,
@@ -72,11 +73,11 @@ const MOVING: &[Binding] = bindings! {
 
 const SHARING: &[Binding] = bindings! {
     "c", [Char('c') => Copy], "copy the thresholds as a test line";
-    "W", [Char('W') => Export(File::Tolerances, None)], "write a tolerance file";
-    "C", [Char('C') => Export(File::Patch, None)], "save a suite's changed rows as a patch";
-    "P", [Char('P') => Export(File::Png, None)], "save the map as a PNG";
-    "M", [Char('M') => Export(File::Markdown, None)], "save a Markdown report";
-    "X", [Char('X') => Export(File::Region, None)], "save the region in view as .npy files";
+    "W", [Char('W') => Export(OutputKind::Tolerances, None)], "write a tolerance file";
+    "C", [Char('C') => Export(OutputKind::Patch, None)], "save a suite's changed rows as a patch";
+    "P", [Char('P') => Export(OutputKind::Png, None)], "save the map as a PNG";
+    "M", [Char('M') => Export(OutputKind::Markdown, None)], "save a Markdown report";
+    "X", [Char('X') => Export(OutputKind::Npy, None)], "save the region in view as .npy files";
 };
 
 const GENERAL: &[Binding] = bindings! {

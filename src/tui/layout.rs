@@ -109,7 +109,7 @@ impl App {
         let view = self.areas().view;
         let halves = self.halves();
         let upper = Rect { height: view.height / 2, ..view };
-        let number_width = |panel| self.viewport.number_width(self.shape.as_ref()?, self.room_in(panel));
+        let number_width = |panel| self.shape().and_then(|_| self.viewport.number_width(self.room_in(panel)));
         match self.view {
             View::Map if self.viewport.facets.is_some() => vec![view],
             View::Map if number_width(upper) > number_width(halves[0]) => {
@@ -122,7 +122,7 @@ impl App {
     /// The picture leaves room on its right and below for the density strips.
     pub fn map_areas(&self, panel: Rect) -> MapAreas {
         // Whichever axis gives the rows, its labels must fit. A lone axis labels them too, as it wraps.
-        let longest = self.shape.iter().flatten().copied().max().unwrap_or(0);
+        let longest = self.shape().into_iter().flatten().copied().max().unwrap_or(0);
         let ruler = longest.saturating_sub(1).to_string().len().max(2) as u16 + 1;
         let legend = if panel.height >= LEGEND_FROM { LEGEND_ROWS } else { 0 };
         let [top, middle, _, bottom] = Layout::vertical([Length(1), Fill(1), Length(1), Length(legend)])

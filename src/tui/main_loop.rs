@@ -15,15 +15,15 @@ use crate::error::Result;
 use crate::report::text::Ink;
 
 /// Answers that come this soon are waited for, so that small tensors never flicker through "pending".
-const PATIENCE: Duration = Duration::from_millis(6);
+const SHORT_WAIT: Duration = Duration::from_millis(6);
 /// How often to draw while a scan runs or images wait to be sent.
 const TICK: Duration = Duration::from_millis(80);
 /// How long a quick `A q` waits for the verdict that it led to.
 const LAST_WAIT: Duration = Duration::from_millis(500);
 
 /// Takes in messages until none is waiting and `until` holds, or until the time is up.
-fn absorb(app: &mut App, inbox: &Receiver<Message>, patience: Duration, until: fn(&App) -> bool) {
-    let deadline = Instant::now() + patience;
+fn receive_until(app: &mut App, inbox: &Receiver<Message>, longest: Duration, until: fn(&App) -> bool) {
+    let deadline = Instant::now() + longest;
     while app.exit.is_none() {
         let wait =
             if until(app) { Duration::ZERO } else { deadline.saturating_duration_since(Instant::now()) };
@@ -58,15 +58,15 @@ pub(super) fn finish_exports(app: &mut App, inbox: &Receiver<Message>) -> String
 
 fn await_last_verdict(app: &mut App, inbox: &Receiver<Message>) {
     let deadline = Instant::now() + LAST_WAIT;
-    while app.known.verdicts.is_stale() && app.scheduler.is_busy() && Instant::now() < deadline {
-        _ = inbox.recv_timeout(PATIENCE);
+    while app.answers.verdicts.is_stale() && app.scheduler.is_busy() && Instant::now() < deadline {
+        _ = inbox.recv_timeout(SHORT_WAIT);
         app.refresh();
     }
 }
 
 /// The verdict, and the command that gives it.
-fn farewell(app: &App) -> String {
-    let verdicts = app.known.verdicts.current();
+fn closing_text(app: &App) -> String {
+    let verdicts = app.answers.verdicts.current();
     // The watcher polls, so it may not have seen the last change yet.
     let verdict =
         match verdicts.filter(|verdicts| verdicts.loaded.stamps == events::stamps(&app.session.paths)) {
@@ -82,12 +82,12 @@ pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> 
     events::watch_files(session.paths.clone(), outbox.clone());
     let mut app = App::new(session, Theme::from_environment(), crossterm::terminal::size()?, outbox.clone());
     // A mistyped path should get its message without a flash of the screen.
-    absorb(&mut app, &inbox, 3 * PATIENCE, |app| app.known.loaded.latest().is_some());
+    receive_until(&mut app, &inbox, 3 * SHORT_WAIT, |app| app.answers.loaded.latest().is_some());
     app.exit.clone().transpose()?;
     events::watch_signals(outbox.clone())?;
     let mut screen = Screen::enter(Probe::from_environment(graphics), outbox)?;
     let code = loop {
-        absorb(&mut app, &inbox, PATIENCE, App::is_picture_complete);
+        receive_until(&mut app, &inbox, SHORT_WAIT, App::is_picture_complete);
         if let Some(exit) = app.exit.clone() {
             break exit?;
         }
@@ -107,5 +107,5 @@ pub(crate) fn run(session: Session, graphics: Graphics) -> Result<(String, u8)> 
     if code == 0 {
         await_last_verdict(&mut app, &inbox);
     }
-    Ok((farewell(&app), code))
+    Ok((closing_text(&app), code))
 }

@@ -12,6 +12,20 @@ const MOST_FOR_DIGITS: usize = 1 << 20;
 const MOST_FOR_EACH_NUMBER: usize = 8;
 
 impl App {
+    /// The shape that the viewport was made for.
+    pub fn shape(&self) -> Option<&[usize]> {
+        self.is_viewport_made.then_some(&self.viewport.shape)
+    }
+
+    /// Whether the viewport was made for the tensor in focus, and that has an element for the cursor to be on.
+    pub fn has_cursor(&self) -> bool {
+        self.has_elements() && self.judged().map(|judged| judged.pair.shape()) == self.shape()
+    }
+
+    pub fn has_hidden_axes(&self) -> bool {
+        self.is_viewport_made && !self.viewport.hidden_axes().is_empty()
+    }
+
     /// The pairs of metrics that `m` steps through.
     pub fn metric_pairs(&self) -> Vec<[Metric; 2]> {
         use Metric::*;
@@ -53,38 +67,35 @@ impl App {
 
     /// What the map on screen shows. A view without one would save the Map view's.
     pub fn metrics(&self) -> [Metric; 2] {
-        self.view.definition().metrics.unwrap_or(Self::chosen_metrics)(self)
+        self.definition().metrics.unwrap_or(Self::chosen_metrics)(self)
     }
 
     /// The axis that the Flips view's map lacks, because it shows an argmax.
     pub fn argmax_axis(&self) -> Option<usize> {
         match self.usable_derivation().filter(|_| self.view == View::Flips)? {
-            Derivation::Argmax(axis) => resolve_axis(axis, self.shape.as_ref()?).ok(),
+            Derivation::Argmax(axis) => resolve_axis(axis, self.shape()?).ok(),
             Derivation::Threshold(_) => None,
         }
     }
 
-    /// The shape that the map on screen shows, and its viewport.
-    pub fn mapped_view(&self) -> Option<(Vec<usize>, Viewport)> {
-        let mut shape = self.shape.clone().filter(|shape| !shape.contains(&0))?;
-        let Some(axis) = self.argmax_axis() else { return Some((shape, self.viewport.clone())) };
+    /// That of the map on screen, which may lack an axis of the tensor.
+    pub fn shown_viewport(&self) -> Option<Viewport> {
+        let mut shape = self.shape().filter(|shape| !shape.contains(&0))?.to_vec();
+        let Some(axis) = self.argmax_axis() else { return Some(self.viewport.clone()) };
         let mut cursor = self.viewport.cursor.clone();
         shape.remove(axis);
         cursor.remove(axis);
-        let viewport = Viewport::new(&shape, Some(cursor));
-        Some((shape, viewport))
+        Some(Viewport::new(&shape, Some(cursor)))
     }
 
     pub fn frame(&self) -> Option<Frame> {
-        self.mapped_view().map(|(shape, viewport)| viewport.frame(&shape, self.map_room()))
+        Some(self.shown_viewport()?.frame(self.map_room()))
     }
 
     /// What each axis is doing, and what a pixel holds.
     pub fn describe_map(&self) -> [String; 2] {
-        let axes = self
-            .mapped_view()
-            .zip(self.judged())
-            .map(|((shape, viewport), judged)| viewport.describe(&shape, &judged.pair));
+        let shown = self.shown_viewport().zip(self.judged());
+        let axes = shown.map(|(viewport, judged)| viewport.describe(&judged.pair));
         [axes, self.frame().map(|frame| frame.describe())].map(Option::unwrap_or_default)
     }
 }

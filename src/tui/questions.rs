@@ -9,8 +9,7 @@ use crate::analysis::tuning::Edge;
 use crate::analysis::{Explanation, Metric};
 use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::heatmap::picture::Picture;
-use crate::heatmap::{Exhibit, Frame, Grid, Overlay, Pooled, Proof, Room};
+use crate::heatmap::{Frame, Grid, Overlay, Pooled, ShadedMap};
 use crate::load::{Decision, Derivation};
 use crate::progress::Progress;
 use crate::rule::Threshold;
@@ -41,7 +40,7 @@ pub(super) use question;
 
 /// The heat of a map.
 #[derive(Clone)]
-pub(super) struct Pool {
+pub(super) struct PoolMap {
     pub runs: Vec<JudgedPair>,
     /// Draws the decisions derived from the first run, not its numbers.
     pub derivation: Option<Derivation>,
@@ -50,7 +49,7 @@ pub(super) struct Pool {
 }
 
 /// Most heat does not depend on the thresholds. Its overlay does, and [`RecountedOverlay`] then asks for that alone.
-impl PartialEq for Pool {
+impl PartialEq for PoolMap {
     fn eq(&self, other: &Self) -> bool {
         // Which element a number stands for depends on which fail.
         let shows_elements = self.metrics == Metric::SIDES && self.frame.is_readable;
@@ -67,7 +66,7 @@ impl PartialEq for Pool {
     }
 }
 
-impl Question for Pool {
+impl Question for PoolMap {
     type Answer = Pooled;
 
     fn answer(&self, progress: &Progress) -> Result<Pooled> {
@@ -76,7 +75,7 @@ impl Question for Pool {
             .derivation
             .map(|derivation| Decision::derive(pair, derivation)?.decisions(pair))
             .transpose()?;
-        let metrics = decisions.as_ref().map_or(self.metrics, Picture::flip_metrics);
+        let metrics = decisions.as_ref().map_or(self.metrics, ShadedMap::flip_metrics);
         Pooled::of(&self.runs, decisions.as_ref(), self.frame.clone(), metrics, progress)
     }
 }
@@ -89,16 +88,11 @@ question!(
 
 question!(
     /// The threshold from which all the runs pass.
-    Distance { runs: Vec<JudgedPair> } -> Edge,
+    FindEdge { runs: Vec<JudgedPair> } -> Edge,
     |this, progress| Edge::of(&this.runs, progress)
 );
 
-question!(
-    Evidence { judged: JudgedPair, wanted: Option<Proof>, room: Room } -> Exhibit,
-    |this, progress| Exhibit::of(&this.judged, this.wanted.as_ref(), this.room, progress)
-);
-
-question!(Why { verdicts: Same<Verdicts>, entry: usize } -> Explanation, |this, progress| {
+question!(Explain { verdicts: Same<Verdicts>, entry: usize } -> Explanation, |this, progress| {
     let scanned = &this.verdicts.0.scanned[this.entry];
     let mut explanation = scanned.explain(progress)?;
     if let Some((suite, origin)) = this.verdicts.0.loaded.suite.as_ref().zip(scanned.entry.origin.as_ref())

@@ -10,7 +10,7 @@ use super::scheduler::{Same, Scheduler, Slot};
 use super::suite::Suite;
 use super::verdicts::{FirstScan, Load, Loaded, Recount, Verdicts};
 use crate::analysis::Explanation;
-use crate::check::{JudgedPair, TensorReport};
+use crate::check::TensorReport;
 use crate::heatmap::Viewport;
 use crate::spec::Policy;
 use crate::tensor::unravel;
@@ -37,8 +37,8 @@ fn judge(
 impl App {
     /// Whether the verdict and the map are in, so that only background work may be left.
     pub fn is_picture_complete(&self) -> bool {
-        let details = &self.known.details;
-        let has_map = self.view.definition().metrics.is_some()
+        let details = &self.details;
+        let has_map = self.definition().metrics.is_some()
             && details.overlay().is_some_and(|(_, is_current)| is_current);
         !self.scheduler.is_busy() || has_map && !details.edge.is_stale() && self.task.is_none()
     }
@@ -63,7 +63,7 @@ impl App {
 
     /// Opens on what most needs looking at, and keeps the name in focus across reloads.
     fn find_tensor(&mut self) {
-        let Some(verdicts) = self.known.verdicts.latest().cloned() else { return };
+        let Some(verdicts) = self.answers.verdicts.latest().cloned() else { return };
         let Verdicts { loaded, report, .. } = &*verdicts;
         let is_opening = self.tensor.is_none();
         match &self.tensor {
@@ -71,17 +71,15 @@ impl App {
                 self.focus_on_name(name.clone());
             }
             _ if loaded.suite.is_some() => self.focus_on_assertion(0),
-            Some(_) => self.focus_on(self.name().min(loaded.names.len() - 1)),
+            Some(_) => self.focus_on(self.tensor_place().min(loaded.names.len() - 1)),
             None => {
                 // A model's missing tensors say less than its first that differs.
                 let has_values =
                     |tensor: &TensorReport| tensor.reason.is_none() || !loaded.comparison.is_model();
-                let first = report
-                    .first_to_show(has_values)
-                    .filter(|&entry| !report.tensors[entry].passed || report.entry.is_some());
-                self.focus_on(
-                    first.or(report.first_to_show(|_| true)).map_or(0, |entry| loaded.name_of(entry)),
-                );
+                let is_notable = |entry: &usize| !report.tensors[*entry].passed || report.entry.is_some();
+                let first = report.first_to_show(has_values).filter(is_notable);
+                let first = first.or(report.first_to_show(|_| true));
+                self.focus_on(first.map_or(0, |entry| loaded.name_of(entry)));
             }
         }
         if is_opening && self.view == View::Map {
@@ -91,36 +89,22 @@ impl App {
 
     /// Makes a new viewport when the shape has changed, with the cursor on the most telling element.
     fn fit_viewport(&mut self) {
-        let Some(judged) = self.judged().filter(|judged| Some(judged.pair.shape()) != self.shape.as_deref())
-        else {
+        let Some(judged) = self.judged().filter(|judged| Some(judged.pair.shape()) != self.shape()) else {
             return;
         };
         let shape = judged.pair.shape().to_vec();
         let stats = &judged.stats;
-        let oddity = stats.nan.first.or(stats.infinite.first).or(stats.strays.first);
-        let start = oddity.or(stats.max_abs.as_ref().map(|peak| peak.offset));
+        let first_unusual = stats.nan.first.or(stats.infinite.first).or(stats.strays.first);
+        let start = first_unusual.or(stats.max_abs.as_ref().map(|peak| peak.offset));
         let is_worth_seeking = judged.mismatches() > 0 && judged.pair.len() <= MOST_TO_SEEK;
         self.viewport = Viewport::new(&shape, start.map(|offset| unravel(offset, &shape)));
-        self.axes_are_unchosen = !self.viewport.hidden_axes(&shape).is_empty();
+        self.axes_are_unchosen = !self.viewport.hidden_axes().is_empty();
         self.cursor_is_unmoved = true;
-        self.shape = Some(shape);
-        self.known.details = Details::default();
+        self.is_viewport_made = true;
+        self.details = Details::default();
         if is_worth_seeking && self.view != View::Flips && self.task.is_none() {
             self.go_to_worst(Action::Settle);
         }
-    }
-
-    /// The pair in focus, if its counts are current and it has elements.
-    pub fn counted(&self) -> Option<&JudgedPair> {
-        self.judged().filter(|judged| !self.is_focus_stale() && judged.pair.len() > 0)
-    }
-
-    /// The runs in focus, if their counts are current.
-    pub fn counted_runs(&self) -> Option<Vec<JudgedPair>> {
-        self.focus()
-            .filter(|_| !self.is_focus_stale())
-            .map(|focus| focus.runs())
-            .filter(|runs| !runs.is_empty())
     }
 
     pub fn ask_for_map(&mut self) {
@@ -129,13 +113,13 @@ impl App {
         let judged = self.counted();
         let pool = judged.zip(self.focus()).zip(self.frame()).map(|((judged, focus), frame)| {
             let runs = if derivation.is_some() { vec![judged.elementwise()] } else { focus.mapped(metrics) };
-            Pool { runs, derivation, frame, metrics }
+            PoolMap { runs, derivation, frame, metrics }
         });
 
-        let details = &mut self.known.details;
+        let details = &mut self.details;
         let is_pooled = details.pooled.ask(&mut self.scheduler, pool.clone()).is_some();
         let pool = pool.filter(|_| is_pooled);
-        let came_with_overlay = |pool: &Pool| {
+        let came_with_overlay = |pool: &PoolMap| {
             pool.derivation.is_some()
                 || details.pooled.question().is_some_and(|asked| asked.runs == pool.runs)
         };
@@ -147,37 +131,37 @@ impl App {
     }
 
     pub fn ask_for_edge(&mut self) {
-        let question = self.counted_runs().map(|runs| Distance { runs });
-        self.known.details.edge.ask(&mut self.scheduler, question);
+        let question = self.counted_runs().map(|runs| FindEdge { runs });
+        self.details.edge.ask(&mut self.scheduler, question);
     }
 
     pub fn ask_why(&mut self) -> Option<Arc<Explanation>> {
-        let focus = self.focus().filter(|_| !self.is_focus_stale());
-        let why = focus.map(|focus| Why { verdicts: Same(focus.verdicts.clone()), entry: focus.entry });
-        self.known.details.why.ask(&mut self.scheduler, why)
+        let focus = self.counted_focus();
+        let why = focus.map(|focus| Explain { verdicts: Same(focus.verdicts.clone()), entry: focus.entry });
+        self.details.why.ask(&mut self.scheduler, why)
     }
 
     fn ask_details(&mut self) {
         // Questions run in the order of asking, so the view in sight goes first.
-        (self.view.definition().ask)(self);
+        (self.definition().ask)(self);
         self.ask_for_edge();
         self.ask_why();
         if let Some(judged) = self.counted() {
-            self.known.details.readout = Readout::of(judged, &self.viewport.cursor).ok();
+            self.details.readout = Readout::of(judged, &self.viewport.cursor).ok();
         }
     }
 
     fn ask_for_verdicts(&mut self) {
-        let known = &mut self.known;
+        let answers = &mut self.answers;
         let scheduler = &mut self.scheduler;
-        let paths = self.session.paths.clone();
+
         let load = Load {
             load: Same(self.session.load.clone()),
             shape: self.policy.flags.setup.reshape.clone(),
-            paths,
+            paths: self.session.paths.clone(),
             version: self.inputs_version,
         };
-        let loaded = known.loaded.ask(scheduler, Some(load).filter(|_| !self.inputs_changing));
+        let loaded = answers.loaded.ask(scheduler, Some(load).filter(|_| !self.inputs_changing));
         // Inputs that never opened end the program. After a failed reload it waits for the next one.
         if self.tensor.is_none()
             && self.inputs_version == 0
@@ -186,15 +170,15 @@ impl App {
         {
             self.exit = Some(Err(error.clone()));
         }
-        judge(&mut known.first_scan, &mut known.verdicts, scheduler, loaded, &self.policy);
+        judge(&mut answers.first_scan, &mut answers.verdicts, scheduler, loaded, &self.policy);
         let what_if = self.what_if.as_ref().map(|what_if| what_if.loaded.clone());
-        judge(&mut known.what_if_scan, &mut known.what_if_verdicts, scheduler, what_if, &self.policy);
+        judge(&mut answers.what_if_scan, &mut answers.what_if_verdicts, scheduler, what_if, &self.policy);
     }
 
     /// One round of questions. Returns the actions that its answers call for, which need another.
-    fn ask(&mut self) -> Vec<Action> {
+    fn ask_round(&mut self) -> Vec<Action> {
         self.scheduler.start_round();
-        if let Some(actions) = self.known.export.ask(&mut self.scheduler, self.exports.first().cloned()) {
+        if let Some(actions) = self.answers.export.ask(&mut self.scheduler, self.exports.first().cloned()) {
             self.exports.remove(0);
             return actions.to_vec();
         }
@@ -205,9 +189,9 @@ impl App {
             return std::mem::take(&mut self.deferred);
         }
         self.start_stepping();
-        if let Some(actions) = self.known.task.ask(&mut self.scheduler, self.task.clone()) {
+        if let Some(actions) = self.answers.task.ask(&mut self.scheduler, self.task.clone()) {
             self.task = None;
-            return if actions.is_empty() { self.ask() } else { actions.to_vec() };
+            return if actions.is_empty() { self.ask_round() } else { actions.to_vec() };
         }
         self.ask_details();
         if self.is_focus_stale() { Vec::new() } else { std::mem::take(&mut self.deferred) }
@@ -218,7 +202,7 @@ impl App {
             self.mode = popup;
         }
         loop {
-            let actions = self.ask();
+            let actions = self.ask_round();
             if actions.is_empty() {
                 return self.scheduler.end_round();
             }

@@ -55,6 +55,22 @@ impl Scheduler {
         }
     }
 
+    /// Cancels the running scan, and starts `work`. Each has its own thread, so that a cancelled one never
+    /// delays the next.
+    fn replace(&mut self, work: Box<dyn FnOnce(&Progress) + Send>) -> Arc<Progress> {
+        let progress = Arc::<Progress>::default();
+        if let Some(older) = self.running.replace(progress.clone()) {
+            older.cancel();
+        }
+        let own = progress.clone();
+        let outbox = self.outbox.clone();
+        std::thread::spawn(move || {
+            work(&own);
+            _ = outbox.send(Message::Answered);
+        });
+        progress
+    }
+
     pub fn is_busy(&self) -> bool {
         self.running.is_some()
     }
@@ -115,23 +131,16 @@ impl<Q: Question> Slot<Q> {
         }
     }
 
-    /// Each job has its own thread, so that a cancelled one never delays the next.
     fn start(&mut self, scheduler: &mut Scheduler, question: Q) {
         if self.job.as_ref().is_some_and(|job| job.question == question) {
             return;
         }
-        let progress = Arc::<Progress>::default();
         let outcome = Arc::<OnceLock<_>>::default();
-        if let Some(older) = scheduler.running.replace(progress.clone()) {
-            older.cancel();
-        }
-        self.job =
-            Some(Job { question: question.clone(), progress: progress.clone(), outcome: outcome.clone() });
-        let outbox = scheduler.outbox.clone();
-        std::thread::spawn(move || {
-            _ = outcome.set(progress.check().and_then(|()| question.answer(&progress)).map(Arc::new));
-            _ = outbox.send(Message::Answered);
-        });
+        let (asked, answered) = (question.clone(), outcome.clone());
+        let progress = scheduler.replace(Box::new(move |progress| {
+            _ = answered.set(progress.check().and_then(|()| asked.answer(progress)).map(Arc::new));
+        }));
+        self.job = Some(Job { question, progress, outcome });
     }
 
     /// The question that [`Self::latest`] answers.

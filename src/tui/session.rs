@@ -9,7 +9,7 @@ use crate::load::{Comparison, Derivation};
 use crate::progress::Progress;
 use crate::spec::{NewShape, Policy};
 
-pub(crate) type Loader = dyn Fn(Option<NewShape>, &Progress) -> Result<Opened> + Send + Sync;
+pub(crate) type Open = dyn Fn(Option<NewShape>, &Progress) -> Result<Opened> + Send + Sync;
 pub(crate) type Reproduce = dyn Fn(&Policy, Option<Derivation>) -> String + Send + Sync;
 
 pub(crate) struct Opened {
@@ -20,7 +20,7 @@ pub(crate) struct Opened {
 
 pub(crate) struct Session {
     /// Opens the inputs as they are now, in the shape that is given.
-    pub load: Arc<Loader>,
+    pub load: Arc<Open>,
     /// The `check` command for the thresholds on screen.
     pub reproduce: Arc<Reproduce>,
     pub policy: Policy,

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::cell::OnceCell;
 
-const MOST_TYPES: usize = 16;
+const MOST_TYPES: usize = 32;
 
 /// One value of each type that is asked for, which starts as its default.
 #[derive(Default)]

@@ -44,7 +44,7 @@ pub(super) fn fixed_stops(threshold: Threshold) -> Option<Vec<f64>> {
 
 impl App {
     pub fn slider_decades(&self, threshold: Threshold, criteria: &ResolvedCriteria) -> Decades {
-        let pair = self.steering_entry().and_then(|entry| entry.pair.as_ref().ok());
+        let pair = self.shown_entry().and_then(|entry| entry.pair.as_ref().ok());
         let digits = pair.map_or(0, |pair| pair.len()).max(10).ilog10() as i32;
         let types = criteria.types;
         let is_wide = matches!(types.narrower(), DType::F64 | DType::C128);
@@ -69,7 +69,7 @@ impl App {
     /// The flags that a limit needs, if the tensor in focus lacks them.
     pub fn lacks_for(&self, threshold: Threshold) -> Option<&'static str> {
         let requirement = limited_check(threshold)?.requires()?;
-        let pair = self.steering_entry()?.pair.as_ref().ok()?;
+        let pair = self.shown_entry()?.pair.as_ref().ok()?;
         (!requirement.is_met_by(pair)).then(|| requirement.flags())
     }
 
@@ -77,7 +77,7 @@ impl App {
     /// adds those that have keys.
     pub fn shown_thresholds(&self) -> Vec<Threshold> {
         let Some(criteria) = self.criteria() else { return Vec::new() };
-        let has_margins = self.steering_entry().is_some_and(|entry| entry.decision.is_some());
+        let has_margins = self.shown_entry().is_some_and(|entry| entry.decision.is_some());
         let is_shown = |&threshold: &Threshold| match threshold {
             _ if self.view == View::Rules && has_keys(threshold) => criteria.rule.has(threshold),
             Threshold::Ratio => true,

@@ -6,11 +6,12 @@ use crate::analysis::Bound;
 use crate::analysis::tuning::TIGHT_ABOVE;
 use crate::check::TensorReport;
 use crate::error::{Result, bail};
+use crate::report::tuned::describe_catches;
 use crate::rule::ResolvedCriteria;
 use crate::spec::Policy;
 use crate::store::capture::Capture;
 use crate::suite::{Audit, Patch, Pool, Row, RunFigures, Share, Status};
-use crate::text::{counted, grouped, rounded};
+use crate::text::{counted, grouped};
 
 pub(crate) struct Suite {
     pub(super) pool: Pool,
@@ -54,10 +55,13 @@ impl Suite {
         LiveRow { row, is_changed: criteria != own.resolved(row.criteria.types, None), criteria }
     }
 
+    pub(super) fn live_rows(&self, policy: &Policy) -> impl Iterator<Item = LiveRow<'_>> {
+        (0..self.audit.rows.len()).map(|nth| self.live(nth, policy))
+    }
+
     /// The diff for the rows that `policy` changes, and what to say of it.
     pub(super) fn patch(&self, policy: &Policy) -> Result<(String, String)> {
-        let all = (0..self.audit.rows.len()).map(|nth| self.live(nth, policy));
-        let changed: Vec<_> = all.filter(|live| live.is_changed).collect();
+        let changed: Vec<_> = self.live_rows(policy).filter(|live| live.is_changed).collect();
         let bounds: Vec<_> = changed.iter().filter_map(|live| Some((live.row, live.new_bound()?))).collect();
         let patch = Patch::of(&bounds);
         let unwritten =
@@ -118,11 +122,8 @@ impl LiveRow<'_> {
 
     pub fn describe_catches(&self) -> Option<String> {
         Some(match self.catches().filter(|catches| catches.is_finite())? {
-            0.0 => "It catches any error.".into(),
             1.0.. => "It would pass an output of zeros.".into(),
-            catches => {
-                format!("It catches a relative error of {} or more in the whole output.", rounded(catches, 2))
-            }
+            catches => format!("It catches {}.", describe_catches(catches, Bound::of(&self.criteria))),
         })
     }
 
@@ -141,7 +142,7 @@ impl LiveRow<'_> {
     }
 
     /// Each assertion counts once, however many members it has.
-    pub fn failures<'r>(&self, reports_of: impl Fn(&Share) -> &'r [TensorReport]) -> usize {
+    pub fn failures<'r>(&self, reports_of: &dyn Fn(&Share) -> &'r [TensorReport]) -> usize {
         if !self.is_changed {
             return self.row.failures;
         }

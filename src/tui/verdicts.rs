@@ -9,15 +9,17 @@ use rayon::prelude::*;
 
 use super::events::{Stamps, stamps};
 use super::scheduler::{Question, Same};
-use super::session::{Loader, Opened};
+use super::session::{Open, Opened};
 use super::suite::Suite;
 use crate::check::{Report, TensorReport};
 use crate::engine::{self, Recounts, ScannedPair};
 use crate::error::Result;
 use crate::load::Comparison;
 use crate::progress::Progress;
+use crate::report::text::describe_failures;
 use crate::rule::{Rule, Threshold};
 use crate::spec::{Criteria, NewShape, Policy};
+use crate::suite::Share;
 
 pub(super) struct Loaded {
     pub comparison: Comparison<'static>,
@@ -34,19 +36,31 @@ impl Loaded {
     pub fn new(comparison: Comparison<'static>) -> Self {
         let names = comparison.names();
         let places = names.iter().map(|runs| comparison.entries[runs.start].name.clone()).zip(0..).collect();
-        Self {
-            names,
-            places,
-            elements: comparison.elements(),
-            suite: None,
-            comparison,
-            stamps: Stamps::new(),
-        }
+        let elements = comparison.elements();
+        Self { comparison, names, places, elements, suite: None, stamps: Stamps::new() }
     }
 
     /// Its place among the names. A capture that has only figures has none.
     pub fn place_of(&self, name: &str) -> Option<usize> {
         self.places.get(name).copied()
+    }
+
+    /// The verdicts on those of a capture's runs that have tensors.
+    pub fn reports_of<'r>(&self, share: &Share, report: &'r Report) -> &'r [TensorReport] {
+        self.place_of(&share.name).map_or(&[], |place| &report.tensors[self.names[place].clone()])
+    }
+
+    /// How many fail. A suite's runs are counted as its table counts them, with those that kept only figures.
+    fn describe_count(&self, report: &Report, policy: &Policy) -> String {
+        let Some(suite) = &self.suite else { return report.describe_count() };
+        let reports_of = |share: &Share| self.reports_of(share, report);
+        let failures: usize = suite.live_rows(policy).map(|live| live.failures(&reports_of)).sum();
+        let failing_tensors = report.tensors.iter().filter(|tensor| !tensor.passed).count();
+        // The verdict is that of the tensors alone, and the count beside it must not contradict it.
+        if (failures == 0) != (failing_tensors == 0) {
+            return describe_failures(failing_tensors, report.tensors.len(), "kept run");
+        }
+        describe_failures(failures, suite.audit.rows.iter().map(|row| row.runs).sum(), "run")
     }
 
     /// The name that an entry is a run of.
@@ -58,7 +72,7 @@ impl Loaded {
 #[derive(Clone, PartialEq)]
 pub(super) struct Load {
     pub shape: Option<NewShape>,
-    pub load: Same<Loader>,
+    pub load: Same<Open>,
     pub paths: Vec<PathBuf>,
     /// Counts the changes on disk.
     pub version: u64,
@@ -121,6 +135,8 @@ pub(super) struct Verdicts {
     /// One for each entry.
     pub scanned: ScannedPairs,
     pub report: Report,
+    /// `6 of 11 tensors fail`
+    pub count: String,
 }
 
 impl Verdicts {
@@ -165,6 +181,7 @@ impl Question for Recount {
         // Collecting straight into a `Result` would hold every pair twice.
         let scanned = recounted.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
         let report = engine::report_of(&loaded.comparison, &scanned);
-        Ok(Verdicts { loaded: loaded.clone(), first_scan: self.scanned.clone(), scanned, report })
+        let count = loaded.describe_count(&report, policy);
+        Ok(Verdicts { loaded: loaded.clone(), first_scan: self.scanned.clone(), scanned, report, count })
     }
 }

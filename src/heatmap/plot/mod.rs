@@ -2,8 +2,8 @@
 
 mod axis;
 mod chart;
-mod cloud;
-mod kl;
+mod points;
+
 mod profile;
 mod sources;
 mod thinning;
@@ -11,8 +11,8 @@ mod trace;
 
 pub(crate) use axis::Axis;
 pub(crate) use chart::{Chart, Mark, Occurrences};
-pub(crate) use cloud::Cloud;
-pub(crate) use kl::kl_line;
-pub(crate) use profile::{Profile, telling_axes};
+pub(crate) use points::Points;
+
+pub(crate) use profile::{Profile, uneven_axes};
 pub(crate) use sources::sources_chart;
 pub(crate) use trace::trace;

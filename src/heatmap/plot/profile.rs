@@ -9,8 +9,9 @@ use crate::analysis::Metric;
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::grid::Grid;
+use crate::heatmap::labels::axis_label;
 use crate::heatmap::palette::Ink;
-use crate::heatmap::pool::{fold_by_thread, is_wide, merge_with, pool_sum};
+use crate::heatmap::pooling::{add_each, fold_by_thread, is_wide, pool_sum};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, Judge, Scan};
 use crate::simd::dispatch;
@@ -32,7 +33,7 @@ const ERROR_CONTRAST: f64 = 10.0;
 
 pub(crate) struct Profile {
     pub axis: usize,
-    name: String,
+    pub name: String,
     grid: Grid,
     /// For each bin, the sum of the squared errors, in units of `unit`.
     squares: Vec<f64>,
@@ -44,7 +45,7 @@ pub(crate) struct Profile {
 impl Profile {
     fn new(judged: &JudgedPair, axis: usize, unit: f64) -> Self {
         let grid = Grid::along(Tile::whole(judged.pair.shape()), axis, MOST_BINS);
-        let name = judged.pair.axis_name(axis).map_or_else(|| format!("axis {axis}"), str::to_string);
+        let name = axis_label(&judged.pair, axis);
         let bins = grid.len();
         Self {
             axis,
@@ -103,9 +104,9 @@ impl Profile {
         };
         let merge = |all: &mut Vec<Self>, others: Vec<Self>| {
             for (own, other) in all.iter_mut().zip(others) {
-                merge_with(&mut own.squares, &other.squares, |own, other| own + other);
-                merge_with(&mut own.mismatches, &other.mismatches, |own, other| own + other);
-                merge_with(&mut own.compared, &other.compared, |own, other| own + other);
+                add_each(&mut own.squares, &other.squares);
+                add_each(&mut own.mismatches, &other.mismatches);
+                add_each(&mut own.compared, &other.compared);
             }
         };
         let wanted = |span| is_picked(span, share);
@@ -115,10 +116,6 @@ impl Profile {
             profile.compared = profile.grid.elements_under();
         }
         Ok(profiles)
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
     }
 
     pub fn bins(&self) -> usize {
@@ -153,8 +150,8 @@ impl Profile {
             Chart::new(format!("{title} along {}", self.name), x, Axis::up_to((0..self.bins()).map(&value)));
         chart.keys = Chart::VERDICT_KEYS.into();
         for bin in 0..self.bins() {
-            let [start, end] = [bin, bin + 1].map(|bin| len.min(bin << self.grid.shifts[1]) as f64);
-            chart.add_bar(start..end, value(bin), Ink::of_verdict(self.mismatches[bin] > 0));
+            let Range { start, end } = self.indices(bin);
+            chart.add_bar(start as f64..end as f64, value(bin), Ink::of_verdict(self.mismatches[bin] > 0));
         }
         chart
     }
@@ -198,7 +195,7 @@ impl Profile {
 }
 
 /// The axes along which some indices are wrong and others right, the most telling first.
-pub(crate) fn telling_axes(judged: &JudgedPair, progress: &Progress) -> Result<Vec<usize>> {
+pub(crate) fn uneven_axes(judged: &JudgedPair, progress: &Progress) -> Result<Vec<usize>> {
     let profiles = Profile::of_share(judged, SAMPLE_LEN / judged.pair.len() as f64, progress)?;
     let mut telling: Vec<_> =
         profiles.iter().filter_map(|profile| Some((profile.axis, profile.unevenness()?))).collect();

@@ -3,6 +3,7 @@
 use super::axis::Axis;
 use super::chart::{Chart, Mark};
 use crate::analysis::diagnosis::Move;
+use crate::heatmap::labels::axis_label;
 use crate::heatmap::palette::Ink;
 use crate::load::Pair;
 
@@ -15,7 +16,7 @@ pub(crate) fn sources_chart(pair: &Pair, moves: &[Move]) -> Option<Chart> {
     let start = spans.iter().flatten().map(|span| span.start).min()?;
     let end = spans.iter().flatten().map(|span| span.end).max()?;
     let indices = Axis::Indices { start, end };
-    let name = pair.axis_name(axis).map_or_else(|| format!("axis {axis}"), str::to_string);
+    let name = axis_label(pair, axis);
 
     let mut chart = Chart::new(format!("Where values came from along {name}"), indices, indices);
     chart.keys = vec![(Ink::Failing, "expected's index, by actual's"), (Ink::Guide, "in place")];

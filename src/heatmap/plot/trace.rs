@@ -7,7 +7,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::heatmap::grid::Grid;
 use crate::heatmap::palette::Ink;
-use crate::heatmap::pool::{fold_by_thread, is_wide, merge_with};
+use crate::heatmap::pooling::{add_each, fold_by_thread, is_wide, merge_with};
 use crate::progress::Progress;
 use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan};
 use crate::sort::Sort;
@@ -36,9 +36,9 @@ fn highest_of(values: &[f32]) -> f64 {
 
 /// The highest value in each bin, and the highest negated value. Both start as NaN.
 #[derive(Clone)]
-struct Envelope([Vec<f64>; 2]);
+struct Extremes([Vec<f64>; 2]);
 
-impl Envelope {
+impl Extremes {
     fn add_block(&mut self, grid: &Grid, block: &Block, metric: Metric, judged: &JudgedPair) {
         let left_out = BlockBits::of(0..block.len()) - block.inside();
         let [highest, negated] = &mut self.0;
@@ -79,28 +79,28 @@ impl Envelope {
 
 struct Totals {
     /// One for each traced metric.
-    envelopes: [Envelope; 3],
+    extremes: [Extremes; 3],
     mismatches: Vec<u64>,
 }
 
 fn totals_of(judged: &JudgedPair, grid: &Grid, progress: &Progress) -> Result<Totals> {
     let start = || Totals {
-        envelopes: TRACED.map(|_| Envelope([vec![f64::NAN; grid.len()], vec![f64::NAN; grid.len()]])),
+        extremes: TRACED.map(|_| Extremes([vec![f64::NAN; grid.len()], vec![f64::NAN; grid.len()]])),
         mismatches: vec![0; grid.len()],
     };
     let judge = Judge::new(&judged.criteria);
     let visit = |totals: &mut Totals, block: &Block| {
-        for (metric, envelope) in TRACED.into_iter().zip(&mut totals.envelopes) {
-            envelope.add_block(grid, block, metric, judged);
+        for (metric, extremes) in TRACED.into_iter().zip(&mut totals.extremes) {
+            extremes.add_block(grid, block, metric, judged);
         }
         grid.count(block, judge.failures(block), &mut totals.mismatches);
     };
     let merge = |all: &mut Totals, other: Totals| {
-        let planes = all.envelopes.iter_mut().flat_map(|envelope| &mut envelope.0);
-        for (own, other) in planes.zip(other.envelopes.iter().flat_map(|envelope| &envelope.0)) {
+        let planes = all.extremes.iter_mut().flat_map(|extremes| &mut extremes.0);
+        for (own, other) in planes.zip(other.extremes.iter().flat_map(|extremes| &extremes.0)) {
             merge_with(own, other, f64::max);
         }
-        merge_with(&mut all.mismatches, &other.mismatches, |own, other| own + other);
+        add_each(&mut all.mismatches, &other.mismatches);
     };
     fold_by_thread(
         &Scan::window(&judged.pair, grid.window.clone(), progress),
@@ -121,7 +121,7 @@ pub(crate) fn trace(
 ) -> Result<[Chart; 2]> {
     let indices = window.range(axis);
     let grid = Grid::along(window, axis, MOST_BINS);
-    let Totals { envelopes: [expected, actual, error], mismatches } = totals_of(judged, &grid, progress)?;
+    let Totals { extremes: [expected, actual, error], mismatches } = totals_of(judged, &grid, progress)?;
     let x = Axis::Indices { start: indices.start, end: indices.end };
     let middle = |bin: usize| indices.start as f64 + (bin as f64 + 0.5) * (1_usize << grid.shifts[1]) as f64;
 
@@ -132,12 +132,12 @@ pub(crate) fn trace(
     }
     values.keys = vec![(Ink::Passing, "expected"), (Ink::Failing, "actual, if wrong")];
     // Actual lies under expected, and comes to the top only where it mismatches.
-    for (envelope, ink) in [(&actual, Ink::Guide), (&expected, Ink::Passing), (&actual, Ink::Failing)] {
+    for (extremes, ink) in [(&actual, Ink::Guide), (&expected, Ink::Passing), (&actual, Ink::Failing)] {
         let is_drawn = |bin: usize| ink != Ink::Failing || mismatches[bin] > 0;
         let mut previous = None;
         for bin in 0..grid.len() {
             let stroke =
-                envelope.range(bin).filter(|_| is_drawn(bin)).map(|ends| ends.map(|y| [middle(bin), y]));
+                extremes.range(bin).filter(|_| is_drawn(bin)).map(|ends| ends.map(|y| [middle(bin), y]));
             if let Some([low, high]) = stroke {
                 values.marks.push((Mark::Line(previous.unwrap_or(low), low), ink));
                 values.marks.push((Mark::Line(low, high), ink));

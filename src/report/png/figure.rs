@@ -9,9 +9,7 @@ use crate::analysis::diagnosis::Diagnosis;
 use crate::check::{JudgedPair, TensorReport};
 use crate::error::Result;
 use crate::heatmap::palette::Rgb;
-use crate::heatmap::picture::{Marking, Picture};
-use crate::heatmap::plot::telling_axes;
-use crate::heatmap::{Exhibit, MapExhibit, Pooled, Viewport};
+use crate::heatmap::{Illustration, MapIllustration, Marking, Pooled, ShadedMap, Viewport, uneven_axes};
 use crate::progress::Progress;
 use crate::report::text::verdict_word;
 use crate::tensor::Tile;
@@ -49,7 +47,8 @@ fn draw_finding(
     diagnosis: &Diagnosis,
     progress: &Progress,
 ) -> Result<()> {
-    let exhibit = Exhibit::of(judged, Exhibit::wanted(diagnosis, 0).as_ref(), MAP_ROOM, progress)?;
+    let illustration =
+        Illustration::of(judged, Illustration::wanted(diagnosis, 0).as_ref(), MAP_ROOM, progress)?;
     let mut top = canvas.height() + 2 * LINE;
     let (heading, details) = match diagnosis.findings.first() {
         Some(finding) => (
@@ -62,13 +61,13 @@ fn draw_finding(
     for text in details {
         top = paragraph(canvas, top, text, DIM);
     }
-    match exhibit {
-        Exhibit::Map(map) => {
-            let MapExhibit { pooled, picture, remark, facet_name, annotations } = &*map;
+    match illustration {
+        Illustration::Map(map) => {
+            let MapIllustration { pooled, picture, remark, facet_name, annotations } = &*map;
             let title = &format!("{} {remark}", picture.title);
             MapPanel { title, pooled, picture, annotations, facet_name }.draw(canvas, [0, top + LINE]);
         }
-        Exhibit::Charts(charts) => {
+        Illustration::Charts(charts) => {
             for row in charts.chunks(2) {
                 for (nth, chart) in row.iter().enumerate() {
                     draw_chart(canvas, [nth * PANEL_WIDTH, top + LINE], chart);
@@ -90,7 +89,7 @@ impl Figure<'_> {
         canvas.text([end + 2 * CHAR, MARGIN], &title, BRIGHT);
 
         let pair = &self.runs[0].pair;
-        let axes = self.viewport.describe(pair.shape(), pair);
+        let axes = self.viewport.describe(pair);
         let mut lines =
             vec![format!("{}; axes {axes}, {}", report.describe_sides(), pooled.frame.describe())];
         let figures = report.figures().into_iter().filter(|(label, _)| FIGURES.contains(label));
@@ -107,8 +106,10 @@ impl Figure<'_> {
         let frame = self.viewport.frame_of(self.window, MAP_ROOM);
         let pooled = &Pooled::of(self.runs, None, frame, self.metrics, progress)?;
         let pictures = match self.metrics[0] {
-            Metric::Fell | Metric::SignFlip => vec![Picture::of_flips(pooled, &pooled.overlay)],
-            _ => [0, 1].map(|layer| Picture::of_metric(pooled, &pooled.overlay, layer, self.marking)).into(),
+            Metric::Fell | Metric::SignFlip => vec![ShadedMap::of_flips(pooled, &pooled.overlay)],
+            _ => {
+                [0, 1].map(|layer| ShadedMap::of_metric(pooled, &pooled.overlay, layer, self.marking)).into()
+            }
         };
         let mut canvas = Canvas::new(WIDTH);
         let top = self.draw_heading(&mut canvas, pooled) + LINE;
@@ -123,14 +124,13 @@ impl Figure<'_> {
     /// Under the maps goes the first finding of a pair's diagnosis, with its picture.
     pub fn save(
         &self,
-        diagnosed: Option<(&JudgedPair, &Diagnosis)>,
+        judged: &JudgedPair,
+        diagnosis: &Diagnosis,
         path: &Path,
         progress: &Progress,
     ) -> Result<()> {
         let mut canvas = self.draw(progress)?;
-        if let Some((judged, diagnosis)) = diagnosed {
-            draw_finding(&mut canvas, judged, diagnosis, progress)?;
-        }
+        draw_finding(&mut canvas, judged, diagnosis, progress)?;
         canvas.grow_to(canvas.height() + MARGIN);
         canvas.save(path)
     }
@@ -146,11 +146,11 @@ pub(crate) fn save_first(
 ) -> Result<()> {
     let shape = judged.pair.shape();
     let mut viewport = Viewport::new(shape, None);
-    if !viewport.hidden_axes(shape).is_empty() {
-        viewport.prefer(&telling_axes(judged, progress)?, shape);
+    if !viewport.hidden_axes().is_empty() {
+        viewport.prefer(&uneven_axes(judged, progress)?);
     }
     let metrics = if judged.criteria.types.are_boolean() {
-        Picture::flip_metrics(&judged.pair)
+        ShadedMap::flip_metrics(&judged.pair)
     } else {
         [Metric::Absolute, Metric::relative_under(&judged.criteria)]
     };
@@ -163,5 +163,5 @@ pub(crate) fn save_first(
         metrics,
         marking: Marking::On,
     };
-    figure.save(Some((judged, diagnosis)), path, progress)
+    figure.save(judged, diagnosis, path, progress)
 }

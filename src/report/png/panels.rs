@@ -2,9 +2,7 @@
 
 use super::canvas::{BRIGHT, CHAR, Canvas, DIM, LINE, SWATCH};
 use crate::heatmap::palette::{BACKGROUND, ORANGE, Ramp};
-use crate::heatmap::picture::Picture;
-use crate::heatmap::plot::Chart;
-use crate::heatmap::{Annotation, Decorations, Frame, Pooled, Room, paint_map};
+use crate::heatmap::{Annotation, Chart, Decorations, Frame, Pooled, Room, ShadedMap, paint_map};
 
 /// At least 512 pixels each way, so that a matrix of that size is drawn element by element.
 pub(super) const MAP_ROOM: Room = Room { cells: [24, 58], cell: [LINE, CHAR] };
@@ -20,7 +18,7 @@ pub(super) const PANEL_WIDTH: usize = RULER + MAP_WIDTH + 2 * STRIP;
 const CHART_HEIGHT: usize = 12 * LINE;
 const SCALE_WIDTH: usize = 360;
 
-fn legend(canvas: &mut Canvas, [mut x, mut y]: [usize; 2], picture: &Picture) {
+fn legend(canvas: &mut Canvas, [mut x, mut y]: [usize; 2], picture: &ShadedMap) {
     if let Some((ramps, labels)) = &picture.scale {
         for &ramp in ramps {
             for at in 0..SCALE_WIDTH {
@@ -81,7 +79,7 @@ fn strips(canvas: &mut Canvas, [x, y]: [usize; 2], pooled: &Pooled) {
 pub(super) struct MapPanel<'a> {
     pub title: &'a str,
     pub pooled: &'a Pooled,
-    pub picture: &'a Picture,
+    pub picture: &'a ShadedMap,
     pub annotations: &'a [Annotation],
     pub facet_name: &'a str,
 }

@@ -4,5 +4,4 @@ mod json;
 mod name;
 mod pages;
 
-pub(crate) use name::TunedReport;
-pub(super) use name::describe_catches;
+pub(crate) use name::{TunedReport, describe_catches};

@@ -63,7 +63,7 @@ impl TunedName<'_> {
 }
 
 /// The smallest error that still fails under `bound`.
-pub(in crate::report) fn describe_catches(catches: f64, bound: Bound) -> String {
+pub(crate) fn describe_catches(catches: f64, bound: Bound) -> String {
     match catches {
         0.0 => "any error".into(),
         f64::INFINITY => format!("an error above {}", exact(bound.atol)),

@@ -4,9 +4,8 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::pen::{Pen, plain};
-use crate::heatmap::palette::{Ink, Shade};
-use crate::heatmap::plot::{Axis, Chart};
+use super::pen::{Pen, styled};
+use crate::heatmap::{Axis, Chart, Ink, Shade};
 use crate::tui::theme::Theme;
 
 pub(super) const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -33,6 +32,11 @@ pub(in crate::tui) fn plot_in(inside: Rect) -> Rect {
     }
 }
 
+/// The same, for a panel with its border.
+pub(in crate::tui) fn plot_of_panel(panel: Rect) -> Rect {
+    plot_in(panel.inner(Margin::new(1, 1)))
+}
+
 /// The cell at a place from 0 to 1, among `len`.
 fn cell_at(place: f64, len: u16) -> usize {
     ((place * f64::from(len)) as usize).min(usize::from(len).saturating_sub(1))
@@ -46,13 +50,13 @@ impl Pen<'_> {
     pub fn label_left(&mut self, inside: Rect, place: f64, text: &str) {
         let width = usize::from(GUTTER) - 1;
         let row = cell_at(1.0 - place, plot_in(inside).height);
-        self.line(inside, (0, row), plain(&format!("{text:>width$}"), self.theme.dim()));
+        self.line(inside, (0, row), styled(&format!("{text:>width$}"), self.theme.dim()));
     }
 
     /// Draws under the plot, centred on a place, unless another label is in the way.
     pub fn label_below(&mut self, inside: Rect, place: f64, text: &str, style: Style) {
         let plot = plot_in(inside);
-        let label = plain(text, style);
+        let label = styled(text, style);
         let middle = usize::from(GUTTER) + cell_at(place, plot.width);
         let last_start = usize::from(inside.width).saturating_sub(label.width());
         let start = middle.saturating_sub(label.width() / 2).min(last_start);
@@ -71,7 +75,7 @@ impl Pen<'_> {
         }
     }
 
-    pub fn axis_below(&mut self, inside: Rect, axis: Axis) {
+    fn axis_below(&mut self, inside: Rect, axis: Axis) {
         let label_width = match axis {
             Axis::Indices { end, .. } if end <= FEW_INDICES => SHORT_LABEL_WIDTH,
             _ => LABEL_WIDTH,
@@ -143,14 +147,20 @@ impl Pen<'_> {
             let fits = line.width() + meaning.len() + 5 <= panel.width.into();
             if fits && chart.marks.iter().any(|(_, own)| *own == ink) {
                 line.extend([
-                    plain("■", self.theme.ink(ink)),
-                    plain(&format!(" {meaning} "), self.theme.dim()),
+                    styled("■", self.theme.ink(ink)),
+                    styled(&format!(" {meaning} "), self.theme.dim()),
                 ]);
             }
         }
         if line.width() > 1 {
             self.bottom_line(panel, line);
         }
+    }
+
+    /// How many bars a histogram in `panel` has room for.
+    pub fn bins_in(&self, panel: Rect) -> usize {
+        let plot = plot_of_panel(panel);
+        self.pixels_in(plot).map_or(plot.width.into(), |[_, width]| width / BAR_PIXELS)
     }
 
     /// A whole panel. `cursor` is a value of x to point at.
@@ -163,10 +173,4 @@ impl Pen<'_> {
         self.axis_below(inside, chart.x);
         self.chart_keys(panel, chart);
     }
-}
-
-/// How many bars a histogram in `panel` has room for.
-pub(in crate::tui) fn bins_in(pen: &Pen, panel: Rect) -> usize {
-    let plot = plot_in(panel.inner(Margin::new(1, 1)));
-    pen.pixels_in(plot).map_or(plot.width.into(), |[_, width]| width / BAR_PIXELS)
 }

@@ -6,9 +6,8 @@ use ratatui::text::Line;
 
 use super::fit::clipped;
 use super::heatmap::box_of;
-use super::pen::{Pen, plain};
-use crate::heatmap::palette::Ink;
-use crate::heatmap::{Overlay, Pooled};
+use super::pen::{Pen, styled};
+use crate::heatmap::{Ink, Overlay, Pooled};
 use crate::load::Point;
 use crate::rule::Types;
 use crate::tensor::Value;
@@ -74,8 +73,8 @@ fn marked(theme: Theme, fails: bool) -> Style {
 }
 
 pub(super) fn legend(theme: Theme) -> Line<'static> {
-    let [failing, passing] = [true, false].map(|fails| plain("123", marked(theme, fails)));
-    let words = |text| plain(text, theme.dim());
+    let [failing, passing] = [true, false].map(|fails| styled("123", marked(theme, fails)));
+    let words = |text| styled(text, theme.dim());
     Line::from_iter([" ".into(), failing, words(" mismatch "), passing, words(" within tolerance ")])
 }
 
@@ -93,23 +92,20 @@ pub(super) fn draw(
         let own = box_of(area, &pooled.frame, pixel);
         let width = usize::from(own.width).saturating_sub(1);
         let margin = usize::from(width >= ROOMY);
+        let word = |text: &str, style| Line::from(styled(&format!("{text:>width$}"), style));
         let mut line = match point {
-            None if overlay.strays(pixel) > 0 => {
-                Line::from(plain(&format!("{:>width$}", "stray"), marked(pen.theme, true)))
-            }
-            None => Line::from(plain(&format!("{:>width$}", "╱╱╱"), pen.theme.border())),
+            None if overlay.strays(pixel) > 0 => word("stray", marked(pen.theme, true)),
+            None => word("╱╱╱", pen.theme.border()),
             Some(point) => {
                 let (same, differing) = split(point, side, useful_digits(criteria.types), width - margin);
                 let digits = differing.trim_start();
                 let same = format!("{:margin$}{same}{}", "", &differing[..differing.len() - digits.len()]);
-                Line::from_iter([
-                    same.into(),
-                    plain(digits, marked(pen.theme, overlay.mismatches[pixel] > 0)),
-                ])
+                let style = marked(pen.theme, overlay.mismatches[pixel] > 0);
+                Line::from_iter([same.into(), styled(digits, style)])
             }
         };
         if cursor == Some(pixel) {
-            line.push_span(plain("◂", pen.theme.accent().bold()));
+            line.push_span(styled("◂", pen.theme.accent().bold()));
         }
         pen.line(own, (0, 0), line);
     }

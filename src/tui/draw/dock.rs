@@ -9,10 +9,9 @@
 //! ```
 
 use ratatui::layout::{Margin, Rect, Rows};
-use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::pen::{Pen, plain};
+use super::pen::{Pen, plain, styled};
 use super::readout::{Cursor, Item};
 use super::thresholds::{slider, widest_name};
 use crate::tui::layout::DockRows;
@@ -51,7 +50,7 @@ fn checks(pen: &mut Pen, areas: &[Rect]) {
             line.push_span(" ".repeat(GAP));
         }
         if nth + 1 == areas.len() && lines.len() > 0 {
-            line.push_span(plain(&format!("+{}", lines.len()), pen.theme.warning()));
+            line.push_span(styled(&format!("+{}", lines.len()), pen.theme.warning()));
         }
         pen.line(area, (0, 0), line);
     }
@@ -88,7 +87,7 @@ fn cursor_row(pen: &mut Pen, row: Rect, cursor: &Cursor) {
     let first = place(row, 0, COLUMNS);
     let is_long = cursor.title.len() + 2 > first.width.into();
     let title = if is_long { cursor.title.replace(", ", ",") } else { cursor.title.clone() };
-    pen.line(first, (0, 0), vec![sign, plain(&format!(" {title}"), Style::new())]);
+    pen.line(first, (0, 0), vec![sign, plain(&format!(" {title}"))]);
     let sides = cursor.sides.clone().map(|side| match pen.app.shows_figures {
         true => Some(side),
         false => Some(Item { extra: Default::default(), ..side }),

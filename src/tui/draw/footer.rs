@@ -1,10 +1,9 @@
 //! The bottom row: the prompt, a notice, or the keys of this view.
 
 use ratatui::layout::{Position, Rect};
-use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::pen::{Pen, plain};
+use super::pen::{Pen, plain, styled};
 use crate::analysis::diagnosis::Nature;
 use crate::report::text::verdict_word;
 use crate::tui::action::{Action, Prompt};
@@ -26,7 +25,7 @@ fn short_label(binding: &Binding) -> &'static str {
 /// Where not all fit, the view's last ones go first.
 fn hints(pen: &Pen, width: usize) -> Line<'static> {
     let view = pen.app.view;
-    let mut hints = (view.definition().hints)(pen.app);
+    let mut hints = (pen.app.definition().hints)(pen.app);
     if !pen.app.areas().has_sidebar && view.definition().metrics.is_some() {
         hints.insert(hints.len().min(FIGURES_HINT_PLACE), (Action::ToggleFigures, "figures"));
     }
@@ -35,7 +34,7 @@ fn hints(pen: &Pen, width: usize) -> Line<'static> {
     hints.extend(general);
     let spans_of = |(action, word): (Action, &str)| {
         let keys = view.bindings().find(|binding| binding.has(&action)).map_or("", short_label);
-        [plain(&format!(" {keys} "), pen.theme.accent()), plain(&format!("{word} "), pen.theme.dim())]
+        [styled(&format!(" {keys} "), pen.theme.accent()), styled(&format!("{word} "), pen.theme.dim())]
     };
     let mut shown: Vec<_> = hints.into_iter().map(spans_of).collect();
     for last in (0..own_count).rev() {
@@ -50,14 +49,13 @@ fn hints(pen: &Pen, width: usize) -> Line<'static> {
 fn banner(pen: &Pen) -> Option<String> {
     let app = pen.app;
     let what_if = app.what_if.as_ref().map(|WhatIf { label, .. }| {
-        let outcome = match app.known.what_if_verdicts.current().map(|verdicts| &verdicts.report) {
+        let outcome = match app.answers.what_if_verdicts.current().map(|verdicts| &verdicts.report) {
             Some(report) => {
                 format!("{}, would {}", report.describe_count(), verdict_word(report.passed).to_lowercase())
             }
             None => pen.pending(),
         };
-        let is_noise =
-            app.known.details.explanation().is_some_and(|why| why.diagnosis.nature == Nature::Noise);
+        let is_noise = app.details.explanation().is_some_and(|why| why.diagnosis.nature == Nature::Noise);
         let rest = if is_noise { "only noise remains; " } else { "" };
         format!("WHAT-IF, Esc leaves: {rest}{outcome} ({label})")
     });
@@ -77,18 +75,17 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) -> Option<Position> {
         };
         let scroll = input.visual_scroll(usize::from(area.width).saturating_sub(3));
         let typed = input.value().chars().skip(scroll).collect::<String>();
-        let text = if typed.is_empty() { plain(example, theme.dim()) } else { plain(&typed, Style::new()) };
-        pen.line(area, (1, 0), vec![plain(sign, theme.accent().bold()), text]);
+        let text = if typed.is_empty() { styled(example, theme.dim()) } else { plain(&typed) };
+        pen.line(area, (1, 0), vec![styled(sign, theme.accent().bold()), text]);
         return Some(Position::new(area.x + 2 + input.visual_cursor().saturating_sub(scroll) as u16, area.y));
     }
     match (banner(pen), &app.notice) {
-        (_, Some(Notice::Complaint(text))) => pen.line(area, (1, 0), plain(text, theme.verdict(false))),
-        (Some(banner), _) => pen.line(
-            area,
-            (0, 0),
-            Line::from(plain(&format!(" {banner}"), Style::new())).style(theme.warning().reversed().bold()),
-        ),
-        (_, Some(Notice::Remark(text))) => pen.line(area, (1, 0), plain(text, Style::new())),
+        (_, Some(Notice::Complaint(text))) => pen.line(area, (1, 0), styled(text, theme.verdict(false))),
+        (Some(banner), _) => {
+            let line = Line::from(plain(&format!(" {banner}")));
+            pen.line(area, (0, 0), line.style(theme.warning().reversed().bold()));
+        }
+        (_, Some(Notice::Remark(text))) => pen.line(area, (1, 0), plain(text)),
         _ => pen.line(area, (0, 0), hints(pen, area.width.into())),
     }
     None

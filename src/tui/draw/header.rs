@@ -6,21 +6,23 @@ use ratatui::text::{Line, Span};
 
 use super::fit::{clipped, shortened};
 use super::names::abbreviated;
-use super::pen::{Pen, plain};
+use super::pen::{Pen, plain, styled};
 use crate::report::text::verdict_word;
-use crate::text::{bracketed, joined};
+use crate::text::{bracketed, joined, sentence};
 use crate::tui::action::{Action, View};
-use crate::tui::app::{App, Target};
+use crate::tui::app::App;
+use crate::tui::focus::Focus;
 use crate::tui::layout::Areas;
+use crate::tui::rule_choices::describe_rule;
 use crate::tui::views::audit_summary;
 
 /// The most cells for a tensor's name, and for a file's.
 const LONGEST_NAME: usize = 60;
 const LONGEST_LABEL: usize = 28;
 
-/// The parts that say what is compared. As the screen narrows, the earlier ones go first.
+/// The fields that say what is compared. As the screen narrows, the earlier ones go first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+enum Field {
     Files,
     Program,
     DTypes,
@@ -32,33 +34,29 @@ enum Part {
 /// The count, and the verdict of the whole comparison.
 fn verdict(pen: &Pen) -> Line<'static> {
     let Pen { app, theme, .. } = *pen;
-    let Some(verdicts) = app.known.verdicts.current() else {
+    let Some(verdicts) = app.answers.verdicts.current() else {
         let word = if app.scheduler.failure.is_some() { " NO VERDICT " } else { " PENDING " };
         return Line::from_iter([
-            plain(&format!("{} ", pen.pending()), theme.warning()),
-            plain(word, theme.warning().reversed().bold()),
+            styled(&format!("{} ", pen.pending()), theme.warning()),
+            styled(word, theme.warning().reversed().bold()),
         ]);
     };
     let report = &verdicts.report;
     let mut spans = Vec::new();
-    let own = app
-        .real_focus()
-        .map(|focus| focus.report())
-        .filter(|_| app.view != View::Tensors || report.tensors.len() == 1 && !app.shows_audit());
+    let lists_many = app.view == View::Tensors && (report.tensors.len() != 1 || app.shows_audit());
+    let own = app.real_focus().map(|focus| focus.report()).filter(|_| !lists_many);
     if let Some(own) = own {
         let count = if own.reason.is_some() { "not compared".into() } else { own.describe_count() };
-        spans.push(plain(&format!("{count} "), theme.verdict(own.passed)));
+        spans.push(styled(&format!("{count} "), theme.verdict(own.passed)));
     }
+    let style = theme.verdict(report.passed);
     if report.tensors.is_empty() {
-        spans.push(plain("no tensors were kept ", theme.dim()));
+        spans.push(styled("no tensors were kept ", theme.dim()));
     } else if own.is_none() || verdicts.loaded.names.len() > 1 {
         let separator = if own.is_some() { "· " } else { "" };
-        spans.push(plain(&format!("{separator}{} ", report.describe_count()), theme.verdict(report.passed)));
+        spans.push(styled(&format!("{separator}{} ", verdicts.count), style));
     }
-    spans.push(plain(
-        &format!(" {} ", verdict_word(report.passed)),
-        theme.verdict(report.passed).reversed().bold(),
-    ));
+    spans.push(styled(&format!(" {} ", verdict_word(report.passed)), style.reversed().bold()));
     spans.into()
 }
 
@@ -70,49 +68,45 @@ fn file_names(app: &App) -> String {
     joined([expected, actual].iter().flatten().map(|label| shortened(label, LONGEST_LABEL)), "  ")
 }
 
+/// The name of the tensor or of its test, in at most `width` cells.
+fn name_of(focus: Focus, width: usize) -> Option<String> {
+    let whole = &focus.verdicts.report;
+    if let Some(origin) = &focus.report().origin {
+        let test = origin.test.rsplit("::").next().unwrap_or_default();
+        let member = origin.member.as_ref().map(|member| format!(" {member}")).unwrap_or_default();
+        return Some(shortened(&format!("{test}{member}"), width));
+    }
+    let names: Vec<_> = whole.tensors.iter().map(|tensor| tensor.name.as_str()).collect();
+    (!whole.is_unnamed).then(|| abbreviated(&focus.report().name, &names, width))
+}
+
 /// What is compared, from left to right.
-fn subject_parts(pen: &Pen, name_room: usize) -> Vec<(Part, Span<'static>)> {
+fn fields_of(pen: &Pen, name_room: usize) -> Vec<(Field, Span<'static>)> {
     let app = pen.app;
     let dim = pen.theme.dim();
-    let mut parts = vec![
-        (Part::Program, plain("closeup", pen.theme.accent().bold())),
-        (Part::Files, plain(&file_names(app), Style::new())),
+    let mut fields = vec![
+        (Field::Program, styled("closeup", pen.theme.accent().bold())),
+        (Field::Files, plain(&file_names(app))),
     ];
     if let Some(focus) = app.real_focus().filter(|_| !app.shows_audit()) {
-        let report = focus.report();
-        if let Some(origin) = &report.origin {
-            let test = origin.test.rsplit("::").next().unwrap_or_default();
-            let name = format!(
-                "{test}{}",
-                origin.member.as_ref().map(|member| format!(" {member}")).unwrap_or_default()
-            );
-            parts.push((
-                Part::Name,
-                plain(&shortened(&name, name_room.min(LONGEST_NAME)), Style::new().bold()),
-            ));
-        } else if !focus.verdicts.report.is_unnamed {
-            let names: Vec<_> =
-                focus.verdicts.report.tensors.iter().map(|tensor| tensor.name.as_str()).collect();
-            let name = abbreviated(&report.name, &names, name_room.min(LONGEST_NAME));
-            parts.push((Part::Name, plain(&name, Style::new().bold())));
+        if let Some(name) = name_of(focus, name_room.min(LONGEST_NAME)) {
+            fields.push((Field::Name, styled(&name, Style::new().bold())));
         }
+        let report = focus.report();
         if let (Some(expected), Some(actual)) = (&report.expected, &report.actual) {
             let dtypes = if expected.dtype == actual.dtype {
                 actual.dtype.to_string()
             } else {
                 format!("{} vs {}", expected.dtype, actual.dtype)
             };
-            parts.extend([
-                (Part::DTypes, plain(&dtypes, dim)),
-                (Part::Shape, plain(&bracketed(&expected.shape), dim)),
-            ]);
+            fields.push((Field::DTypes, styled(&dtypes, dim)));
+            fields.push((Field::Shape, styled(&bracketed(&expected.shape), dim)));
         }
     }
     if let Some(criteria) = app.criteria() {
-        let preset = criteria.preset.map(|preset| format!(" {preset}")).unwrap_or_default();
-        parts.push((Part::Rule, plain(&format!("{}{preset}", criteria.rule), Style::new())));
+        fields.push((Field::Rule, plain(&describe_rule(criteria.rule, criteria.preset))));
     }
-    parts
+    fields
 }
 
 /// As the screen narrows the tabs lose their padding, and then their names.
@@ -132,18 +126,10 @@ fn tabs(pen: &mut Pen, area: Rect) {
             (false, true) => format!("{} {}", key, view.name()),
             (false, false) => format!("{} {:.3}", key, view.name()),
         };
-        pen.line(area, (column, 0), plain(&label, style));
-        pen.hotspot(
-            Rect { x: area.x + column as u16, width: label.len() as u16, ..area },
-            Target::Action(Action::Show(view)),
-        );
+        pen.line(area, (column, 0), styled(&label, style));
+        pen.button(Rect { x: area.x + column as u16, width: label.len() as u16, ..area }, Action::Show(view));
         column += label.len() + usize::from(!is_padded);
     }
-}
-
-fn capitalised(clause: &str) -> String {
-    let mut letters = clause.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// Where the error enters a model, or else what the diagnosis leads with.
@@ -152,44 +138,36 @@ fn headline(pen: &mut Pen, area: Rect) {
     if app.shows_audit() {
         return pen.line(area, (1, 0), audit_summary(app));
     }
-    let entry = app
-        .known
-        .verdicts
-        .latest()
-        .filter(|_| app.view == View::Tensors)
-        .and_then(|verdicts| verdicts.report.lead.as_deref());
-    let diagnosis = app.known.details.diagnosis().filter(|_| app.view != View::Why);
-    let (label, text) = match (entry, app.decided_experiment(), diagnosis) {
-        (Some(sentence), ..) => (Span::default(), capitalised(sentence)),
-        (None, Some(experiment), _) => {
-            pen.hotspot(area, Target::Action(Action::Show(View::Why)));
-            let style = theme.answer(experiment.answer).bold();
-            (plain(&format!("{}  ", experiment.answer), style), experiment.evidence.clone())
-        }
-        (None, None, Some(diagnosis)) => {
-            let finding = diagnosis.findings.first();
-            let kind = finding.map(|finding| format!(", {}", finding.kind)).unwrap_or_default();
-            let text = finding.map(|finding| &finding.text).or(diagnosis.summary.as_ref());
-            let label =
-                plain(&format!("{}{kind}  ", diagnosis.nature), theme.nature(diagnosis.nature).bold());
-            pen.hotspot(area, Target::Action(Action::Show(View::Why)));
-            (label, text.cloned().unwrap_or_default())
-        }
-        (None, None, None) => return,
+    let lead = app.answers.verdicts.latest().and_then(|verdicts| verdicts.report.lead.as_deref());
+    if let Some(lead) = lead.filter(|_| app.view == View::Tensors) {
+        let text = clipped(sentence(lead).trim_end_matches('.'), usize::from(area.width).saturating_sub(2));
+        return pen.line(area, (1, 0), plain(&text));
+    }
+    let (label, style, text) = if let Some(experiment) = app.decided_experiment() {
+        (experiment.answer.to_string(), theme.answer(experiment.answer), Some(&experiment.evidence))
+    } else if let Some(diagnosis) = app.details.diagnosis() {
+        let finding = diagnosis.findings.first();
+        let kind = finding.map(|finding| format!(", {}", finding.kind)).unwrap_or_default();
+        let text = finding.map(|finding| &finding.text).or(diagnosis.summary.as_ref());
+        (format!("{}{kind}", diagnosis.nature), theme.nature(diagnosis.nature), text)
+    } else {
+        return;
     };
+    pen.button(area, Action::Show(View::Why));
+    let label = styled(&format!("{label}  "), style.bold());
     let room = usize::from(area.width).saturating_sub(label.width() + 2);
-    pen.line(area, (1, 0), vec![label, plain(&clipped(&text, room), Style::new())]);
+    pen.line(area, (1, 0), vec![label, plain(&clipped(text.map_or("", String::as_str), room))]);
 }
 
 pub(super) fn draw(pen: &mut Pen, areas: &Areas) {
     let verdict = verdict(pen);
     let room = usize::from(areas.header.width).saturating_sub(verdict.width());
-    let mut parts = subject_parts(pen, room.saturating_sub(2).max(1));
-    while parts.iter().map(|(_, part)| part.width() + 2).sum::<usize>() > room {
-        let weakest = parts.iter().map(|(rank, _)| *rank).min();
-        parts.retain(|(rank, _)| Some(*rank) != weakest);
+    let mut fields = fields_of(pen, room.saturating_sub(2).max(1));
+    while fields.iter().map(|(_, field)| field.width() + 2).sum::<usize>() > room {
+        let weakest = fields.iter().map(|(rank, _)| *rank).min();
+        fields.retain(|(rank, _)| Some(*rank) != weakest);
     }
-    let spans = parts.into_iter().flat_map(|(_, part)| [" ".into(), part, " ".into()]);
+    let spans = fields.into_iter().flat_map(|(_, field)| [" ".into(), field, " ".into()]);
     pen.line(areas.header, (0, 0), Line::from_iter(spans));
     pen.line(areas.header, (0, 0), verdict.right_aligned());
     tabs(pen, areas.tabs);

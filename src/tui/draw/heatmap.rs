@@ -5,10 +5,9 @@ use std::ops::Range;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
 
-use super::pen::{Pen, plain};
+use super::pen::{Pen, styled};
 use crate::heatmap::palette::{Shade, WHITE, mix};
-use crate::heatmap::picture::Picture;
-use crate::heatmap::{Decorations, Frame, Raster, paint_map};
+use crate::heatmap::{Decorations, Frame, Raster, ShadedMap, paint_map};
 use crate::text::rounded;
 use crate::tui::theme::Theme;
 
@@ -128,7 +127,7 @@ fn number(value: f64, width: usize) -> String {
     with_margin.or_else(|| fitting(2, width)).or_else(|| fitting(1, width)).unwrap_or_default()
 }
 
-fn numbers(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture) {
+fn numbers(pen: &mut Pen, area: Rect, frame: &Frame, picture: &ShadedMap) {
     for (pixel, &shade) in picture.shades.iter().enumerate() {
         let own = box_of(area, frame, pixel);
         let width = usize::from(own.width);
@@ -141,14 +140,14 @@ fn numbers(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture) {
         let style = if is_reversed { Style::new().reversed() } else { pen.theme.over(shade) };
         for row in 0..usize::from(own.height) {
             let text = if row == usize::from(own.height - 1) / 2 { text.as_str() } else { "" };
-            pen.line(own, (0, row), plain(&format!("{text:^width$}"), style));
+            pen.line(own, (0, row), styled(&format!("{text:^width$}"), style));
         }
     }
 }
 
 /// A glyph gives its whole cell one colour. So the cursor is drawn only on cells whose dots are alike, and
 /// around a failing pixel that it would hide.
-fn text_cursor(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, pixel: usize) {
+fn text_cursor(pen: &mut Pen, area: Rect, frame: &Frame, picture: &ShadedMap, pixel: usize) {
     let own = box_of(area, frame, pixel);
     let theme = pen.theme;
     let style_on = |shade| match theme {
@@ -196,7 +195,7 @@ fn tile_edges(frame: &Frame, facets: Range<usize>, tile: Option<[usize; 2]>) -> 
 }
 
 /// In half blocks, or as one image for each row of facets.
-fn colours(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, decorations: Decorations) {
+fn colours(pen: &mut Pen, area: Rect, frame: &Frame, picture: &ShadedMap, decorations: Decorations) {
     for facets in frame.facet_rows() {
         let row = from_cell(area, frame.corner_of(facets.start));
         let raster = paint_map(frame, picture, facets.clone(), decorations);
@@ -210,7 +209,7 @@ fn colours(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, decorati
     }
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect, frame: &Frame, picture: &Picture, decorations: Decorations) {
+pub(super) fn draw(pen: &mut Pen, area: Rect, frame: &Frame, picture: &ShadedMap, decorations: Decorations) {
     if frame.is_readable {
         numbers(pen, area, frame, picture);
     } else {

@@ -1,12 +1,11 @@
 //! What covers the screen: help, made from the table of keys, and popups.
 
-use ratatui::layout::{Constraint, Margin, Rect};
+use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::Clear;
 
-use super::fit::wrapped;
-use super::pen::{Pen, plain};
+use super::pen::{Pen, paragraph, styled};
 use crate::tui::action::View;
 use crate::tui::command::EXAMPLES;
 use crate::tui::views::key_groups;
@@ -37,19 +36,22 @@ const MOUSE: [(&str, &str); 3] =
 
 /// Each row's keys and text. A heading has no text.
 fn rows() -> Vec<(String, String)> {
-    let owned = |&(keys, text): &(&str, &str)| (keys.to_string(), text.to_string());
-    let mut groups = Vec::new();
+    let mut rows = Vec::new();
+    let mut add_group = |title: &str, group: Vec<(String, String)>| {
+        if !rows.is_empty() {
+            rows.push(Default::default());
+        }
+        rows.push((title.into(), String::new()));
+        rows.extend(group);
+    };
+    let owned = |(keys, text): (&str, &str)| (keys.to_string(), text.to_string());
     for (title, bindings) in key_groups() {
-        groups.push((title, bindings.iter().map(|binding| owned(&(binding.label, binding.help))).collect()));
+        add_group(&title, bindings.iter().map(|binding| owned((binding.label, binding.help))).collect());
     }
-    groups.push((
-        "Views".into(),
-        View::ALL.map(|view| (view.definition().key.to_string(), view.name())).into(),
-    ));
-    groups.push(("Commands".into(), EXAMPLES.iter().map(owned).collect()));
-    groups.push(("Mouse".into(), MOUSE.iter().map(owned).collect::<Vec<_>>()));
-    let with_heading = |(title, rows)| [Default::default(), (title, String::new())].into_iter().chain(rows);
-    groups.into_iter().flat_map(with_heading).skip(1).collect()
+    add_group("Views", View::ALL.map(|view| (view.definition().key.to_string(), view.name())).into());
+    add_group("Commands", EXAMPLES.iter().copied().map(owned).collect());
+    add_group("Mouse", MOUSE.map(owned).into());
+    rows
 }
 
 /// The columns that fit, and the rows in each.
@@ -76,31 +78,29 @@ fn cleared(pen: &mut Pen, screen: Rect, (width, height): (usize, usize)) -> Rect
 /// The page that help opens on: the views of this input, and the first keys to learn.
 pub(super) fn draw_first_page(pen: &mut Pen, screen: Rect) {
     let theme = pen.theme;
-    let heading = |text| Line::from(plain(text, Style::new().bold()));
+    let heading = |text| Line::from(styled(text, Style::new().bold()));
     let mut lines = vec![heading("Views")];
     for view in pen.app.tabs() {
         let definition = view.definition();
         lines.push(Line::from_iter([
-            plain(&format!("{:<FIRST_KEYS_WIDTH$}", definition.key), theme.accent()),
+            styled(&format!("{:<FIRST_KEYS_WIDTH$}", definition.key), theme.accent()),
             format!("{:<VIEW_NAME_WIDTH$}", view.name()).into(),
-            plain(definition.summary, theme.dim()),
+            styled(definition.summary, theme.dim()),
         ]));
     }
     lines.extend([Line::default(), heading("Keys")]);
     let (left, right) = FIRST_KEYS.split_at(FIRST_KEYS.len() / 2);
     let text_width = LONE_COLUMN_WIDTH / 2 - FIRST_KEYS_WIDTH;
     let spans_of = |(keys, text): &(&str, &str)| {
-        [plain(&format!("{keys:<FIRST_KEYS_WIDTH$}"), theme.accent()), format!("{text:<text_width$}").into()]
+        [styled(&format!("{keys:<FIRST_KEYS_WIDTH$}"), theme.accent()), format!("{text:<text_width$}").into()]
     };
     lines.extend(
         left.iter().zip(right).map(|(left, right)| [left, right].into_iter().flat_map(spans_of).collect()),
     );
     let area = cleared(pen, screen, (LONE_COLUMN_WIDTH, lines.len()));
-    let inside = pen.frame(area, "Help", "Esc closes").inner(Margin::new(1, 0));
-    for (row, line) in lines.into_iter().enumerate() {
-        pen.line(inside, (0, row), line);
-    }
-    pen.bottom_line(area, vec![plain(" ↓ ", theme.accent()), plain("every key and command ", theme.dim())]);
+    let inside = pen.text_frame(area, "Help", "Esc closes");
+    pen.lines(inside, lines);
+    pen.bottom_line(area, vec![styled(" ↓ ", theme.accent()), styled("every key and command ", theme.dim())]);
 }
 
 pub(super) fn draw_all_keys(pen: &mut Pen, screen: Rect, scroll: usize) {
@@ -108,14 +108,13 @@ pub(super) fn draw_all_keys(pen: &mut Pen, screen: Rect, scroll: usize) {
     let hidden = overflow((screen.width, screen.height));
     let width = if columns == 1 { LONE_COLUMN_WIDTH } else { columns * (COLUMN_WIDTH + COLUMN_SLACK) };
     let area = cleared(pen, screen, (width, height));
-    let inside = pen
-        .frame(area, "Help", if hidden > 0 { "↓ ↑ scroll, Esc closes" } else { "Esc closes" })
-        .inner(Margin::new(1, 0));
+    let inside =
+        pen.text_frame(area, "Help", if hidden > 0 { "↓ ↑ scroll, Esc closes" } else { "Esc closes" });
     let pitch = usize::from(inside.width) / columns;
     for (column, rows) in rows().chunks(height).enumerate() {
         for (row, (keys, text)) in rows.iter().skip(scroll.min(hidden)).enumerate() {
             let style = if text.is_empty() { Style::new().bold() } else { pen.theme.accent() };
-            let line = Line::from_iter([plain(&format!("{keys:<KEYS_WIDTH$}"), style), text.clone().into()]);
+            let line = Line::from_iter([styled(&format!("{keys:<KEYS_WIDTH$}"), style), text.clone().into()]);
             pen.line(Rect { width: ((column + 1) * pitch) as u16, ..inside }, (column * pitch, row), line);
         }
     }
@@ -127,13 +126,11 @@ pub(super) fn popup(pen: &mut Pen, screen: Rect, title: &str, paragraphs: &[Stri
     let mut lines = Vec::new();
     for (nth, text) in paragraphs.iter().enumerate() {
         let style = if nth == 0 { Style::new().bold() } else { Style::new() };
-        lines.push(plain("", style));
-        lines.extend(wrapped(text, width).iter().map(|line| plain(line, style)));
+        lines.push(Line::default());
+        lines.extend(paragraph(text, style, width));
     }
-    let area =
-        cleared(pen, screen, (lines.iter().map(|line| line.width()).max().unwrap_or(0), lines.len() + 1));
-    let inside = pen.frame(area, title, "Esc closes").inner(Margin::new(1, 0));
-    for (row, line) in lines.into_iter().enumerate() {
-        pen.line(inside, (0, row), line);
-    }
+    let widest = lines.iter().map(Line::width).max().unwrap_or(0);
+    let area = cleared(pen, screen, (widest, lines.len() + 1));
+    let inside = pen.text_frame(area, title, "Esc closes");
+    pen.lines(inside, lines);
 }

@@ -4,9 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::pen::{Pen, plain};
-use crate::heatmap::palette::{Ramp, Shade};
-use crate::heatmap::picture::Picture;
+use super::pen::{Pen, styled};
+use crate::heatmap::{Ramp, Shade, ShadedMap};
 use crate::tui::action::View;
 use crate::tui::theme::Theme;
 
@@ -50,7 +49,7 @@ fn slim_bar(theme: Theme, ramps: &[Ramp], len: usize) -> Vec<Span<'static>> {
 }
 
 /// The rarest first, since those are the ones that need explaining.
-fn keys(picture: &Picture) -> Vec<(Shade, &'static str)> {
+fn keys(picture: &ShadedMap) -> Vec<(Shade, &'static str)> {
     let (usual, mut keys): (Vec<_>, Vec<_>) =
         picture.keys.iter().partition(|(shade, _)| *shade == Shade::Zero);
     if let Some((ramps, _)) = &picture.scale
@@ -62,7 +61,7 @@ fn keys(picture: &Picture) -> Vec<(Shade, &'static str)> {
     keys
 }
 
-pub(super) fn draw(pen: &mut Pen, panel: Rect, below: Rect, picture: &Picture) {
+pub(super) fn draw(pen: &mut Pen, panel: Rect, below: Rect, picture: &ShadedMap) {
     let theme = pen.theme;
     let width = usize::from(panel.width).saturating_sub(2);
     let mut line = Line::from(" ");
@@ -72,18 +71,18 @@ pub(super) fn draw(pen: &mut Pen, panel: Rect, below: Rect, picture: &Picture) {
             let middle = len.saturating_sub(labels.low.len() + labels.high.len());
             let words = format!("{}{:^middle$}{}", labels.low, format!("{} scale", labels.kind), labels.high);
             pen.line(below, (0, 0), Line::from_iter(bar(theme, ramps, len)));
-            pen.line(below, (0, 1), plain(&words, theme.dim()));
+            pen.line(below, (0, 1), styled(&words, theme.dim()));
         }
         Some((ramps, labels)) => {
-            line.push_span(plain(&format!("{} ", labels.low), theme.dim()));
+            line.push_span(styled(&format!("{} ", labels.low), theme.dim()));
             line.extend(slim_bar(theme, ramps, width / 5));
-            line.push_span(plain(&format!(" {} {} ", labels.high, labels.kind), theme.dim()));
-            line.push_span(plain("─ ", theme.border()));
+            line.push_span(styled(&format!(" {} {} ", labels.high, labels.kind), theme.dim()));
+            line.push_span(styled("─ ", theme.border()));
         }
         None => {}
     }
     for (shade, meaning) in keys(picture) {
-        let key = [swatch(theme, shade, "■"), plain(&format!(" {meaning} "), theme.dim())];
+        let key = [swatch(theme, shade, "■"), styled(&format!(" {meaning} "), theme.dim())];
         if line.width() + key[0].width() + key[1].width() > width {
             break;
         }
@@ -91,7 +90,7 @@ pub(super) fn draw(pen: &mut Pen, panel: Rect, below: Rect, picture: &Picture) {
     }
     let has_one_ramp = picture.scale.as_ref().is_some_and(|(ramps, _)| ramps == &[Ramp::Heat]);
     if has_one_ramp && pen.app.view == View::Map && line.width() + OVERLAY_HINT.len() < width {
-        line.extend([plain("o", theme.accent()), plain(OVERLAY_HINT, theme.dim())]);
+        line.extend([styled("o", theme.accent()), styled(OVERLAY_HINT, theme.dim())]);
     }
     if line.width() > 1 {
         pen.bottom_line(panel, line);

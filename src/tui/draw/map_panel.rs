@@ -5,11 +5,10 @@ use ratatui::style::Style;
 
 use super::chart::BARS;
 use super::heatmap::{box_of, from_cell};
-use super::pen::{Pen, plain};
+use super::pen::{Pen, styled};
 use super::{digits, heatmap, legend};
 use crate::heatmap::palette::STRIP;
-use crate::heatmap::picture::Picture;
-use crate::heatmap::{Annotation, Decorations, Frame, MapExhibit, Overlay, Pooled};
+use crate::heatmap::{Annotation, Decorations, Frame, Overlay, Pooled, ShadedMap};
 use crate::tui::app::Target;
 use crate::tui::layout::MapAreas;
 
@@ -22,12 +21,11 @@ const SHORTEST_SCALE: u16 = 30;
 const LONGEST_ROW_BAR: f32 = 7.0;
 const TALLEST_COLUMN_BAR: f32 = 6.0;
 
-pub(in crate::tui) struct MapPanel<'a> {
-    pub title: &'a str,
+pub(super) struct MapPanel<'a> {
     pub remark: &'a str,
     pub pooled: &'a Pooled,
     pub overlay: &'a Overlay,
-    pub picture: &'a Picture,
+    pub picture: &'a ShadedMap,
     /// Which of the pooled metrics the picture is of.
     pub layer: usize,
     pub facet_name: &'a str,
@@ -41,7 +39,7 @@ fn left_ruler(pen: &mut Pen, areas: &MapAreas, frame: &Frame) {
     for facets in frame.facet_rows() {
         for (dot, index) in frame.ticks(0, if frame.is_readable { 1 } else { ROW_GAP }) {
             let row = frame.corner_of(facets.start)[0] + dot / frame.cell[0];
-            pen.line(areas.left_ruler, (0, row), plain(&format!("{index:>width$}"), dim));
+            pen.line(areas.left_ruler, (0, row), styled(&format!("{index:>width$}"), dim));
         }
     }
 }
@@ -64,7 +62,7 @@ fn top_ruler(pen: &mut Pen, areas: &MapAreas, pooled: &Pooled) {
             };
             let column = dot / frame.cell[1] + indent;
             if column + label.len() <= room {
-                pen.line(ruler, (column, 0), plain(&label, dim));
+                pen.line(ruler, (column, 0), styled(&label, dim));
             }
         }
     }
@@ -101,27 +99,11 @@ fn strips(pen: &mut Pen, picture: Rect, pooled: &Pooled, overlay: &Overlay) {
     }
 }
 
-impl<'a> MapPanel<'a> {
-    pub fn of_exhibit(exhibit: &'a MapExhibit, remark: &'a str) -> Self {
-        let MapExhibit { pooled, picture, facet_name, annotations, .. } = exhibit;
-        let overlay = &pooled.overlay;
-        Self {
-            title: picture.title,
-            remark,
-            pooled,
-            overlay,
-            picture,
-            layer: 0,
-            facet_name,
-            annotations,
-            cursor: None,
-        }
-    }
-
+impl MapPanel<'_> {
     /// Returns the area of the picture.
     pub fn draw(&self, pen: &mut Pen, area: Rect) -> Rect {
         let frame = &self.pooled.frame;
-        pen.frame(area, self.title, self.remark);
+        pen.frame(area, self.picture.title, self.remark);
         let [height, width] = frame.all_cells().map(|cells| cells as u16);
         let areas = pen.app.map_areas(area).centred_on(width);
         let shows_digits = self.pooled.elements.is_some();
@@ -156,7 +138,7 @@ impl<'a> MapPanel<'a> {
         for (facet, counts) in self.overlay.mismatches.chunks(len).enumerate() {
             let passes = counts.iter().all(|&count| count == 0);
             let [row, column] = frame.corner_of(facet);
-            let label = plain(&frame.label_facet(facet, self.facet_name), pen.theme.verdict(passes));
+            let label = styled(&frame.label_facet(facet, self.facet_name), pen.theme.verdict(passes));
             pen.line(picture, (column, row - 1), label);
         }
     }
@@ -169,20 +151,19 @@ pub(in crate::tui) fn draw_live(
     title: &str,
     remark: String,
     layer: usize,
-    picture: impl FnOnce(&Pooled, &Overlay) -> Picture,
+    picture: &dyn Fn(&Pooled, &Overlay) -> ShadedMap,
 ) {
     let app = pen.app;
-    let details = &app.known.details;
+    let details = &app.details;
     let is_same_kind = details.pooled.question().is_some_and(|asked| asked.metrics == app.metrics());
     let Some((pooled, (overlay, is_current))) =
         details.pooled.latest().zip(details.overlay()).filter(|_| is_same_kind)
     else {
         return pen.pending_panel(area, title);
     };
-    let cursor = app.mapped_view().and_then(|(_, viewport)| pooled.frame.grid.pixel_of(&viewport.cursor));
+    let cursor = app.shown_viewport().and_then(|viewport| pooled.frame.grid.pixel_of(&viewport.cursor));
     let picture = &picture(pooled, overlay);
     let panel = MapPanel {
-        title: picture.title,
         remark: &pen.remark(!is_current || details.pooled.is_stale(), remark),
         pooled,
         overlay,
@@ -201,7 +182,7 @@ pub(in crate::tui) fn draw_layer(pen: &mut Pen, area: Rect, layer: usize, remark
     let app = pen.app;
     let is_dequantised = app.judged().is_some_and(|judged| judged.pair.dequantised().is_some());
     let title = app.metrics()[layer].title(is_dequantised);
-    draw_live(pen, area, title, remark, layer, |pooled, overlay| {
-        Picture::of_metric(pooled, overlay, layer, app.marking)
+    draw_live(pen, area, title, remark, layer, &|pooled, overlay| {
+        ShadedMap::of_metric(pooled, overlay, layer, app.marking)
     });
 }

@@ -12,28 +12,33 @@
 //! hjkl move   + - zoom   ? help                                                     footer
 //! ```
 
-pub(super) mod chart;
+mod chart;
 mod digits;
 mod dock;
-pub(super) mod exhibit;
-pub(super) mod fit;
+mod fit;
 mod footer;
 mod header;
 mod heatmap;
 mod help;
-pub(super) mod legend;
-pub(super) mod map_panel;
-pub(super) mod names;
-pub(super) mod pen;
+mod illustration;
+mod legend;
+mod map_panel;
+mod names;
+mod pen;
 mod readout;
 mod run_strip;
 mod sidebar;
 pub(super) mod table;
-pub(super) mod thresholds;
+mod thresholds;
 
+pub(super) use chart::{plot_in, plot_of_panel};
+pub(super) use fit::{clipped, shortened, wrapped};
 pub(super) use help::overflow as help_overflow;
-use pen::Pen;
-use ratatui::layout::Rect;
+pub(super) use legend::swatch;
+pub(super) use map_panel::{draw_layer, draw_live};
+pub(super) use names::abbreviated;
+pub(super) use pen::{Pen, mark, paragraph, plain, styled};
+pub(super) use thresholds::brief;
 
 use super::app::{App, Hotspots, Mode};
 use super::graphics::Image;
@@ -51,9 +56,11 @@ pub(super) fn draw(app: &App, frame: &mut ratatui::Frame) -> Drawn {
     let whole = frame.area();
     let buffer = frame.buffer_mut();
     let mut pen = Pen { app, theme: app.theme, buffer, hotspots: Vec::new(), images: Vec::new() };
-    let view = app.view.definition();
-    let draw_view = if view.needs_elements && pen.obstacle().is_some() { draw_obstacle } else { view.draw };
-    draw_view(&mut pen, areas.view);
+    let definition = app.definition();
+    match pen.why_no_picture().filter(|_| definition.needs_elements) {
+        Some(reason) => pen.message_panel(areas.view, &app.view.name(), &reason),
+        None => (definition.draw)(&mut pen, areas.view),
+    }
     if areas.has_sidebar {
         sidebar::draw(&mut pen, areas.panels)
     } else {
@@ -73,9 +80,4 @@ pub(super) fn draw(app: &App, frame: &mut ratatui::Frame) -> Drawn {
         frame.set_cursor_position(caret);
     }
     drawn
-}
-
-fn draw_obstacle(pen: &mut Pen, area: Rect) {
-    let inside = pen.frame(area, &pen.app.view.name(), "");
-    pen.excuse(inside, &pen.obstacle().unwrap_or_default());
 }

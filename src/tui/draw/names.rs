@@ -9,34 +9,34 @@ use crate::text::printable;
 const SEPARATORS: [char; 5] = ['.', '/', '_', ':', '-'];
 
 /// A word of a name, with the separator after it.
-struct Part<'a> {
+struct Word<'a> {
     text: &'a str,
-    /// How many of the other names agree with this one up to the end of this part.
+    /// How many of the other names agree with this one up to the end of this word.
     shared_with: usize,
     /// How many first differ from it here.
     differing: usize,
     is_kept: bool,
 }
 
-fn parts_of<'a>(name: &'a str, all: &[&str]) -> Vec<Part<'a>> {
+fn words_of<'a>(name: &'a str, all: &[&str]) -> Vec<Word<'a>> {
     let common_lens: Vec<_> = all
         .iter()
         .filter(|other| **other != name)
         .map(|other| name.bytes().zip(other.bytes()).take_while(|(own, other)| own == other).count())
         .collect();
     let mut end = 0;
-    let part = |text: &'a str| {
+    let word = |text: &'a str| {
         let own = end..end + text.len();
         end = own.end;
         let shared_with = common_lens.iter().filter(|&&len| len >= own.end).count();
         let differing = common_lens.iter().filter(|len| own.contains(len)).count();
-        Part { text, shared_with, differing, is_kept: true }
+        Word { text, shared_with, differing, is_kept: true }
     };
-    name.split_inclusive(SEPARATORS).map(part).collect()
+    name.split_inclusive(SEPARATORS).map(word).collect()
 }
 
-fn spelled(parts: &[Part]) -> String {
-    let runs = parts.chunk_by(|left, right| !left.is_kept && !right.is_kept);
+fn spelled(words: &[Word]) -> String {
+    let runs = words.chunk_by(|left, right| !left.is_kept && !right.is_kept);
     runs.map(|run| if run[0].is_kept { run[0].text } else { "…" }).collect()
 }
 
@@ -45,21 +45,21 @@ pub(in crate::tui) fn abbreviated(name: &str, all: &[&str], width: usize) -> Str
     if name.chars().count() <= width {
         return printable(name);
     }
-    let mut parts = parts_of(name, all);
-    // Numbers and the last word stay longest, and then the words where a name parts from its like.
-    let mut order: Vec<_> = (0..parts.len().saturating_sub(1)).collect();
+    let mut words = words_of(name, all);
+    // Numbers and the last word stay longest, and then the words where a name differs from its like.
+    let mut order: Vec<_> = (0..words.len().saturating_sub(1)).collect();
     order.order_by_key(|&nth| {
-        let Part { text, shared_with, differing, .. } = parts[nth];
+        let Word { text, shared_with, differing, .. } = words[nth];
         let tells_apart = differing > 0 && 2 * shared_with < all.len();
         (tells_apart && text.contains(|c: char| c.is_ascii_digit()), tells_apart, Reverse(shared_with))
     });
     for nth in order {
-        if spelled(&parts).chars().count() <= width {
+        if spelled(&words).chars().count() <= width {
             break;
         }
-        parts[nth].is_kept = false;
+        words[nth].is_kept = false;
     }
-    shortened(&spelled(&parts), width)
+    shortened(&spelled(&words), width)
 }
 
 #[cfg(test)]

@@ -6,8 +6,10 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Paragraph, Widget, Wrap};
 
+use super::fit::wrapped;
 use crate::heatmap::Raster;
 use crate::text::printable;
+use crate::tui::action::Action;
 use crate::tui::app::{App, Hotspots, Target};
 use crate::tui::graphics::Image;
 use crate::tui::theme::Theme;
@@ -21,8 +23,17 @@ pub(in crate::tui) struct Pen<'a> {
 }
 
 /// Text that may come from a file.
-pub(in crate::tui) fn plain(text: &str, style: Style) -> Span<'static> {
+pub(in crate::tui) fn styled(text: &str, style: Style) -> Span<'static> {
     Span::styled(printable(text), style)
+}
+
+pub(in crate::tui) fn plain(text: &str) -> Span<'static> {
+    styled(text, Style::new())
+}
+
+/// The same, broken into lines.
+pub(in crate::tui) fn paragraph(text: &str, style: Style, width: usize) -> Vec<Line<'static>> {
+    wrapped(text, width).iter().map(|line| styled(line, style).into()).collect()
 }
 
 pub(in crate::tui) fn mark(passed: bool) -> &'static str {
@@ -40,10 +51,15 @@ impl Pen<'_> {
     /// Draws `line` on a row of `area`, from a column of it.
     pub fn line(&mut self, area: Rect, (column, row): (usize, usize), line: impl Into<Line<'static>>) {
         if column < area.width.into() && row < area.height.into() {
-            self.render(
-                line.into(),
-                Rect::new(area.x + column as u16, area.y + row as u16, area.width - column as u16, 1),
-            );
+            let rest = Rect::new(area.x + column as u16, area.y + row as u16, area.width - column as u16, 1);
+            self.render(line.into(), rest);
+        }
+    }
+
+    /// Draws as many of `lines` as fit, from the top of `area`.
+    pub fn lines(&mut self, area: Rect, lines: Vec<Line<'static>>) {
+        for (line, row) in lines.into_iter().zip(area.rows()) {
+            self.render(line, row);
         }
     }
 
@@ -56,12 +72,12 @@ impl Pen<'_> {
 
     /// Draws a border with a title and a remark, and returns what is inside.
     pub fn frame(&mut self, area: Rect, title: &str, remark: &str) -> Rect {
-        let title = plain(&format!(" {title} "), Style::reset().bold());
+        let title = styled(&format!(" {title} "), Style::reset().bold());
         let fits = |remark: &str| title.width() + remark.chars().count() + 5 <= area.width.into();
         // Of a map's remark, what the axes do matters most.
         let axes = remark.split_inclusive(']').next().unwrap_or_default();
         let remark = if fits(remark) { remark } else { axes };
-        let shown_remark = plain(&format!(" {remark} "), self.theme.dim());
+        let shown_remark = styled(&format!(" {remark} "), self.theme.dim());
         let has_remark = !remark.is_empty() && fits(remark);
         let border = Block::bordered().border_type(BorderType::Rounded).border_style(self.theme.border());
         let mut block = border.title(title);
@@ -72,18 +88,26 @@ impl Pen<'_> {
         area.inner(Margin::new(1, 1))
     }
 
+    /// The same for text, which stands clear of the border.
+    pub fn text_frame(&mut self, area: Rect, title: &str, remark: &str) -> Rect {
+        self.frame(area, title, remark).inner(Margin::new(1, 0))
+    }
+
     /// Says, a quarter of the way down `area`, why there is nothing else in it.
-    pub fn excuse(&mut self, area: Rect, text: &str) {
+    pub fn message(&mut self, area: Rect, text: &str) {
         let area = area.inner(Margin::new(2, area.height.saturating_sub(4) / 4));
-        self.render(Paragraph::new(plain(text, self.theme.dim())).centered().wrap(Wrap { trim: true }), area);
+        self.render(
+            Paragraph::new(styled(text, self.theme.dim())).centered().wrap(Wrap { trim: true }),
+            area,
+        );
     }
 
     /// What is being waited for, such as `scanning 43%`.
     pub fn pending(&self) -> String {
         let app = self.app;
         let scanned = app.scheduler.scanned();
-        let elements = match app.known.verdicts.is_stale() {
-            true => app.known.loaded.current().map(|loaded| loaded.elements),
+        let elements = match app.answers.verdicts.is_stale() {
+            true => app.answers.loaded.current().map(|loaded| loaded.elements),
             false => app.judged().map(|judged| judged.pair.len()),
         };
         match elements {
@@ -93,6 +117,8 @@ impl Pen<'_> {
                 format!("scanning {}%", 100 * scanned / elements as u64)
             }
             Some(_) => "scanning…".into(),
+            // Nothing else scans while the inputs are opened.
+            None if scanned > 0 => "auditing the captures…".into(),
             None => "opening…".into(),
         }
     }
@@ -116,10 +142,14 @@ impl Pen<'_> {
         }
     }
 
-    /// Draws a border, and in it why there is nothing else yet.
-    pub fn pending_panel(&mut self, area: Rect, title: &str) {
+    /// Draws a border, and in it why there is nothing else.
+    pub fn message_panel(&mut self, area: Rect, title: &str, text: &str) {
         let inside = self.frame(area, title, "");
-        self.excuse(inside, &self.pending());
+        self.message(inside, text);
+    }
+
+    pub fn pending_panel(&mut self, area: Rect, title: &str) {
+        self.message_panel(area, title, &self.pending());
     }
 
     /// Draws `line` on the bottom border of a panel.
@@ -131,8 +161,13 @@ impl Pen<'_> {
         self.hotspots.push((area.intersection(self.buffer.area), target));
     }
 
+    /// Makes a click on `area` ask for `action`.
+    pub fn button(&mut self, area: Rect, action: Action) {
+        self.hotspot(area, Target::Action(action));
+    }
+
     /// Why the tensor in focus has no picture, if it has none.
-    pub fn obstacle(&self) -> Option<String> {
+    pub fn why_no_picture(&self) -> Option<String> {
         if self.app.has_only_figures() {
             return Some("Only the figures of this assertion were kept. `closeup capture` keeps its tensors once it fails.".into());
         }

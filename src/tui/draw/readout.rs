@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::pen::{Pen, mark, plain};
+use super::pen::{Pen, mark, styled};
 use crate::analysis::Metric;
 use crate::analysis::tuning::{Advice, Assessment, Edge};
 use crate::check::{CheckKind, TensorReport};
@@ -24,11 +24,11 @@ pub(super) struct Item {
 
 impl Item {
     fn sentence(text: &str, style: Style) -> Self {
-        Self { label: Span::default(), value: plain(text, style), extra: Span::default() }
+        Self { label: Span::default(), value: styled(text, style), extra: Span::default() }
     }
 
     fn labelled(label: &str, style: Style, value: &str) -> Self {
-        Self { label: plain(label, style), ..Self::sentence(value, Style::new()) }
+        Self { label: styled(label, style), ..Self::sentence(value, Style::new()) }
     }
 
     /// As much as fits `width`: without the extra, and then with only the label's initial.
@@ -60,9 +60,9 @@ impl Pen<'_> {
 
     /// How far the thresholds are from the edge. A tolerance that would cover a bug is not offered.
     pub(super) fn edge(&self) -> Option<Item> {
-        let details = &self.app.known.details;
+        let details = &self.app.details;
         self.app.judged()?;
-        let explanation = details.latest_explanation();
+
         let report = self.app.focus()?.report();
         let passes = report.passed;
         // Where only another check fails, no tolerance would help.
@@ -70,9 +70,8 @@ impl Pen<'_> {
             !passes && !edge.threshold.is_optional() && report.mismatches <= report.allowed_mismatches
         };
         let of_experiment = self.app.experiment().and(self.app.live_row()).and_then(|live| live.row.advice());
-        let advice =
-            of_experiment.or(explanation.map(|explanation| Assessment::of(&explanation.diagnosis).advice));
-        let (text, style, extra) = match (details.edge.current(), advice) {
+        let of_diagnosis = details.diagnosis().map(|diagnosis| Assessment::of(diagnosis).advice);
+        let (text, style, extra) = match (details.edge.current(), of_experiment.or(of_diagnosis)) {
             (_, Some(Advice::Fix)) => {
                 let text =
                     if passes { "passes, but looks like a bug" } else { "a bug to fix, not to tolerate" };
@@ -87,7 +86,7 @@ impl Pen<'_> {
             }
             _ => ("finding the edge…".into(), self.theme.dim(), None),
         };
-        let extra = extra.map(|text| plain(&format!("({text})"), self.theme.dim())).unwrap_or_default();
+        let extra = extra.map(|text| styled(&format!("({text})"), self.theme.dim())).unwrap_or_default();
         Some(Item { extra, ..Item::sentence(&text, style) })
     }
 
@@ -97,7 +96,7 @@ impl Pen<'_> {
         if app.has_only_figures() {
             return vec![Item::sentence("figures only, no tensors", theme.dim())];
         }
-        let Some(report) = app.focus().filter(|_| !app.is_focus_stale()).map(|focus| focus.report()) else {
+        let Some(report) = app.counted_focus().map(|focus| focus.report()) else {
             return vec![Item::sentence(&self.pending(), theme.warning())];
         };
         let mut items = Vec::new();
@@ -118,11 +117,8 @@ impl Pen<'_> {
             items.push(Item::labelled(&label, theme.verdict(check.passed), &text));
         }
         if report.nan_disagreements + report.inf_disagreements > 0 {
-            let counts = format!(
-                "{} NaN, {} Inf",
-                grouped(report.nan_disagreements),
-                grouped(report.inf_disagreements)
-            );
+            let [nan, inf] = [report.nan_disagreements, report.inf_disagreements].map(grouped);
+            let counts = format!("{nan} NaN, {inf} Inf");
             items.push(Item::labelled("× disagree", theme.warning(), &counts));
         }
         items.extend(self.warnings(report));
@@ -133,14 +129,12 @@ impl Pen<'_> {
     fn warnings(&self, report: &TensorReport) -> Vec<Item> {
         let Self { app, theme, .. } = *self;
         let mut items = Vec::new();
-        let audit = app.known.details.explanation().into_iter().flat_map(|explanation| &explanation.warnings);
-        let mut kinds: Vec<_> = report.warnings.iter().chain(audit).map(|warning| warning.kind).collect();
+        let explained = app.details.explanation().into_iter().flat_map(|explanation| &explanation.warnings);
+        let mut kinds: Vec<_> = report.warnings.iter().chain(explained).map(|warning| warning.kind).collect();
         kinds.dedup();
         for kind in kinds {
-            items.push(Item {
-                label: plain(&format!("! {kind}"), theme.warning().bold()),
-                ..Item::sentence("see Why", theme.dim())
-            });
+            let label = styled(&format!("! {kind}"), theme.warning().bold());
+            items.push(Item { label, ..Item::sentence("see Why", theme.dim()) });
         }
         let left_out = app.real_focus().map_or(0, |focus| focus.verdicts.report.left_out.len());
         if left_out > 0 {
@@ -173,14 +167,12 @@ impl Pen<'_> {
                 self.item("cosine", &near_one(report.cosine)),
             ],
         };
-        if let Some(masked) = focus.judged().map(|judged| judged.stats.masked).filter(|&masked| masked > 0) {
-            items.insert(items.len().min(3), self.item("masked", &grouped(masked)));
+        if report.masked > 0 {
+            items.insert(items.len().min(3), self.item("masked", &grouped(report.masked)));
         }
         if let Some(ratios) = report.versus_first_run.filter(|_| report.flips.is_none()) {
-            items.push(self.item(
-                "vs run 1",
-                &format!("max {}×, RMS {}×", rounded(ratios.max_abs, 3), rounded(ratios.rms_error, 3)),
-            ));
+            let [max, rms] = [ratios.max_abs, ratios.rms_error].map(|ratio| rounded(ratio, 3));
+            items.push(self.item("vs run 1", &format!("max {max}×, RMS {rms}×")));
         }
         items
     }
@@ -192,7 +184,7 @@ impl Pen<'_> {
             None if dtype.is_complex() => (value.rounded(6), String::new()),
             None => (value.show(dtype), format!("0x{:01$x}", readout.bits[side], dtype.bits() as usize / 4)),
         };
-        Item { extra: plain(&extra, self.theme.dim()), ..self.item(["expected", "actual"][side], &text) }
+        Item { extra: styled(&extra, self.theme.dim()), ..self.item(["expected", "actual"][side], &text) }
     }
 
     fn errors_at(&self, readout: &Readout, criteria: &ResolvedCriteria) -> Vec<Item> {
@@ -216,7 +208,7 @@ impl Pen<'_> {
 
     pub(super) fn cursor(&self) -> Option<Cursor> {
         let app = self.app;
-        let readout = app.known.details.readout.as_ref()?;
+        let readout = app.details.readout.as_ref()?;
         let criteria = app.criteria()?;
         let point = &readout.point;
         let (passed, text) = match readout.ruling {
@@ -228,7 +220,7 @@ impl Pen<'_> {
             Some(_) => (true, "matches"),
         };
         let style = self.theme.verdict(passed);
-        let verdict = Item { label: plain(mark(passed), style), ..Item::sentence(text, style) };
+        let verdict = Item { label: styled(mark(passed), style), ..Item::sentence(text, style) };
         let types = criteria.types;
         Some(Cursor {
             title: format!("At {}", bracketed(&app.viewport.cursor)),

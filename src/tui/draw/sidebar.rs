@@ -3,7 +3,7 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::pen::{Pen, plain};
+use super::pen::{Pen, styled};
 use super::readout::Item;
 use super::thresholds::{slider, widest_name};
 
@@ -42,7 +42,7 @@ fn stacked(title: &str, items: Vec<Item>, width: usize) -> Panel {
 /// The sliders' rows are left blank. The rest always takes three, so that the boxes below do not jump.
 fn thresholds_panel(pen: &Pen, sliders: usize) -> Panel {
     let criteria = pen.app.criteria().filter(|criteria| !criteria.types.are_boolean());
-    let formula = criteria.map(|criteria| plain(criteria.formula(), pen.theme.dim()));
+    let formula = criteria.map(|criteria| styled(criteria.formula(), pen.theme.dim()));
     let edge = pen.edge().map(|edge| [edge.value, edge.extra]).unwrap_or_default();
     let spans = vec![Span::default(); sliders].into_iter().chain([formula.unwrap_or_default()]).chain(edge);
     Panel { title: "Thresholds".into(), lines: spans.map(Line::from).collect() }
@@ -67,10 +67,8 @@ pub(super) fn draw(pen: &mut Pen, area: Rect) {
     let mut rest = area;
     for (nth, panel) in panels.into_iter().enumerate() {
         let height = if nth == last { rest.height } else { rest.height.min(panel.height() as u16) };
-        let inside = pen.frame(Rect { height, ..rest }, &panel.title, "").inner(Margin::new(1, 0));
-        for (row, line) in panel.lines.into_iter().enumerate() {
-            pen.line(inside, (0, row), line);
-        }
+        let inside = pen.text_frame(Rect { height, ..rest }, &panel.title, "");
+        pen.lines(inside, panel.lines);
         rest.y += height;
         rest.height -= height;
     }

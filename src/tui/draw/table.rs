@@ -9,9 +9,8 @@ use ratatui::text::{Line, Span};
 
 use super::fit::shortened;
 use super::names::abbreviated;
-use super::pen::{Pen, plain};
+use super::pen::{Pen, styled};
 use crate::tui::action::Action;
-use crate::tui::app::Target;
 
 /// No column pushes others out by taking more than this share of the width.
 const FAIR_SHARE: f32 = 0.45;
@@ -28,11 +27,10 @@ pub(in crate::tui) struct Column<'a> {
     pub names: Option<&'a [&'a str]>,
 }
 
-/// Each title comes with its [rank](Column::rank).
-pub(in crate::tui) fn columns<'a>(titles: &[(&'a str, u8)], sorted_by: Option<usize>) -> Vec<Column<'a>> {
-    let column =
-        |(nth, &(title, rank))| Column { title, rank, is_sorted_by: sorted_by == Some(nth), names: None };
-    titles.iter().enumerate().map(column).collect()
+/// Each title comes with its [rank](Column::rank). `sorted_by` is one of them.
+pub(in crate::tui) fn columns<'a>(titles: &[(&'a str, u8)], sorted_by: Option<&str>) -> Vec<Column<'a>> {
+    let column = |&(title, rank)| Column { title, rank, is_sorted_by: sorted_by == Some(title), names: None };
+    titles.iter().map(column).collect()
 }
 
 /// A column that is shown.
@@ -72,15 +70,15 @@ pub(in crate::tui) fn draw(
     area: Rect,
     columns: &[Column],
     len: usize,
-    row: impl Fn(usize) -> Vec<Span<'static>>,
+    row: &dyn Fn(usize) -> Vec<Span<'static>>,
 ) {
     let selected = pen.app.selected_row();
     let page = page(area, selected, len);
     let first = page.start;
     let rows: Vec<_> = page.map(row).collect();
     let heading = |column: &Column| match column.is_sorted_by {
-        true => plain(&format!("{}▾", column.title), pen.theme.accent()),
-        false => plain(column.title, pen.theme.dim()),
+        true => styled(&format!("{}▾", column.title), pen.theme.accent()),
+        false => styled(column.title, pen.theme.dim()),
     };
     let headings: Vec<_> = columns.iter().map(heading).collect();
     let widest = |nth: usize| rows.iter().chain([&headings]).map(|row| row[nth].width()).max().unwrap_or(0);
@@ -103,6 +101,6 @@ pub(in crate::tui) fn draw(
     pen.line(area, (0, 0), line(&headings, false));
     for ((nth, cells), place) in (first..).zip(&rows).zip(area.rows().skip(1)) {
         pen.render(line(cells, nth == selected), place);
-        pen.hotspot(place, Target::Action(Action::SelectRow(nth)));
+        pen.button(place, Action::SelectRow(nth));
     }
 }

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::pen::{Pen, plain};
+use super::pen::{Pen, plain, styled};
 use crate::rule::{ResolvedCriteria, Threshold};
 use crate::text::rounded;
 use crate::tui::action::Action;
@@ -60,9 +60,9 @@ pub(super) fn slider(
         Some(value) => brief(threshold, value),
     };
     let label = Line::from_iter([
-        plain(&format!("{} ", keys_of(pen, threshold)), theme.accent()),
-        plain(&format!("{:<name_width$} ", short_name(threshold)), Style::new()),
-        plain(&format!("{text:<VALUE_WIDTH$} "), Style::new().bold()),
+        styled(&format!("{} ", keys_of(pen, threshold)), theme.accent()),
+        plain(&format!("{:<name_width$} ", short_name(threshold))),
+        styled(&format!("{text:<VALUE_WIDTH$} "), Style::new().bold()),
     ]);
     let start = label.width();
     pen.line(area, (0, 0), label);

@@ -60,13 +60,7 @@ impl Graphics {
 
 impl fmt::Display for Graphics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Auto => "auto",
-            Self::Kitty => "kitty",
-            Self::Sixel => "sixel",
-            Self::Iterm2 => "iterm2",
-            Self::Text => "text",
-        })
+        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 

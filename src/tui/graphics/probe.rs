@@ -17,7 +17,7 @@ use super::host::{Host, Probe};
 use super::tmux::Client;
 
 /// Long enough for a terminal that is still starting up, at the far end of a slow link.
-const PATIENCE: Duration = Duration::from_secs(10);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest pause within a reply.
 const REPLY_PAUSE: Duration = Duration::from_millis(250);
 /// The bytes of one sequence come together, so an Escape with nothing after it for this long is the key.
@@ -117,9 +117,9 @@ impl Replies {
     }
 }
 
-/// The next byte, unless `patience` runs out.
-fn next_byte(terminal: &OwnedFd, patience: Duration) -> Option<u8> {
-    let timeout = Timespec::try_from(patience).ok()?;
+/// The next byte, unless `wait` runs out.
+fn next_byte(terminal: &OwnedFd, wait: Duration) -> Option<u8> {
+    let timeout = Timespec::try_from(wait).ok()?;
     let mut waited = [PollFd::new(terminal, PollFlags::IN)];
     rustix::io::retry_on_intr(|| poll(&mut waited, Some(&timeout))).ok()?;
     let mut byte = [0];
@@ -161,7 +161,7 @@ pub(in crate::tui) fn read_replies(
     };
     let mut replies = Replies::default();
     let mut pasted: Option<String> = None;
-    let mut deadline = Instant::now() + PATIENCE;
+    let mut deadline = Instant::now() + REPLY_TIMEOUT;
     while let Ok(terminal) = &terminal
         && (!replies.is_complete || pasted.is_some())
         && let Some(sequence) = next_sequence(terminal, deadline)
@@ -173,13 +173,9 @@ pub(in crate::tui) fn read_replies(
             // The rest of a paste must not be left for crossterm, which would take it for keys.
             (_, Some(text)) => {
                 text.push_str(&sequence);
-                deadline = Instant::now() + PATIENCE;
+                deadline = Instant::now() + REPLY_TIMEOUT;
             }
-            (_, None) => {
-                if let Some(event) = event_of(&sequence) {
-                    hand_on(event);
-                }
-            }
+            (_, None) => event_of(&sequence).into_iter().for_each(&mut hand_on),
         }
     }
     replies.pixels(probe, measured_cell())
@@ -194,7 +190,7 @@ pub(in crate::tui) struct LateReplies {
 }
 
 impl LateReplies {
-    pub fn swallows(&mut self, event: &Event) -> bool {
+    pub fn is_part_of_one(&mut self, event: &Event) -> bool {
         let Event::Key(key) = event else { return false };
         let with_alt = key.code.as_char().filter(|_| key.modifiers.contains(KeyModifiers::ALT));
         let is_open = self.open_at.is_some_and(|at| at.elapsed() < REPLY_PAUSE);

@@ -4,7 +4,7 @@
 //! paced, so that on a slow link the text never queues behind them.
 
 use std::io::{self, Write};
-use std::ops::Range;
+
 use std::time::{Duration, Instant};
 
 use crossterm::cursor::{MoveTo, RestorePosition, SavePosition};
@@ -34,7 +34,7 @@ const BURST: Duration = Duration::from_millis(50);
 const PACE: f64 = 625_000.0;
 /// tmux drops what is passed through while its pane is hidden, and does not say when it is shown again.
 /// So the first key after a pause of this length sends every image anew.
-const ABSENCE: Duration = Duration::from_secs(3);
+const LONG_PAUSE: Duration = Duration::from_secs(3);
 
 /// A raster that covers whole cells.
 #[derive(Clone, PartialEq)]
@@ -52,7 +52,7 @@ impl Image {
         for y in (self.area.top()..self.area.bottom()).step_by(rows.into()) {
             for x in (self.area.left()..self.area.right()).step_by(columns) {
                 let area = Rect::new(x, y, columns as u16, rows).intersection(self.area);
-                let dots = |side: usize, skipped: u16, len: u16| -> Range<usize> {
+                let dots = |side: usize, skipped: u16, len: u16| {
                     usize::from(skipped) * cell[side]..usize::from(skipped + len) * cell[side]
                 };
                 let own = [dots(0, y - self.area.y, area.height), dots(1, x - self.area.x, area.width)];
@@ -105,7 +105,7 @@ impl ImageSender {
         match self.last_input.replace(now).map(|last| now - last) {
             Some(gap) if gap < REPEAT => self.held_until = Some(now + REPEAT),
             Some(gap) if gap < FIRST_REPEAT => self.held_until = Some(now + NEXT_REPEAT),
-            Some(gap) if gap < ABSENCE => {}
+            Some(gap) if gap < LONG_PAUSE => {}
             _ if self.uses_placeholders() => self.shown.iter_mut().for_each(|shown| shown.may_be_lost = true),
             _ => {}
         }
@@ -223,7 +223,7 @@ impl ImageSender {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::heatmap::palette::{Ramp, Shade};
+    use crate::heatmap::{Ramp, Shade};
 
     const CELL: [usize; 2] = [20, 10];
 
@@ -262,8 +262,8 @@ mod tests {
         let sent = frame(&mut sender, &[noise(0)], now);
         assert_eq!(sent.matches("\x1b_G").count(), sent.matches("\x1bPtmux;\x1b\x1b_G").count());
         assert_eq!([sent.matches("U=1").count(), sent.matches('\u{10eeee}').count()], [8, 50 * 24]);
-        sender.note_input(now + ABSENCE);
-        let again = frame(&mut sender, &[noise(0)], now + ABSENCE);
+        sender.note_input(now + LONG_PAUSE);
+        let again = frame(&mut sender, &[noise(0)], now + LONG_PAUSE);
         assert_eq!([again.matches("U=1").count(), again.matches("a=d").count()], [8, 8]);
     }
 

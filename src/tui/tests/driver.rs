@@ -23,7 +23,7 @@ use crate::tui::session::{Opened, Session};
 use crate::tui::suite::Suite;
 use crate::tui::theme::Theme;
 
-pub(super) type Load = Arc<crate::tui::session::Loader>;
+pub(super) type Load = Arc<crate::tui::session::Open>;
 
 pub(super) struct Driver {
     pub app: App,
@@ -57,9 +57,8 @@ pub(super) fn files(paths: &[&str], alignment: Alignment) -> Load {
 pub(super) fn captures(folders: &[&str]) -> Load {
     let paths: Vec<_> = folders.iter().map(|folder| data(folder)).collect();
     Arc::new(move |_, progress| {
-        let (alignment, selection, policy) = &Default::default();
         let pool = Pool::open(&paths)?;
-        let comparison = pool.load(&Loader { alignment, selection, policy, spill: Arc::default() })?;
+        let comparison = Loader::with_defaults(&Policy::default(), |loader| pool.load(loader))?;
         let audit = Audit::of(&pool, None, progress)?;
         Ok(Opened { comparison, suite: Some(Suite::new(pool, audit)) })
     })
@@ -107,11 +106,8 @@ impl Driver {
     }
 
     pub(super) fn conv(theme: Theme, size: (u16, u16)) -> Self {
-        Self::new(
-            files(&["conv-bf16/expected.npy", "conv-bf16/actual.npy"], Alignment::default()),
-            theme,
-            size,
-        )
+        let load = files(&["conv-bf16/expected.npy", "conv-bf16/actual.npy"], Alignment::default());
+        Self::new(load, theme, size)
     }
 
     pub(super) fn of_pair(pair: Pair<'static>, theme: Theme, size: (u16, u16)) -> Self {
@@ -154,12 +150,10 @@ impl Driver {
 
     pub(super) fn keys(&mut self, keys: &str) -> &mut Self {
         for key in keys.chars() {
-            self.press(if key == '\n' {
-                KeyCode::Enter
-            } else if key == '\x1b' {
-                KeyCode::Esc
-            } else {
-                KeyCode::Char(key)
+            self.press(match key {
+                '\n' => KeyCode::Enter,
+                '\x1b' => KeyCode::Esc,
+                _ => KeyCode::Char(key),
             });
             self.settle();
         }
@@ -167,12 +161,8 @@ impl Driver {
     }
 
     pub(super) fn mouse(&mut self, kind: MouseEventKind, (column, row): (u16, u16)) {
-        self.app.receive(Message::Terminal(Event::Mouse(MouseEvent {
-            kind,
-            column,
-            row,
-            modifiers: KeyModifiers::NONE,
-        })));
+        let mouse = MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE };
+        self.app.receive(Message::Terminal(Event::Mouse(mouse)));
     }
 
     pub(super) fn draw(&mut self) -> Buffer {

@@ -2,9 +2,7 @@
 
 use super::driver::{Driver, faulty, runs, tensors};
 use crate::analysis::diagnosis::Move;
-use crate::heatmap::palette::{Ink, Ramp, Shade};
-use crate::heatmap::picture::{Marking, Picture};
-use crate::heatmap::plot::{Cloud, Mark, Profile, sources_chart, trace};
+use crate::heatmap::{Ink, Mark, Marking, Points, Profile, Ramp, Shade, ShadedMap, sources_chart, trace};
 use crate::load::Pair;
 use crate::scan::tests::tensor_of;
 use crate::tensor::{DType, Tensor, Tile};
@@ -18,9 +16,9 @@ fn open(pair: Pair<'static>) -> Driver {
 }
 
 /// The first of the maps on screen.
-fn picture(driver: &Driver) -> Picture {
-    let details = &driver.app.known.details;
-    Picture::of_metric(details.pooled.current().unwrap(), details.overlay().unwrap().0, 0, Marking::On)
+fn picture(driver: &Driver) -> ShadedMap {
+    let details = &driver.app.details;
+    ShadedMap::of_metric(details.pooled.current().unwrap(), details.overlay().unwrap().0, 0, Marking::On)
 }
 
 fn one_bad_head() -> Pair<'static> {
@@ -98,7 +96,7 @@ fn a_fold_shows_one_bad_row_in_eight() {
     assert_eq!(bad_rows, [3, 11]);
     driver.keys("F").lacks("fold 16").keys("~").shows(&[", mean"]);
     assert!(
-        driver.app.known.details.pooled.current().unwrap().heat.layers[0]
+        driver.app.details.pooled.current().unwrap().heat.layers[0]
             .iter()
             .all(|mean| (mean - 0.0625).abs() < 1e-6)
     );
@@ -130,8 +128,8 @@ fn values_are_shown_as_points_ratios_lines_and_digits() {
         .shows(&["Actual ÷ expected"])
         .keys("9")
         .shows(&["Actual against expected", "Signed error against expected"]);
-    let cloud = Cloud::of(driver.app.judged().unwrap(), &Default::default()).unwrap();
-    let charts = [cloud.actual_chart(), cloud.error_chart()];
+    let points = Points::of(driver.app.judged().unwrap(), &Default::default()).unwrap();
+    let charts = [points.actual_chart(), points.error_chart()];
     assert!((charts[0].y.value(1.0) - 4.0).abs() < 0.3 && (charts[1].y.value(1.0) - 2.0).abs() < 0.2);
     open(faulty(&[5000], |_, value| value.min(1.5))).shows(&["Expected and actual", "Signed error"]);
 
@@ -213,7 +211,7 @@ fn complex_numbers_show_both_parts_and_the_errors_of_magnitude_and_phase() {
         .shows(&["expected 2+0", "actual 0+2", "phase 1.57 rad"])
         .keys("m")
         .shows(&["Error of magnitude", "Error of phase"]);
-    let layers = &driver.app.known.details.pooled.current().unwrap().heat.layers;
+    let layers = &driver.app.details.pooled.current().unwrap().heat.layers;
     assert_eq!([layers[0][0], layers[1][0]], [0.0, std::f32::consts::FRAC_PI_2.into()]);
 }
 

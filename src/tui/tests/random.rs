@@ -128,7 +128,7 @@ fn random_input_never_panics_and_the_verdict_is_always_that_of_check() {
                 "seed {seed}: text under an image\n{text}"
             );
             let header = text.lines().next().unwrap_or_default();
-            if let Some(verdicts) = driver.app.known.verdicts.current() {
+            if let Some(verdicts) = driver.app.answers.verdicts.current() {
                 let checked = crate::engine::check(
                     &load(None, &Progress::default()).unwrap().comparison,
                     &driver.app.policy,

@@ -7,7 +7,8 @@ use crossterm::event::KeyCode;
 use super::driver::{Driver, Load, faulty, opened};
 use crate::load::{Comparison, Entry};
 use crate::spec::{PairBy, Policy};
-use crate::tui::action::{Action, Export};
+use crate::store::output::OutputKind;
+use crate::tui::action::Action;
 use crate::tui::events::Message;
 use crate::tui::main_loop::finish_exports;
 use crate::tui::theme::Theme;
@@ -33,7 +34,7 @@ fn quitting_waits_for_a_file_that_is_being_saved() {
     let Driver { mut app, inbox, .. } = open();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("report.md");
-    app.update(Action::Export(Export::Markdown, Some(path.clone())));
+    app.update(Action::Export(OutputKind::Markdown, Some(path.clone())));
     app.update(Action::Quit);
     app.refresh();
     assert!(finish_exports(&mut app, &inbox).starts_with("Saved "));
@@ -75,8 +76,8 @@ fn nothing_that_is_saved_replaces_a_file_of_another_kind() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run-actual.npy");
     std::fs::write(&path, "precious").unwrap();
-    for kind in [Export::Png, Export::Markdown, Export::Tolerances, Export::Region] {
-        let named = if matches!(kind, Export::Region) { folder.path().join("run") } else { path.clone() };
+    for kind in [OutputKind::Png, OutputKind::Markdown, OutputKind::Tolerances, OutputKind::Npy] {
+        let named = if matches!(kind, OutputKind::Npy) { folder.path().join("run") } else { path.clone() };
         driver.app.update(Action::Export(kind, Some(named)));
         driver.app.refresh();
         assert!(finish_exports(&mut driver.app, &driver.inbox).contains("would be overwritten"));

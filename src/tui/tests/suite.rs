@@ -49,3 +49,11 @@ fn an_experiment_opens_on_its_answer_and_its_seeds_follow_the_threshold() {
     driver.keys("A").shows(&["Passes on 12 seeds", "fails 0 of 12"]);
     driver.keys(":atol 1e-3\n").shows(&["Fails on 12 of 12 seeds"]);
 }
+
+#[test]
+fn the_header_counts_the_runs_that_the_table_does_unless_that_would_contradict_the_verdict() {
+    open(&["suite/flaky", "suite/green"]).shows(&["9/12", "9 of 14 runs fail  FAIL"]);
+    let mut driver = open(&["suite/green"]);
+    driver.shows(&["all 2 runs pass  PASS"]);
+    driver.keys("/mean\n:atol 1e-12\n:rtol 0\n").shows(&["1 failing", "the only kept run passes  PASS"]);
+}

@@ -25,7 +25,7 @@ pub(super) fn change_row(policy: &mut Policy, row: &Row, change: impl Fn(&mut Cr
 
 impl App {
     pub fn suite(&self) -> Option<&Suite> {
-        self.known.verdicts.latest()?.loaded.suite.as_ref()
+        self.answers.verdicts.latest()?.loaded.suite.as_ref()
     }
 
     pub fn shows_audit(&self) -> bool {
@@ -58,11 +58,8 @@ impl App {
 
     /// The verdicts on those of a capture's runs that have tensors.
     pub fn reports_of(&self, share: &Share) -> &[TensorReport] {
-        let Some(verdicts) = self.known.verdicts.latest() else { return &[] };
-        let loaded = &verdicts.loaded;
-        loaded
-            .place_of(&share.name)
-            .map_or(&[], |place| &verdicts.report.tensors[loaded.names[place].clone()])
+        let Some(verdicts) = self.answers.verdicts.latest() else { return &[] };
+        verdicts.loaded.reports_of(share, &verdicts.report)
     }
 
     /// The row that a change of thresholds is for, unless it is for every tensor.

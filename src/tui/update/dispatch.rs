@@ -1,12 +1,13 @@
 //! From a message to an action, and from an action to the code that carries it out.
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind};
-use tui_input::InputRequest;
 use tui_input::backend::crossterm::EventHandler;
+use tui_input::{Input, InputRequest};
 
+use crate::heatmap::{Marking, Pooling};
 use crate::tui::action::{Action, Prompt, View};
 use crate::tui::app::{App, Mode, Notice};
-use crate::tui::cycle::cycled;
+use crate::tui::cycle::{advance, place_after};
 use crate::tui::draw::help_overflow;
 use crate::tui::events::Message;
 use crate::tui::{command, keys};
@@ -68,35 +69,39 @@ impl App {
             return self.update(action);
         }
         let action = self.view.action_for(key);
-        // A key ends any mode, unless its arm puts the mode back.
-        match (std::mem::take(&mut self.mode), key.code, action) {
-            (Mode::Typing(Prompt::Filter, _), KeyCode::Esc, _) => self.set_filter(""),
-            (Mode::Typing(Prompt::Command, input), KeyCode::Enter, _) if !input.value().trim().is_empty() => {
-                match command::parse(input.value()) {
-                    Ok(action) => self.update(action),
-                    Err(error) => self.complain(error.to_string()),
+        // A key ends any mode, unless the mode is put back.
+        match std::mem::take(&mut self.mode) {
+            Mode::Typing(prompt, input) => return self.type_key(prompt, input, key),
+            Mode::Normal => {}
+            _ if key.code == KeyCode::Enter || matches!(action, Some(Action::Back | Action::Help)) => return,
+            Mode::Popup(..) => {}
+            help @ (Mode::Help | Mode::AllKeys(_)) => {
+                if let Some([down, _]) = action.as_ref().and_then(|action| action.distance(PAGE_OF_HELP)) {
+                    self.mode = help;
+                    return self.scroll_help(down);
                 }
             }
-            (Mode::Typing(..), KeyCode::Esc | KeyCode::Enter, _) => {}
-            (Mode::Typing(prompt, mut input), ..) => {
+        }
+        if let Some(action) = action {
+            self.update(action);
+        }
+    }
+
+    fn type_key(&mut self, prompt: Prompt, mut input: Input, key: KeyEvent) {
+        match (prompt, key.code) {
+            (Prompt::Filter, KeyCode::Esc) => self.set_filter(""),
+            (Prompt::Command, KeyCode::Enter) if !input.value().trim().is_empty() => {
+                let action = command::parse(input.value());
+                self.update(action.unwrap_or_else(|error| Action::Complain(error.to_string())));
+            }
+            (_, KeyCode::Esc | KeyCode::Enter) => {}
+            _ => {
                 input.handle_event(&Event::Key(key));
                 if prompt == Prompt::Filter {
                     self.set_filter(input.value());
                 }
                 self.mode = Mode::Typing(prompt, input);
             }
-            (
-                mode @ (Mode::Help | Mode::AllKeys(_)),
-                _,
-                Some(action @ (Action::Move(_) | Action::Page(_))),
-            ) => {
-                self.mode = mode;
-                self.scroll_help(action.distance(PAGE_OF_HELP).map_or(0, |[down, _]| down));
-            }
-            (Mode::Help | Mode::AllKeys(_) | Mode::Popup(..), KeyCode::Enter, _)
-            | (Mode::Help | Mode::AllKeys(_) | Mode::Popup(..), _, Some(Action::Back | Action::Help)) => {}
-            (.., Some(action)) => self.update(action),
-            (.., None) => {}
         }
     }
 
@@ -130,7 +135,7 @@ impl App {
     }
 
     pub fn update(&mut self, action: Action) {
-        if (self.view.definition().act)(self, &action) {
+        if (self.definition().act)(self, &action) {
             return;
         }
         match action {
@@ -146,8 +151,7 @@ impl App {
             Action::Show(view) => self.show(view),
             Action::StepView(step) => {
                 let views = self.tabs();
-                let here = views.iter().position(|&view| view == self.view).unwrap_or(0);
-                self.show(views[cycled(here, step, views.len())]);
+                self.show(views[place_after(&views, &self.view, step)]);
             }
             Action::ToggleFigures => self.shows_figures = !self.shows_figures,
             Action::Tell(text) => self.tell(text),
@@ -185,8 +189,8 @@ impl App {
             Action::StepFacets => self.step_facets(),
             Action::ToggleFold => self.toggle_fold(),
             Action::SetFold(fold) => self.set_fold(fold),
-            Action::TogglePooling => self.toggle_pooling(),
-            Action::StepOverlay => self.marking = self.marking.next(),
+            Action::TogglePooling => advance(&mut self.viewport.pooling, &[Pooling::Max, Pooling::Mean]),
+            Action::StepOverlay => advance(&mut self.marking, &[Marking::On, Marking::Alone, Marking::Off]),
             Action::SetTile(tile) => self.tile = tile,
 
             Action::SelectRow(row) => self.select_row(row),

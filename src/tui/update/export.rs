@@ -13,7 +13,7 @@ use crate::store::output::OutputKind;
 use crate::store::tolerance_update::ToleranceFile;
 use crate::store::{write_atomically, write_text};
 use crate::text::{counted, grouped, joined};
-use crate::tui::action::{Action, Export};
+use crate::tui::action::Action;
 use crate::tui::app::App;
 use crate::tui::focus::Focus;
 use crate::tui::questions::{LIST_LEN, Task};
@@ -25,33 +25,23 @@ const MAX_REGION_ELEMENTS: usize = 1 << 22;
 type Job = Box<dyn Fn(&[PathBuf], &Progress) -> Result<String> + Send + Sync>;
 
 /// The files for `kind`. Those that are not named never replace one.
-fn paths_for(kind: Export, named: Option<&Path>) -> Vec<PathBuf> {
+fn paths_for(kind: OutputKind, named: Option<&Path>) -> Vec<PathBuf> {
     let endings: &[&str] = match (kind, named) {
-        (Export::Region, _) => &["-expected.npy", "-actual.npy"],
+        (OutputKind::Npy, _) => &["-expected.npy", "-actual.npy"],
         (_, Some(_)) => &[""],
-        (Export::Png, _) => &[".png"],
-        (Export::Markdown, _) => &[".md"],
-        (Export::Tolerances, _) => &[".toml"],
-        (Export::Patch, _) => &[".patch"],
+        (OutputKind::Png, _) => &[".png"],
+        (OutputKind::Markdown, _) => &[".md"],
+        (OutputKind::Tolerances, _) => &[".toml"],
+        (OutputKind::Patch, _) => &[".patch"],
     };
     let with_stem = |stem: &Path| {
         endings.iter().map(|ending| PathBuf::from(format!("{}{ending}", stem.display()))).collect::<Vec<_>>()
     };
-    let mut numbered = (1..).map(|number| with_stem(format!("closeup-{number}").as_ref()));
-    named
-        .map(with_stem)
-        .or_else(|| numbered.find(|paths| !paths.iter().any(|path| path.exists())))
-        .unwrap_or_default()
-}
-
-fn output_kind(kind: Export) -> OutputKind {
-    match kind {
-        Export::Png => OutputKind::Png,
-        Export::Markdown => OutputKind::Markdown,
-        Export::Tolerances => OutputKind::Tolerances,
-        Export::Region => OutputKind::Npy,
-        Export::Patch => OutputKind::Patch,
+    if let Some(stem) = named {
+        return with_stem(stem);
     }
+    let mut numbered = (1..).map(|number| with_stem(format!("closeup-{number}").as_ref()));
+    numbered.find(|paths| !paths.iter().any(|path| path.exists())).unwrap_or_default()
 }
 
 fn with_elements(focus: Focus<'_>) -> Result<&JudgedPair> {
@@ -78,7 +68,7 @@ impl App {
         let metrics = self.metrics();
         let marking = self.marking;
         let runs = focus.mapped(metrics);
-        let window = viewport.frame(runs[0].pair.shape(), self.map_room()).grid.window;
+        let window = viewport.frame(self.map_room()).grid.window;
         let mut report = focus.report().clone();
         if let Some(what_if) = &self.what_if {
             report.name += &format!(" (what-if: {})", what_if.label);
@@ -93,7 +83,7 @@ impl App {
                 marking,
             };
             let diagnosis = scanned.explain(progress)?.diagnosis;
-            figure.save(Some((&judged, &diagnosis)), &paths[0], progress)?;
+            figure.save(&judged, &diagnosis, &paths[0], progress)?;
             Ok(String::new())
         }))
     }
@@ -119,7 +109,7 @@ impl App {
 
     fn region_job(&self, focus: Focus) -> Result<Job> {
         let pair = with_elements(focus)?.pair.clone();
-        let window = self.viewport.frame(pair.shape(), self.map_room()).grid.window;
+        let window = self.viewport.frame(self.map_room()).grid.window;
         if window.len() > MAX_REGION_ELEMENTS {
             bail!(
                 "{} are on screen, and a region holds {}; zoom in or take a slice",
@@ -137,31 +127,31 @@ impl App {
         }))
     }
 
-    fn patch_job(&self) -> Result<Job> {
-        let loaded = self.known.verdicts.latest().map(|verdicts| verdicts.loaded.clone());
+    fn patch_job(&self) -> Job {
+        let loaded = self.answers.verdicts.latest().map(|verdicts| verdicts.loaded.clone());
         let policy = self.policy.clone();
-        Ok(Box::new(move |paths, _| {
+        Box::new(move |paths, _| {
             let Some(suite) = loaded.as_ref().and_then(|loaded| loaded.suite.as_ref()) else {
                 bail!("a patch is for tests that `closeup capture` or `closeup flaky` recorded");
             };
             let (diff, detail) = suite.patch(&policy)?;
             write_text(&paths[0], &diff)?;
             Ok(detail)
-        }))
+        })
     }
 
-    fn export_job(&self, kind: Export) -> Result<Job> {
+    fn export_job(&self, kind: OutputKind) -> Result<Job> {
         let focus = || self.focus().ok_or_else(|| error!("there are no tensors here to save"));
         match kind {
-            Export::Tolerances => Ok(self.tolerances_job(focus()?)),
-            Export::Patch => self.patch_job(),
-            Export::Png => self.png_job(focus()?),
-            Export::Markdown => self.markdown_job(focus()?),
-            Export::Region => self.region_job(focus()?),
+            OutputKind::Tolerances => Ok(self.tolerances_job(focus()?)),
+            OutputKind::Patch => Ok(self.patch_job()),
+            OutputKind::Png => self.png_job(focus()?),
+            OutputKind::Markdown => self.markdown_job(focus()?),
+            OutputKind::Npy => self.region_job(focus()?),
         }
     }
 
-    pub fn export(&mut self, kind: Export, named: Option<PathBuf>) {
+    pub fn export(&mut self, kind: OutputKind, named: Option<PathBuf>) {
         if self.is_focus_stale() {
             return self.deferred.push(Action::Export(kind, named));
         }
@@ -171,7 +161,7 @@ impl App {
             Ok(job) => self.exports.push(Task::new(move |progress| {
                 let paths = paths_for(kind, named.as_deref());
                 for path in &paths {
-                    output_kind(kind).refuse_to_destroy(path, &inputs)?;
+                    kind.refuse_to_destroy(path, &inputs)?;
                 }
                 let detail = job(&paths, progress)?;
                 let names = joined(paths.iter().map(|path| path.display()), " and ");

@@ -12,21 +12,18 @@ use crate::tui::verdicts::Loaded;
 
 impl App {
     pub fn row_count(&self) -> usize {
-        (self.view.definition().row_count)(self)
+        (self.definition().row_count)(self)
     }
 
     pub fn selected_row(&self) -> usize {
-        match self.view {
-            View::Tensors => self.tensor_row(),
-            view => self.rows[view as usize].min(self.row_count().saturating_sub(1)),
-        }
+        (self.definition().selected_row)(self)
     }
 
     /// The cursor goes to the element that the row is about.
     pub fn select_row(&mut self, row: usize) {
         let Some(last) = self.row_count().checked_sub(1) else { return };
         self.rows[self.view as usize] = row.min(last);
-        if let Some(index) = (self.view.definition().index_in_row)(self, row.min(last)) {
+        if let Some(index) = (self.definition().index_in_row)(self, row.min(last)) {
             self.place_cursor(index);
         }
     }
@@ -50,18 +47,18 @@ impl App {
     }
 
     pub fn focus_on(&mut self, name: usize) {
-        let Some(loaded) = self.known.verdicts.latest().map(|verdicts| &verdicts.loaded) else { return };
+        let Some(loaded) = self.answers.verdicts.latest().map(|verdicts| &verdicts.loaded) else { return };
         let Some(runs) = loaded.names.get(name) else { return };
         self.focus_on_name(loaded.comparison.entries[runs.start].name.clone());
     }
 
     pub fn focus_on_name(&mut self, name: String) {
-        let place = self.known.verdicts.latest().and_then(|verdicts| verdicts.loaded.place_of(&name));
+        let place = self.answers.verdicts.latest().and_then(|verdicts| verdicts.loaded.place_of(&name));
         let tensor = Some(ChosenTensor { place, name });
         if tensor != self.tensor {
             self.leave_what_if();
             // A zoomed or sliced view carries over to a tensor of the same shape, to follow one spot through layers.
-            self.shape = self.shape.take().filter(|_| self.viewport.zoom > 0 || self.viewport.sliced);
+            self.is_viewport_made &= self.viewport.zoom > 0 || self.viewport.sliced;
             self.tensor = tensor;
             self.run = None;
             self.rows = Default::default();
@@ -70,7 +67,7 @@ impl App {
     }
 
     fn forget_details(&mut self) {
-        self.known.details = Details::default();
+        self.details = Details::default();
         self.task = None;
     }
 
@@ -89,8 +86,8 @@ impl App {
 
     pub fn leave_what_if(&mut self) {
         if self.what_if.take().is_some() {
-            self.known.what_if_scan = Default::default();
-            self.known.what_if_verdicts = Default::default();
+            self.answers.what_if_scan = Default::default();
+            self.answers.what_if_verdicts = Default::default();
             self.forget_details();
         }
     }
@@ -105,7 +102,7 @@ impl App {
         let Some((what_if, focus)) = chosen.zip(self.real_focus()) else {
             return self.tell("No finding here proposes a transform.");
         };
-        let real = &focus.verdicts.loaded.comparison.entries[focus.entry];
+        let real = focus.loaded_entry();
         // The transform may change a dtype, which must not change the default thresholds.
         let thresholds = focus.judged().map(|judged| judged.criteria.thresholds).unwrap_or_default();
         let mut own = Criteria { objection: None, ..Criteria::clone(&real.own) };

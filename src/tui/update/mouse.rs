@@ -29,7 +29,7 @@ impl App {
         let Some(frame) = self.frame().filter(|_| self.argmax_axis().is_none()) else { return };
         let pixels = frame.pixels_under([y - area.y, x - area.x].map(usize::from));
         // A cell holds several pixels. One that mismatches is the one that was aimed at.
-        let overlay = self.known.details.overlay().map(|(overlay, _)| &overlay.mismatches);
+        let overlay = self.details.overlay().map(|(overlay, _)| &overlay.mismatches);
         let fails =
             |pixel: &&usize| overlay.and_then(|counts| counts.get(**pixel)).is_some_and(|&count| count > 0);
         if let Some(&pixel) = pixels.iter().find(fails).or(pixels.first()) {

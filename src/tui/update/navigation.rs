@@ -3,27 +3,27 @@
 use std::sync::Arc;
 
 use crate::analysis::diagnosis::Picture;
-use crate::heatmap::{Pooling, Viewport};
+use crate::heatmap::Viewport;
 use crate::spec::{NewShape, Policy};
 use crate::tensor::{ravel, unravel};
 use crate::text::{bracketed, counted};
 use crate::tui::action::View;
 use crate::tui::app::App;
-use crate::tui::cycle::cycled;
+use crate::tui::cycle::{cycled, place_after};
 
 /// Unless told otherwise, a fold has the side of a warp, or on a short axis that of a fragment.
 const USUAL_TILE: usize = 32;
 const SMALL_TILE: usize = 8;
 
 impl App {
-    /// The shape in focus, if the viewport was made for it and it has elements for the cursor to be on.
-    pub fn walkable_shape(&self) -> Option<Vec<usize>> {
-        let shape = self.judged()?.pair.shape();
-        self.shape.clone().filter(|own| own == shape && !shape.contains(&0))
+    fn shape_with_cursor(&self) -> Option<Vec<usize>> {
+        self.has_cursor().then(|| self.viewport.shape.clone())
     }
 
     pub fn show(&mut self, view: View) {
-        if view == View::Runs && self.known.verdicts.latest().is_some() && !(view.definition().has_tab)(self)
+        if view == View::Runs
+            && self.answers.verdicts.latest().is_some()
+            && !(view.definition().has_tab)(self)
         {
             return self.tell("There is only one run. Give several actuals to compare runs.");
         }
@@ -48,31 +48,33 @@ impl App {
     }
 
     pub fn follow_cursor(&mut self) {
-        if let Some(shape) = self.walkable_shape() {
-            self.viewport.follow(&shape, self.map_room());
+        if self.has_cursor() {
+            self.viewport.follow(self.map_room());
         }
     }
 
     pub fn move_cursor(&mut self, by: [isize; 2]) {
-        if let Some(shape) = self.walkable_shape() {
+        if self.has_cursor() {
             self.cursor_is_unmoved = false;
-            self.viewport.step(&shape, self.map_room(), by);
+            self.viewport.step(self.map_room(), by);
             self.seek_worst_in_pixel();
         }
     }
 
     pub fn pan(&mut self, by: [isize; 2]) {
-        if let Some(shape) = self.walkable_shape() {
-            self.viewport.pan(&shape, self.map_room(), by);
+        if self.has_cursor() {
+            self.viewport.pan(self.map_room(), by);
             self.seek_worst_in_pixel();
         }
     }
 
     pub fn zoom(&mut self, step: isize) {
-        let Some(shape) = self.walkable_shape() else { return };
-        let deepest = self.viewport.deepest_zoom(&shape, self.map_room());
-        self.viewport.zoom = self.viewport.zoom.min(deepest).saturating_add_signed(step).min(deepest);
-        self.viewport.centre(&shape, self.map_room());
+        if self.has_cursor() {
+            let room = self.map_room();
+            let deepest = self.viewport.deepest_zoom(room);
+            self.viewport.zoom = self.viewport.zoom.min(deepest).saturating_add_signed(step).min(deepest);
+            self.viewport.centre(room);
+        }
     }
 
     /// Zooms all the way out.
@@ -82,22 +84,23 @@ impl App {
 
     /// Returns whether the tensor has that index.
     pub fn place_cursor(&mut self, index: Vec<usize>) -> bool {
-        let has_index = |shape: &Vec<usize>| {
-            index.len() == shape.len() && index.iter().zip(shape).all(|(place, len)| place < len)
-        };
-        let Some(shape) = self.walkable_shape().filter(has_index) else { return false };
+        let shape = &self.viewport.shape;
+        let has_index = index.len() == shape.len() && index.iter().zip(shape).all(|(place, len)| place < len);
+        if !has_index || !self.has_cursor() {
+            return false;
+        }
         let is_in_view = self.frame().is_some_and(|frame| frame.grid.pixel_of(&index).is_some());
         self.viewport.cursor = index;
         self.cursor_is_unmoved = false;
         match is_in_view {
-            true => self.viewport.follow(&shape, self.map_room()),
-            false => self.viewport.centre(&shape, self.map_room()),
+            true => self.viewport.follow(self.map_room()),
+            false => self.viewport.centre(self.map_room()),
         }
         true
     }
 
     pub fn go(&mut self, index: Vec<usize>) {
-        let Some(shape) = self.walkable_shape() else { return };
+        let Some(shape) = self.shape_with_cursor() else { return };
         let index = match index[..] {
             [offset] if offset < shape.iter().product() => unravel(offset, &shape),
             _ => index,
@@ -114,9 +117,10 @@ impl App {
     }
 
     pub fn step_axis(&mut self, side: usize) {
-        let (Some(shape), [Some(_), Some(_)]) = (self.walkable_shape(), self.viewport.axes) else {
+        if !self.has_cursor() || self.viewport.axes.contains(&None) {
             return self.tell("This tensor has no other axis to show.");
-        };
+        }
+        let shape = &self.viewport.shape;
         let now = self.viewport.axes[side].unwrap_or(0);
         let mut others =
             (1..shape.len()).map(|step| (now + step) % shape.len()).filter(|&axis| shape[axis] > 1);
@@ -130,8 +134,8 @@ impl App {
 
     /// Runs through every slice of the other axes in order, with the pooled view between the last and the first.
     pub fn step_slice(&mut self, step: isize) {
-        let Some(shape) = self.walkable_shape() else { return };
-        let mut others = self.viewport.hidden_axes(&shape);
+        let Some(shape) = self.shape_with_cursor() else { return };
+        let mut others = self.viewport.hidden_axes();
         others.retain(|&axis| Some(axis) != self.viewport.facets);
         if others.is_empty() {
             return self.tell("This map has only one slice.");
@@ -152,20 +156,20 @@ impl App {
 
     /// Runs through the leading axes, each over the last two, and then back to the pooled map.
     pub fn step_facets(&mut self) {
-        let Some(shape) = self.walkable_shape() else { return };
+        let Some(shape) = self.shape_with_cursor() else { return };
         let viewport = &mut self.viewport;
-        if viewport.hidden_axes(&shape).is_empty() {
+        if viewport.hidden_axes().is_empty() {
             return self.tell("This tensor has no third axis for facets.");
         }
-        let last_two = Viewport::new(&shape, None).axes;
-        let leading = Viewport { axes: last_two, ..Viewport::default() }.hidden_axes(&shape);
+        let usual = Viewport::new(&shape, None);
+        let leading = usual.hidden_axes();
         // A leading axis that the map opened on is the one that tells most, so it comes first.
         let shown = leading.iter().copied().rfind(|&axis| viewport.axes.contains(&Some(axis)));
         viewport.facets = match viewport.facets {
             None => shown.or(leading.last().copied()),
             Some(own) => leading.iter().copied().rfind(|&axis| axis < own),
         };
-        viewport.axes = last_two;
+        viewport.axes = usual.axes;
         self.axes_are_unchosen = false;
         self.fit();
     }
@@ -177,7 +181,7 @@ impl App {
 
     /// Folds by the period that a finding gives, or the grid of tiles, or a usual tile.
     pub fn toggle_fold(&mut self) {
-        let Some(shape) = self.walkable_shape() else { return };
+        let Some(shape) = self.shape_with_cursor() else { return };
         let found = self.findings().iter().find_map(|finding| match finding.picture {
             Picture::Fold { axis, period } => Some((axis, period)),
             _ => None,
@@ -194,15 +198,9 @@ impl App {
         self.tell("All tiles lie on one. :fold 16x8 sets their size, and F unfolds.");
     }
 
-    pub fn toggle_pooling(&mut self) {
-        self.viewport.pooling =
-            if self.viewport.pooling == Pooling::Max { Pooling::Mean } else { Pooling::Max };
-    }
-
     pub fn step_metric(&mut self) {
         let pairs = self.metric_pairs();
-        let here = pairs.iter().position(|&pair| pair == self.metrics()).unwrap_or(0);
-        let next = cycled(here, 1, pairs.len());
+        let next = place_after(&pairs, &self.metrics(), 1);
         self.metric_pair = (pairs[next] != self.suited_metrics()).then_some(next);
     }
 }

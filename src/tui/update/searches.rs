@@ -20,8 +20,8 @@ fn around(here: usize, len: usize, step: isize) -> [Search; 2] {
 impl App {
     /// The pair under the current thresholds. Its counts may be stale, which searches do not mind.
     fn searchable(&self) -> Option<JudgedPair> {
-        self.walkable_shape()?;
-        Some(JudgedPair { criteria: self.criteria()?, ..self.judged()?.clone() })
+        let judged = self.judged().filter(|_| self.has_cursor())?;
+        Some(JudgedPair { criteria: self.criteria()?, ..judged.clone() })
     }
 
     /// Settles on the element of `tile` that is furthest past its bound, or if all match, that differs most.
@@ -45,8 +45,10 @@ impl App {
     }
 
     pub fn seek_worst_along(&mut self, axis: usize, indices: Range<usize>) {
-        let Some(shape) = self.walkable_shape() else { return };
-        let mut tile = Tile::whole(&shape);
+        if !self.has_cursor() {
+            return;
+        }
+        let mut tile = Tile::whole(&self.viewport.shape);
         tile.origin[axis] = indices.start;
         tile.extent[axis] = indices.len();
         self.seek_worst_in(Some(tile));
@@ -55,11 +57,11 @@ impl App {
     pub fn go_to_worst(&mut self, go: fn(Vec<usize>) -> Action) {
         self.task = self.searchable().map(|judged| {
             Task::new(move |progress| {
-                let found =
-                    worst(&judged, Tile::whole(judged.pair.shape()), Metric::PastBound, 1, progress)?.pop();
-                Ok(vec![
-                    found.map_or(Action::Tell("The two sides are equal.".into()), |found| go(found.index)),
-                ])
+                let whole = Tile::whole(judged.pair.shape());
+                Ok(vec![match worst(&judged, whole, Metric::PastBound, 1, progress)?.pop() {
+                    Some(found) => go(found.index),
+                    None => Action::Tell("The two sides are equal.".into()),
+                }])
             })
         });
     }

@@ -78,21 +78,15 @@ fn describe_all(report: &Report, tuned: &[Tuned]) -> Vec<String> {
         names_where(|tuned| tuned.offered(Force::No).is_some() && tuned.advice() == Advice::Doubtful);
     let mut text = Vec::new();
     if let Some(first) = bugs.first() {
-        text.push(format!(
-            "Left as they were, for what looks like a bug: {}, starting with {first}.",
-            counted(bugs.len(), "tensor")
-        ));
+        let tensors = counted(bugs.len(), "tensor");
+        text.push(format!("Left as they were, for what looks like a bug: {tensors}, starting with {first}."));
     }
     if let Some(first) = doubtful.first() {
-        text.push(format!(
-            "Warning: {} may hide a bug, starting with {first}. Read their Why.",
-            grouped(doubtful.len())
-        ));
+        let count = grouped(doubtful.len());
+        text.push(format!("Warning: {count} may hide a bug, starting with {first}. Read their Why."));
     }
-    text.push(format!(
-        "{} each have their own thresholds now. W saves them, and u goes back.",
-        counted(offered.len(), "tensor")
-    ));
+    let tensors = counted(offered.len(), "tensor");
+    text.push(format!("{tensors} each have their own thresholds now. W saves them, and u goes back."));
     let left = tuned.len() - offered.len() - bugs.len();
     if left > 0 {
         text.push(format!("No tolerance suits the other {}.", grouped(left)));

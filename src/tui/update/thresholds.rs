@@ -19,6 +19,10 @@ const DECADES_PAST_SLIDER: i32 = 12;
 /// From 0, atol's first step goes to about this part of the errors' size. Lower ones would change nothing.
 const FIRST_STEP: f64 = 0.01;
 
+/// No terminal says whether it took a copy.
+const OFFERED: &str = "Offered to the clipboard. Some terminals decline, as tmux does without `set-clipboard on`: \
+                       then hold Shift and select the line.";
+
 fn switch_rule(criteria: &mut Criteria, rule: Rule, preset: Option<Preset>) {
     // A preset is chosen for its thresholds, which those set earlier would hide.
     if preset.is_some() {
@@ -39,7 +43,7 @@ impl App {
             change_row(&mut policy, row, change);
             return policy;
         }
-        let name = self.steering_entry().map_or("", |entry| &entry.name);
+        let name = self.shown_entry().map_or("", |entry| &entry.name);
         let own = policy.overrides.iter_mut().rfind(|each| each.pattern.matches(name) && has(&each.criteria));
         change(own.map_or(&mut policy.flags, |each| &mut each.criteria));
         policy
@@ -148,18 +152,12 @@ impl App {
 
     pub fn copy(&mut self) {
         let Some(criteria) = self.criteria() else { return };
-        let line = match self.judged().zip(self.steering_entry()) {
+        let line = match self.judged().zip(self.shown_entry()) {
             Some((judged, entry)) => Some(line_to_paste(&criteria, judged, &entry.own)),
             None => self.live_row().and_then(|live| live.row.statement_with(live.new_bound()?)),
         };
         let Some(line) = line else { return self.tell("There is no line to copy here.") };
-        let mut text = vec![line.clone()];
-        // No terminal says whether it took the copy.
-        text.push(
-            "Offered to the clipboard. Some terminals decline, as tmux does without `set-clipboard on`: \
-             then hold Shift and select the line."
-                .into(),
-        );
+        let mut text = vec![line.clone(), OFFERED.into()];
         if criteria.rule == Rule::Standard {
             text.push("For NumPy's or PyTorch's line, switch to its rule first: :rule numpy".into());
         }
@@ -175,7 +173,7 @@ impl App {
             return self.complain(error.to_string());
         }
         self.derivation = derivation;
-        self.known.details = Default::default();
+        self.details = Default::default();
         self.show(View::Flips);
     }
 }

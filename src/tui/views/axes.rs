@@ -1,19 +1,16 @@
 //! The Axes view: along each axis, the RMS error and the share of mismatches.
 
 use ratatui::layout::Constraint::Fill;
-use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::layout::{Layout, Rect};
 
-use super::definition::{Definition, PLAIN};
+use super::definition::{DEFAULTS, Definition};
 use crate::check::JudgedPair;
-use crate::heatmap::plot::Profile;
+use crate::heatmap::{Profile, indices_label};
 use crate::text::{percent, rounded};
 use crate::tui::action::{Action, View};
-use crate::tui::app::App;
-use crate::tui::app::Target;
-use crate::tui::draw::chart::plot_in;
-use crate::tui::draw::pen::{Pen, plain};
+use crate::tui::app::{App, Target};
+use crate::tui::draw::{Pen, plot_of_panel, styled};
 use crate::tui::questions::question;
-use crate::tui::scheduler::Slot;
 
 /// A chart needs this many rows, with its border and its labels.
 const LEAST_HEIGHT: u16 = 5;
@@ -31,28 +28,19 @@ pub(super) const VIEW: Definition = Definition {
     act,
     ask,
     draw,
-    row_count: |app| state(app).profiles.latest().map_or(0, |profiles| profiles.len()),
-    ..PLAIN
+    row_count: |app| app.slot::<Profiles>().latest().map_or(0, |profiles| profiles.len()),
+    ..DEFAULTS
 };
 
 question!(Profiles { judged: JudgedPair } -> Vec<Profile>, |this, progress| Profile::of_each_axis(&this.judged, progress));
 
-#[derive(Default)]
-struct State {
-    profiles: Slot<Profiles>,
-}
-
-fn state(app: &App) -> &State {
-    app.known.details.states.get()
-}
-
 fn ask(app: &mut App) {
     let question = app.counted().map(|judged| Profiles { judged: judged.elementwise() });
-    app.known.details.states.get_mut::<State>().profiles.ask(&mut app.scheduler, question);
+    app.ask(question);
 }
 
 fn selected_profile(app: &App) -> Option<&Profile> {
-    state(app).profiles.latest()?.get(app.selected_row())
+    app.slot::<Profiles>().latest()?.get(app.selected_row())
 }
 
 /// Puts the cursor in the bin that `choose` picks, given the cursor's own and the number of bins.
@@ -98,10 +86,6 @@ fn draw_axis(pen: &mut Pen, area: Rect, row: usize, profile: &Profile) {
     let is_selected = row == app.selected_row();
     let bin = profile.bin_of(app.viewport.cursor[profile.axis]);
     let indices = profile.indices(bin);
-    let place = match indices.len() {
-        1 => indices.start.to_string(),
-        _ => format!("{}-{}", indices.start, indices.end - 1),
-    };
     let (mismatches, compared) = profile.counts(bin);
     let panels = Layout::horizontal([Fill(1), Fill(1)]).areas::<2>(area);
     let charts = [
@@ -111,22 +95,21 @@ fn draw_axis(pen: &mut Pen, area: Rect, row: usize, profile: &Profile) {
     for (panel, (mut chart, figure)) in panels.into_iter().zip(charts) {
         chart.keys.clear();
         let cursor = is_selected.then(|| (indices.start + indices.end) as f64 / 2.0);
-        pen.chart(panel, &chart, state(app).profiles.is_stale(), cursor);
+        pen.chart(panel, &chart, app.slot::<Profiles>().is_stale(), cursor);
         if is_selected {
-            let text = format!(" ▲ {} at {place}: {figure} ", profile.name());
-            pen.bottom_line(panel, plain(&text, pen.theme.accent().bold()));
+            let text = format!(" ▲ {} at {}: {figure} ", profile.name, indices_label(&indices));
+            pen.bottom_line(panel, styled(&text, pen.theme.accent().bold()));
         }
-        pen.hotspot(plot_in(panel.inner(Margin::new(1, 1))), Target::AlongRow(row));
+        pen.hotspot(plot_of_panel(panel), Target::AlongRow(row));
     }
 }
 
 fn draw(pen: &mut Pen, area: Rect) {
-    let Some(profiles) = state(pen.app).profiles.latest() else {
+    let Some(profiles) = pen.app.slot::<Profiles>().latest() else {
         return pen.pending_panel(area, "Axes");
     };
     if profiles.is_empty() {
-        let inside = pen.frame(area, "Axes", "");
-        return pen.excuse(inside, "One element has no axis to follow.");
+        return pen.message_panel(area, "Axes", "One element has no axis to follow.");
     }
     let page = usize::from(area.height / LEAST_HEIGHT).clamp(1, profiles.len());
     let first = (pen.app.selected_row() + 1).saturating_sub(page);
@@ -137,6 +120,6 @@ fn draw(pen: &mut Pen, area: Rect) {
     if page < profiles.len() {
         let more = format!(" ↓ ↑ {} more ", profiles.len() - page);
         let column = usize::from(area.width).saturating_sub(more.chars().count() + 1);
-        pen.line(area, (column, usize::from(area.height).saturating_sub(1)), plain(&more, pen.theme.dim()));
+        pen.line(area, (column, usize::from(area.height).saturating_sub(1)), styled(&more, pen.theme.dim()));
     }
 }

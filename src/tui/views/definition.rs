@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use crate::analysis::Metric;
 use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::draw::pen::Pen;
+use crate::tui::draw::Pen;
 use crate::tui::keys::Binding;
 
 /// An action whose keys the footer shows, and its word there.
@@ -33,12 +33,13 @@ pub(in crate::tui) struct Definition {
     pub metrics: Option<fn(&App) -> [Metric; 2]>,
     /// For a view with a list: its length.
     pub row_count: fn(&App) -> usize,
+    pub selected_row: fn(&App) -> usize,
     /// The element that a row of the list is about.
     pub index_in_row: fn(&App, usize) -> Option<Vec<usize>>,
 }
 
 /// A view with no keys, questions, map or list.
-pub(super) const PLAIN: Definition = Definition {
+pub(super) const DEFAULTS: Definition = Definition {
     key: ' ',
     summary: "",
     has_tab: |app| app.has_elements(),
@@ -50,5 +51,6 @@ pub(super) const PLAIN: Definition = Definition {
     draw: |_, _| (),
     metrics: None,
     row_count: |_| 0,
+    selected_row: |app| app.rows[app.view as usize].min(app.row_count().saturating_sub(1)),
     index_in_row: |_, _| None,
 };

@@ -5,29 +5,28 @@ use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::definition::{Definition, PLAIN};
+use super::definition::{DEFAULTS, Definition};
 use super::map::{MAP_KEYS, PIXELS_IN_PAGE};
 use crate::analysis::Metric;
 use crate::analysis::flips::Changes;
 use crate::engine::Decisions;
 use crate::error::error;
-use crate::heatmap::picture::Picture;
-use crate::heatmap::plot::{Axis, Chart, Occurrences};
+use crate::heatmap::{Axis, Chart, Occurrences, ShadedMap};
 use crate::load::{Decision, Derivation};
 use crate::tensor::Value;
 use crate::text::{bracketed, counted, grouped, rounded};
 use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::draw::chart::bins_in;
-use crate::tui::draw::pen::{Pen, plain};
-use crate::tui::draw::{map_panel, table};
+use crate::tui::draw::{Pen, draw_live, styled, table};
 use crate::tui::questions::{LIST_LEN, question};
-use crate::tui::scheduler::{Same, Slot};
+use crate::tui::scheduler::Same;
 use crate::tui::verdicts::Verdicts;
 
 /// Below the first width the list uses its shortest words, and from the second it shows values in full.
 const NARROW: u16 = 56;
 const WIDE: u16 = 70;
+/// From this height a blank line stands between the summary and the list.
+const GAP_FROM: u16 = 13;
 /// A lower panel has no room for the histogram under the list.
 const HISTOGRAM_FROM: u16 = 14;
 /// The histogram takes a third of the panel, within these bounds.
@@ -44,11 +43,11 @@ pub(super) const VIEW: Definition = Definition {
     ask,
     draw,
     metrics: Some(|app| {
-        app.judged().map_or([Metric::SignFlip; 2], |judged| Picture::flip_metrics(&judged.pair))
+        app.judged().map_or([Metric::SignFlip; 2], |judged| ShadedMap::flip_metrics(&judged.pair))
     }),
-    row_count: |app| state(app).flips.latest().map_or(0, |found| found.changes.flips.len()),
+    row_count: |app| app.slot::<FlipList>().latest().map_or(0, |found| found.changes.flips.len()),
     index_in_row,
-    ..PLAIN
+    ..DEFAULTS
 };
 
 /// The decisions that changed.
@@ -70,27 +69,16 @@ question!(
     }
 );
 
-#[derive(Default)]
-struct State {
-    flips: Slot<FlipList>,
-}
-
-fn state(app: &App) -> &State {
-    app.known.details.states.get()
-}
-
 impl App {
-    /// Known once this view has been shown.
+    /// Answers once this view has been shown.
     pub fn widest_flip_margin(&self) -> Option<f64> {
-        state(self).flips.latest()?.changes.widest.as_ref()?.margin
+        self.slot::<FlipList>().latest()?.changes.widest.as_ref()?.margin
     }
 }
 
 fn has_tab(app: &App) -> bool {
-    let has_decisions =
-        app.focus().is_some_and(|focus| focus.verdicts.scanned[focus.entry].entry.decision.is_some());
-    let is_boolean = app.judged().is_some_and(|judged| judged.criteria.types.are_boolean());
-    has_decisions || is_boolean || app.derivation.is_some()
+    let has_decisions = app.focus().is_some_and(|focus| focus.loaded_entry().decision.is_some());
+    has_decisions || app.is_boolean() || app.derivation.is_some()
 }
 
 fn ask(app: &mut App) {
@@ -100,7 +88,7 @@ fn ask(app: &mut App) {
         entry: focus.entry,
         derivation: app.usable_derivation(),
     });
-    let found = app.known.details.states.get_mut::<State>().flips.ask(&mut app.scheduler, question);
+    let found = app.ask(question);
     // The list and the cursor should start on the same flip.
     if found.is_some() && std::mem::take(&mut app.cursor_is_unmoved) {
         app.deferred.push(Action::SelectRow(0));
@@ -108,7 +96,7 @@ fn ask(app: &mut App) {
 }
 
 fn index_in_row(app: &App, row: usize) -> Option<Vec<usize>> {
-    let flip = state(app).flips.latest()?.changes.flips.get(row)?;
+    let flip = app.slot::<FlipList>().latest()?.changes.flips.get(row)?;
     let mut index = flip.index.clone();
     if let Some(axis) = app.argmax_axis().filter(|&axis| axis <= index.len()) {
         index.insert(axis, flip.expected.to_f64() as usize);
@@ -141,26 +129,22 @@ fn summary(pen: &Pen, decision: Option<&Decision>, changes: &Changes) -> Vec<Lin
             (format!("{} of {decisions} changed", grouped(changes.changed)), Decisions::source_of(decision))
         }
         (None, None) => {
-            let pooled = pen.app.known.details.pooled.current();
+            let pooled = pen.app.details.pooled.current();
             let signs =
                 pooled.map(|pooled| format!("{} on the map", counted(pooled.heat.sign_flips, "sign flip")));
             (budget("mismatch"), signs.unwrap_or_default())
         }
     };
-    let mut lines = vec![Line::from(plain(&count, Style::new().bold())), detail.into()];
+    let mut lines = vec![Line::from(styled(&count, Style::new().bold())), detail.into()];
     if changes.has_margins && !changes.has_stated_error {
-        lines.push(plain("Set atol to tell the near ties.", theme.dim()).into());
+        lines.push(styled("Set atol to tell the near ties.", theme.dim()).into());
     } else if changes.has_margins {
-        let unexplained = plain(
-            &format!("{} unexplained", grouped(changes.unexplained)),
-            theme.verdict(changes.unexplained == 0),
-        );
-        lines.push(Line::from_iter([
-            format!("{}, ", counted(changes.near_ties, "near tie")).into(),
-            unexplained,
-        ]));
+        let near_ties = format!("{}, ", counted(changes.near_ties, "near tie"));
+        let unexplained = format!("{} unexplained", grouped(changes.unexplained));
+        let style = theme.verdict(changes.unexplained == 0);
+        lines.push(Line::from_iter([near_ties.into(), styled(&unexplained, style)]));
     } else if decision.is_some() {
-        lines.push(plain("The operands do not give expected.", theme.warning()).into());
+        lines.push(styled("The operands do not give expected.", theme.warning()).into());
     }
     lines
 }
@@ -176,7 +160,7 @@ fn margins(pen: &mut Pen, area: Rect, changes: &Changes) {
             Occurrences { value, count: unexplained as f64, fails: changes.has_stated_error },
         ]
     });
-    let mut chart = Chart::histogram("Flips by margin", axis, bins_in(pen, area), counts);
+    let mut chart = Chart::histogram("Flips by margin", axis, pen.bins_in(area), counts);
     if changes.has_stated_error {
         chart.remark = "blue: near ties".into();
     }
@@ -187,11 +171,10 @@ fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
     let theme = pen.theme;
     let types = pen.app.judged().map(|judged| judged.criteria.types);
     let index = pen.app.index_title();
-    let columns = table::columns(
-        &[(&index, 5), ("e→a", 3), (if changes.has_margins { "margin" } else { "" }, 4), ("", 2), ("", 1)],
-        changes.has_margins.then_some(2),
-    );
-    table::draw(pen, area, &columns, changes.flips.len(), |row| {
+    let margin = changes.has_margins.then_some("margin");
+    let titles = [(index.as_str(), 5), ("e→a", 3), (margin.unwrap_or_default(), 4), ("", 2), ("", 1)];
+    let columns = table::columns(&titles, margin);
+    table::draw(pen, area, &columns, changes.flips.len(), &|row| {
         let flip = &changes.flips[row];
         let values = types.map(|types| match flip.expected {
             Value::Bool(was) if area.width < NARROW => if was { "T→F" } else { "F→T" }.into(),
@@ -205,24 +188,21 @@ fn list(pen: &mut Pen, area: Rect, changes: &Changes) {
             (_, true) => "near tie",
             _ => "unexplained",
         });
-        let cells = [
-            bracketed(&flip.index).replace(' ', if area.width < NARROW { "" } else { " " }),
-            values.unwrap_or_default(),
-            flip.margin.map(|margin| rounded(margin, 3)).unwrap_or_default(),
-        ]
-        .map(Into::into);
         let tie = flip.tie.map(|side| format!("tied in {side}")).unwrap_or_default();
-        cells
-            .into_iter()
-            .chain([plain(kind, theme.verdict(flip.near_tie)), plain(&tie, theme.dim())])
-            .collect()
+        vec![
+            bracketed(&flip.index).replace(' ', if area.width < NARROW { "" } else { " " }).into(),
+            values.unwrap_or_default().into(),
+            flip.margin.map(|margin| rounded(margin, 3)).unwrap_or_default().into(),
+            styled(kind, theme.verdict(flip.near_tie)),
+            styled(&tie, theme.dim()),
+        ]
     });
 }
 
 fn draw(pen: &mut Pen, _: Rect) {
     let [left, right] = pen.app.halves();
-    let slot = &state(pen.app).flips;
-    map_panel::draw_live(pen, left, "Flips", pen.app.describe_map().join(" "), 0, Picture::of_flips);
+    let slot = pen.app.slot::<FlipList>();
+    draw_live(pen, left, "Flips", pen.app.describe_map().join(" "), 0, &ShadedMap::of_flips);
     let Some((decision, changes)) = slot.latest().map(|found| (found.decision.as_ref(), &found.changes))
     else {
         return pen.pending_panel(right, "List");
@@ -238,15 +218,13 @@ fn draw(pen: &mut Pen, _: Rect) {
     };
     let inside = pen.frame(upper, "List", &pen.remark(slot.is_stale(), shown));
     let lines = if slot.is_stale() {
-        vec![plain(&pen.pending(), pen.theme.warning()).into(), Line::default()]
+        vec![styled(&pen.pending(), pen.theme.warning()).into(), Line::default()]
     } else {
         summary(pen, decision, changes)
     };
-    let [head, rest] =
-        Layout::vertical([Length(lines.len() as u16 + u16::from(inside.height > 12)), Fill(1)]).areas(inside);
-    for (row, line) in lines.into_iter().enumerate() {
-        pen.line(head.inner(Margin::new(1, 0)), (0, row), line);
-    }
+    let gap = u16::from(inside.height >= GAP_FROM);
+    let [head, rest] = Layout::vertical([Length(lines.len() as u16 + gap), Fill(1)]).areas(inside);
+    pen.lines(head.inner(Margin::new(1, 0)), lines);
     if changes.changed > 0 {
         list(pen, rest, changes);
     }

@@ -4,20 +4,17 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 
-use super::definition::{Definition, PLAIN};
+use super::definition::{DEFAULTS, Definition};
 use crate::check::JudgedPair;
 use crate::check::logits::{LogitStats, positions_shape};
-use crate::heatmap::{Exhibit, Room};
+use crate::heatmap::{Illustration, Room};
 use crate::tensor::unravel;
 use crate::text::{as_percent, bracketed, figure, percent, rounded};
 use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::draw::map_panel::MapPanel;
-use crate::tui::draw::pen::{Pen, plain};
-use crate::tui::draw::table;
-use crate::tui::questions::question;
-use crate::tui::questions::without_tolerances;
-use crate::tui::scheduler::Slot;
+
+use crate::tui::draw::{Pen, styled, table};
+use crate::tui::questions::{question, without_tolerances};
 
 const TITLES: [(&str, u8); 3] = [("position", 3), ("KL", 2), ("likeliest", 1)];
 
@@ -32,28 +29,19 @@ pub(super) const VIEW: Definition = Definition {
         app.judged().and_then(|judged| judged.logits.as_ref()).map_or(0, |logits| logits.worst.len())
     },
     index_in_row,
-    ..PLAIN
+    ..DEFAULTS
 };
 
-question!(KlMap { judged: JudgedPair, axis: usize, room: Room } -> Exhibit, |this, progress| {
-    Exhibit::of_kl(&this.judged, this.axis, this.room, progress)
+question!(KlMap { judged: JudgedPair, axis: usize, room: Room } -> Illustration, |this, progress| {
+    Illustration::of_kl(&this.judged, this.axis, this.room, progress)
 });
-
-#[derive(Default)]
-struct State {
-    kl: Slot<KlMap>,
-}
-
-fn state(app: &App) -> &State {
-    app.known.details.states.get()
-}
 
 fn ask(app: &mut App) {
     let question = app.counted().and_then(|judged| {
         let room = app.room_in(app.halves()[0]);
         Some(KlMap { judged: without_tolerances(judged).elementwise(), axis: judged.pair.logits?, room })
     });
-    app.known.details.states.get_mut::<State>().kl.ask(&mut app.scheduler, question);
+    app.ask(question);
 }
 
 /// Expected's likeliest entry at the row's position.
@@ -79,14 +67,14 @@ fn list(pen: &mut Pen, area: Rect, logits: &LogitStats, shape: &[usize]) {
         ),
     ];
     for (row, text) in figures.iter().enumerate() {
-        pen.line(head, (1, row), plain(text, Style::new().bold()));
+        pen.line(head, (1, row), styled(text, Style::new().bold()));
     }
-    table::draw(pen, rest, &table::columns(&TITLES, Some(1)), logits.worst.len(), |row| {
+    table::draw(pen, rest, &table::columns(&TITLES, Some("KL")), logits.worst.len(), &|row| {
         let position = &logits.worst[row];
         let likeliest = match position.expected_top == position.actual_top {
-            true => plain(&position.expected_top.to_string(), theme.dim()),
+            true => styled(&position.expected_top.to_string(), theme.dim()),
             false => {
-                plain(&format!("{}→{}", position.expected_top, position.actual_top), theme.verdict(false))
+                styled(&format!("{}→{}", position.expected_top, position.actual_top), theme.verdict(false))
             }
         };
         vec![bracketed(&unravel(position.offset, shape)).into(), figure(position.kl).into(), likeliest]
@@ -97,23 +85,25 @@ fn draw(pen: &mut Pen, area: Rect) {
     let app = pen.app;
     let found = app.judged().and_then(|judged| Some((judged, judged.pair.logits?, judged.logits.as_ref()?)));
     let Some((judged, axis, logits)) = found else {
-        let inside = pen.frame(area, "Logits", "");
-        return pen.excuse(inside, "Give --logits AXIS to compare this tensor as predictions.");
+        return pen.message_panel(
+            area,
+            "Logits",
+            "Give --logits AXIS to compare this tensor as predictions.",
+        );
     };
     let [left, right] = app.halves();
     let shape = positions_shape(&judged.pair, axis);
     list(pen, right, logits, &shape);
-    let slot = &state(app).kl;
+    let slot = app.slot::<KlMap>();
     let selected = logits.worst.get(app.selected_row()).map(|position| position.offset);
-    match slot.latest().map(|exhibit| &**exhibit) {
+    match slot.latest().map(|illustration| &**illustration) {
         None => pen.pending_panel(left, "KL by position"),
-        Some(Exhibit::Charts(charts)) => {
+        Some(Illustration::Charts(charts)) => {
             pen.chart(left, &charts[0], slot.is_stale(), selected.map(|offset| offset as f64 + 0.5));
         }
-        Some(Exhibit::Map(map)) => {
+        Some(illustration @ Illustration::Map(map)) => {
             let cursor = selected.and_then(|offset| map.pooled.frame.grid.pixel_of(&unravel(offset, &shape)));
-            let remark = pen.remark(slot.is_stale(), map.remark.clone());
-            MapPanel { cursor, ..MapPanel::of_exhibit(map, &remark) }.draw(pen, left);
+            pen.illustration(left, illustration, slot.is_stale(), cursor);
         }
     }
 }

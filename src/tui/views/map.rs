@@ -5,20 +5,16 @@ use crossterm::event::KeyCode::Char;
 use ratatui::layout::Constraint::Fill;
 use ratatui::layout::{Layout, Rect};
 
-use super::definition::{Definition, Hint, PLAIN};
+use super::definition::{DEFAULTS, Definition, Hint};
 use crate::analysis::Metric;
 use crate::check::JudgedPair;
-use crate::heatmap::plot::{Chart, telling_axes, trace};
-use crate::heatmap::{Exhibit, Proof};
+use crate::heatmap::{Chart, Illustration, Room, Subject, trace, uneven_axes};
 use crate::tensor::Tile;
 use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::draw::exhibit;
-use crate::tui::draw::map_panel::draw_layer;
-use crate::tui::draw::pen::Pen;
+use crate::tui::draw::{Pen, draw_layer};
 use crate::tui::keys::{Binding, bindings};
-use crate::tui::questions::{Evidence, question};
-use crate::tui::scheduler::Slot;
+use crate::tui::questions::question;
 
 pub(super) const PIXELS_IN_PAGE: isize = 8;
 
@@ -31,7 +27,7 @@ pub(super) const VIEW: Definition = Definition {
     ask,
     draw,
     metrics: Some(App::chosen_metrics),
-    ..PLAIN
+    ..DEFAULTS
 };
 
 /// The keys of any view whose map can be moved about.
@@ -54,35 +50,24 @@ const OWN_KEYS: &[Binding] = bindings! {
 
 question!(
     /// The axes that a map should open on.
-    TellingAxes { judged: JudgedPair } -> Vec<usize>,
-    |this, progress| telling_axes(&this.judged, progress)
+    UnevenAxes { judged: JudgedPair } -> Vec<usize>,
+    |this, progress| uneven_axes(&this.judged, progress)
+);
+
+question!(
+    /// What the second panel opens with.
+    Opening { judged: JudgedPair, subject: Subject, room: Room } -> Illustration,
+    |this, progress| Illustration::of(&this.judged, Some(&this.subject), this.room, progress)
 );
 
 question!(Trace { judged: JudgedPair, window: Tile, axis: usize } -> [Chart; 2], |this, progress| {
     trace(&this.judged, this.window.clone(), this.axis, progress)
 });
 
-#[derive(Default)]
-struct State {
-    telling_axes: Slot<TellingAxes>,
-    trace: Slot<Trace>,
-    exhibit: Slot<Evidence>,
-}
-
-fn state(app: &App) -> &State {
-    app.known.details.states.get()
-}
-
 impl App {
-    fn has_hidden_axes(&self) -> bool {
-        self.shape.as_ref().is_some_and(|shape| !self.viewport.hidden_axes(shape).is_empty())
-    }
-
     /// Those of [`MAP_KEYS`] that would do something, and the next mismatch.
     pub fn map_hints(&self) -> Vec<Hint> {
-        let can_zoom = self
-            .walkable_shape()
-            .is_some_and(|shape| self.viewport.deepest_zoom(&shape, self.map_room()) > 0);
+        let can_zoom = self.has_cursor() && self.viewport.deepest_zoom(self.map_room()) > 0;
         let has_mismatches = self.judged().is_some_and(|judged| judged.mismatches() > 0);
         let hints = [
             can_zoom.then_some((Action::Zoom(1), "zoom")),
@@ -102,22 +87,21 @@ enum SecondPanel {
     Relative,
 }
 
-/// The first finding's picture, if it could take the second panel now.
-fn proof(app: &App) -> Option<Proof> {
-    let viewport = &app.viewport;
-    let is_whole =
-        viewport.zoom == 0 && !viewport.sliced && viewport.fold.is_none() && viewport.facets.is_none();
-    let shows_errors = app.metric_pair.is_none() && app.metrics() != Metric::SIDES;
-    Exhibit::for_opening(app.known.details.diagnosis()?).filter(|_| is_whole && shows_errors)
+/// Whether the map shows the errors, as it does until the user or the zoom chooses otherwise.
+fn has_first_metrics(app: &App) -> bool {
+    app.metric_pair.is_none() && app.metrics() != Metric::SIDES
 }
 
-fn shown_proof(app: &App) -> Option<Proof> {
-    proof(app).filter(|_| *app.choices.get::<SecondPanel>() == SecondPanel::Finding)
+/// The first finding's picture, if it takes the second panel now.
+fn shown_subject(app: &App) -> Option<Subject> {
+    let is_wanted = *app.choices.get::<SecondPanel>() == SecondPanel::Finding;
+    let subject = Illustration::for_opening(app.details.diagnosis()?);
+    subject.filter(|_| is_wanted && app.viewport.is_whole() && has_first_metrics(app))
 }
 
 /// From the finding's picture to the relative map, through the other metrics, and round again.
 fn step_metric(app: &mut App) {
-    if shown_proof(app).is_some() {
+    if shown_subject(app).is_some() {
         *app.choices.get_mut() = SecondPanel::Relative;
     } else {
         *app.choices.get_mut() = SecondPanel::Finding;
@@ -126,7 +110,8 @@ fn step_metric(app: &mut App) {
 }
 
 fn hints(app: &App) -> Vec<Hint> {
-    let next_metric = if shown_proof(app).is_some() && !shows_lines(app) { "relative map" } else { "metric" };
+    let next_metric =
+        if shown_subject(app).is_some() && !shows_lines(app) { "relative map" } else { "metric" };
     let mut hints = vec![(Action::Move([0, 1]), "move"), (Action::StepMetric, next_metric)];
     hints.extend(app.map_hints());
     if app.has_hidden_axes() {
@@ -150,20 +135,16 @@ fn act(app: &mut App, action: &Action) -> bool {
 /// Whether a tensor with one long axis is drawn as lines beside its map.
 fn shows_lines(app: &App) -> bool {
     let is_one_row = matches!(app.viewport.axes, [None, Some(_)]) && app.viewport.fold.is_none();
-    is_one_row && app.metric_pair.is_none() && app.metrics() != Metric::SIDES
+    is_one_row && has_first_metrics(app)
 }
 
 /// Until the user chooses the axes, they are the two that show the error best.
 fn choose_axes(app: &mut App) {
-    let viewport = &app.viewport;
-    app.axes_are_unchosen &=
-        viewport.zoom == 0 && !viewport.sliced && viewport.fold.is_none() && viewport.facets.is_none();
+    app.axes_are_unchosen &= app.viewport.is_whole();
     let judged = app.counted().filter(|judged| app.axes_are_unchosen && judged.mismatches() > 0);
-    let question = judged.map(|judged| TellingAxes { judged: judged.elementwise() });
-    if let Some(axes) =
-        app.known.details.states.get_mut::<State>().telling_axes.ask(&mut app.scheduler, question)
-    {
-        app.viewport.prefer(&axes, app.shape.as_deref().unwrap_or_default());
+    let question = judged.map(|judged| UnevenAxes { judged: judged.elementwise() });
+    if let Some(axes) = app.ask(question) {
+        app.viewport.prefer(&axes);
         app.axes_are_unchosen = false;
     }
 }
@@ -175,18 +156,20 @@ fn ask(app: &mut App) {
     let question = lines.and_then(|(judged, frame)| {
         Some(Trace { judged: judged.elementwise(), axis: frame.grid.axes[1]?, window: frame.grid.window })
     });
-    app.known.details.states.get_mut::<State>().trace.ask(&mut app.scheduler, question);
+    app.ask(question);
     app.ask_for_edge();
     let is_explained = app.ask_why().is_some();
-    let question = app.counted().zip(shown_proof(app)).filter(|_| is_explained).map(|(judged, proof)| {
-        Evidence { judged: judged.elementwise(), wanted: Some(proof), room: app.map_room() }
-    });
-    app.known.details.states.get_mut::<State>().exhibit.ask(&mut app.scheduler, question);
+    let question = app
+        .counted()
+        .zip(shown_subject(app))
+        .filter(|_| is_explained)
+        .map(|(judged, subject)| Opening { judged: judged.elementwise(), subject, room: app.map_room() });
+    app.ask(question);
 }
 
 fn draw_lines(pen: &mut Pen, area: Rect) {
     let app = pen.app;
-    let slot = &state(app).trace;
+    let slot = app.slot::<Trace>();
     let Some(charts) = slot.latest() else { return pen.pending_panel(area, "Expected and actual") };
     let cursor = app.viewport.axes[1].map(|axis| app.viewport.cursor[axis] as f64 + 0.5);
     for (chart, panel) in charts.iter().zip(Layout::vertical([Fill(3), Fill(2)]).areas::<2>(area)) {
@@ -200,9 +183,9 @@ fn draw(pen: &mut Pen, _: Rect) {
     let [first, second] = app.map_panels()[..] else {
         return draw_layer(pen, app.areas().view, 0, format!("{axes} {pixel}"));
     };
-    let slot = &state(app).exhibit;
-    let is_wanted = shown_proof(app)
-        .is_some_and(|proof| slot.question().is_some_and(|asked| asked.wanted == Some(proof)));
+    let slot = app.slot::<Opening>();
+    let is_wanted = shown_subject(app)
+        .is_some_and(|subject| slot.question().is_some_and(|asked| asked.subject == subject));
     let found = slot.latest().filter(|_| is_wanted);
     match (shows_lines(app), found) {
         (true, _) => draw_lines(pen, first),
@@ -210,7 +193,7 @@ fn draw(pen: &mut Pen, _: Rect) {
         (false, None) => draw_layer(pen, first, 0, axes),
     }
     match found {
-        Some(found) => exhibit::draw(pen, second, found, slot.is_stale()),
+        Some(found) => pen.illustration(second, found, slot.is_stale(), None),
         None => draw_layer(pen, second, usize::from(!shows_lines(app)), pixel),
     }
 }

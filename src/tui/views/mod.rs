@@ -1,5 +1,6 @@
 //! One module for each view, with its state, its questions, its keys and its drawing.
 
+mod audit;
 mod axes;
 mod definition;
 mod flips;
@@ -13,9 +14,9 @@ mod values;
 mod why;
 mod worst;
 
+pub(super) use audit::summary as audit_summary;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use definition::Definition;
-pub(super) use tensors::audit_summary;
 
 use super::action::{Action, View};
 use super::app::App;
@@ -70,6 +71,11 @@ pub(super) fn key_groups() -> Vec<(String, Vec<&'static Binding>)> {
 }
 
 impl App {
+    /// That of the view on screen. For capture folders, the audit takes the place of the list of tensors.
+    pub fn definition(&self) -> &'static Definition {
+        if self.shows_audit() { &audit::VIEW } else { self.view.definition() }
+    }
+
     /// The view on screen, and those that have something to say.
     pub fn tabs(&self) -> Vec<View> {
         View::ALL.into_iter().filter(|&view| view == self.view || (view.definition().has_tab)(self)).collect()

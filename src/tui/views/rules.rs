@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::definition::{Definition, PLAIN};
+use super::definition::{DEFAULTS, Definition};
 use crate::check::{CheckKind, JudgedPair, TensorReport, WarningKind, verdict};
 use crate::report::text::verdict_word;
 use crate::rule::{ResolvedCriteria, Threshold};
@@ -12,12 +12,9 @@ use crate::spec::Criteria;
 use crate::text::{grouped, joined};
 use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::draw::pen::{Pen, plain};
-use crate::tui::draw::table;
-use crate::tui::draw::thresholds::brief;
+use crate::tui::draw::{Pen, brief, plain, styled, table};
 use crate::tui::questions::question;
-use crate::tui::rule_choices::rule_choices;
-use crate::tui::scheduler::Slot;
+use crate::tui::rule_choices::{describe_rule, rule_choices};
 
 const TITLES: [(&str, u8); 6] =
     [("rule", 9), ("", 8), ("mismatches", 7), ("", 6), ("thresholds", 5), ("passes when", 1)];
@@ -38,7 +35,7 @@ pub(super) const VIEW: Definition = Definition {
     ask,
     draw,
     row_count: |_| rule_choices().len(),
-    ..PLAIN
+    ..DEFAULTS
 };
 
 question!(
@@ -54,15 +51,6 @@ question!(
     }
 );
 
-#[derive(Default)]
-struct State {
-    verdicts: Slot<UnderEachRule>,
-}
-
-fn state(app: &App) -> &State {
-    app.known.details.states.get()
-}
-
 fn act(app: &mut App, action: &Action) -> bool {
     if *action != Action::Open {
         return false;
@@ -74,7 +62,7 @@ fn act(app: &mut App, action: &Action) -> bool {
 
 /// What switching to each rule would judge by.
 fn criteria_under_each_rule(app: &App) -> Vec<Criteria> {
-    let Some(entry) = app.steering_entry() else { return Vec::new() };
+    let Some(entry) = app.shown_entry() else { return Vec::new() };
     let now = app.rule_row();
     let under = |(row, (rule, preset))| match row == now {
         true => app.policy.criteria(&entry.name, &entry.own),
@@ -87,7 +75,7 @@ fn ask(app: &mut App) {
     let question = app
         .counted()
         .map(|judged| UnderEachRule { judged: judged.clone(), criteria: criteria_under_each_rule(app) });
-    app.known.details.states.get_mut::<State>().verdicts.ask(&mut app.scheduler, question);
+    app.ask(question);
 }
 
 /// The checks that fail apart from the count, and whether the rule has a blind spot here.
@@ -105,33 +93,27 @@ fn element_test(criteria: &ResolvedCriteria) -> String {
 
 fn draw(pen: &mut Pen, area: Rect) {
     let Pen { app, theme, .. } = *pen;
-    let slot = &state(app).verdicts;
+    let slot = app.slot::<UnderEachRule>();
     let choices = rule_choices();
-    let inside = pen.frame(
-        area,
-        "Under each rule",
-        &pen.remark(slot.is_stale(), "with the thresholds you set".into()),
-    );
+    let remark = pen.remark(slot.is_stale(), "with the thresholds you set".into());
+    let inside = pen.frame(area, "Under each rule", &remark);
+    let unless_stale = |style| theme.unless_stale(slot.is_stale(), style);
     let Some((reports, asked)) =
         slot.latest().filter(|reports| reports.len() == choices.len()).zip(slot.question())
     else {
-        return pen.excuse(inside, &pen.pending());
+        return pen.message(inside, &pen.pending());
     };
-    table::draw(pen, inside, &table::columns(&TITLES, None), choices.len(), |row| {
+    table::draw(pen, inside, &table::columns(&TITLES, None), choices.len(), &|row| {
         let (rule, preset) = choices[row];
         let report = &reports[row];
         let pointer = if row == app.rule_row() { "●" } else { " " };
-        let preset = preset.map(|preset| format!(" {preset}")).unwrap_or_default();
         vec![
-            plain(&format!("{pointer} {rule}{preset}"), Style::new()),
-            plain(
-                verdict_word(report.passed),
-                theme.unless_stale(slot.is_stale(), theme.verdict(report.passed).bold()),
-            ),
-            plain(&grouped(report.mismatches), theme.unless_stale(slot.is_stale(), Style::new())),
-            plain(&remarks(report), theme.warning()),
-            plain(&element_test(&asked.judged.pair.resolve(&asked.criteria[row])), theme.dim()),
-            plain(rule.harness().formula(), theme.dim()),
+            plain(&format!("{pointer} {}", describe_rule(rule, preset))),
+            styled(verdict_word(report.passed), unless_stale(theme.verdict(report.passed).bold())),
+            styled(&grouped(report.mismatches), unless_stale(Style::new())),
+            styled(&remarks(report), theme.warning()),
+            styled(&element_test(&asked.judged.pair.resolve(&asked.criteria[row])), theme.dim()),
+            styled(rule.harness().formula(), theme.dim()),
         ]
     });
 }

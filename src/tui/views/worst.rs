@@ -3,7 +3,7 @@
 use crossterm::event::KeyCode::Char;
 use ratatui::layout::Rect;
 
-use super::definition::{Definition, PLAIN};
+use super::definition::{DEFAULTS, Definition};
 use crate::analysis::{Metric, Ranked, worst};
 use crate::check::JudgedPair;
 use crate::rule::ResolvedCriteria;
@@ -11,14 +11,11 @@ use crate::tensor::Tile;
 use crate::text::{bracketed, figure, grouped, rounded};
 use crate::tui::action::{Action, View};
 use crate::tui::app::App;
-use crate::tui::draw::pen::{Pen, mark, plain};
-use crate::tui::draw::table;
+use crate::tui::cycle::advance;
+use crate::tui::draw::{Pen, mark, styled, table};
 use crate::tui::keys::bindings;
-use crate::tui::questions::LIST_LEN;
-use crate::tui::questions::question;
-use crate::tui::scheduler::Slot;
+use crate::tui::questions::{LIST_LEN, question};
 
-const FIRST_SORTABLE_COLUMN: usize = 4;
 /// On a narrow screen, the column that is sorted by outlasts all but the mark and the index.
 const SORTED_RANK: u8 = 7;
 
@@ -31,26 +28,17 @@ pub(super) const VIEW: Definition = Definition {
     act,
     ask,
     draw,
-    row_count: |app| state(app).list.latest().map_or(0, |found| found.len()),
-    index_in_row: |app, row| Some(state(app).list.latest()?.get(row)?.index.clone()),
-    ..PLAIN
+    row_count: |app| app.slot::<WorstList>().latest().map_or(0, |found| found.len()),
+    index_in_row: |app, row| Some(app.slot::<WorstList>().latest()?.get(row)?.index.clone()),
+    ..DEFAULTS
 };
 
 question!(WorstList { judged: JudgedPair, metric: Metric } -> Vec<Ranked>, |this, progress| {
     worst(&this.judged, Tile::whole(this.judged.pair.shape()), this.metric, LIST_LEN, progress)
 });
 
-#[derive(Default)]
-struct State {
-    list: Slot<WorstList>,
-}
-
-fn state(app: &App) -> &State {
-    app.known.details.states.get()
-}
-
-/// What the list is sorted by, in the order of its columns.
-#[derive(Clone, Copy, Default)]
+/// What the list is sorted by.
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Order {
     #[default]
     PastBound,
@@ -60,15 +48,6 @@ enum Order {
 }
 
 impl Order {
-    fn next(self) -> Self {
-        match self {
-            Self::PastBound => Self::Absolute,
-            Self::Absolute => Self::Relative,
-            Self::Relative => Self::Steps,
-            Self::Steps => Self::PastBound,
-        }
-    }
-
     fn metric(self, criteria: &ResolvedCriteria) -> Metric {
         match self {
             Self::PastBound => Metric::PastBound,
@@ -83,8 +62,7 @@ fn act(app: &mut App, action: &Action) -> bool {
     if *action != Action::Sort {
         return false;
     }
-    let order = app.choices.get_mut::<Order>();
-    *order = order.next();
+    advance(app.choices.get_mut(), &[Order::PastBound, Order::Absolute, Order::Relative, Order::Steps]);
     app.rows[View::Worst as usize] = 0;
     true
 }
@@ -94,34 +72,36 @@ fn ask(app: &mut App) {
     let question = app
         .counted()
         .map(|judged| WorstList { judged: judged.elementwise(), metric: order.metric(&judged.criteria) });
-    app.known.details.states.get_mut::<State>().list.ask(&mut app.scheduler, question);
+    app.ask(question);
 }
 
 fn draw(pen: &mut Pen, area: Rect) {
     let Pen { app, theme, .. } = *pen;
-    let slot = &state(app).list;
+    let slot = app.slot::<WorstList>();
     let place = slot
         .latest()
         .filter(|found| !found.is_empty())
         .map(|found| format!("{} of {}", app.selected_row() + 1, grouped(found.len())));
     let inside = pen.frame(area, "Worst elements", &pen.remark(slot.is_stale(), place.unwrap_or_default()));
     let Some((found, asked)) = slot.latest().zip(slot.question()) else {
-        return pen.excuse(inside, &pen.pending());
+        return pen.message(inside, &pen.pending());
     };
     if found.is_empty() {
-        return pen.excuse(inside, "The two sides are equal.");
+        return pen.message(inside, "The two sides are equal.");
     }
     let criteria = &asked.judged.criteria;
     let relative = Metric::relative_under(criteria);
-    let steps = if asked.judged.pair.dequantised().is_some() || criteria.types.are_whole() {
-        "steps"
-    } else {
-        "ULPs"
-    };
-    let sorted_by = FIRST_SORTABLE_COLUMN + *app.choices.get::<Order>() as usize;
+    let counts_steps = asked.judged.pair.dequantised().is_some() || criteria.types.are_whole();
+    let steps = if counts_steps { "steps" } else { "ULPs" };
     let rel = if relative == Metric::Symmetric { "sym rel" } else { "rel" };
     let index = app.index_title();
-    let mut titles = [
+    let sorted_by = match app.choices.get() {
+        Order::PastBound => "past bound",
+        Order::Absolute => "abs",
+        Order::Relative => rel,
+        Order::Steps => steps,
+    };
+    let titles = [
         ("", 9),
         (index.as_str(), 8),
         ("expected", 6),
@@ -132,8 +112,8 @@ fn draw(pen: &mut Pen, area: Rect) {
         (steps, 2),
         ("allowed", 1),
     ];
-    titles[sorted_by].1 = SORTED_RANK;
-    table::draw(pen, inside, &table::columns(&titles, Some(sorted_by)), found.len(), |row| {
+    let titles = titles.map(|(title, rank)| (title, if title == sorted_by { SORTED_RANK } else { rank }));
+    table::draw(pen, inside, &table::columns(&titles, Some(sorted_by)), found.len(), &|row| {
         let point = &found[row].point;
         let passed = !found[row].fails;
         let cells = [
@@ -146,7 +126,7 @@ fn draw(pen: &mut Pen, area: Rect) {
             rounded(Metric::Steps.at(point, criteria), 3),
             figure(point.allowed(criteria)),
         ];
-        let sign = plain(mark(passed), theme.unless_stale(slot.is_stale(), theme.verdict(passed)));
+        let sign = styled(mark(passed), theme.unless_stale(slot.is_stale(), theme.verdict(passed)));
         [sign].into_iter().chain(cells.map(Into::into)).collect()
     });
 }

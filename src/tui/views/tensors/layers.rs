@@ -5,14 +5,10 @@ use ratatui::style::Style;
 
 use crate::analysis::quantile;
 use crate::check::{Role, TensorReport};
-use crate::heatmap::palette::Ink;
-use crate::heatmap::plot::{Axis, Chart};
+use crate::heatmap::{Axis, Chart, Ink};
 use crate::sort::Sort;
 use crate::tui::action::Action;
-use crate::tui::app::Target;
-use crate::tui::draw::chart::plot_in;
-use crate::tui::draw::names::abbreviated;
-use crate::tui::draw::pen::{Pen, plain};
+use crate::tui::draw::{Pen, abbreviated, plot_in, styled};
 
 const MOST_DECADES: f64 = 6.0;
 /// The axis reaches this many times the median error. It ends at the power of ten above half the signal.
@@ -26,13 +22,13 @@ const MOST_LABELS: usize = 16;
 const LABEL_WIDTHS: [usize; 2] = [16, 26];
 
 /// The layers that deserve a look first.
-pub(super) struct Landmarks {
+pub(super) struct NotableLayers {
     /// Where the error enters.
     pub entry: Option<usize>,
     pub first_failing: Option<usize>,
 }
 
-impl Landmarks {
+impl NotableLayers {
     pub fn describe(&self, name: usize) -> &'static str {
         match Some(name) {
             own if own == self.entry => "◂ enters",
@@ -97,7 +93,7 @@ fn chart_of(layers: &[&TensorReport], edges: &[f64]) -> Chart {
 }
 
 /// Names under the bars: the one in focus, the one where the error enters, and any others that fit.
-fn draw_names(pen: &mut Pen, plot: Rect, layers: &[&TensorReport], edges: &[f64], landmarks: &Landmarks) {
+fn draw_names(pen: &mut Pen, plot: Rect, layers: &[&TensorReport], edges: &[f64], notable: &NotableLayers) {
     let Pen { app, theme, .. } = *pen;
     let names: Vec<_> = layers.iter().map(|tensor| tensor.name.as_str()).collect();
     let width = (usize::from(plot.width) / 4).clamp(LABEL_WIDTHS[0], LABEL_WIDTHS[1]);
@@ -105,7 +101,8 @@ fn draw_names(pen: &mut Pen, plot: Rect, layers: &[&TensorReport], edges: &[f64]
     let mut taken: Vec<std::ops::Range<usize>> = Vec::new();
     let mut label = |name: usize, pointer: &str, style: Style| {
         let bar = ((edges[name] + edges[name + 1]) / 2.0 * f64::from(plot.width)) as usize;
-        let text = abbreviated(names[name], &names, if name == app.name() { 2 * width } else { width });
+        let text =
+            abbreviated(names[name], &names, if name == app.tensor_place() { 2 * width } else { width });
         let len = text.chars().count() + 1;
         let (start, text) = match bar + len <= plot.width.into() {
             true => (bar, format!("{pointer}{text}")),
@@ -113,15 +110,11 @@ fn draw_names(pen: &mut Pen, plot: Rect, layers: &[&TensorReport], edges: &[f64]
         };
         if taken.iter().all(|other| other.end < start || start + len < other.start) {
             taken.push(start..start + len);
-            pen.line(
-                Rect { height: plot.height + 1, ..plot },
-                (start, plot.height.into()),
-                plain(&text, style),
-            );
+            pen.line(Rect { y: plot.bottom(), height: 1, ..plot }, (start, 0), styled(&text, style));
         }
     };
-    label(app.name().min(layers.len() - 1), "▲", theme.accent().bold());
-    if let Some(entry) = landmarks.entry {
+    label(app.tensor_place().min(layers.len() - 1), "▲", theme.accent().bold());
+    if let Some(entry) = notable.entry {
         label(entry, "↑", theme.ink(Ink::Outline));
     }
     for name in (0..layers.len()).step_by(layers.len().div_ceil(MOST_LABELS)) {
@@ -129,22 +122,19 @@ fn draw_names(pen: &mut Pen, plot: Rect, layers: &[&TensorReport], edges: &[f64]
     }
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect, layers: &[&TensorReport], landmarks: &Landmarks) {
-    let edges = bar_edges(layers.len(), landmarks.entry);
+pub(super) fn draw(pen: &mut Pen, area: Rect, layers: &[&TensorReport], notable: &NotableLayers) {
+    let edges = bar_edges(layers.len(), notable.entry);
     let chart = chart_of(layers, &edges);
-    let remark = pen.remark(pen.app.known.verdicts.is_stale(), "RMS error ÷ RMS expected".into());
+    let remark = pen.remark(pen.app.answers.verdicts.is_stale(), "RMS error ÷ RMS expected".into());
     let inside = pen.frame(area, &chart.title, &remark);
     pen.plot(inside, &chart);
     pen.chart_keys(area, &chart);
     let plot = plot_in(inside);
-    draw_names(pen, plot, layers, &edges, landmarks);
+    draw_names(pen, plot, layers, &edges, notable);
     for column in 0..plot.width {
         let middle = (f64::from(column) + 0.5) / f64::from(plot.width);
         let name = edges[1..layers.len()].partition_point(|&edge| edge <= middle);
-        pen.hotspot(
-            Rect { x: plot.x + column, width: 1, ..plot },
-            Target::Action(Action::SelectTensor(name)),
-        );
+        pen.button(Rect { x: plot.x + column, width: 1, ..plot }, Action::SelectTensor(name));
     }
 }
 

@@ -1,13 +1,12 @@
 //! Which tensors the list holds, and in what order.
 
-use super::assertions;
-use super::natures::Natures;
 use crate::check::TensorReport;
 use crate::sort::Sort;
 use crate::spec::Pattern;
-use crate::text::natural_order;
+use crate::text::{grouped, natural_order};
+use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::cycle::cycled;
+use crate::tui::cycle::once_around;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum TensorOrder {
@@ -20,23 +19,16 @@ pub(super) enum TensorOrder {
 }
 
 impl TensorOrder {
-    pub fn next(self) -> Self {
-        match self {
-            Self::Running => Self::Mismatches,
-            Self::Mismatches => Self::MaxError,
-            Self::MaxError => Self::Sqnr,
-            Self::Sqnr => Self::Name,
-            Self::Name => Self::Running,
-        }
-    }
+    pub const ALL: [Self; 5] = [Self::Running, Self::Mismatches, Self::MaxError, Self::Sqnr, Self::Name];
 
-    pub fn name(self) -> &'static str {
+    /// Its name, and the title of its column.
+    pub fn names(self) -> (&'static str, Option<&'static str>) {
         match self {
-            Self::Running => "running order",
-            Self::Mismatches => "mismatches",
-            Self::MaxError => "max error",
-            Self::Sqnr => "SQNR",
-            Self::Name => "name",
+            Self::Running => ("running order", None),
+            Self::Mismatches => ("mismatches", Some("mismatches")),
+            Self::MaxError => ("max error", Some("max abs")),
+            Self::Sqnr => ("SQNR", Some("SQNR")),
+            Self::Name => ("name", Some("name")),
         }
     }
 
@@ -59,20 +51,9 @@ pub(super) struct ListedTensor {
     pub entry: usize,
 }
 
-/// What the Tensors view keeps while the focus moves from row to row.
-#[derive(Default)]
-pub(super) struct Choices {
-    pub order: TensorOrder,
-    pub natures: Natures,
-}
-
 impl App {
-    pub(super) fn tensor_order(&self) -> TensorOrder {
-        self.choices.get::<Choices>().order
-    }
-
     /// Whether a text has the filter in it, or matches it as a glob.
-    pub(super) fn filter_test(&self) -> impl Fn(&str) -> bool {
+    pub fn filter_test(&self) -> impl Fn(&str) -> bool {
         let filter = self.filter.to_lowercase();
         let glob = Pattern::new(&filter).ok();
         move |text| {
@@ -83,21 +64,19 @@ impl App {
 
     /// The tensors, filtered and sorted. In a suite they are those of the listed assertions.
     pub(super) fn listed_tensors(&self) -> Vec<ListedTensor> {
-        let Some(verdicts) = self.known.verdicts.latest() else { return Vec::new() };
+        let Some(verdicts) = self.answers.verdicts.latest() else { return Vec::new() };
         let tensor = |listed: &ListedTensor| &verdicts.report.tensors[listed.entry];
         let with_worst_run = |name| ListedTensor { name, entry: verdicts.worst_run(name) };
         if let Some(suite) = self.suite() {
-            let shares = assertions::listed(self).into_iter().flat_map(|row| &suite.audit.rows[row].captures);
-            return shares
-                .filter_map(|share| verdicts.loaded.place_of(&share.name))
-                .map(with_worst_run)
-                .collect();
+            let shares = self.listed_assertions().into_iter().flat_map(|row| &suite.audit.rows[row].captures);
+            let names = shares.filter_map(|share| verdicts.loaded.place_of(&share.name));
+            return names.map(with_worst_run).collect();
         }
         let is_wanted = self.filter_test();
         let all = (0..verdicts.loaded.names.len()).map(with_worst_run);
         let mut listed: Vec<_> =
             all.filter(|listed| self.filter.is_empty() || is_wanted(&tensor(listed).name)).collect();
-        match self.tensor_order() {
+        match *self.choices.get() {
             TensorOrder::Running => {}
             TensorOrder::Name => {
                 listed.order_by(|left, right| natural_order(&tensor(left).name, &tensor(right).name))
@@ -110,36 +89,32 @@ impl App {
 
     /// Goes to the next tensor that `is_wanted`.
     pub fn step_tensor(&mut self, step: isize, is_wanted: fn(&TensorReport) -> bool) {
-        let Some(verdicts) = self.known.verdicts.latest() else { return };
+        let Some(verdicts) = self.answers.verdicts.latest() else { return };
         let listed = self.listed_tensors();
-        let here = listed.iter().position(|listed| listed.name == self.name()).unwrap_or(0);
-        let mut others =
-            (1..=listed.len()).map(|away| listed[cycled(here, step * away as isize, listed.len())]);
-        if let Some(found) = others.find(|other| is_wanted(&verdicts.report.tensors[other.entry])) {
+        let here = self.place_among(&listed).unwrap_or(0);
+        let found =
+            once_around(&listed, here, step).find(|other| is_wanted(&verdicts.report.tensors[other.entry]));
+        if let Some(found) = found {
             self.focus_on(found.name);
         }
     }
 
-    pub fn set_filter(&mut self, filter: &str) {
-        self.filter = filter.into();
-        if self.suite().is_some() {
-            if let Some(&row) = assertions::listed(self).get(assertions::selected(self)) {
-                self.focus_on_assertion(row);
-            }
-            return;
-        }
-        let listed = self.listed_tensors();
-        let hides_focus = listed.iter().all(|listed| listed.name != self.name());
-        if hides_focus && let Some(first) = listed.first() {
-            self.focus_on(first.name);
-        }
+    /// The row of the tensor in focus.
+    pub(super) fn place_among(&self, listed: &[ListedTensor]) -> Option<usize> {
+        listed.iter().position(|listed| listed.name == self.tensor_place())
     }
 
-    /// The row of the tensor in focus.
-    pub fn tensor_row(&self) -> usize {
-        if self.suite().is_some() {
-            return assertions::selected(self);
-        }
-        self.listed_tensors().iter().position(|listed| listed.name == self.name()).unwrap_or(0)
+    /// The focus goes to the first row, if its own is no longer listed.
+    pub fn set_filter(&mut self, filter: &str) {
+        self.filter = filter.into();
+        self.update(Action::SelectRow(self.selected_row()));
+    }
+
+    /// `3 of 12 matching conv`, where `all` is the number of rows.
+    pub fn describe_place(&self, all: &str) -> String {
+        let place = grouped((self.selected_row() + 1).min(self.row_count()));
+        let filter =
+            if self.filter.is_empty() { String::new() } else { format!(" matching {}", self.filter) };
+        format!("{place} of {all}{filter}")
     }
 }

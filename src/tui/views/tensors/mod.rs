@@ -1,28 +1,28 @@
 //! The Tensors view: every name with its verdict, under a chart of the error along the layers.
 
-mod assertions;
 mod layers;
 mod listing;
 mod natures;
 
-pub(in crate::tui) use assertions::summary as audit_summary;
 use crossterm::event::KeyCode::Char;
-use layers::Landmarks;
-use listing::{Choices, ListedTensor, TensorOrder};
+use layers::NotableLayers;
+use listing::{ListedTensor, TensorOrder};
+use natures::Natures;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::definition::{Definition, Hint, PLAIN};
+use super::definition::{DEFAULTS, Definition, Hint};
 use crate::analysis::diagnosis::Nature;
 use crate::check::{Role, TensorReport};
 use crate::load::Status;
+use crate::store::output::OutputKind;
 use crate::text::{bracketed, grouped, joined, rounded};
-use crate::tui::action::{Action, Export, Prompt, View};
+use crate::tui::action::{Action, Prompt, View};
 use crate::tui::app::App;
-use crate::tui::draw::pen::{Pen, mark, plain};
-use crate::tui::draw::table;
+use crate::tui::cycle::advance;
+use crate::tui::draw::{Pen, mark, plain, styled, table};
 use crate::tui::keys::bindings;
 use crate::tui::verdicts::Verdicts;
 
@@ -48,7 +48,7 @@ pub(super) const VIEW: Definition = Definition {
     key: '6',
     summary: "every layer of a model, or assertion of a suite",
     has_tab: |app| {
-        app.known.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1 || loaded.suite.is_some())
+        app.answers.loaded.latest().is_some_and(|loaded| loaded.names.len() > 1 || loaded.suite.is_some())
     },
     needs_elements: false,
     keys: &[bindings! { "s", [Char('s') => Action::Sort], "sort in the next order"; }],
@@ -56,30 +56,23 @@ pub(super) const VIEW: Definition = Definition {
     act,
     ask,
     draw,
-    row_count: |app| {
-        if app.suite().is_some() { assertions::listed(app).len() } else { app.listed_tensors().len() }
-    },
-    ..PLAIN
+    row_count: |app| app.listed_tensors().len(),
+    selected_row: |app| app.place_among(&app.listed_tensors()).unwrap_or(0),
+    ..DEFAULTS
 };
 
-fn hints(app: &App) -> Vec<Hint> {
-    if app.suite().is_some() {
-        return assertions::hints();
-    }
+fn hints(_: &App) -> Vec<Hint> {
     vec![
         (Action::Open, "open"),
         (Action::StepMismatch(1), "next"),
         (Action::Sort, "sort"),
         (Action::Type(Prompt::Filter), "filter"),
         (Action::Suggest, "suggest"),
-        (Action::Export(Export::Tolerances, None), "write file"),
+        (Action::Export(OutputKind::Tolerances, None), "write file"),
     ]
 }
 
 fn act(app: &mut App, action: &Action) -> bool {
-    if app.suite().is_some() && assertions::act(app, action) {
-        return true;
-    }
     match *action {
         Action::SelectRow(row) => {
             let listed = app.listed_tensors();
@@ -87,7 +80,7 @@ fn act(app: &mut App, action: &Action) -> bool {
                 app.focus_on(chosen.name);
             }
         }
-        Action::Sort => app.choices.get_mut::<Choices>().order = app.tensor_order().next(),
+        Action::Sort => advance(app.choices.get_mut(), &TensorOrder::ALL),
         Action::StepMismatch(step) => app.step_tensor(step, |tensor| !tensor.passed),
         Action::StepMatch(step) => app.step_tensor(step, |tensor| tensor.passed),
         Action::Back if app.what_if.is_none() && !app.filter.is_empty() => app.set_filter(""),
@@ -97,11 +90,7 @@ fn act(app: &mut App, action: &Action) -> bool {
     true
 }
 
-fn open(app: &mut App) {
-    // The runs of a test may each have other inputs, so their worst says more than all of them pooled.
-    if let Some(focus) = app.real_focus().filter(|_| app.suite().is_some()) {
-        app.select_run(Some(focus.entry - focus.entries().start));
-    }
+pub(super) fn open(app: &mut App) {
     app.go_on_to(match app.judged() {
         None => View::Why,
         Some(judged) if judged.criteria.types.are_boolean() => View::Flips,
@@ -112,7 +101,7 @@ fn open(app: &mut App) {
 fn ask(app: &mut App) {
     app.ask_for_edge();
     app.ask_why();
-    let Some(verdicts) = app.known.verdicts.current().filter(|_| app.suite().is_none()).cloned() else {
+    let Some(verdicts) = app.answers.verdicts.current().cloned() else {
         return;
     };
     let listed = app.listed_tensors();
@@ -120,7 +109,7 @@ fn ask(app: &mut App) {
         table::page(panels(app, &verdicts)[1].inner(Margin::new(1, 1)), app.selected_row(), listed.len());
     let entries = listed[page].iter().map(|listed| listed.entry);
     let wanted = entries.filter(|&entry| has_own_nature(&verdicts.report.tensors[entry]));
-    app.choices.get_mut::<Choices>().natures.ask(&mut app.scheduler, &verdicts, wanted);
+    app.choices.get_mut::<Natures>().ask(&mut app.scheduler, &verdicts, wanted);
 }
 
 /// Whether a diagnosis of the tensor would be about the tensor itself.
@@ -132,39 +121,26 @@ fn has_own_nature(tensor: &TensorReport) -> bool {
 
 fn nature(app: &App, tensor: &TensorReport, entry: usize) -> Span<'static> {
     let theme = app.theme;
-    let gist = app.choices.get::<Choices>().natures.of(entry).filter(|_| has_own_nature(tensor));
-    match (gist, tensor.role) {
-        (Some(gist), _) => {
-            let kind = gist.kind.filter(|_| gist.nature == Nature::Systematic);
-            plain(
-                &kind.map_or(gist.nature.to_string(), |kind| format!("bug: {kind}")),
-                theme.nature(gist.nature),
-            )
+    let brief = app.choices.get::<Natures>().of(entry).filter(|_| has_own_nature(tensor));
+    match (brief, tensor.role) {
+        (Some(brief), _) => {
+            let bug =
+                brief.kind.filter(|_| brief.nature == Nature::Systematic).map(|kind| format!("bug: {kind}"));
+            styled(&bug.unwrap_or(brief.nature.to_string()), theme.nature(brief.nature))
         }
         _ if tensor.pairing_is_guess => {
-            plain(&format!("guess: {}", tensor.actual_name.as_deref().unwrap_or_default()), theme.warning())
+            styled(&format!("guess: {}", tensor.actual_name.as_deref().unwrap_or_default()), theme.warning())
         }
-        _ if tensor.reordered.is_some() => plain("reordered", theme.warning()),
+        _ if tensor.reordered.is_some() => styled("reordered", theme.warning()),
         (None, Role::None | Role::Entry) => Span::default(),
-        (None, _) => plain("inherited", theme.dim()),
+        (None, _) => styled("inherited", theme.dim()),
     }
 }
 
-fn sorted_column(order: TensorOrder) -> Option<usize> {
-    let title = match order {
-        TensorOrder::Running => return None,
-        TensorOrder::Mismatches => "mismatches",
-        TensorOrder::MaxError => "max abs",
-        TensorOrder::Sqnr => "SQNR",
-        TensorOrder::Name => "name",
-    };
-    TITLES.iter().position(|(own, _)| *own == title)
-}
-
-fn row(app: &App, verdicts: &Verdicts, listed: ListedTensor, landmarks: &Landmarks) -> Vec<Span<'static>> {
+fn row(app: &App, verdicts: &Verdicts, listed: ListedTensor, notable: &NotableLayers) -> Vec<Span<'static>> {
     let theme = app.theme;
     let tensor = &verdicts.report.tensors[listed.entry];
-    let unless_stale = |style| theme.unless_stale(app.known.verdicts.is_stale(), style);
+    let unless_stale = |style| theme.unless_stale(app.answers.verdicts.is_stale(), style);
     let runs = &verdicts.report.tensors[verdicts.loaded.names[listed.name].clone()];
     let failing = match runs.len() {
         1 => String::new(),
@@ -185,15 +161,15 @@ fn row(app: &App, verdicts: &Verdicts, listed: ListedTensor, landmarks: &Landmar
         _ => only("unreadable"),
     };
     vec![
-        plain(&format!("{}{failing}", mark(tensor.passed)), unless_stale(theme.verdict(tensor.passed))),
-        plain(&tensor.name, Style::new()),
-        plain(&side.map(|side| bracketed(&side.shape).replace(' ', "")).unwrap_or_default(), theme.dim()),
-        plain(&joined(dtypes, "/"), theme.dim()),
-        plain(&mismatches, unless_stale(if tensor.passed { Style::new() } else { theme.verdict(false) })),
+        styled(&format!("{}{failing}", mark(tensor.passed)), unless_stale(theme.verdict(tensor.passed))),
+        plain(&tensor.name),
+        styled(&side.map(|side| bracketed(&side.shape).replace(' ', "")).unwrap_or_default(), theme.dim()),
+        styled(&joined(dtypes, "/"), theme.dim()),
+        styled(&mismatches, unless_stale(if tensor.passed { Style::new() } else { theme.verdict(false) })),
         max_error.into(),
         sqnr.into(),
         nature(app, tensor, listed.entry),
-        plain(landmarks.describe(listed.name), unless_stale(theme.warning())),
+        styled(notable.describe(listed.name), unless_stale(theme.warning())),
     ]
 }
 
@@ -214,10 +190,8 @@ fn panels(app: &App, verdicts: &Verdicts) -> [Rect; 2] {
 
 fn draw(pen: &mut Pen, area: Rect) {
     let app = pen.app;
-    let Some(verdicts) = app.known.verdicts.latest() else { return pen.pending_panel(area, "Tensors") };
-    if let Some(suite) = app.suite() {
-        return assertions::draw(pen, area, suite);
-    }
+    let Some(verdicts) = app.answers.verdicts.latest() else { return pen.pending_panel(area, "Tensors") };
+
     let worst_runs =
         (0..verdicts.loaded.names.len()).map(|name| &verdicts.report.tensors[verdicts.worst_run(name)]);
     let layers: Vec<_> = worst_runs.collect();
@@ -225,24 +199,23 @@ fn draw(pen: &mut Pen, area: Rect) {
     let first_failing =
         layers.iter().position(|tensor| !tensor.passed && tensor.reason.is_none()).filter(|_| has_order);
     let entry = verdicts.report.tensors.iter().position(|tensor| tensor.role == Role::Entry);
-    let landmarks = Landmarks { entry: entry.map(|entry| verdicts.loaded.name_of(entry)), first_failing };
+    let notable = NotableLayers { entry: entry.map(|entry| verdicts.loaded.name_of(entry)), first_failing };
 
     let [upper, lower] = panels(app, verdicts);
     if !upper.is_empty() {
-        layers::draw(pen, upper, &layers, &landmarks);
+        layers::draw(pen, upper, &layers, &notable);
     }
 
     let listed = app.listed_tensors();
-    let filter = if app.filter.is_empty() { String::new() } else { format!(" matching {}", app.filter) };
-    let place = grouped((app.selected_row() + 1).min(listed.len()));
-    let order = match app.tensor_order() {
-        TensorOrder::Running if !has_order => String::new(),
-        order => format!(", by {}", order.name()),
-    };
-    let remark = format!("{place} of {}{filter}{order}", grouped(listed.len()));
-    let inside = pen.frame(lower, "Tensors", &pen.remark(app.known.verdicts.is_stale(), remark));
+    let order: TensorOrder = *app.choices.get();
+    let (order_name, sorted_by) = order.names();
+    let mut remark = app.describe_place(&grouped(listed.len()));
+    if has_order || order != TensorOrder::Running {
+        remark += &format!(", by {order_name}");
+    }
+    let inside = pen.frame(lower, "Tensors", &pen.remark(app.answers.verdicts.is_stale(), remark));
     let names: Vec<_> = layers.iter().map(|tensor| tensor.name.as_str()).collect();
-    let mut columns = table::columns(&TITLES, sorted_column(app.tensor_order()));
+    let mut columns = table::columns(&TITLES, sorted_by);
     columns[NAME_COLUMN].names = Some(&names);
-    table::draw(pen, inside, &columns, listed.len(), |nth| row(app, verdicts, listed[nth], &landmarks));
+    table::draw(pen, inside, &columns, listed.len(), &|nth| row(app, verdicts, listed[nth], &notable));
 }

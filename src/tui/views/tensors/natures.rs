@@ -10,18 +10,18 @@ use crate::tui::verdicts::{Loaded, Verdicts};
 
 /// A diagnosis in two words.
 #[derive(Clone, Copy)]
-pub(in crate::tui) struct Gist {
+pub(in crate::tui) struct BriefDiagnosis {
     pub nature: Nature,
     pub kind: Option<FindingKind>,
 }
 
 question!(
     /// `None` where the diagnosis failed.
-    Diagnose { verdicts: Same<Verdicts>, entry: usize } -> Option<Gist>,
+    Diagnose { verdicts: Same<Verdicts>, entry: usize } -> Option<BriefDiagnosis>,
     |this, progress| match this.verdicts.0.scanned[this.entry].explain(progress) {
         Ok(explanation) => {
             let diagnosis = explanation.diagnosis;
-            Ok(Some(Gist { nature: diagnosis.nature, kind: diagnosis.findings.first().map(|first| first.kind) }))
+            Ok(Some(BriefDiagnosis { nature: diagnosis.nature, kind: diagnosis.findings.first().map(|first| first.kind) }))
         }
         Err(error) if error.is_cancelled() => Err(error),
         Err(_) => Ok(None),
@@ -32,12 +32,12 @@ question!(
 #[derive(Default)]
 pub(super) struct Natures {
     loaded: Option<Same<Loaded>>,
-    by_entry: HashMap<usize, Option<Gist>>,
+    by_entry: HashMap<usize, Option<BriefDiagnosis>>,
     slot: Slot<Diagnose>,
 }
 
 impl Natures {
-    pub fn of(&self, entry: usize) -> Option<Gist> {
+    pub fn of(&self, entry: usize) -> Option<BriefDiagnosis> {
         *self.by_entry.get(&entry)?
     }
 
@@ -54,8 +54,8 @@ impl Natures {
         for entry in entries {
             if !self.by_entry.contains_key(&entry) {
                 let question = Diagnose { verdicts: Same(verdicts.clone()), entry };
-                let Some(gist) = self.slot.ask(scheduler, Some(question)) else { return };
-                self.by_entry.insert(entry, *gist);
+                let Some(brief) = self.slot.ask(scheduler, Some(question)) else { return };
+                self.by_entry.insert(entry, *brief);
                 // Its question would keep these verdicts in memory after newer ones have come.
                 self.slot = Slot::default();
             }

@@ -6,20 +6,17 @@ use plane::Plane;
 use ratatui::layout::Constraint::Fill;
 use ratatui::layout::{Layout, Rect};
 
-use super::definition::{Definition, Hint, PLAIN};
+use super::definition::{DEFAULTS, Definition, Hint};
 use crate::analysis::tuning::Scatter;
 use crate::analysis::{SampledPoint, quantile};
 use crate::check::JudgedPair;
-use crate::heatmap::palette::Ink;
-use crate::heatmap::plot::{Axis, Chart, Mark, Occurrences};
+use crate::heatmap::{Axis, Chart, Ink, Mark, Occurrences};
 use crate::rule::{ResolvedCriteria, Threshold};
-use crate::tui::action::{Action, Export};
+use crate::store::output::OutputKind;
+use crate::tui::action::Action;
 use crate::tui::app::App;
-use crate::tui::draw::chart::bins_in;
-use crate::tui::draw::pen::Pen;
-use crate::tui::questions::question;
-use crate::tui::questions::without_tolerances;
-use crate::tui::scheduler::Slot;
+use crate::tui::draw::Pen;
+use crate::tui::questions::{question, without_tolerances};
 
 const MOST_DECADES: f64 = 9.0;
 /// An axis is fitted to about this many of the points, and leaves out the lowest few of them.
@@ -38,31 +35,20 @@ pub(super) const VIEW: Definition = Definition {
     act,
     ask,
     draw,
-    ..PLAIN
+    ..DEFAULTS
 };
 
-question!(Spots { judged: JudgedPair } -> Scatter, |this, progress| Scatter::of(&this.judged, progress));
-
-#[derive(Default)]
-struct State {
-    plane: Slot<Plane>,
-    spots: Slot<Spots>,
-}
-
-fn state(app: &App) -> &State {
-    app.known.details.states.get()
-}
+question!(SampleErrors { judged: JudgedPair } -> Scatter, |this, progress| Scatter::of(&this.judged, progress));
 
 fn ask(app: &mut App) {
     let shown = app.counted().map(without_tolerances);
-    let spots = shown.as_ref().map(|judged| Spots { judged: judged.elementwise() });
+    let spots = shown.as_ref().map(|judged| SampleErrors { judged: judged.elementwise() });
     let plane = shown.filter(|shown| shown.criteria.has_tolerances()).zip(app.counted_runs());
     let plane =
         plane.map(|(shown, runs)| Plane { runs: runs.iter().map(without_tolerances).collect(), shown });
     app.ask_for_edge();
-    let state = app.known.details.states.get_mut::<State>();
-    state.spots.ask(&mut app.scheduler, spots);
-    state.plane.ask(&mut app.scheduler, plane);
+    app.ask(spots);
+    app.ask(plane);
 }
 
 fn hints(_: &App) -> Vec<Hint> {
@@ -72,7 +58,7 @@ fn hints(_: &App) -> Vec<Hint> {
         (Action::Reset, "undo"),
         (Action::Move([0, 1]), "move"),
         (Action::Copy, "copy"),
-        (Action::Export(Export::Tolerances, None), "write file"),
+        (Action::Export(OutputKind::Tolerances, None), "write file"),
     ]
 }
 
@@ -130,28 +116,26 @@ fn draw(pen: &mut Pen, _: Rect) {
     let [left, right] = app.halves();
     let Some(criteria) = app.criteria() else { return };
     if criteria.has_tolerances() {
-        plane::draw(pen, left, &state(app).plane, &criteria);
+        plane::draw(pen, left, &criteria);
     } else {
-        let inside = pen.frame(left, "atol against rtol", "");
-        let excuse = match criteria.rule.has(Threshold::Ulps) {
+        let message = match criteria.rule.has(Threshold::Ulps) {
             _ if criteria.types.are_boolean() => {
                 "Only the budget excuses a flip: b B change it, and p jumps to the edge."
             }
             true => "This rule counts ULPs: a A change it, and p jumps to the edge.",
             false => "This rule tests no element. d D change the limit of a check.",
         };
-        pen.excuse(inside, excuse);
+        pen.message_panel(left, plane::TITLE, message);
     }
-    let slot = &state(app).spots;
+    let slot = app.slot::<SampleErrors>();
     match slot.latest() {
         None => pen.pending_panel(right, "Errors by size"),
         Some(scatter) if scatter.spots.is_empty() => {
-            let inside = pen.frame(right, "Errors by size", "");
-            pen.excuse(inside, "No finite element differs.");
+            pen.message_panel(right, "Errors by size", "No finite element differs.");
         }
         Some(scatter) => {
             let [upper, lower] = Layout::vertical([Fill(2), Fill(3)]).areas(right);
-            pen.chart(upper, &histogram(scatter, &criteria, bins_in(pen, upper)), slot.is_stale(), None);
+            pen.chart(upper, &histogram(scatter, &criteria, pen.bins_in(upper)), slot.is_stale(), None);
             pen.chart(lower, &against_size(scatter, &criteria), slot.is_stale(), None);
         }
     }

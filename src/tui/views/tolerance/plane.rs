@@ -6,19 +6,17 @@ use ratatui::text::Span;
 
 use crate::analysis::tuning::TolerancePlane;
 use crate::check::JudgedPair;
-use crate::heatmap::Raster;
 use crate::heatmap::palette::{Ink, Ramp, Shade, TOP_LEVEL};
-use crate::heatmap::plot::Axis;
+use crate::heatmap::{Axis, Raster};
 use crate::rule::ResolvedCriteria;
 use crate::text::{exact, grouped, rounded};
 use crate::tui::app::Target;
-use crate::tui::draw::chart::plot_in;
-use crate::tui::draw::legend::swatch;
-use crate::tui::draw::pen::{Pen, mark, plain};
+use crate::tui::draw::{Pen, mark, plot_in, styled, swatch};
 use crate::tui::questions::question;
-use crate::tui::scheduler::Slot;
+
 use crate::tui::theme::Theme;
 
+pub(super) const TITLE: &str = "atol against rtol";
 const PASSING: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL / 5);
 const EDGE: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL);
 /// The atol axis shows at least this many decades under the edge.
@@ -86,16 +84,17 @@ fn legend(theme: Theme, plane: &TolerancePlane) -> Vec<Span<'static>> {
     let most = most_mismatches(plane);
     let about = if plane.is_exact() { "" } else { "≈" };
     let count = if most < 1e5 { grouped(most.round()) } else { rounded(most, 2) };
-    let mut spans = vec![" ".into(), swatch(theme, PASSING, "■"), plain(" passes ", theme.dim())];
+    let mut spans = vec![" ".into(), swatch(theme, PASSING, "■"), styled(" passes ", theme.dim())];
     spans.extend([0.0, 0.33, 0.67, 1.0].map(|place| swatch(theme, Ramp::Failing.at(place), "■")));
-    spans.push(plain(&format!(" 1 to {about}{count} "), theme.dim()));
+    spans.push(styled(&format!(" 1 to {about}{count} "), theme.dim()));
     spans
 }
 
-pub(super) fn draw(pen: &mut Pen, area: Rect, slot: &Slot<Plane>, criteria: &ResolvedCriteria) {
+pub(super) fn draw(pen: &mut Pen, area: Rect, criteria: &ResolvedCriteria) {
     let app = pen.app;
-    let inside = pen.frame(area, "atol against rtol", &pen.remark(slot.is_stale(), "mismatches".into()));
-    let Some(plane) = slot.latest() else { return pen.excuse(inside, &pen.pending()) };
+    let slot = app.slot::<Plane>();
+    let inside = pen.frame(area, TITLE, &pen.remark(slot.is_stale(), "mismatches".into()));
+    let Some(plane) = slot.latest() else { return pen.message(inside, &pen.pending()) };
     let plot = plot_in(inside);
     let axis = atol_axis(plane, criteria.atol());
     let point_in = |[height, width]: [usize; 2]| {
@@ -111,12 +110,12 @@ pub(super) fn draw(pen: &mut Pen, area: Rect, slot: &Slot<Plane>, criteria: &Res
         let dots = [2 * usize::from(plot.height), plot.width.into()];
         pen.half_blocks(plot, &paint(plane, axis, dots, 1), &Default::default());
         // A cell is coarser than the edge, so the point says for itself which side it is on.
-        let focus = app.focus().filter(|_| !app.is_focus_stale());
+        let focus = app.counted_focus();
         let passed = focus.map(|focus| focus.alike().all(|(_, run)| run.mismatches() <= run.allowed()));
         let style =
             if pen.theme == Theme::Mono { Style::new().reversed() } else { pen.theme.over(Shade::NonFinite) };
         let [row, column] = point_in(dots);
-        pen.line(plot, (column, row / 2), plain(passed.map_or("●", mark), style.bold()));
+        pen.line(plot, (column, row / 2), styled(passed.map_or("●", mark), style.bold()));
     }
     pen.axis_left(inside, axis);
     pen.label_left(inside, 0.0, "0");

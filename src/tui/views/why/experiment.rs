@@ -1,8 +1,6 @@
 //! The picture of an experiment: the error at a few elements, over the error there after a shake.
 
-use crate::heatmap::Exhibit;
-use crate::heatmap::palette::Ink;
-use crate::heatmap::plot::{Axis, Chart};
+use crate::heatmap::{Axis, Chart, Illustration, Ink};
 use crate::spec::Answer;
 use crate::suite::experiment::Excerpt;
 use crate::text::{as_percent, rounded};
@@ -12,11 +10,11 @@ use crate::tui::verdicts::Loaded;
 
 question!(
     /// `None` where nothing was shaken or replayed.
-    Shaken { loaded: Same<Loaded>, name: String, answer: Answer } -> Option<Exhibit>,
+    Shaken { loaded: Same<Loaded>, name: String, answer: Answer } -> Option<Illustration>,
     |this, progress| {
         let capture = this.loaded.0.suite.as_ref().and_then(|suite| suite.capture(&this.name));
         let excerpt = capture.map(|capture| Excerpt::of(capture, progress)).transpose()?.flatten();
-        Ok(excerpt.and_then(|excerpt| charts(&excerpt, this.answer)).map(Exhibit::Charts))
+        Ok(excerpt.and_then(|excerpt| charts(&excerpt, this.answer)).map(Illustration::Charts))
     }
 );
 

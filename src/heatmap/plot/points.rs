@@ -28,14 +28,14 @@ struct Element {
 }
 
 /// The finite elements of a pair, or a sample of them. Mismatches come last, to be drawn on top.
-pub(crate) struct Cloud {
+pub(crate) struct Points {
     elements: Vec<Element>,
     is_whole: bool,
     /// Complex numbers are drawn by their moduli.
     is_complex: bool,
 }
 
-impl Cloud {
+impl Points {
     pub fn of(judged: &JudgedPair, progress: &Progress) -> Result<Self> {
         let share = POINTS / judged.pair.len() as f64;
         let share_of_blocks = (share * THINNING).min(1.0);
@@ -79,12 +79,8 @@ impl Cloud {
         let x = Axis::covering(expected());
         let y = Axis::covering(self.elements.iter().map(y_of).chain(expected().map(agreeing)));
         let mut chart = Chart::new(title, x, y);
-        chart.remark = joined(
-            [self.is_complex.then_some("moduli"), (!self.is_whole).then_some("sampled")]
-                .into_iter()
-                .flatten(),
-            ", ",
-        );
+        let remarks = [self.is_complex.then_some("moduli"), (!self.is_whole).then_some("sampled")];
+        chart.remark = joined(remarks.into_iter().flatten(), ", ");
         chart.keys = [Chart::VERDICT_KEYS.as_slice(), &[(Ink::Guide, "no error")]].concat();
         if let Some((low, high)) = expected().reduce(f64::min).zip(expected().reduce(f64::max)) {
             chart.marks.push((Mark::Line([low, agreeing(low)], [high, agreeing(high)]), Ink::Guide));

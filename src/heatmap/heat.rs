@@ -1,137 +1,15 @@
-//! Pools elements into pixels. By default a pixel keeps its worst element, so that no error can hide.
-
-use std::sync::Mutex;
+//! Pools two metrics into pixels. By default a pixel keeps its worst element, so that no error can hide.
 
 use super::grid::Grid;
+use super::overlay::Overlay;
+use super::pooling::{Pooling, add_each, fold_by_thread, is_wide, merge_with, pool_sum};
 use crate::analysis::Metric;
-use crate::check::JudgedPair;
+
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
-use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan, SpansToJudge};
-use crate::tensor::DType;
-
-/// The pixels that all threads together may keep totals for. With up to 32 bytes each, that is 128 MiB.
-const PIXEL_BUDGET: usize = 1 << 22;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Pooling {
-    /// The value of the largest size.
-    #[default]
-    Max,
-    Mean,
-}
-
-/// As [`Scan::fold`], but with totals for each thread, not for each part of the scan. A map in real
-/// pixels is too large to clear and merge that often, and the order of its sums does not show.
-pub(super) fn fold_by_thread<T: Send>(
-    scan: &Scan,
-    pixels: usize,
-    start: impl Fn() -> T + Sync,
-    visit: impl Fn(&mut T, &Block) + Sync,
-    merge: impl Fn(&mut T, T),
-) -> Result<T> {
-    let copies = (PIXEL_BUDGET / pixels.max(1)).clamp(1, rayon::current_num_threads());
-    let totals: Vec<Mutex<Option<T>>> = (0..copies).map(|_| Mutex::new(None)).collect();
-    let visit_own = |(): &mut (), block: &Block| {
-        let own = &totals[rayon::current_thread_index().unwrap_or(0) % copies];
-        visit(own.lock().expect("a panic ends the program").get_or_insert_with(&start), block);
-    };
-    scan.fold(|| (), visit_own, |(), ()| ())?;
-    let mut used = totals.into_iter().filter_map(|own| own.into_inner().expect("a panic ends the program"));
-    let mut all = used.next().unwrap_or_else(&start);
-    for other in used {
-        merge(&mut all, other);
-    }
-    Ok(all)
-}
-
-pub(super) fn merge_with<T: Copy>(totals: &mut [T], others: &[T], combine: impl Fn(T, T) -> T) {
-    for (total, &other) in totals.iter_mut().zip(others) {
-        *total = combine(*total, other);
-    }
-}
-
-/// Whether a pair's values may lie outside the range of f32, in which the others are pooled for speed.
-pub(super) fn is_wide(criteria: &ResolvedCriteria) -> bool {
-    let is_wide = |dtype| matches!(dtype, DType::F64 | DType::C128);
-    is_wide(criteria.types.expected) || is_wide(criteria.types.actual)
-}
-
-/// Adds `values` to the sums of their pixels.
-pub(super) fn pool_sum(grid: &Grid, block: &Block, values: &[f32], sums: &mut [f64]) {
-    #[inline(always)]
-    fn add(sum: f64, run: &[f32]) -> f64 {
-        // The compiler may not reorder a sum of floats, so the lanes are spelled out.
-        let (groups, rest) = run.as_chunks::<8>();
-        let sum = rest.iter().fold(sum, |sum, &value| sum + f64::from(value));
-        if groups.is_empty() {
-            return sum;
-        }
-        let mut lanes = [0.0; 8];
-        for group in groups {
-            lanes = std::array::from_fn(|lane| lanes[lane] + f64::from(group[lane]));
-        }
-        sum + lanes.iter().sum::<f64>()
-    }
-    grid.pool(block, values, sums, add);
-}
-
-/// What fails under each pixel.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Overlay {
-    pub mismatches: Vec<u64>,
-    /// Empty without a region.
-    pub(super) strays: Vec<u64>,
-}
-
-impl Overlay {
-    fn new(grid: &Grid, pair: &Pair) -> Self {
-        let strays = if pair.region.is_some() { vec![0; grid.len()] } else { Vec::new() };
-        Self { mismatches: vec![0; grid.len()], strays }
-    }
-
-    pub fn strays(&self, pixel: usize) -> u64 {
-        self.strays.get(pixel).copied().unwrap_or(0)
-    }
-
-    fn add_block(&mut self, grid: &Grid, block: &Block, failures: BlockBits) {
-        grid.count(block, failures, &mut self.mismatches);
-        grid.count(block, block.strays, &mut self.strays);
-    }
-
-    fn merge(&mut self, other: Self) {
-        merge_with(&mut self.mismatches, &other.mismatches, |own, other| own + other);
-        merge_with(&mut self.strays, &other.strays, |own, other| own + other);
-    }
-
-    /// The overlay of `grid`, from that of the [turned](Grid::turned) one.
-    fn turned_back(self, grid: &Grid) -> Self {
-        Self { mismatches: grid.turn_back(&self.mismatches), strays: grid.turn_back(&self.strays) }
-    }
-
-    /// Over all of `runs`, of which there must be one. Where the window is the whole tensor, it reads
-    /// only what may fail.
-    pub fn of(runs: &[JudgedPair], grid: &Grid, progress: &Progress) -> Result<Self> {
-        if let Some(turned) = grid.turned() {
-            return Ok(Self::of(runs, &turned, progress)?.turned_back(grid));
-        }
-        let mut all = Self::new(grid, &runs[0].pair);
-        for run in runs.iter().filter(|run| run.mismatches() + run.stats.strays.count > 0) {
-            let judge = Judge::new(&run.criteria);
-            let is_whole = grid.window.extent == run.pair.shape() && run.pair.region.is_none();
-            let to_judge = SpansToJudge::new(run.bounds.as_ref().filter(|_| is_whole), &judge);
-            let wanted = |span| to_judge.include(span);
-            let scan =
-                Scan::window(&run.pair, grid.window.clone(), progress).spans(to_judge.span_len).only(&wanted);
-            let visit =
-                |overlay: &mut Self, block: &Block| overlay.add_block(grid, block, judge.failures(block));
-            all.merge(fold_by_thread(&scan, grid.len(), || Self::new(grid, &run.pair), visit, Self::merge)?);
-        }
-        Ok(all)
-    }
-}
+use crate::scan::{BLOCK, Block, BlockBits, Judge, Scan};
 
 /// A pair to pool.
 #[derive(Clone, Copy)]
@@ -193,7 +71,7 @@ impl Layer {
         match (self, other) {
             (Self::Max(own), Self::Max(other)) => merge_with(own, other, u32::max),
             (Self::WideMax(own), Self::WideMax(other)) => merge_with(own, other, u64::max),
-            (Self::Sum(own), Self::Sum(other)) => merge_with(own, other, |own, other| own + other),
+            (Self::Sum(own), Self::Sum(other)) => add_each(own, other),
             _ => unreachable!("one scan pools in one way"),
         }
     }
@@ -222,7 +100,7 @@ impl Totals {
             own.merge(other);
         }
         self.overlay.merge(other.overlay);
-        merge_with(&mut self.compared, &other.compared, |own, other| own + other);
+        add_each(&mut self.compared, &other.compared);
         self.sign_flips += other.sign_flips;
     }
 }
@@ -255,8 +133,7 @@ impl Heat {
         let is_counted = sources[0].pair.leaves_some_out();
         let layer_count = if metrics[0] == metrics[1] { 1 } else { 2 };
         let has_wide = sources.iter().any(|source| is_wide(source.criteria));
-        let mut all: Option<Totals> = None;
-        for source in sources {
+        let totals_of = |source: &Source| {
             let start = || Totals {
                 layers: [0, 1].map(|layer| {
                     Layer::new(pooling, has_wide, if layer < layer_count { grid.len() } else { 0 })
@@ -283,13 +160,13 @@ impl Heat {
                 totals.overlay.add_block(grid, block, failures);
             };
             let scan = Scan::window(source.pair, grid.window.clone(), progress);
-            let own = fold_by_thread(&scan, grid.len(), start, visit, Totals::merge)?;
-            match &mut all {
-                Some(all) => all.merge(own),
-                None => all = Some(own),
-            }
+            fold_by_thread(&scan, grid.len(), start, visit, Totals::merge)
+        };
+        let mut all = totals_of(&sources[0])?;
+        for source in &sources[1..] {
+            all.merge(totals_of(source)?);
         }
-        let Totals { layers, overlay, mut compared, sign_flips } = all.expect("there is a source");
+        let Totals { layers, overlay, mut compared, sign_flips } = all;
         if pooling == Pooling::Mean && !is_counted {
             compared = grid.elements_under().into_iter().map(|count| count * sources.len() as u64).collect();
         }
@@ -301,6 +178,7 @@ impl Heat {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::check::JudgedPair;
     use crate::heatmap::grid::Facets;
     use crate::scan::BoundsPlan;
     use crate::scan::tests::{points, tensor_of};

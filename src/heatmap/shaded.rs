@@ -1,18 +1,18 @@
 //! Pooled values as shades. The screen and the PNG both draw these.
 
 use super::frame::Frame;
+use super::overlay::Overlay;
 use super::palette::{Ink, Ramp, Shade, TOP_LEVEL};
-use super::pool::Overlay;
 use super::pooled::Pooled;
 use super::scale::{Labels, Scale};
 use crate::analysis::Metric;
 use crate::load::Pair;
 
 /// In a map of fewer pixels, each can be seen for itself.
-const CROWD: usize = 64;
+const FEW_PIXELS: usize = 64;
 /// Up to this share of the pixels, mismatches stand out as points in a hue of their own.
 const SPARSE: f64 = 0.15;
-/// More than that are camouflage if neighbours differ in their verdict, both down and across, at least
+/// More than that hide the pattern of the errors if neighbours differ in their verdict, both down and across, at least
 /// this part as often as they would by chance.
 const SPECKLED: f64 = 0.4;
 /// Where this share of the pixels mismatch, a second hue has nothing left to point out.
@@ -26,26 +26,15 @@ const RIGHT: Shade = Shade::Ink(Ink::Passing);
 const PARTLY_RIGHT: Shade = Shade::Level(Ramp::Matching, TOP_LEVEL / 3);
 
 /// How mismatches are shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Marking {
     /// In a hue of their own, unless they fill the map.
-    #[default]
     On,
     Alone,
     Off,
 }
 
-impl Marking {
-    pub fn next(self) -> Self {
-        match self {
-            Self::On => Self::Alone,
-            Self::Alone => Self::Off,
-            Self::Off => Self::On,
-        }
-    }
-}
-
-pub(crate) struct Picture {
+pub(crate) struct ShadedMap {
     pub title: &'static str,
     /// By pixel.
     pub shades: Vec<Shade>,
@@ -61,6 +50,10 @@ fn failing_share(counts: &[u64]) -> f64 {
     counts.iter().filter(|&&count| count > 0).count() as f64 / counts.len() as f64
 }
 
+fn fills_the_map(counts: &[u64]) -> bool {
+    counts.len() >= FEW_PIXELS && failing_share(counts) > NEARLY_ALL
+}
+
 /// Whether matches and mismatches alternate all over a facet, whose rows have `across` pixels.
 fn is_speckled(counts: &[u64], across: usize) -> bool {
     let share_of_changes = |apart: usize| {
@@ -68,7 +61,7 @@ fn is_speckled(counts: &[u64], across: usize) -> bool {
         neighbours.filter(|(own, other)| (**own > 0) != (**other > 0)).count() as f64 / counts.len() as f64
     };
     let failing = failing_share(counts);
-    if counts.len() < CROWD || failing <= SPARSE {
+    if counts.len() < FEW_PIXELS || failing <= SPARSE {
         return false;
     }
     let by_chance = 2.0 * failing * (1.0 - failing);
@@ -76,9 +69,9 @@ fn is_speckled(counts: &[u64], across: usize) -> bool {
 }
 
 /// Whether mismatches fill the map, or are scattered all over one of its facets.
-fn is_crowded(overlay: &Overlay, frame: &Frame) -> bool {
+fn is_all_over(overlay: &Overlay, frame: &Frame) -> bool {
     let counts = &overlay.mismatches;
-    if counts.len() >= CROWD && failing_share(counts) > NEARLY_ALL {
+    if fills_the_map(counts) {
         return true;
     }
     let mut facets = counts.chunks(frame.grid.facet_len());
@@ -89,7 +82,7 @@ fn is_crowded(overlay: &Overlay, frame: &Frame) -> bool {
 /// the shade of each pixel that stands out by its matches.
 fn right_pixels(pooled: &Pooled, overlay: &Overlay) -> Option<Vec<Option<Shade>>> {
     let counts = &overlay.mismatches;
-    if counts.len() < CROWD || failing_share(counts) <= NEARLY_ALL {
+    if !fills_the_map(counts) {
         return None;
     }
     let compared = pooled.compared();
@@ -115,7 +108,7 @@ fn shades_of(pooled: &Pooled, overlay: &Overlay, shade: impl Fn(usize) -> Shade)
     shades
 }
 
-impl Picture {
+impl ShadedMap {
     fn with_keys(mut self, keys: &[(Shade, &'static str)]) -> Self {
         let rare = [(Shade::NonFinite, "NaN/Inf"), (Shade::Stray, "stray"), (Shade::Masked, "masked")];
         let all = rare.into_iter().chain(keys.iter().copied());
@@ -136,7 +129,7 @@ impl Picture {
             _ if metric == Metric::FailRate => vec![Ramp::Failing],
             (Scale::Linear { .. }, _) => vec![Ramp::Values],
             _ if hides_matches => vec![Ramp::Failing],
-            (_, Marking::On) if !is_unjudged && !is_crowded(overlay, &pooled.frame) => {
+            (_, Marking::On) if !is_unjudged && !is_all_over(overlay, &pooled.frame) => {
                 vec![Ramp::Matching, Ramp::Failing]
             }
             _ => vec![Ramp::Heat],
