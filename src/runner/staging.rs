@@ -6,7 +6,7 @@
 //!     RANDOM/         one for each `capture` that is running
 //!         alive       locked for as long as that `capture` lives
 //!         processes/  the log of each process, named by its id
-//!         draft/ held/ raised/ failed/ settled/ taken/     records, by what is known of them
+//!         draft/ false/ raised/ failed/ settled/ taken/     records, by what is known of them
 //! ```
 
 use std::collections::HashMap;
@@ -28,7 +28,7 @@ const PROCESSES: &str = "processes";
 /// Still being written.
 const DRAFT: &str = "draft";
 /// A comparison was false, which may be what the test wanted.
-const HELD: &str = "held";
+const FALSE: &str = "false";
 /// An assertion raised, and the test may have caught it.
 const RAISED: &str = "raised";
 const FAILED: &str = "failed";
@@ -102,7 +102,7 @@ impl Staging {
         let own = tempfile::tempdir_in(&shared)?;
         let alive = open_to_lock(&own.path().join(ALIVE))?;
         alive.lock()?;
-        for name in [PROCESSES, DRAFT, HELD, RAISED, FAILED, SETTLED, TAKEN] {
+        for name in [PROCESSES, DRAFT, FALSE, RAISED, FAILED, SETTLED, TAKEN] {
             std::fs::create_dir(own.path().join(name))?;
         }
         Ok(Self { shared, own, alive, read: HashMap::new() })
@@ -151,7 +151,7 @@ impl Staging {
     pub fn adopt_undecided(&self) -> Result<()> {
         let mut records = self.files_in(RAISED);
         if records.is_empty() {
-            records = self.files_in(HELD);
+            records = self.files_in(FALSE);
         }
         records.iter().try_for_each(|record| self.move_to(FAILED, record).map(drop))
     }
@@ -159,7 +159,7 @@ impl Staging {
     /// Removes the logs of a command that has ended, and the records that nothing was blamed on.
     pub fn clear(&mut self) {
         self.read.clear();
-        for file in [PROCESSES, HELD, RAISED].into_iter().flat_map(|folder| self.files_in(folder)) {
+        for file in [PROCESSES, FALSE, RAISED].into_iter().flat_map(|folder| self.files_in(folder)) {
             _ = std::fs::remove_file(file);
         }
     }

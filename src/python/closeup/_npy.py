@@ -136,7 +136,7 @@ def from_numpy(values: Any) -> Array:
         if not all(isinstance(item, numbers.Number) for item in items):
             raise ValueError("the values are not numbers")
         return from_numbers(values.shape, items)
-    if dtype.name == "bfloat16":
+    if dtype.type.__name__ == "bfloat16":
         code = f"{NATIVE}V2"
     else:
         if dtype.type is numpy.longdouble:

@@ -5,20 +5,20 @@ from __future__ import annotations
 from types import CodeType
 from typing import NamedTuple
 
-from . import source, staging
-from .disk import RealPath
+from . import source
 from .stack import Place
+from .staging import Record
 
 # The attribute that ties an error to its record. It is pickled with the error, so it leaves a worker too.
-MARK = "_closeup_record"
+RECORD_ATTRIBUTE = "_closeup_record"
 
 
-class Suspect(NamedTuple):
+class Candidate(NamedTuple):
     """A record of this process that may turn out to be a failure. It holds no frame, and so no tensor."""
 
-    record: RealPath
+    record: Record
     # The process and the thread.
-    origin: str
+    thread: str
     # The line that each of the user's functions on the stack was at.
     lines: dict[CodeType, int]
     # The function that compared, if that may have been for its own ends.
@@ -30,8 +30,8 @@ def marked_records(error: BaseException | None) -> list[str]:
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
-        if MARK in vars(error):
-            return [vars(error)[MARK]]
+        if RECORD_ATTRIBUTE in vars(error):
+            return [vars(error)[RECORD_ATTRIBUTE]]
         if any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__):
             return [name for inner in getattr(error, "exceptions", ()) for name in marked_records(inner)]
         # A fallback that fails in its own way owes nothing to the assertion that was caught before it.
@@ -40,13 +40,13 @@ def marked_records(error: BaseException | None) -> list[str]:
     return []
 
 
-def led_to(suspect: Suspect, failure: list[Place]) -> bool:
+def led_to(candidate: Candidate, failure: list[Place]) -> bool:
     """Whether it ran within the failing statement, or in one that the failing statement rests on."""
-    shared = [place for place in failure if place.frame.f_code in suspect.lines]
-    if suspect.computing and all(place.frame.f_code is not suspect.computing for place in shared):
+    shared = [place for place in failure if place.frame.f_code in candidate.lines]
+    if candidate.computing and all(place.frame.f_code is not candidate.computing for place in shared):
         return False
     for place in shared:
-        line = suspect.lines[place.frame.f_code]
+        line = candidate.lines[place.frame.f_code]
         statements = source.statements_at(place.file(), place.line)
         is_within = line == place.line or (statements and line in source.lines_of(statements[-1]))
         if not is_within:
@@ -54,17 +54,18 @@ def led_to(suspect: Suspect, failure: list[Place]) -> bool:
     return bool(shared)
 
 
-def are_alike(left: RealPath, right: RealPath) -> bool:
-    if any(staging.read(left)[key] != staging.read(right)[key] for key in ("file", "line", "members")):
+def is_repeat(earlier: Record, later: Record) -> bool:
+    if not earlier.has_arrays() or not later.has_arrays():
         return False
-    return staging.checksum_of_arrays(left) == staging.checksum_of_arrays(right)
+    if any(earlier.fields()[key] != later.fields()[key] for key in ("file", "line", "members")):
+        return False
+    return earlier.checksum_of_arrays() == later.checksum_of_arrays()
 
 
-def without_repeats(records: list[RealPath]) -> list[RealPath]:
+def without_repeats(records: list[Record]) -> list[Record]:
     """Some helpers compare once for the verdict, and again for the message."""
-    kept: list[RealPath] = []
+    kept: list[Record] = []
     for record in records:
-        both_have_tensors = kept and staging.size_of(kept[-1]) > 0 and staging.size_of(record) > 0
-        if not (both_have_tensors and are_alike(kept[-1], record)):
+        if not kept or not is_repeat(kept[-1], record):
             kept.append(record)
     return kept

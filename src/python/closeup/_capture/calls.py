@@ -5,13 +5,13 @@ from __future__ import annotations
 from types import FrameType
 from typing import Any, NamedTuple
 
-from . import blame, needed, records, source, spelling, stack, staging
-from .blame import Suspect
+from . import blame, records, result_use, source, spelling, stack, staging
+from .blame import Candidate
 from .comparison import Call, Kind, Member, Target
-from .scope import SESSION, origin
-from .source import Usage
+from .result_use import ResultUse
+from .scope import SESSION, thread_id
 from .stack import Place
-from .staging import Shelf
+from .staging import Record, State
 from .trials import ARE_EXPERIMENTS
 
 # A test may catch many failures of one line, as Hypothesis does while it shrinks. The latest are kept.
@@ -39,12 +39,12 @@ class Observed(NamedTuple):
         return self.frame.f_code, self.frame.f_lasti
 
 
-class Judged(NamedTuple):
+class Verdict(NamedTuple):
     passed: bool
-    usage: Usage
+    use: ResultUse
 
 
-def verdict_of(result: Any) -> bool | None:
+def truth_of(result: Any) -> bool | None:
     """`None` where there is none yet, as while JAX traces a function."""
     if isinstance(result, bool):
         return result
@@ -54,76 +54,88 @@ def verdict_of(result: Any) -> bool | None:
         return None
 
 
-def judge_assertion(call: Observed) -> Judged | None:
+def judge_assertion(call: Observed) -> Verdict | None:
     passed = not isinstance(call.outcome, AssertionError)
     if passed and (not staging.KEEP_PASSING or call.caller().is_library_code()):
         return None
-    return Judged(passed, Usage.ASSERTED)
+    return Verdict(passed, ResultUse.ASSERTED)
 
 
-def judge_comparison(call: Observed) -> Judged | None:
+def judge_comparison(call: Observed) -> Verdict | None:
     """A comparison that returns its verdict may be an assertion, or just a step of a computation."""
     caller = call.caller()
     if call.outcome is True and not staging.KEEP_PASSING:
         return None
-    if caller.is_library_code() or SESSION.scope.falsehoods[call.key()] > MOST_FALSE:
+    if caller.is_library_code() or SESSION.scope.times_false[call.key()] > MOST_FALSE:
         return None
-    usage = spelling.usage(spelling.find(caller, call.target.name()))
-    is_computing = usage is not Usage.ASSERTED and not caller.is_for_testing()
-    if usage is Usage.DENIED or (is_computing and call.target.kind is Kind.ELEMENTWISE):
+    use = result_use.use_of(caller, call.target.name())
+    is_computing = use is not ResultUse.ASSERTED and not caller.is_for_testing()
+    if use is ResultUse.DENIED or (is_computing and call.target.kind is Kind.ELEMENTWISE):
         return None
-    if not needed.is_in_memory(call.outcome) and not needed.is_needed(call.frame, call.target.name()):
+    if not result_use.is_in_memory(call.outcome) and not result_use.is_needed(call.frame, call.target.name()):
         return None
-    passed = verdict_of(call.outcome)
+    passed = truth_of(call.outcome)
     if passed is None or (passed and (is_computing or not staging.KEEP_PASSING)):
         return None
-    return Judged(passed, usage)
+    return Verdict(passed, use)
 
 
-def remember(call: Observed, suspect: Suspect) -> None:
-    """Adds a suspect, and lets go of the oldest ones from the same stack."""
+def remember(call: Observed, candidate: Candidate) -> None:
+    """Adds a candidate, and removes the oldest ones from the same stack."""
     scope = SESSION.scope
     most = MOST_CAUGHT if call.target.kind is Kind.RAISES else 1
-    if suspect.record.parent == Shelf.HELD.folder():
-        scope.falsehoods[call.key()] += 1
+    if candidate.record.state is State.FALSE:
+        scope.times_false[call.key()] += 1
         # Its later calls go unseen, so this one cannot stand for the last.
-        if scope.falsehoods[call.key()] > MOST_FALSE:
+        if scope.times_false[call.key()] > MOST_FALSE:
             most = 0
-    suspects = scope.suspects.setdefault((call.key(), suspect.origin, *suspect.lines.values()), [])
-    suspects.append(suspect)
-    while len(suspects) > most:
-        suspects.pop(0).record.remove()
+    candidates = scope.candidates.setdefault((call.key(), candidate.thread, *candidate.lines.values()), [])
+    candidates.append(candidate)
+    while len(candidates) > most:
+        candidates.pop(0).record.remove()
 
 
-def note(call: Observed) -> None:
-    judged = judge_assertion(call) if call.target.kind is Kind.RAISES else judge_comparison(call)
-    if judged is None:
-        return
-    passed, usage = judged
+def stage(call: Observed, verdict: Verdict, places: list[Place]) -> Record:
+    def read() -> list[Member]:
+        return call.target.read(Call(call.function, not verdict.passed), *call.args, **call.kwargs)
+
+    if verdict.passed:
+        state = State.SETTLED
+    elif verdict.use is ResultUse.ASSERTED:
+        state = State.RAISED
+    else:
+        state = State.FALSE
+    words = spelling.of_stack(call.target, places)
+    if verdict.use is ResultUse.PROCESSED:
+        words.pop("template", None)
+    # The test may allow some of the elements to be false.
+    is_guess = verdict.use is ResultUse.PROCESSED and call.target.kind is Kind.ELEMENTWISE
+    return records.stage(state, places, read, words, function=call.target.full_name(), guess=is_guess)
+
+
+def note_failure(call: Observed, verdict: Verdict) -> None:
     places = stack.above(call.frame) or [call.caller()]
     own = stack.of_user(places)
-    if not passed and any(source.expects_failure(place.file(), place.line) for place in own):
+    if any(source.expects_failure(place.file(), place.line) for place in own):
         return
-
-    def read() -> list[Member]:
-        return call.target.read(Call(call.function, not passed), *call.args, **call.kwargs)
-
-    undecided = Shelf.RAISED if usage is Usage.ASSERTED else Shelf.HELD
-    # The test may allow some of the elements to be false.
-    is_guess = usage is Usage.PROCESSED and call.target.kind is Kind.ELEMENTWISE
-    words = spelling.of_stack(call.target, places)
-    if usage is Usage.PROCESSED:
-        words.pop("template", None)
-    shelf = Shelf.SETTLED if passed else undecided
-    record = records.stage(shelf, places, read, words, function=call.target.full_name(), guess=is_guess)
-    if passed:
-        return
+    record = stage(call, verdict, places)
     if ARE_EXPERIMENTS:
-        SESSION.scope.falsehoods[call.key()] += usage is not Usage.ASSERTED
+        SESSION.scope.times_false[call.key()] += verdict.use is not ResultUse.ASSERTED
         SESSION.scope.has_failed_comparison = True
         return
     if isinstance(call.outcome, AssertionError):
-        setattr(call.outcome, blame.MARK, record.name)
-    is_computing = usage not in (Usage.ASSERTED, Usage.RETURNED) and not call.caller().is_for_testing()
+        setattr(call.outcome, blame.RECORD_ATTRIBUTE, record.name)
+    may_be_verdict = verdict.use in (ResultUse.ASSERTED, ResultUse.RETURNED) or call.caller().is_for_testing()
     lines = {place.frame.f_code: place.line for place in own}
-    remember(call, Suspect(record, origin(), lines, call.frame.f_code if is_computing else None))
+    remember(call, Candidate(record, thread_id(), lines, None if may_be_verdict else call.frame.f_code))
+
+
+def note(call: Observed) -> None:
+    verdict = judge_assertion(call) if call.target.kind is Kind.RAISES else judge_comparison(call)
+    if verdict is None:
+        return
+    if verdict.passed:
+        # A suite passes very many times, and most of each stack is the test runner's.
+        stage(call, verdict, stack.above(call.frame, start=SESSION.scope.function) or [call.caller()])
+    else:
+        note_failure(call, verdict)

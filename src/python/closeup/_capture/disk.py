@@ -1,11 +1,13 @@
-"""Paths on the real disk, even while a test has put pyfakefs or a mock in the place of `open` and `os`."""
+"""The staging folder, on the real disk even while a test has put pyfakefs or a mock in the place of `open`."""
 
 from __future__ import annotations
 
-import contextlib
+import json
 import os
-from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import Any
+
+STAGING = os.environ.get("CLOSEUP_STAGING", ".")
+ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 class Real:
@@ -18,20 +20,6 @@ class Real:
     unlink = os.unlink
 
 
-class RealPath(PurePosixPath):
-    def open(self, mode: str) -> IO[Any]:
-        return Real.open(self, mode)
-
-    def exists(self) -> bool:
-        return Real.access(self, os.F_OK)
-
-    def children(self) -> list[RealPath]:
-        return [self / name for name in sorted(Real.listdir(self))]
-
-    def rename(self, target: RealPath) -> RealPath:
-        Real.rename(self, target)
-        return target
-
-    def remove(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            Real.unlink(self)
+def json_line(value: Any) -> bytes:
+    # A file's or a test's name may hold bytes that are not text.
+    return ENCODER.encode(value).encode("utf-8", "replace") + b"\n"

@@ -10,7 +10,7 @@ import sys
 from typing import Any, Callable
 
 from . import shakes
-from .look_alike import LookAlike, is_compiling
+from .proxy import Proxy, is_compiling, replace
 
 # Those whose results must sum to 1, such as `dirichlet`, are left alone.
 NUMPY_FLOATS = [
@@ -62,7 +62,7 @@ JAX_FUNCTIONS = [
 
 
 def unshaken(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    with shakes.drawing():
+    with shakes.DRAWING.set():
         return function(*args, **kwargs)
 
 
@@ -83,22 +83,15 @@ def shaken_draw(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> A
     return drawn
 
 
-class Draw(LookAlike):
+class ShakingProxy(Proxy):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if is_compiling():
             return self._original(*args, **kwargs)
         return shaken_draw(self._original, *args, **kwargs)
 
 
-def replace(module: str, path: str) -> Draw | None:
-    *owners, name = path.split(".")
-    owner: Any = functools.reduce(getattr, owners, sys.modules[module])
-    original = getattr(owner, name, None)
-    if original is None or isinstance(original, Draw):
-        return None
-    draw = Draw(original, module, path)
-    setattr(owner, name, draw)
-    return draw
+def shake_results_of(module: str, path: str) -> None:
+    replace(module, path, lambda original: ShakingProxy(original, module, path))
 
 
 def shaking_subclass(original: Any) -> Any:
@@ -141,18 +134,17 @@ def watch_numpy(module: Any) -> None:
 
 def watch_torch(_module: Any) -> None:
     for name in TORCH_METHODS:
-        replace("torch", f"Tensor.{name}")
+        shake_results_of("torch", f"Tensor.{name}")
     for name in TORCH_FUNCTIONS:
-        # TorchScript knows its operators by identity.
-        sys.modules["torch.jit._builtins"]._register_builtin(replace("torch", name), f"aten::{name}")
+        shake_results_of("torch", name)
 
 
 def watch_jax(_module: Any) -> None:
     # The initialisers take the functions from where they are defined.
     inner = getattr(sys.modules.get("jax._src.nn.initializers"), "random", sys.modules["jax.random"])
     for name in JAX_FUNCTIONS:
-        replace("jax.random", name)
-        replace(inner.__name__, name)
+        shake_results_of("jax.random", name)
+        shake_results_of(inner.__name__, name)
 
 
 # What to do once each of these modules has been imported.

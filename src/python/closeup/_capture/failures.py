@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from types import TracebackType
 
-from . import blame, guess_again, source, stack, staging
-from .disk import RealPath
+from . import blame, events, guess_again, source, stack
+from .events import guarded
 from .guess import record_guess
-from .scope import SESSION, busy, origin
+from .scope import BUSY, SESSION, thread_id
 from .stack import Place
-from .staging import Shelf, harmless
+from .staging import Record, State
 from .trials import ARE_EXPERIMENTS, CURRENT
 
 
@@ -29,32 +29,32 @@ def is_deliberate(error: BaseException, places: list[Place]) -> bool:
     return bool(statements) and isinstance(statements[-1], ast.Raise)
 
 
-def causes_of(error: BaseException, places: list[Place]) -> list[RealPath]:
+def causes_of(error: BaseException, places: list[Place]) -> list[Record]:
     """The records that explain an error, from the surest kind that there is."""
-    marked = [Shelf.RAISED.folder() / name for name in blame.marked_records(error)]
+    marked = [Record(State.RAISED, name) for name in blame.marked_records(error)]
     if marked or not is_deliberate(error, places):
         return marked
     own = stack.of_user(places)
-    suspects = [each for group in list(SESSION.scope.suspects.values()) for each in group]
-    here = [each for each in suspects if each.origin == origin() and each.record.exists()]
+    candidates = [each for group in list(SESSION.scope.candidates.values()) for each in group]
+    here = [each for each in candidates if each.thread == thread_id() and each.record.exists()]
     related = [each.record for each in here if blame.led_to(each, own)]
-    return [record for record in related if record.parent == Shelf.RAISED.folder()] or related
+    return [record for record in related if record.state is State.RAISED] or related
 
 
-def guessed(error: BaseException, places: list[Place]) -> list[RealPath]:
-    record = record_guess(places, Shelf.RAISED) if is_deliberate(error, places) else None
+def guessed(error: BaseException, places: list[Place]) -> list[Record]:
+    record = record_guess(places, State.RAISED) if is_deliberate(error, places) else None
     return [] if record is None else [record]
 
 
-def keep(causes: list[RealPath]) -> None:
+def keep(causes: list[Record]) -> None:
     for record in blame.without_repeats([record for record in dict.fromkeys(causes) if record.exists()]):
         # A worker that outlives a test does not know which one runs now.
-        if staging.read(record)["test"] != SESSION.test_name():
-            staging.rewrite(record, test=SESSION.test_name())
-        staging.move(record, Shelf.FAILED)
+        if record.fields()["test"] != SESSION.test_name():
+            record.rewrite(test=SESSION.test_name())
+        record.move(State.FAILED)
 
 
-@harmless
+@guarded
 def test_failed(error: BaseException | None, traceback: TracebackType | None = None) -> None:
     """Keeps what caused the running test, or the script, to fail."""
     places = stack.along(traceback or getattr(error, "__traceback__", None))
@@ -68,16 +68,18 @@ def test_failed(error: BaseException | None, traceback: TracebackType | None = N
         reason = f"it raised {type(error).__name__}"
     is_crash = error is not None and not is_deliberate(error, places)
     test = SESSION.test_name()
-    staging.log("failure", test=test, place=where, reason=reason, seed=CURRENT.trial.seed, is_crash=is_crash)
+    events.log("failure", test=test, place=where, reason=reason, seed=CURRENT.trial.seed, is_crash=is_crash)
     if error is None:
         return
     if ARE_EXPERIMENTS:
         if not is_crash and not SESSION.scope.has_failed_comparison:
-            with busy():
+            with BUSY.set():
                 guess_again.failed(places)
         return
-    with busy():
-        in_workers = [each for each in SESSION.scope.staged(Shelf.RAISED) if f"-{origin()}-" not in each.name]
+    with BUSY.set():
+        in_workers = [
+            each for each in SESSION.scope.staged(State.RAISED) if f"-{thread_id()}-" not in each.name
+        ]
         causes = causes_of(error, places) + in_workers
         keep(causes or guessed(error, places))
 
@@ -90,17 +92,17 @@ def failed_between_tests(name: str, error: BaseException | None) -> None:
     SESSION.scope.test = before
 
 
-@harmless
+@guarded
 def worker_failed(error: BaseException, *, is_final: bool) -> None:
     """Notes an error that ends a thread, a process or a task. Unless it `is_final`, the test may expect it."""
     if ARE_EXPERIMENTS:
         return
     places = stack.along(error.__traceback__)
-    with busy():
+    with BUSY.set():
         causes = causes_of(error, places) or guessed(error, places)
         if is_final:
             keep(causes)
             return
         for record in causes:
             if record.exists():
-                setattr(error, blame.MARK, staging.move(record, Shelf.RAISED).name)
+                setattr(error, blame.RECORD_ATTRIBUTE, record.move(State.RAISED).name)

@@ -7,7 +7,7 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
-from . import staging
+from . import events
 from .stack import TESTING_FILE, is_library
 
 IS_WANTED = bool(os.environ.get("CLOSEUP_FUNCTIONS"))
@@ -49,5 +49,5 @@ def report(test: str | None, root: str) -> None:
     stop()
     if CALLED:
         functions = {describe(code, root) for code in CALLED.values()} - {None}
-        staging.log("called", test=test, functions=list(functions))
+        events.log("called", test=test, functions=list(functions))
         CALLED.clear()

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import numbers
 import re
 from typing import Any, NamedTuple
 
 from .._npy import is_array, is_torch
 from . import records, source, stack
 from .comparison import Member, tolerances
-from .disk import RealPath
+from .evaluate import evaluate
 from .stack import Place
-from .staging import Shelf
+from .staging import Record, State
 
 EXPECTED_NAME = re.compile(r"ref|exp|desired|gold|want|true|truth|target|tgt|correct|baseline", re.IGNORECASE)
 # Methods and functions that give an array's values in another type or on another device.
 CONVERTING_METHODS = ("float", "double", "cpu", "detach", "numpy", "to", "astype", "contiguous")
 CONVERTING_FUNCTIONS = ("asarray", "array")
 CONVERSIONS = CONVERTING_METHODS + CONVERTING_FUNCTIONS
-VIEWS = ("T", "mT", "real", "imag", "grad", "data")
 COMPARING_FUNCTIONS = re.compile(r"assert|close|equal|cos|corr|mse|snr|dist|diff|err", re.IGNORECASE)
 ORDERING_FUNCTIONS = re.compile(r"less|greater", re.IGNORECASE)
 # Calls that leave a difference as an absolute error, or find the largest.
@@ -30,7 +28,7 @@ MEASURES = ("abs", "absolute", "max", "amax", "mean", "sum", "norm", "all", "any
 ATTRIBUTES = ("shape", "dtype", "device", "ndim", "size", "len", "isinstance", "type")
 
 
-class Found(NamedTuple):
+class NamedArray(NamedTuple):
     name: str
     value: Any
 
@@ -38,49 +36,6 @@ class Found(NamedTuple):
 class Guess(NamedTuple):
     member: Member
     words: dict[str, str | None]
-
-
-def is_index(key: Any) -> bool:
-    parts = key if isinstance(key, tuple) else (key,)
-    return all(
-        part is None or part is ... or isinstance(part, (numbers.Integral, str, slice)) for part in parts
-    )
-
-
-def evaluate(node: Any, place: Place) -> Any:
-    """The value of a name, or of a part of one. Raises `LookupError` for all that could have an effect."""
-    if node is None:
-        return None
-    if isinstance(node, ast.Constant):
-        return node.value
-    if isinstance(node, ast.Name):
-        variables = place.frame.f_locals
-        return variables[node.id] if node.id in variables else place.frame.f_globals[node.id]
-    if (
-        isinstance(node, ast.UnaryOp)
-        and isinstance(node.op, ast.USub)
-        and isinstance(node.operand, ast.Constant)
-    ):
-        return ast.literal_eval(node)
-    if isinstance(node, ast.Slice):
-        return slice(*(evaluate(part, place) for part in (node.lower, node.upper, node.step)))
-    if isinstance(node, ast.Tuple):
-        return tuple(evaluate(part, place) for part in node.elts)
-    # Python 3.8 wraps its subscripts.
-    if type(node).__name__ == "Index":
-        return evaluate(node.value, place)
-    if type(node).__name__ == "ExtSlice":
-        return tuple(evaluate(part, place) for part in node.dims)
-    if isinstance(node, ast.Attribute):
-        owner = evaluate(node.value, place)
-        if is_array(owner) and node.attr in VIEWS:
-            return getattr(owner, node.attr)
-        return {**vars(type(owner)), **getattr(owner, "__dict__", {})}[node.attr]
-    if isinstance(node, ast.Subscript):
-        owner, key = evaluate(node.value, place), evaluate(node.slice, place)
-        if (is_array(owner) or type(owner) in (list, tuple, dict)) and is_index(key):
-            return owner[key]
-    raise LookupError
 
 
 def converted(node: ast.expr) -> ast.expr:
@@ -95,11 +50,11 @@ def converted(node: ast.expr) -> ast.expr:
     return node
 
 
-def array_at(node: ast.expr, place: Place) -> Found | None:
+def array_at(node: ast.expr, place: Place) -> NamedArray | None:
     node = converted(node)
     try:
         value = evaluate(node, place)
-        return Found(source.text_of(place.file(), node), value) if is_array(value) else None
+        return NamedArray(source.text_of(place.file(), node), value) if is_array(value) else None
     except (LookupError, TypeError, ValueError):
         return None
 
@@ -117,14 +72,14 @@ def compared_sides(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def is_pair(arrays: list[Found]) -> bool:
+def is_pair(arrays: list[NamedArray]) -> bool:
     if len(arrays) != 2 or arrays[0].value is arrays[1].value:
         return False
     left, right = (tuple(found.value.shape) for found in arrays)
     return left == right and left != ()
 
 
-def evidence(place: Place) -> list[ast.AST]:
+def deciding_nodes(place: Place) -> list[ast.AST]:
     """The failing statement, and the condition that led to it."""
     statements = source.statements_at(place.file(), place.line)[-1:]
     nodes: list[ast.AST] = [s.test if isinstance(s, ast.Assert) else s for s in statements]
@@ -134,7 +89,7 @@ def evidence(place: Place) -> list[ast.AST]:
     return nodes
 
 
-def pairs_in(nodes: list[ast.AST], place: Place) -> tuple[list[list[Found]], bool]:
+def pairs_in(nodes: list[ast.AST], place: Place) -> tuple[list[list[NamedArray]], bool]:
     """The pairs that these nodes compare, and whether they compare an array with something unknown."""
     pairs = {}
     has_half = False
@@ -147,14 +102,14 @@ def pairs_in(nodes: list[ast.AST], place: Place) -> tuple[list[list[Found]], boo
     return list(pairs.values()), has_half
 
 
-def local_arrays(place: Place) -> list[Found]:
+def local_arrays(place: Place) -> list[NamedArray]:
     # pytest's own variables are no identifiers.
-    named = [Found(name, value) for name, value in place.frame.f_locals.items() if name.isidentifier()]
+    named = [NamedArray(name, value) for name, value in place.frame.f_locals.items() if name.isidentifier()]
     return [found for found in named if is_array(found.value) and tuple(found.value.shape)]
 
 
-def pair_in(place: Place) -> list[Found] | None:
-    nodes = evidence(place)
+def pair_in(place: Place) -> list[NamedArray] | None:
+    nodes = deciding_nodes(place)
     if any(source.name_of(inner) in ATTRIBUTES for node in nodes[:1] for inner in compared_attributes(node)):
         return None
     seen: set[str] = set()
@@ -206,7 +161,7 @@ def is_absolute_error(measure: ast.AST, place: Place) -> bool:
 
 def absolute_limit(place: Place) -> float:
     """`tol`, from `assert error < tol` or `if error > tol: raise`. Otherwise 0, which fails any difference."""
-    for node in evidence(place):
+    for node in deciding_nodes(place):
         for comparison in ast.walk(node):
             if isinstance(comparison, ast.Compare) and is_absolute_error(comparison.left, place):
                 with contextlib.suppress(LookupError, TypeError, ValueError):
@@ -214,7 +169,7 @@ def absolute_limit(place: Place) -> float:
     return 0.0
 
 
-def spelled(side: Found, other: Any) -> str:
+def spelled(side: NamedArray, other: Any) -> str:
     """`side`, converted so that one library's assertion takes it beside `other`."""
     if not is_torch(side.value):
         return side.name
@@ -244,10 +199,10 @@ def guess(places: list[Place]) -> Guess | None:
     )
 
 
-def record_guess(places: list[Place], shelf: Shelf) -> RealPath | None:
+def record_guess(places: list[Place], state: State) -> Record | None:
     """The record, if the last of the user's lines names a pair of arrays."""
     found = guess(stack.of_user(places))
     if found is None:
         return None
     member, words = found
-    return records.stage(shelf, places, lambda: [member], words, function="assert", guess=True)
+    return records.stage(state, places, lambda: [member], words, function="assert", guess=True)

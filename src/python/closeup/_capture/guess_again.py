@@ -12,10 +12,11 @@ from types import CodeType, FrameType
 from typing import Any
 
 from . import source, stack
+from .events import guarded
 from .guess import record_guess
-from .scope import SESSION, busy
+from .scope import BUSY, SESSION
 from .stack import Place
-from .staging import Shelf, harmless
+from .staging import State
 from .trials import CURRENT
 
 
@@ -29,7 +30,7 @@ def deciding_lines(place: Place) -> range:
     return source.lines_of(conditions[-1] if is_consequence else statement)
 
 
-class Watch:
+class TracedLine:
     """The line at which one seed of one test fails."""
 
     def __init__(self, place: Place) -> None:
@@ -55,14 +56,14 @@ class Watch:
                 self.record_if_wanted(frame)
         return self.on_line
 
-    @harmless
+    @guarded
     def record_if_wanted(self, frame: FrameType) -> None:
         if self.passes == self.failing_pass:
-            with busy():
-                record_guess([*stack.above(frame.f_back), Place(frame, self.line)], Shelf.SETTLED)
+            with BUSY.set():
+                record_guess([*stack.above(frame.f_back), Place(frame, self.line)], State.SETTLED)
 
 
-WATCHES: dict[tuple[str, int | None], Watch] = {}
+TRACED: dict[tuple[str, int | None], TracedLine] = {}
 
 
 def current_key() -> tuple[str, int | None]:
@@ -71,25 +72,25 @@ def current_key() -> tuple[str, int | None]:
 
 def start() -> None:
     """Before a run of a test."""
-    watch = WATCHES.get(current_key())
-    if watch is not None:
-        watch.passes = 0
-        sys.settrace(watch.on_call)
+    traced = TRACED.get(current_key())
+    if traced is not None:
+        traced.passes = 0
+        sys.settrace(traced.on_call)
 
 
 def stop() -> None:
-    if current_key() in WATCHES:
+    if current_key() in TRACED:
         sys.settrace(None)
 
 
 def failed(places: list[Place]) -> None:
     """After an experiment has failed at a line that no target saw."""
-    watch = WATCHES.get(current_key())
-    if watch is not None and watch.failing_pass is not None:
+    traced = TRACED.get(current_key())
+    if traced is not None and traced.failing_pass is not None:
         return
-    if record_guess(places, Shelf.RAISED) is None or CURRENT.trial.shake:
+    if record_guess(places, State.RAISED) is None or CURRENT.trial.shake:
         return
-    if watch is None:
-        WATCHES[current_key()] = Watch(stack.of_user(places)[-1])
+    if traced is None:
+        TRACED[current_key()] = TracedLine(stack.of_user(places)[-1])
     else:
-        watch.failing_pass = watch.passes
+        traced.failing_pass = traced.passes

@@ -1,19 +1,19 @@
-"""Puts the stand-ins in place, in each module as it is imported."""
+"""Puts the recorders in place, in each module as it is imported."""
 
 from __future__ import annotations
 
 import atexit
-import functools
 import os
 import sys
 from typing import Any, Callable
 
-from . import machine, runners, seeding, staging, trials, unittest_reruns
+from . import events, machine, runners, seeding, trials, unittest_reruns
 from .comparison import Target
+from .events import guarded
 from .imports import ImportWatcher
+from .proxy import replace
+from .recorder import Recorder
 from .scope import SESSION
-from .staging import harmless
-from .stand_in import StandIn
 from .targets import TARGETS
 
 
@@ -40,27 +40,18 @@ def watch_approx(target: Target) -> None:
     module = sys.modules[sys.modules["pytest"].approx.__module__]
     for name, kind in vars(module).items():
         if name.lower() in ("approxnumpy", "approxmapping", "approxsequencelike", "approxscalar"):
-            kind.__eq__ = StandIn(kind.__eq__, target)
+            kind.__eq__ = Recorder(kind.__eq__, target)
 
 
-@harmless
+@guarded
 def watch_target(target: Target) -> None:
     if target.module == "pytest":
         watch_approx(target)
-        return
-    *owners, name = target.path.split(".")
-    owner: Any = functools.reduce(getattr, owners, sys.modules[target.module])
-    original = getattr(owner, name, None)
-    if original is None or isinstance(original, StandIn):
-        return
-    stand_in = StandIn(original, target)
-    setattr(owner, name, stand_in)
-    if target.module == "torch" and not owners:
-        # TorchScript knows its operators by identity.
-        sys.modules["torch.jit._builtins"]._register_builtin(stand_in, f"aten::{name}")
+    else:
+        replace(target.module, target.path, lambda original: Recorder(original, target))
 
 
-@harmless
+@guarded
 def watch(name: str) -> None:
     WATCHED.add(name)
     for target in TARGETS:
@@ -78,13 +69,13 @@ def watch_loaded() -> None:
             watch(name)
 
 
-@harmless
+@guarded
 def install() -> None:
     """Only the first call does anything."""
     if any(isinstance(finder, ImportWatcher) for finder in sys.meta_path):
         return
     sys.meta_path.insert(0, ImportWatcher(MODULES, watch))
-    staging.log("started")
+    events.log("started")
     watch_loaded()
     runners.watch_threads()
     atexit.register(machine.report)

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._npy import is_array
+from .events import guarded
 from .stack import Place
-from .staging import harmless
 
 # The distance between two values at 1.
 STEPS = {"bfloat16": 2**-7, "float16": 2**-10, "float32": 2**-23, "float64": 2**-52}
@@ -26,7 +26,7 @@ def within(name: str, value: Any) -> Iterable[Any]:
     return itertools.islice(value.values(), MOST_ITEMS) if type(value) is dict else [value]
 
 
-@harmless
+@guarded
 def narrowest_step(places: list[Place]) -> float | None:
     """Of the arrays in the variables of these frames."""
     variables = [variable for place in places for variable in list(place.frame.f_locals.items())]

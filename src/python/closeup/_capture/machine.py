@@ -7,9 +7,9 @@ import os
 import sys
 from typing import Any
 
-from . import staging
+from . import events
+from .events import guarded
 from .scope import SESSION
-from .staging import harmless
 
 LIBRARIES = ("numpy", "scipy", "torch", "triton", "jax", "tensorflow")
 THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
@@ -43,11 +43,11 @@ def kernels() -> dict[str, str]:
     return {} if torch is None else {"torch": torch.backends.cpu.get_cpu_capability()}
 
 
-@harmless
+@guarded
 def report() -> None:
     platform: dict[str, Any] = {"libraries": versions()}
     for name, ask in (("threads", threads), ("device", device), ("kernels", kernels)):
         # A test may have put a mock in a library's place.
         with contextlib.suppress(Exception):
             platform[name] = ask()
-    staging.log("platform", platform=platform, root=SESSION.root, has_runner=SESSION.has_runner)
+    events.log("platform", platform=platform, root=SESSION.root, has_runner=SESSION.has_runner)

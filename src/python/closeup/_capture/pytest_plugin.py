@@ -8,10 +8,10 @@ from typing import Any
 
 import pytest
 
-from . import failures, functions, hook, machine, runners, seeding, staging, trials
+from . import events, failures, functions, hook, machine, runners, seeding, trials
+from .events import guarded
 from .pytest_reruns import Reruns, start_test
 from .scope import SESSION
-from .staging import harmless
 
 __all__ = [
     "pytest_configure",
@@ -31,7 +31,7 @@ def is_outermost(config: Any) -> bool:
     return bool(getattr(config, "_closeup_is_outermost", False))
 
 
-@harmless
+@guarded
 def configure(config: Any) -> None:
     hook.install()
     if not SESSION.is_running_test():
@@ -40,7 +40,7 @@ def configure(config: Any) -> None:
         SESSION.start_runner()
         # pytest-forked runs each test in its own way. The binary then starts pytest once for each run.
         if trials.PLAN_FILE and getattr(config.option, "forked", False):
-            staging.log("plan", is_taken=False)
+            events.log("plan", is_taken=False)
         elif trials.PLAN_FILE:
             config.pluginmanager.register(Reruns(config), RERUNS)
 
@@ -83,7 +83,7 @@ def pytest_runtest_call() -> Generator[None, None, None]:
         threading.excepthook = own
 
 
-@harmless
+@guarded
 def reported(item: Any, call: Any, outcome: Any) -> None:
     if not is_outermost(item.config):
         return
@@ -103,7 +103,7 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
 def pytest_runtest_logreport(report: Any) -> None:
     # Of a test that took its process down, this is all that is heard.
     if report.failed and report.when not in ("setup", "call", "teardown"):
-        staging.log("failure", test=report.nodeid, place=None, reason="its process crashed")
+        events.log("failure", test=report.nodeid, place=None, reason="its process crashed")
 
 
 def pytest_exception_interact(node: Any, call: Any, report: Any) -> None:
@@ -113,5 +113,5 @@ def pytest_exception_interact(node: Any, call: Any, report: Any) -> None:
 
 # This module is imported before any of the project's, and before pytest can reject its arguments.
 if trials.PLAN_FILE and not SESSION.is_running_test():
-    staging.log("plan", is_taken=True)
+    events.log("plan", is_taken=True)
     seeding.begin_shared()

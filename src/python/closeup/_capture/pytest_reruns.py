@@ -9,16 +9,16 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
-from . import guess_again, seeding, staging, trials
+from . import events, guess_again, seeding, trials
+from .events import guarded
 from .scope import SESSION
-from .staging import harmless
 from .trials import Trial
 
 # The methods that format a failure, which takes far longer than most tests do.
 FORMATTERS = ("repr_failure", "_repr_failure_py")
 
 
-@harmless
+@guarded
 def function_name(item: Any) -> str | None:
     code = getattr(inspect.unwrap(getattr(item, "function", object)), "__code__", None)
     # A decorator that hides the function gives the name of its own wrapper.
@@ -48,7 +48,7 @@ def start_test(item: Any, trial: Trial) -> None:
     SESSION.start_test(item.nodeid, function_name(item))
 
 
-@harmless
+@guarded
 def restart_timeout(item: Any) -> None:
     """pytest-timeout's limit is meant for one run."""
     plugin = item.config.pluginmanager.getplugin("timeout")
@@ -57,7 +57,7 @@ def restart_timeout(item: Any) -> None:
         item.ihook.pytest_timeout_set_timer(item=item, settings=plugin._get_item_settings(item))
 
 
-@harmless
+@guarded
 def forget_last_run(item: Any) -> None:
     item._report_sections.clear()
     item.user_properties.clear()
@@ -119,4 +119,4 @@ class Reruns:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         items[:] = [item for item in items if trials.planned_for(item.nodeid)]
-        staging.log("planned", runs=sum(len(trials.planned_for(item.nodeid)) for item in items))
+        events.log("planned", runs=sum(len(trials.planned_for(item.nodeid)) for item in items))

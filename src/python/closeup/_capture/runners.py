@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
 import sys
 import threading
-from collections.abc import Iterator
 from typing import Any, Callable
 
 from . import failures, guess_again, seeding, trials
+from .events import guarded
 from .scope import SESSION
-from .staging import harmless
+from .thread_flag import ThreadFlag
 
 
 def before(owner: Any, name: str, listener: Callable[..., None]) -> None:
     """Has `listener` see the arguments of each call of a method."""
     original = getattr(owner, name)
-    guarded = harmless(listener)
+    guarded_listener = guarded(listener)
 
     @functools.wraps(original)
     def listened(*args: Any, **kwargs: Any) -> Any:
-        guarded(*args, **kwargs)
+        guarded_listener(*args, **kwargs)
         return original(*args, **kwargs)
 
     setattr(owner, name, listened)
@@ -37,19 +36,11 @@ class Unittest:
 
     def __init__(self) -> None:
         self.running: Any = None
-        self.is_listening = True
-
-    @contextlib.contextmanager
-    def unheard(self) -> Iterator[None]:
-        """For an outcome that is told a second time."""
-        self.is_listening = False
-        try:
-            yield
-        finally:
-            self.is_listening = True
+        # Set while an outcome is reported a second time.
+        self.repeating = ThreadFlag()
 
     def is_between_tests(self) -> bool:
-        return self.is_listening and not SESSION.is_running_test()
+        return not self.repeating.is_set and not SESSION.is_running_test()
 
     def start(self, _result: Any, test: Any) -> None:
         if self.is_between_tests():
@@ -148,7 +139,7 @@ def watch_threads() -> None:
     before(threading, "excepthook", thread_failed)
 
 
-@harmless
+@guarded
 def script_ended() -> None:
     """Python keeps the error that ended a script, whichever `sys.excepthook` the script installed."""
     error = getattr(sys, "last_value", None)

@@ -3,37 +3,24 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 import os
 import sys
 import threading
-from collections.abc import Iterator
 from typing import Any
 
-from . import functions, staging
-from .blame import Suspect
-from .disk import RealPath
-from .staging import Shelf, harmless
+from . import events, functions, staging
+from .blame import Candidate
+from .events import guarded
+from .staging import Record, State
+from .thread_flag import ThreadFlag
 from .trials import CURRENT, TEST_VARIABLE
 
-
-class Busy(threading.local):
-    """Set while a target or the hook runs, whose own comparisons are not the test's."""
-
-    active = False
+# Set while a target or the hook runs, whose own comparisons are not the test's.
+BUSY = ThreadFlag()
 
 
-@contextlib.contextmanager
-def busy() -> Iterator[None]:
-    before = BUSY.active
-    BUSY.active = True
-    try:
-        yield
-    finally:
-        BUSY.active = before
-
-
-def origin() -> str:
+def thread_id() -> str:
+    """Tells this thread from those of every process."""
     return f"{os.getpid()}.{threading.get_ident()}"
 
 
@@ -48,14 +35,14 @@ class Scope:
         # How many comparisons each line of the test has led to.
         self.visits: collections.Counter[tuple[str, int]] = collections.Counter()
         # How often each call has been false without being asserted.
-        self.falsehoods: collections.Counter[Any] = collections.Counter()
-        self.suspects: dict[Any, list[Suspect]] = {}
+        self.times_false: collections.Counter[Any] = collections.Counter()
+        self.candidates: dict[Any, list[Candidate]] = {}
         self.has_failed_comparison = False
         self.is_skipped = False
 
-    def staged(self, shelf: Shelf) -> list[RealPath]:
+    def staged(self, state: State) -> list[Record]:
         """Its records, from every process and thread."""
-        return [record for record in shelf.records() if record.name.startswith(f"{self.key}-")]
+        return [record for record in staging.records_in(state) if record.name.startswith(f"{self.key}-")]
 
 
 class Session:
@@ -86,25 +73,24 @@ class Session:
     def start_runner(self) -> None:
         if not self.has_runner:
             self.has_runner = True
-            staging.log("runner")
+            events.log("runner")
 
-    @harmless
+    @guarded
     def start_test(self, name: str, function: str | None) -> None:
         self.scope = Scope(os.urandom(8).hex(), name, function)
         os.environ[TEST_VARIABLE] = f"{self.scope.key} {name}".replace("\0", "")
         functions.start()
 
-    @harmless
+    @guarded
     def finish_test(self) -> None:
         finished = self.scope
         functions.report(finished.test, self.root)
         self.scope = self.outside
         os.environ.pop(TEST_VARIABLE, None)
         if not finished.is_skipped:
-            staging.log("ran", test=finished.test)
-        for record in finished.staged(Shelf.HELD) + finished.staged(Shelf.RAISED):
+            events.log("ran", test=finished.test)
+        for record in finished.staged(State.FALSE) + finished.staged(State.RAISED):
             record.remove()
 
 
-BUSY = Busy()
 SESSION = Session()

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from .staging import harmless
+from .events import guarded
 from .trials import CURRENT, Trial
 
 # What several tests share is drawn once, and must be the same whichever run draws it.
@@ -47,7 +47,7 @@ SEEDERS: dict[str, Callable[[Any, int], None]] = {
 LOADED: set[str] = set()
 
 
-@harmless
+@guarded
 def seed_library(name: str) -> None:
     if CURRENT.trial.seed is not None:
         SEEDERS[name](sys.modules[name], CURRENT.trial.seed)

@@ -10,39 +10,23 @@ import contextlib
 import importlib
 import random
 import sys
-import threading
 import zlib
-from collections.abc import Iterator
 from typing import Any
 
 from .._npy import is_torch
+from .thread_flag import ThreadFlag
 from .trials import CURRENT
 
 # This many leading values tell one input from another.
-TELLING_VALUES = 8
+LEADING_VALUES = 8
 
 
-class Drawing(threading.local):
-    """Set within a random function, whose own draws are only steps towards its result."""
-
-    active = False
-
-
-DRAWING = Drawing()
-
-
-@contextlib.contextmanager
-def drawing() -> Iterator[None]:
-    before = DRAWING.active
-    DRAWING.active = True
-    try:
-        yield
-    finally:
-        DRAWING.active = before
+# Set within a random function, whose own draws are only steps towards its result.
+DRAWING = ThreadFlag()
 
 
 def is_wanted() -> bool:
-    return CURRENT.trial.shake > 0 and not DRAWING.active
+    return CURRENT.trial.shake > 0 and not DRAWING.is_set
 
 
 def seed_for(leading: list[Any]) -> int:
@@ -70,7 +54,7 @@ def shaken_array(values: Any) -> Any:
         return None
     limits = sys.modules["ml_dtypes"] if is_small_float else numpy
     generator = importlib.import_module("numpy.random").default_rng(
-        seed_for(values.flat[:TELLING_VALUES].tolist())
+        seed_for(values.flat[:LEADING_VALUES].tolist())
     )
     factors = generator.uniform(-1, 1, values.shape) * share_for(limits.finfo(values.dtype).eps)
     with numpy.errstate(all="ignore"):
@@ -87,7 +71,7 @@ def shaken_tensor(tensor: Any) -> Any:
     if not tensor.numel() or not (tensor.is_floating_point() or tensor.is_complex()):
         return None
     values = tensor.detach()
-    generator = torch.Generator().manual_seed(seed_for(values.reshape(-1)[:TELLING_VALUES].tolist()))
+    generator = torch.Generator().manual_seed(seed_for(values.reshape(-1)[:LEADING_VALUES].tolist()))
     draws = torch.rand(values.shape, generator=generator, device="cpu", dtype=torch.float32)
     factors = (2 * draws - 1).to(values.device) * share_for(torch.finfo(values.dtype).eps)
     moves = torch.where(values.isfinite(), values * factors, 0)
@@ -120,7 +104,7 @@ def shaken(value: Any) -> Any:
     """A shaken copy, or `value` itself where there can be none."""
     moved = None
     # Each library has its own error for a value that is only symbolic, as while a function is traced.
-    with drawing(), contextlib.suppress(Exception):
+    with DRAWING.set(), contextlib.suppress(Exception):
         moved = shaken_copy(value)
     if moved is None:
         return value

@@ -1,33 +1,13 @@
-"""Reads the source around a call, to learn what the test does with its result."""
+"""Finds the statements around a line of a test, and those that it rests on."""
 
 from __future__ import annotations
 
 import ast
 import bisect
-import enum
 import functools
 import linecache
 import warnings
 from collections.abc import Iterator
-
-# Calls that leave a verdict as it is, or reduce the verdicts of all elements to one.
-SAME_VERDICT = ("all", "alltrue", "bool", "item", "cpu", "numpy")
-ASSERTS_TRUE = ("assertTrue", "assert_", "assert_true")
-ASSERTS_FALSE = ("assertFalse", "assert_false")
-COMPREHENSIONS = (ast.GeneratorExp, ast.ListComp)
-
-
-class Usage(enum.Enum):
-    """What becomes of a comparison's result."""
-
-    ASSERTED = enum.auto()
-    # The test asserts that it is false.
-    DENIED = enum.auto()
-    RETURNED = enum.auto()
-    # It is stored, or it decides an `if`.
-    KEPT = enum.auto()
-    # Something else is computed from it, such as a count.
-    PROCESSED = enum.auto()
 
 
 @functools.lru_cache(maxsize=64)
@@ -100,39 +80,6 @@ def calls_at(file: str, line: int) -> tuple[tuple[ast.AST, ...], ...]:
     return tuple(path for statement in statements for path in paths_to(ast.Call, (statement,)))
 
 
-def keeps_verdict(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return name_of(node.func) in SAME_VERDICT
-    if isinstance(node, ast.Compare):
-        # This is how approx is asked.
-        is_approx = any(
-            isinstance(side, ast.Call) and name_of(side.func) == "approx" for side in ast.walk(node)
-        )
-        return is_approx and isinstance(node.ops[0], ast.Eq)
-    if isinstance(node, ast.BoolOp):
-        return isinstance(node.op, ast.And)
-    return name_of(node) in SAME_VERDICT or isinstance(node, COMPREHENSIONS)
-
-
-def usage_of(path: tuple[ast.AST, ...]) -> Usage:
-    is_negated = False
-    for node in reversed(path[:-1]):
-        called = name_of(node.func) if isinstance(node, ast.Call) else ""
-        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-            is_negated = not is_negated
-        elif isinstance(node, ast.Assert) or called in ASSERTS_TRUE:
-            return Usage.DENIED if is_negated else Usage.ASSERTED
-        elif called in ASSERTS_FALSE:
-            return Usage.ASSERTED if is_negated else Usage.DENIED
-        elif isinstance(node, (ast.Return, ast.Lambda)):
-            return Usage.RETURNED
-        elif isinstance(node, ast.stmt):
-            return Usage.KEPT
-        elif not keeps_verdict(node):
-            break
-    return Usage.PROCESSED
-
-
 def expects_failure(file: str, line: int) -> bool:
     """Whether a line is under `with pytest.raises(AssertionError)`, or the like."""
     for statement in statements_at(file, line):
@@ -166,6 +113,17 @@ def own_statements(scope: ast.AST) -> Iterator[ast.stmt]:
             yield from own_statements(statement)
 
 
+def statements_beside(file: str, line: int) -> list[ast.stmt]:
+    """Those of the function that holds a line, or else of its module."""
+    functions = [
+        each
+        for each in statements_at(file, line)
+        if isinstance(each, (ast.FunctionDef, ast.AsyncFunctionDef))
+    ]
+    scope = functions[-1] if functions else parsed(file)
+    return list(own_statements(scope)) if scope else []
+
+
 def conditions_of(file: str, line: int) -> list[ast.stmt | ast.expr]:
     """What decided that a line ran: the tests of the `if`s around it, and the `try` that it handles."""
     conditions: list[ast.stmt | ast.expr] = []
@@ -179,11 +137,7 @@ def conditions_of(file: str, line: int) -> list[ast.stmt | ast.expr]:
 
 def setters_of(file: str, line: int, names: set[str]) -> list[ast.stmt]:
     """The statements before a line, and in its function, that gave these variables their values."""
-    functions = [
-        s for s in statements_at(file, line) if isinstance(s, (ast.FunctionDef, ast.AsyncFunctionDef))
-    ]
-    scope = functions[-1] if functions else parsed(file)
-    earlier = [s for s in own_statements(scope) if s.lineno < line] if scope else []
+    earlier = [statement for statement in statements_beside(file, line) if statement.lineno < line]
     open_names = set(names)
     setters = []
     for statement in reversed(earlier):

@@ -9,11 +9,9 @@ import itertools
 from collections.abc import Mapping
 from typing import Any, Dict, NamedTuple
 
-from .._npy import is_torch
 from . import source, stack, tolerances
-from .comparison import Member, Target
+from .comparison import Target
 from .scope import SESSION
-from .source import Usage
 from .stack import Place
 
 # Expressions that need no brackets before `.max()`.
@@ -34,7 +32,7 @@ Words = Dict[str, Any]
 KNOWN: dict[Any, tuple[Words, list[Any]]] = {}
 
 
-class Written(NamedTuple):
+class SourceCall(NamedTuple):
     """A call in a file, as the nodes from its statement down to it."""
 
     file: str
@@ -61,7 +59,7 @@ def running_column(place: Place) -> int | None:
     return column
 
 
-def find(place: Place, name: str) -> Written | None:
+def find(place: Place, name: str) -> SourceCall | None:
     """The call that `place` is making, of a function with this name or imported under another."""
 
     def is_called(function: ast.expr) -> bool:
@@ -75,19 +73,15 @@ def find(place: Place, name: str) -> Written | None:
     if len(named) > 1:
         column = running_column(place)
         named = [path for path in named if path[-1].end_col_offset == column]
-    return Written(place.file(), named[0]) if len(named) == 1 else None
+    return SourceCall(place.file(), named[0]) if len(named) == 1 else None
 
 
-def find_statement(place: Place) -> Written | None:
+def find_statement(place: Place) -> SourceCall | None:
     """The call that makes up a whole statement, as that of a library's helper does."""
     for path in source.calls_at(place.file(), place.line):
         if len(path) == 2 and isinstance(path[0], ast.Expr):
-            return Written(place.file(), path)
+            return SourceCall(place.file(), path)
     return None
-
-
-def usage(written: Written | None) -> Usage:
-    return Usage.KEPT if written is None else source.usage_of(written.path)
 
 
 def arguments(call: ast.Call, parameters: list[str]) -> dict[str, ast.expr]:
@@ -99,7 +93,7 @@ def arguments(call: ast.Call, parameters: list[str]) -> dict[str, ast.expr]:
     }
 
 
-def template(written: Written, parameters: list[str], settings: Mapping[str, str]) -> str | None:
+def template(written: SourceCall, parameters: list[str], settings: Mapping[str, str]) -> str | None:
     """The statement with a hole, such as `{atol}`, for each of the parameters in `settings`."""
     statement, call = written.path[0], written.path[-1]
     hides_keywords = any(keyword.arg is None for keyword in call.keywords)
@@ -119,7 +113,7 @@ def template(written: Written, parameters: list[str], settings: Mapping[str, str
     return whole.replace(written.text(call) if is_one_line else ast.unparse(call), new_call, 1)
 
 
-def of_tolerances(written: Written, parameters: list[str], settings: Mapping[str, str]) -> Words:
+def of_tolerances(written: SourceCall, parameters: list[str], settings: Mapping[str, str]) -> Words:
     call = written.path[-1]
     words: Words = {
         "arguments": tolerances.describe(written.file, call, arguments(call, parameters), settings)
@@ -130,13 +124,13 @@ def of_tolerances(written: Written, parameters: list[str], settings: Mapping[str
     return words
 
 
-def of_sides(written: Written, actual: ast.expr, expected: ast.expr) -> Words:
+def of_sides(written: SourceCall, actual: ast.expr, expected: ast.expr) -> Words:
     with contextlib.suppress(*UNREADABLE):
         return {"actual": written.operand(actual), "expected": written.operand(expected)}
     return {}
 
 
-def of_approx(written: Written, target: Target) -> Words:
+def of_approx(written: SourceCall, target: Target) -> Words:
     parameters = ["expected", "rel", "abs", "nan_ok"]
     comparison, call = written.path[-2:]
     if not isinstance(comparison, ast.Compare):
@@ -151,7 +145,7 @@ def parameters_of(code: Any) -> list[str]:
     return [name for name in names if name not in ("self", "cls")]
 
 
-def of_call(written: Written, target: Target) -> Words:
+def of_call(written: SourceCall, target: Target) -> Words:
     """The words of a direct call. Every target takes actual first."""
     if target.module == "pytest":
         return of_approx(written, target)
@@ -234,33 +228,3 @@ def of_stack(target: Target, places: list[Place]) -> Words:
     if key not in KNOWN:
         KNOWN[key] = read_stack(target, places), [place.frame.f_code for place in places]
     return dict(KNOWN[key][0])
-
-
-def of_place_in_container(words: Words, place: tuple[Any, ...]) -> Words:
-    """The line to paste for one member of a container compares that member alone."""
-    if not place:
-        return words
-    kept = {"arguments": words.get("arguments", [])}
-    if not all(type(key) in (int, str) for key in place):
-        return kept
-    keys = "".join(f"[{key!r}]" for key in place)
-    return {**kept, **{side: f"{words[side]}{keys}" for side in ("actual", "expected") if words.get(side)}}
-
-
-def is_float8(value: Any) -> bool:
-    return is_torch(value) and str(value.dtype).startswith("torch.float8")
-
-
-def of_member(words: Words, member: Member) -> Words:
-    """PyTorch allows 8-bit floats no tolerance, so their line to paste widens them."""
-    words = of_place_in_container(words, member.place)
-    sides = {"actual": member.actual, "expected": member.expected}
-    if not any(map(is_float8, sides.values())):
-        return words
-    widened = {}
-    for side, value in sides.items():
-        # The binary widens the one type that a record keeps as it is.
-        needs_widening = is_float8(value) and str(value.dtype) != "torch.float8_e5m2"
-        text = words.get(side) or side
-        widened[side] = f"{text}.float()" if needs_widening and ".float()" not in text else text
-    return widened

@@ -63,14 +63,17 @@ def is_library(file: str, module: str) -> bool:
     return is_pytest_script or file.startswith(STANDARD_LIBRARY)
 
 
-def above(frame: FrameType | None) -> list[Place]:
-    """The stack, from the outermost frame down to this one."""
-    places = []
+def above(frame: FrameType | None, start: str | None = None) -> list[Place]:
+    """The stack down to this frame: from the outermost call of the function `start`, or else all of it."""
+    frames = []
+    depth_of_start = None
     # Above `_bootstrap`, a forked worker still has its parent's frames.
-    while frame is not None and frame.f_code.co_name != "_bootstrap":
-        places.append(Place(frame, frame.f_lineno))
+    while frame is not None and (function := frame.f_code.co_name) != "_bootstrap":
+        frames.append(frame)
+        if function == start:
+            depth_of_start = len(frames)
         frame = frame.f_back
-    return places[::-1]
+    return [Place(each, each.f_lineno) for each in reversed(frames[:depth_of_start])]
 
 
 def along(traceback: TracebackType | None) -> list[Place]:

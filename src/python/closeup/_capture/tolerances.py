@@ -29,7 +29,7 @@ def is_number(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) in (int, float)
 
 
-def is_harmless(parent: ast.AST) -> bool:
+def has_no_effect_on_results(parent: ast.AST) -> bool:
     """Whether a variable in this node only goes to a comparison, into a message, or is tested for `None`."""
     if isinstance(parent, ast.Call):
         name = source.name_of(parent.func)
@@ -66,7 +66,9 @@ def only_compares_with(helper: Place, name: str) -> bool:
     # Such as `rtol = sqrt(rtol) if is_low else rtol`. The audit checks that the number arrives as written.
     adjustments = [node for node in ast.walk(functions[-1]) if is_adjustment(node)]
     adjusting = {reader for node in adjustments for reader in readers_of(name, node)}
-    return all(reader in adjusting or is_harmless(reader) for reader in readers_of(name, functions[-1]))
+    return all(
+        reader in adjusting or has_no_effect_on_results(reader) for reader in readers_of(name, functions[-1])
+    )
 
 
 def of_helper(helper: Place, given: Mapping[str, ast.expr]) -> dict[str, str]:

@@ -6,7 +6,7 @@ import copy
 import functools
 from typing import Any
 
-from . import runners, seeding, staging, trials
+from . import events, runners, seeding, trials
 from .scope import SESSION
 
 OUTCOMES = [
@@ -47,7 +47,7 @@ def rerun(module: Any, call: Any, test: Any, result: Any) -> None:
             shown = notes
             has_failed = not own.wasSuccessful()
     seeding.begin_shared()
-    with runners.UNITTEST.unheard():
+    with runners.UNITTEST.repeating.set():
         result.startTest(test)
         for name, args in shown:
             getattr(result, name)(*args)
@@ -62,7 +62,7 @@ def watch_unittest(module: Any) -> None:
         result = args[0] if args else kwargs.get("result")
         if result is None or SESSION.is_running_test():
             return call(test, *args, **kwargs)
-        staging.log("plan", is_taken=True)
+        events.log("plan", is_taken=True)
         rerun(module, call, test, result)
         return result
 

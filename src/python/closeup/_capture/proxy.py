@@ -24,7 +24,7 @@ def find_again(module: str, path: str) -> Any:
     return functools.reduce(getattr, path.split("."), importlib.import_module(module))
 
 
-class LookAlike:
+class Proxy:
     """Compares, hashes, binds and prints as the original does, so that dispatch tables and pytest's
     messages stay as they were."""
 
@@ -42,7 +42,7 @@ class LookAlike:
             return self
         if is_compiling():
             return functools.partial(self._original, instance)
-        return Bound(self, instance)
+        return BoundProxy(self, instance)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_original"), name)
@@ -60,23 +60,37 @@ class LookAlike:
         return find_again, (self._module, self._path)
 
 
-class Bound(functools.partial):  # type: ignore[type-arg]
-    """A look-alike of a method, with its object. Making and calling one runs no Python, which
+class BoundProxy(functools.partial):  # type: ignore[type-arg]
+    """A proxy of a method, with its object. Making and calling one runs no Python, which
     torch.compile would try to trace."""
 
     def _replaced(self) -> Any:
         """What the test would have had in its hands."""
-        look_alike: Any = self.func
-        return look_alike._original.__get__(self.args[0])
+        proxy: Any = self.func
+        return proxy._original.__get__(self.args[0])
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._replaced(), name)
 
     def __eq__(self, other: object) -> bool:
-        return bool(self._replaced() == (other._replaced() if isinstance(other, Bound) else other))
+        return bool(self._replaced() == (other._replaced() if isinstance(other, BoundProxy) else other))
 
     def __hash__(self) -> int:
         return hash(self._replaced())
 
     def __repr__(self) -> str:
         return repr(self._replaced())
+
+
+def replace(module: str, path: str, make_proxy: Callable[[Any], Proxy]) -> None:
+    """Puts a proxy in a function's place, unless it has one or this version of the library lacks it."""
+    *owners, name = path.split(".")
+    owner = functools.reduce(getattr, owners, sys.modules[module])
+    original = getattr(owner, name, None)
+    if original is None or isinstance(original, Proxy):
+        return
+    proxy = make_proxy(original)
+    setattr(owner, name, proxy)
+    if module == "torch" and not owners:
+        # TorchScript knows its operators by identity.
+        sys.modules["torch.jit._builtins"]._register_builtin(proxy, f"aten::{name}")
