@@ -133,7 +133,7 @@ impl Metric {
     /// Writes each element's value. A NaN or an Inf that the sides disagree on gives NaN.
     /// It is quicker where the pair is known to be `all_finite`.
     pub fn fill(self, block: &Block, criteria: &ResolvedCriteria, all_finite: bool, out: &mut [f32]) {
-        if criteria.types.are_complex() && matches!(self, Self::Magnitude | Self::Phase | Self::Actual) {
+        if self.needs_both_parts(criteria) {
             return block.with_parts(|expected, actual| {
                 for (at, out) in out[..block.len()].iter_mut().enumerate() {
                     *out = narrowed(self.of_complex(expected[at], actual[at]));
@@ -152,7 +152,7 @@ impl Metric {
 
     /// As [`Self::fill`], for values that may lie outside the range of f32.
     pub fn fill_f64(self, block: &Block, criteria: &ResolvedCriteria, out: &mut [f64]) {
-        if criteria.types.are_complex() && matches!(self, Self::Magnitude | Self::Phase | Self::Actual) {
+        if self.needs_both_parts(criteria) {
             return block.with_parts(|expected, actual| {
                 for (at, out) in out[..block.len()].iter_mut().enumerate() {
                     *out = self.of_complex(expected[at], actual[at]);
@@ -173,16 +173,15 @@ impl Metric {
         }
     }
 
-    /// The lanes of a complex block hold only the error's size, so these metrics need both parts.
+    /// The lanes of a complex block hold only the sizes of expected and of the error.
+    fn needs_both_parts(self, criteria: &ResolvedCriteria) -> bool {
+        criteria.types.are_complex() && matches!(self, Self::Magnitude | Self::Phase | Self::Actual)
+    }
+
     fn of_complex(self, expected: Complex, actual: Complex) -> f64 {
         match self {
-            Self::Actual => {
-                if actual.is_finite() {
-                    actual.modulus()
-                } else {
-                    f64::NAN
-                }
-            }
+            Self::Actual if actual.is_finite() => actual.modulus(),
+            Self::Actual => f64::NAN,
             _ if expected == actual || expected.is_nan() && actual.is_nan() => 0.0,
             _ if !expected.is_finite() || !actual.is_finite() => f64::NAN,
             Self::Phase => actual.phase_from(expected),

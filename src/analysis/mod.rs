@@ -11,6 +11,7 @@ mod metric;
 pub(crate) mod round_values;
 pub(crate) mod runs;
 mod sample;
+mod shortlist;
 pub(crate) mod tuning;
 mod usage;
 mod warnings;
@@ -18,7 +19,7 @@ mod worst;
 
 pub(crate) use explanation::Explanation;
 pub(crate) use metric::Metric;
-pub(crate) use sample::{Sample, SampledPoint, quantile};
+pub(crate) use sample::{Sample, SampledPoint, quantile, rms};
 pub(crate) use usage::{Bound, Usage, describe_used};
 pub(crate) use warnings::warnings;
 pub(crate) use worst::{Ranked, next_match, worst};

@@ -1,16 +1,16 @@
-//! The round numbers that thresholds are chosen from. A rung is the place of one in their order.
+//! The round numbers that thresholds are chosen from. Each has an index, which rises with it.
 
 use std::sync::OnceLock;
 
-/// Rungs to a power of ten: the numbers of two significant digits.
+/// The values within one power of ten: the numbers of two significant digits.
 const PER_DECADE: usize = 90;
-/// The rungs span nearly all that an f64 holds.
+/// The values span nearly all that an f64 holds.
 const LOWEST_EXPONENT: i32 = -300;
 const DECADES: usize = 607;
 /// Whole values reach as far as a u64 does.
 const WHOLE_DECADES: usize = 19;
-/// A product such as 1.1 × 3 lands this little above the rung that it means.
-const HAIR: f64 = 1e-14;
+/// A product such as 1.1 × 3 lands this little above the round value that it means.
+const ROUNDING: f64 = 1e-14;
 
 fn decimal(digits: usize, exponent: i32) -> f64 {
     // Parsing gives the very number that a user gets by typing it. A product of powers may not.
@@ -37,26 +37,26 @@ pub(crate) struct RoundValues {
 impl RoundValues {
     pub const REAL: Self = Self { whole: false };
 
-    pub fn value(self, rung: usize) -> f64 {
+    pub fn value(self, index: usize) -> f64 {
         // Below the two-digit numbers come 0 to 9, or 0 alone.
         let (first, exponent) = if self.whole { (10, 0) } else { (1, LOWEST_EXPONENT) };
-        match rung.checked_sub(first) {
+        match index.checked_sub(first) {
             Some(above) => two_digits(above % PER_DECADE, exponent + (above / PER_DECADE) as i32),
-            None => rung as f64,
+            None => index as f64,
         }
     }
 
-    /// The lowest rung that is at least `value`, or the top one.
-    pub fn rung(self, value: f64) -> usize {
-        self.first_rung(|round| round >= value || value.is_nan())
+    /// The index of the lowest that is at least `value`, or of the highest.
+    pub fn index(self, value: f64) -> usize {
+        self.first_index(|round| round >= value || value.is_nan())
     }
 
     /// The lowest round value that is enough, or the top one. Every higher one must be enough too.
     pub fn first(self, is_enough: impl Fn(f64) -> bool) -> f64 {
-        self.value(self.first_rung(is_enough))
+        self.value(self.first_index(is_enough))
     }
 
-    fn first_rung(self, is_enough: impl Fn(f64) -> bool) -> usize {
+    fn first_index(self, is_enough: impl Fn(f64) -> bool) -> usize {
         let mut low = 0;
         let mut high = PER_DECADE * if self.whole { WHOLE_DECADES } else { DECADES };
         while low < high {
@@ -72,7 +72,7 @@ impl RoundValues {
 
     /// The lowest round value that is at least `value`.
     pub fn ceiling(self, value: f64) -> f64 {
-        self.value(self.rung(value * (1.0 - HAIR)))
+        self.value(self.index(value * (1.0 - ROUNDING)))
     }
 }
 
@@ -87,7 +87,7 @@ pub(crate) fn stop_above(value: f64) -> f64 {
         return value;
     }
     let exponent = value.log10().floor() as i32;
-    stops(exponent, exponent + 1).find(|&stop| stop >= value * (1.0 - HAIR)).unwrap_or(value)
+    stops(exponent, exponent + 1).find(|&stop| stop >= value * (1.0 - ROUNDING)).unwrap_or(value)
 }
 
 #[cfg(test)]
@@ -95,7 +95,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rungs_are_the_numbers_that_people_type() {
+    fn round_values_are_the_numbers_that_people_type() {
         let ceilings = [0.0, 0.014423, 1e-5, 0.991, 1.1 * 3.0].map(|value| RoundValues::REAL.ceiling(value));
         assert_eq!(ceilings, [0.0, 0.015, 1e-5, 1.0, 3.3]);
         assert_eq!(

@@ -1,9 +1,9 @@
 //! Searches among the elements: those with the largest errors, and the next that matches.
 
-use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::metric::Metric;
+use super::shortlist::Shortlist;
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::Point;
@@ -28,34 +28,6 @@ fn ordered(value: f32) -> u32 {
     if value.is_nan() { u32::MAX } else { bits ^ ((bits as i32 >> 31) as u32 | 1 << 31) }
 }
 
-struct Candidate {
-    /// The worst is the highest.
-    rank: u64,
-    offset: usize,
-    fails: bool,
-}
-
-/// The worst elements of one part of a scan.
-#[derive(Default)]
-struct Shortlist {
-    candidates: Vec<Candidate>,
-    /// The least rank that can still get on it.
-    least: u64,
-}
-
-impl Shortlist {
-    /// Keeps the worst `limit`. If it has that many, nothing below the last of them can make the final list,
-    /// so it raises `floor`, which all parts share, to that rank.
-    fn trim(&mut self, limit: usize, floor: &AtomicU64) {
-        self.candidates.sort_unstable_by_key(|candidate| (Reverse(candidate.rank), candidate.offset));
-        self.candidates.truncate(limit);
-        if let Some(last) = self.candidates.get(limit - 1) {
-            floor.fetch_max(last.rank, Relaxed);
-            self.least = last.rank + 1;
-        }
-    }
-}
-
 /// Up to `limit` elements of `window` that differ or fail, worst first. When ranked by how far past
 /// the bound they are, those that fail come before those that a rule's oddity lets pass.
 pub(crate) fn worst(
@@ -70,35 +42,32 @@ pub(crate) fn worst(
     let puts_failures_first = metric == Metric::PastBound;
     let rank = |fails: bool, key: u32| u64::from(fails && puts_failures_first) << 32 | u64::from(key);
     let no_error = rank(false, ordered(if puts_failures_first { f32::NEG_INFINITY } else { 0.0 }));
+    // Each part of the scan tells the others how low a rank is no longer of use.
     let floor = AtomicU64::new(no_error + 1);
-    let visit = |list: &mut Shortlist, block: &Block| {
+    let visit = |list: &mut Shortlist<bool>, block: &Block| {
         let mut values = [0.0; BLOCK];
         metric.fill(block, &judged.criteria, judged.is_all_finite(), &mut values);
         let values = &values[..block.len()];
         let failures = judge.failures(block) | block.strays;
         let top = dispatch!(block.level, _ => values.iter().fold(0, |top, &value| top.max(ordered(value))));
-        let least = floor.load(Relaxed).max(list.least);
-        if rank(!failures.is_empty(), top) < least {
+        let least = floor.load(Relaxed);
+        let highest = rank(!failures.is_empty(), top);
+        // A block's first element has its lowest offset.
+        if highest < least || !list.may_keep(highest, block.offset(0)) {
             return;
         }
         for (at, &value) in values.iter().enumerate() {
             let fails = failures.has(at);
             let rank = rank(fails, ordered(value));
-            if rank >= least {
-                list.candidates.push(Candidate { rank, offset: block.offset(at), fails });
+            if rank >= least && list.may_keep(rank, block.offset(at)) {
+                list.add(rank, block.offset(at), fails);
             }
         }
-        if list.candidates.len() >= 2 * limit {
-            list.trim(limit, &floor);
-        }
+        floor.fetch_max(list.least_rank().unwrap_or(0), Relaxed);
     };
-    let merge = |list: &mut Shortlist, later: Shortlist| {
-        list.candidates.extend(later.candidates);
-        list.trim(limit, &floor);
-    };
-    let mut list = Scan::window(pair, window, progress).fold(Shortlist::default, visit, merge)?;
-    list.trim(limit, &floor);
-    let ranked = list.candidates.into_iter().map(|Candidate { offset, fails, .. }| {
+    let list =
+        Scan::window(pair, window, progress).fold(|| Shortlist::new(limit), visit, Shortlist::merge)?;
+    let ranked = list.into_sorted().map(|(offset, fails)| {
         let index = unravel(offset, pair.shape());
         Ok(Ranked { point: pair.point(&index)?, index, fails })
     });

@@ -53,7 +53,7 @@ pub(super) fn report_unreadable(report: &Report) -> bool {
 }
 
 pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8> {
-    let pool = options.pool()?;
+    let pool = options.pool(&options.selection())?;
     let comparison = options.load(pool.as_ref())?;
     options.refuse_to_destroy(output.png.as_deref(), OutputKind::Png)?;
     let examination = Examination { depth, lists_mismatches: output.is_verbose(), limit: output.limit() };

@@ -11,7 +11,7 @@ use crate::choice::finite;
 use crate::engine::require_figures;
 use crate::error::{Result, bail};
 use crate::format::{Spill, open_one, refuse_log, split_input};
-use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters};
+use crate::load::{Alignment, Comparison, Derivation, Loader, Operands, Parameters, Selection};
 use crate::progress::Progress;
 use crate::spec::{Criteria, NewShape, Policy};
 use crate::store::capture::holds_only_captures;
@@ -105,8 +105,12 @@ impl Options {
         })
     }
 
-    /// The inputs as capture folders, if that is what they are.
-    pub fn pool(&self) -> Result<Option<Pool>> {
+    pub fn selection(&self) -> Selection {
+        self.inputs.setup.selection()
+    }
+
+    /// The inputs as capture folders, if that is what they are. Only the `judged` captures get their experiments.
+    pub fn pool(&self, judged: &Selection) -> Result<Option<Pool>> {
         let paths: Vec<_> = self.inputs.expected.iter().chain(&self.inputs.actual).cloned().collect();
         if let [path] = &paths[..]
             && let Ok(file) = InputFile::new(path)
@@ -114,13 +118,13 @@ impl Options {
             refuse_log(&file).map_err(|error| error.about(path.display()))?;
         }
         let are_captures = paths.len() == 1 || paths.iter().all(|path| holds_only_captures(path));
-        are_captures.then(|| Pool::open(&paths)).transpose()
+        are_captures.then(|| Pool::open_selected(&paths, judged)).transpose()
     }
 
     fn open(&self, pool: Option<&Pool>, policy: &Policy) -> Result<Comparison<'static>> {
         let spill = Arc::default();
         let alignment = self.alignment(&spill)?;
-        let selection = self.inputs.setup.selection();
+        let selection = self.selection();
         let loader = Loader { alignment: &alignment, selection: &selection, policy, spill };
         let expected = self.inputs.expected.as_deref().expect("clap requires EXPECTED");
         let comparison = match pool {
@@ -140,12 +144,12 @@ impl Options {
     fn open_for_screen(&self, shape: Option<NewShape>, progress: &Progress) -> Result<Opened> {
         let mut policy = self.policy.clone();
         policy.flags.setup.reshape = shape;
-        let pool = self.pool()?;
+        let pool = self.pool(&Selection::default())?;
         let comparison = self.open(pool.as_ref(), &policy)?;
         // A damaged tensor stops the audit. The plain list of tensors then says which one it is.
         let suite = pool.and_then(|pool| {
             let mut audit = Audit::of(&pool, None, progress).ok()?;
-            let selection = self.inputs.setup.selection();
+            let selection = self.selection();
             audit.rows.retain(|row| row.captures.iter().any(|share| selection.includes(&share.name)));
             (!audit.rows.is_empty()).then(|| Suite::new(pool, audit))
         });

@@ -10,13 +10,14 @@ use super::progress::with_progress;
 use crate::analysis::tuning::{Basis, Placement, TuneOptions, advised_policy};
 use crate::engine::{self, Recounts, Tuner};
 use crate::error::Result;
+use crate::load::Selection;
 use crate::progress::Progress;
 use crate::report::text::Ink;
 use crate::report::tuned::TunedReport;
 use crate::rule::Threshold;
 use crate::spec::Policy;
 use crate::store::output::OutputKind;
-use crate::store::tolerance_update::ToleranceFile;
+use crate::store::tolerances::ToleranceFile;
 use crate::suite::Audit;
 use crate::text::{counted, printable};
 
@@ -46,7 +47,8 @@ fn write(path: &Path, tuned: &TunedReport, policy: &Policy) -> Result<bool> {
 
 pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Result<u8> {
     let policy = &options.policy;
-    let pool = options.pool()?;
+    // A line's suggestion rests on all its captures, selected or not.
+    let pool = options.pool(&Selection::default())?;
     let comparison = options.load(pool.as_ref())?;
     options.refuse_to_destroy(output.png.as_deref(), OutputKind::Png)?;
     options.refuse_to_destroy(flags.write.as_deref(), OutputKind::Tolerances)?;

@@ -28,7 +28,7 @@ const SCAN_EPSILONS: f64 = 8.0;
 
 /// Which of an envelope's two lines.
 #[derive(Clone, Copy, PartialEq)]
-enum Edge {
+enum WhichLine {
     Inner,
     Outer,
 }
@@ -97,7 +97,7 @@ impl Band {
     pub fn computed_in(mut self, format: FloatFormat) -> Self {
         self.relative_slack += RULE_EPSILONS * format.epsilon();
         self.reach = self.reach.min(format.max / 4.0);
-        self.give_or_take(2.0 * format.step_at(0.0))
+        self.with_slack(2.0 * format.step_at(0.0))
     }
 
     /// The rule first converts both inputs to `format`.
@@ -116,7 +116,7 @@ impl Band {
         self.computed_in(format)
     }
 
-    pub fn give_or_take(mut self, slack: f64) -> Self {
+    pub fn with_slack(mut self, slack: f64) -> Self {
         self.absolute_slack += slack;
         self
     }
@@ -141,16 +141,16 @@ impl Band {
             self.relative_slack *= 2.0;
             self.absolute_slack *= 2.0 * (1.0 + self.rtol);
         }
-        let [inner, outer] = [Edge::Inner, Edge::Outer].map(|edge| {
-            let line = self.line(edge, lanes);
-            if types.are_complex() { self.for_stand_ins(edge, line) } else { line }
+        let [inner, outer] = [WhichLine::Inner, WhichLine::Outer].map(|which| {
+            let line = self.line(which, lanes);
+            if types.are_complex() { self.for_stand_ins(which, line) } else { line }
         });
         let reach = self.reach.min(Envelope::lane_reach(types));
         Some(Envelope { form: self.form, inner, outer, reach, blind: self.blind })
     }
 
-    fn line(&self, edge: Edge, lanes: FloatFormat) -> Line {
-        let sign = if edge == Edge::Inner { -1.0 } else { 1.0 };
+    fn line(&self, which: WhichLine, lanes: FloatFormat) -> Line {
+        let sign = if which == WhichLine::Inner { -1.0 } else { 1.0 };
         let underflow = 4.0 * power_of_two(lanes.min_exponent);
         let absolute = sign * (self.absolute_slack + underflow);
         let atol = self.atol * (1.0 + sign * self.relative_slack) + absolute;
@@ -167,26 +167,26 @@ impl Band {
             return Line { floor: atol.max(0.0), base: absolute, slope };
         }
         // Rounding the inputs blurs atol by an amount that grows with |e|, which a floor cannot say.
-        match edge {
-            Edge::Outer => Line { floor: 0.0, base: atol, slope },
-            Edge::Inner if self.rtol > 2.0 * self.input_slack => {
+        match which {
+            WhichLine::Outer => Line { floor: 0.0, base: atol, slope },
+            WhichLine::Inner if self.rtol > 2.0 * self.input_slack => {
                 let floor = (atol * (1.0 - 2.0 * conversion.abs() / slope)).max(0.0);
                 Line { floor, base: absolute, slope }
             }
-            Edge::Inner => Line { floor: 0.0, base: atol, slope: conversion },
+            WhichLine::Inner => Line { floor: 0.0, base: atol, slope: conversion },
         }
     }
 
     /// Moves a line so that it holds for the real stand-ins of a complex pair.
-    fn for_stand_ins(&self, edge: Edge, line: Line) -> Line {
-        match edge {
+    fn for_stand_ins(&self, which: WhichLine, line: Line) -> Line {
+        match which {
             // The stand-in for actual can be as large as `|e| + d` where `|a|` is no more than `|e|`.
-            Edge::Inner if self.form == Form::Symmetric && line.slope > 0.0 => {
+            WhichLine::Inner if self.form == Form::Symmetric && line.slope > 0.0 => {
                 Line { slope: line.slope / (1.0 + line.slope), ..line }
             }
-            Edge::Inner => line,
-            Edge::Outer if self.form == Form::Sum => Line { slope: line.slope + STAND_IN_SLACK, ..line },
-            Edge::Outer => Line {
+            WhichLine::Inner => line,
+            WhichLine::Outer if self.form == Form::Sum => Line { slope: line.slope + STAND_IN_SLACK, ..line },
+            WhichLine::Outer => Line {
                 floor: line.floor * (1.0 + STAND_IN_SHARE),
                 base: line.base,
                 slope: line.slope.max(STAND_IN_SLACK / STAND_IN_SHARE) + STAND_IN_SLACK,

@@ -2,14 +2,11 @@
 
 use std::ops::{Add, Mul, Neg};
 
-/// How a rule turns its thresholds into a bound on `d = |a − e|`.
+/// How a rule turns its thresholds into a bound on `d = |a − e|`. [`Self::formula`] spells out each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
-    /// `atol + rtol·|e|`
     Sum,
-    /// `max(atol, rtol·|e|)`
     Either,
-    /// `max(atol, rtol·max(|e|, |a|))`
     Symmetric,
     /// A count of representable steps.
     Steps,
@@ -31,6 +28,15 @@ fn larger<T: Real>(left: T, right: T) -> T {
 }
 
 impl Form {
+    pub fn formula(self) -> &'static str {
+        match self {
+            Self::Sum => "|a−e| ≤ atol + rtol·|e|",
+            Self::Either => "|a−e| ≤ atol or ≤ rtol·|e|",
+            Self::Symmetric => "|a−e| ≤ atol or ≤ rtol·max(|e|,|a|)",
+            Self::Steps => "steps from e to a ≤ ulps",
+        }
+    }
+
     /// The size that rtol multiplies.
     #[inline(always)]
     pub fn size<T: Real>(self, expected: T, actual: T) -> T {

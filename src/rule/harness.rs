@@ -6,7 +6,9 @@ use crate::tensor::Value;
 /// A test harness's way of comparing. Booleans never reach it, nor do two NaNs once the user has
 /// said what those mean.
 pub(crate) trait Harness: Sync {
-    fn formula(&self) -> &'static str;
+    fn formula(&self) -> &'static str {
+        self.form().formula()
+    }
 
     /// The thresholds that apply when the user gives none.
     fn defaults(&self, types: Types, preset: Preset) -> Thresholds;

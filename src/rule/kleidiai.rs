@@ -8,10 +8,6 @@ pub(super) struct Kleidiai;
 const ZERO_EXPECTED: &str = "KleidiAI takes the relative error as 0 where expected is 0";
 
 impl Harness for Kleidiai {
-    fn formula(&self) -> &'static str {
-        "|a−e| ≤ atol or ≤ rtol·|e|"
-    }
-
     fn form(&self) -> Form {
         Form::Either
     }

@@ -21,10 +21,6 @@ fn as_f32(threshold: f64) -> f64 {
 }
 
 impl Harness for Nnapi {
-    fn formula(&self) -> &'static str {
-        "|a−e| ≤ atol + rtol·|e|"
-    }
-
     fn defaults(&self, types: Types, preset: Preset) -> Thresholds {
         if types.are_boolean() {
             return Thresholds::tolerances(0.0, 0.0).with(Threshold::Ratio, FLIP_RATIO);

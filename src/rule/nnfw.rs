@@ -6,10 +6,6 @@ use crate::tensor::{DType, FloatFormat, Value};
 pub(super) struct Nnfw;
 
 impl Harness for Nnfw {
-    fn formula(&self) -> &'static str {
-        "|a−e| ≤ atol or ≤ rtol·max(|e|,|a|)"
-    }
-
     fn form(&self) -> Form {
         Form::Symmetric
     }

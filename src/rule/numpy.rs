@@ -42,10 +42,6 @@ fn difference_format(types: Types) -> FloatFormat {
 }
 
 impl Harness for Numpy {
-    fn formula(&self) -> &'static str {
-        "|a−e| ≤ atol + rtol·|e|"
-    }
-
     fn defaults(&self, _: Types, _: Preset) -> Thresholds {
         Thresholds::tolerances(0.0, 1e-7)
     }

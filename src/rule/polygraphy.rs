@@ -14,10 +14,6 @@ fn working_format(types: Types) -> FloatFormat {
 }
 
 impl Harness for Polygraphy {
-    fn formula(&self) -> &'static str {
-        "|a−e| ≤ atol or ≤ rtol·|e|"
-    }
-
     fn form(&self) -> Form {
         Form::Either
     }
@@ -42,7 +38,7 @@ impl Harness for Polygraphy {
     fn envelope(&self, tolerances: &Tolerances) -> Option<Envelope> {
         let band = Band::new(Form::Either, tolerances.atol, tolerances.rtol)
             .computed_in(working_format(tolerances.types));
-        band.give_or_take(2.0 * tolerances.rtol * ZERO_STAND_IN).envelope(tolerances)
+        band.with_slack(2.0 * tolerances.rtol * ZERO_STAND_IN).envelope(tolerances)
     }
 
     fn accepts(&self, types: Types) -> bool {

@@ -35,10 +35,6 @@ pub(super) fn matches(tolerances: &Tolerances, expected: Value, actual: Value) -
 }
 
 impl Harness for Standard {
-    fn formula(&self) -> &'static str {
-        "|a−e| ≤ atol + rtol·|e|"
-    }
-
     fn defaults(&self, types: Types, _: Preset) -> Thresholds {
         defaults_by_dtype(types)
     }

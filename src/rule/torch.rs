@@ -39,10 +39,6 @@ fn is_close(tolerances: &Tolerances, common: FloatFormat, e: Complex, a: Complex
 }
 
 impl Harness for Torch {
-    fn formula(&self) -> &'static str {
-        "|a−e| ≤ atol + rtol·|e|"
-    }
-
     fn defaults(&self, types: Types, _: Preset) -> Thresholds {
         standard::defaults_by_dtype(types)
     }

@@ -41,6 +41,12 @@ impl Types {
         if self.both(DType::fits_f32) && !self.are_complex() { FloatFormat::F32 } else { FloatFormat::F64 }
     }
 
+    /// The float type with fewer significand bits, or that of its parts. Integers and booleans have none.
+    pub fn narrower_float(self) -> Option<DType> {
+        let floats = [self.expected.part(), self.actual.part()].into_iter().filter(|dtype| dtype.is_float());
+        floats.min_by_key(|dtype| dtype.significand_bits())
+    }
+
     /// The type with fewer significand bits.
     pub fn narrower(self) -> DType {
         std::cmp::min_by_key(self.expected, self.actual, |dtype| (dtype.significand_bits(), dtype.is_float()))

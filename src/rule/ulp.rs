@@ -43,10 +43,6 @@ fn complex_envelope(tolerances: &Tolerances) -> Option<Envelope> {
 }
 
 impl Harness for Ulp {
-    fn formula(&self) -> &'static str {
-        "steps from e to a ≤ ulps"
-    }
-
     fn form(&self) -> Form {
         Form::Steps
     }

@@ -2,69 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::path::PathBuf;
 
-use super::measure::Measured;
 use super::record::Record;
+use super::recorded_run::{RecordedRun, TensorState};
 use super::trial::Trial;
-use crate::analysis::Usage;
 use crate::sort::Sort;
 use crate::store::capture::Purpose;
 
 /// Enough to show whether an assertion fails in one way or in several.
 const MOST_FAILURES_KEPT: usize = 8;
-
-/// What has become of a run's tensors.
-pub(super) enum Held {
-    /// They are in this record.
-    In(PathBuf),
-    /// They were wanted, and could not be written or had no room.
-    Lost { problem: Option<String> },
-    /// Its figures are enough.
-    Unneeded,
-}
-
-/// One run of an assertion.
-pub(super) struct Seen {
-    pub trial: Trial,
-    pub failed: bool,
-    pub shaken: u64,
-    pub input_step: Option<f64>,
-    /// For each member.
-    pub usages: Vec<Option<Usage>>,
-    pub held: Held,
-    pub bytes: u64,
-}
-
-impl Seen {
-    /// Its worst member's share of the tolerance.
-    pub fn used(&self) -> f64 {
-        self.usages.iter().flatten().map(|usage| usage.used).fold(0.0, f64::max)
-    }
-
-    /// Any error uses all of an exact assertion, so its size decides then. The bits of a float that is not
-    /// negative have the order of its value.
-    fn badness(&self) -> [u64; 2] {
-        let errors = self.usages.iter().flatten().map(|usage| usage.errors.largest_error());
-        [self.used(), errors.fold(0.0, f64::max)].map(f64::to_bits)
-    }
-
-    pub fn is_held(&self) -> bool {
-        matches!(self.held, Held::In(_))
-    }
-
-    pub fn is_ordinary(&self) -> bool {
-        self.trial.purpose == Purpose::Ordinary
-    }
-
-    /// Deletes its record.
-    pub fn let_go(&mut self, instead: Held) {
-        if let Held::In(path) = &self.held {
-            _ = std::fs::remove_file(path);
-            self.held = instead;
-        }
-    }
-}
 
 /// One call in a test, whatever its tolerance is in each run.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,11 +25,11 @@ pub(super) struct Site {
 impl Site {
     pub fn of(record: &Record) -> Self {
         Self {
-            file: record.origin.file.clone(),
-            line: record.origin.line,
-            test: record.origin.test.clone(),
+            file: record.file.clone(),
+            line: record.line,
+            test: record.test.clone(),
             occurrence: record.occurrence,
-            members: record.member_names(),
+            members: record.members.iter().map(|member| member.member.clone()).collect(),
         }
     }
 }
@@ -104,21 +50,21 @@ pub(super) struct Assertion {
     pub site: Site,
     pub line: Line,
     /// Its first record, or its first that failed.
-    pub lead: Record,
-    pub runs: Vec<Seen>,
+    pub example: Record,
+    pub runs: Vec<RecordedRun>,
     /// The failing seed that is replayed and shaken.
     pub experiment_seed: Option<u64>,
 }
 
 impl Assertion {
     pub fn has_failed(&self) -> bool {
-        self.lead.failed
+        self.example.failed
     }
 
     /// The places in `runs` of the ordinary failures that have their tensors, from the worst.
-    pub fn held_failures(&self) -> Vec<usize> {
-        let is_held_failure = |run: &Seen| run.failed && run.is_ordinary() && run.is_held();
-        let mut places: Vec<_> = (0..self.runs.len()).filter(|&at| is_held_failure(&self.runs[at])).collect();
+    pub fn failures_with_tensors(&self) -> Vec<usize> {
+        let is_wanted = |run: &RecordedRun| run.failed && run.is_ordinary() && run.has_tensors();
+        let mut places: Vec<_> = (0..self.runs.len()).filter(|&at| is_wanted(&self.runs[at])).collect();
         places.order_by_key(|&at| Reverse(self.runs[at].badness()));
         places
     }
@@ -149,29 +95,13 @@ impl Assertions {
         Self { keeps_only_worst, ..Self::default() }
     }
 
-    pub fn add(&mut self, measured: Measured, trial: Trial) {
-        let Measured { record, usages, path, bytes } = measured;
-        let trial = trial.with_seed(record.seed.or(trial.seed));
-        let mut seen = Seen {
-            trial,
-            failed: record.failed,
-            shaken: record.shaken,
-            input_step: record.input_step,
-            usages,
-            held: Held::In(path),
-            bytes,
+    pub fn add(&mut self, record: Record, mut run: RecordedRun) {
+        let Some(index) = self.assertion_of(record, &run.trial) else {
+            return run.discard_tensors(TensorState::Unneeded);
         };
-        if trial.purpose == Purpose::HeldOut {
-            seen.let_go(Held::Unneeded);
-        } else if record.problem.is_some() {
-            seen.let_go(Held::Lost { problem: record.problem.clone() });
-        }
-        let Some(index) = self.assertion_of(record, &trial) else {
-            return seen.let_go(Held::Unneeded);
-        };
-        let may_displace = self.keeps_only_worst && seen.is_ordinary() && seen.is_held();
-        let failed = seen.failed;
-        self.all[index].runs.push(seen);
+        let may_displace = self.keeps_only_worst && run.is_ordinary() && run.has_tensors();
+        let failed = run.failed;
+        self.all[index].runs.push(run);
         match (may_displace, failed) {
             (false, _) => {}
             (true, true) => self.keep_worst_failures(index),
@@ -182,7 +112,7 @@ impl Assertions {
     /// An experiment belongs to an assertion that is known already, or to none.
     fn assertion_of(&mut self, record: Record, trial: &Trial) -> Option<usize> {
         let site = Site::of(&record);
-        let criteria = record.criteria_texts();
+        let criteria: Vec<_> = record.members.iter().map(|member| member.criteria.to_string()).collect();
         let known = self.at_site.entry(site.clone()).or_default();
         let found = known.iter().copied().find(|&index| self.all[index].takes(trial, &criteria));
         if trial.purpose != Purpose::Ordinary {
@@ -190,27 +120,32 @@ impl Assertions {
         }
         if let Some(index) = found {
             if record.failed && !self.all[index].has_failed() {
-                self.all[index].lead = record;
+                self.all[index].example = record;
             }
             return found;
         }
         let line = Line {
             file: site.file.clone(),
             line: site.line,
-            helper: record.origin.helper.clone(),
+            helper: record.helper.clone(),
             members: site.members.clone(),
             criteria,
-            dtypes: record.dtypes(),
+            dtypes: record
+                .members
+                .iter()
+                .flat_map(|member| &member.sides)
+                .map(|side| side.dtype.clone())
+                .collect(),
         };
         known.push(self.all.len());
-        self.all.push(Assertion { site, line, lead: record, runs: Vec::new(), experiment_seed: None });
+        self.all.push(Assertion { site, line, example: record, runs: Vec::new(), experiment_seed: None });
         Some(self.all.len() - 1)
     }
 
     fn keep_worst_failures(&mut self, index: usize) {
         let assertion = &mut self.all[index];
-        for place in assertion.held_failures().into_iter().skip(MOST_FAILURES_KEPT) {
-            assertion.runs[place].let_go(Held::Unneeded);
+        for place in assertion.failures_with_tensors().into_iter().skip(MOST_FAILURES_KEPT) {
+            assertion.runs[place].discard_tensors(TensorState::Unneeded);
         }
     }
 
@@ -223,6 +158,6 @@ impl Assertions {
         }
         let (index, place) =
             if used(newest) > used(*worst) { std::mem::replace(worst, newest) } else { newest };
-        self.all[index].runs[place].let_go(Held::Unneeded);
+        self.all[index].runs[place].discard_tensors(TensorState::Unneeded);
     }
 }

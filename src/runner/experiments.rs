@@ -1,8 +1,9 @@
 //! Chooses the experiments of `flaky`: which failing seeds to replay, and how hard to shake them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use super::assertions::{Assertion, Seen};
+use super::assertions::Assertion;
+use super::recorded_run::RecordedRun;
 use super::request::Seeds;
 use super::trial::{Plan, Trial, Trials};
 use crate::store::capture::Purpose;
@@ -18,8 +19,8 @@ const COARSE_SHAKES: u32 = 12;
 const FINE_SHAKES: u32 = 6;
 
 /// The worst failure and its seed, unless a seed that is `chosen` already will do.
-fn failure_to_examine<'a>(assertion: &'a Assertion, chosen: &[u64]) -> Option<(u64, &'a Seen)> {
-    let failures = assertion.held_failures().into_iter().map(|place| &assertion.runs[place]);
+fn failure_to_examine<'a>(assertion: &'a Assertion, chosen: &[u64]) -> Option<(u64, &'a RecordedRun)> {
+    let failures = assertion.failures_with_tensors().into_iter().map(|place| &assertion.runs[place]);
     let comparable = failures.filter(|run| run.usages.iter().any(Option::is_some));
     let seeds: Vec<_> = comparable.filter_map(|run| Some((run.trial.seed?, run))).collect();
     let shared = seeds.iter().find(|(seed, _)| chosen.contains(seed));
@@ -28,7 +29,7 @@ fn failure_to_examine<'a>(assertion: &'a Assertion, chosen: &[u64]) -> Option<(u
 
 /// The replays come first, since the hook learns from them which line to watch. The shakes come in rounds that
 /// have each size, so that an interrupted or a crowded capture has some of each.
-fn purposes(failure: &Seen) -> Vec<(Purpose, u32)> {
+fn purposes(failure: &RecordedRun) -> Vec<(Purpose, u32)> {
     let shakes = Shakes::new(failure.usages.iter().flatten(), failure.input_step);
     let mut purposes: Vec<_> = (0..REPLAYS).map(|nth| (Purpose::Replay, nth)).collect();
     for round in 0..COARSE_SHAKES {
@@ -43,12 +44,12 @@ fn purposes(failure: &Seen) -> Vec<(Purpose, u32)> {
 
 /// Notes in each failed assertion which seed it is examined on.
 pub(super) fn plan(assertions: &mut [Assertion], seeds: Seeds, trials: &mut Trials) -> Plan {
-    let mut chosen: BTreeMap<String, Vec<u64>> = BTreeMap::new();
+    let mut chosen: HashMap<String, Vec<u64>> = HashMap::new();
     // Tests share a trial where they can, since a command that ignores the plan is started for each.
     let mut made: HashMap<(u64, String), Trial> = HashMap::new();
     let mut plan = Plan::default();
     for assertion in assertions.iter_mut().filter(|assertion| assertion.has_failed()) {
-        let test = &assertion.lead.origin.test;
+        let test = &assertion.example.test;
         let chosen = chosen.entry(test.clone()).or_default();
         let Some((seed, failure)) = failure_to_examine(assertion, chosen) else { continue };
         if !chosen.contains(&seed) {

@@ -1,6 +1,6 @@
 //! Finds the functions of the project that the failed tests have in common and the passing ones lack.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use crate::sort::Sort;
 use crate::spec::SharedFunction;
@@ -15,7 +15,7 @@ const FEWEST_FAILURES: usize = 2;
 #[derive(Default)]
 pub(super) struct Calls {
     tests: HashMap<String, usize>,
-    callers: BTreeMap<String, HashSet<usize>>,
+    callers: HashMap<String, HashSet<usize>>,
 }
 
 /// Ochiai's coefficient, apart from a factor that all functions share. It is highest for a function that every
@@ -45,7 +45,9 @@ impl Calls {
                 shared.push(SharedFunction { function: function.clone(), failed, passed });
             }
         }
-        shared.order_by(|left, right| suspicion(right).total_cmp(&suspicion(left)));
+        shared.order_by(|left, right| {
+            suspicion(right).total_cmp(&suspicion(left)).then(left.function.cmp(&right.function))
+        });
         let tied = shared.iter().take_while(|function| suspicion(function) == suspicion(&shared[0])).count();
         shared.truncate(tied.clamp(USUALLY_NAMED, MOST_NAMED));
         shared

@@ -25,8 +25,8 @@ pub(super) struct GoogleTest {
 }
 
 impl GoogleTest {
-    /// Says whether it is news. Where repeating was given up, some runs are made twice.
-    pub fn hear(&mut self, tested: &Tested, may_repeat: bool) -> bool {
+    /// Says whether this run of the test is new. Where repeating was given up, some runs are made twice.
+    pub fn add_test(&mut self, tested: &Tested, may_repeat: bool) -> bool {
         let tests = if tested.has_asked_for_seed { &mut self.seeded } else { &mut self.unseeded };
         tests.insert(tested.test.clone());
         let key = (tested.run, tested.test.clone());
@@ -34,7 +34,7 @@ impl GoogleTest {
     }
 
     /// The same for a record.
-    pub fn is_news(&mut self, record: &Record, may_repeat: bool) -> bool {
+    pub fn add_record(&mut self, record: &Record, may_repeat: bool) -> bool {
         if !record.is_of_googletest {
             return true;
         }

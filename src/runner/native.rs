@@ -4,11 +4,10 @@
 //! header logs, the `CLOSEUP_` variables that both read, and the folders `draft`, `raised`, `settled` and
 //! `processes`. A new field must be optional.
 
-use std::path::Path;
-
 use serde::Deserialize;
-use serde_json::{Value, json};
 
+use super::provenance::without_current_folder;
+use super::record::{Member, Record, Side};
 use crate::error::{Error, Result, bail};
 use crate::spec::{Call, Language};
 use crate::tensor::power_of_two;
@@ -23,7 +22,7 @@ struct Versioned {
 }
 
 #[derive(Deserialize)]
-struct Side {
+struct NativeSide {
     dtype: String,
     shape: Vec<usize>,
     source: String,
@@ -50,8 +49,8 @@ struct Native {
     criteria: toml::Table,
     objection: Option<String>,
     template: Option<String>,
-    expected: Side,
-    actual: Side,
+    expected: NativeSide,
+    actual: NativeSide,
 }
 
 /// Flags such as `--rule none --max-nmse=1e-7 --no-equal-nan`, as the keys of a tolerance file.
@@ -72,12 +71,6 @@ fn keys_of(flags: &str) -> Result<toml::Table> {
     Ok(keys)
 }
 
-/// Build systems give the compiler whole paths, which would differ from one machine to the next.
-pub(super) fn from_here(file: &str) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    Path::new(file).strip_prefix(here).map_or(file.into(), |below| below.display().to_string())
-}
-
 impl Native {
     fn call(&self) -> Call {
         let [actual, expected] = [&self.actual.source, &self.expected.source];
@@ -92,9 +85,9 @@ impl Native {
         }
     }
 
-    fn into_record(self) -> Value {
+    fn into_record(self) -> Record {
         let call = self.call();
-        let file = from_here(&self.file);
+        let file = without_current_folder(&self.file);
         let parent = self.parent.as_ref().and_then(|parent| Some(parent.split_once(' ')?.1.to_string()));
         let is_of_googletest = self.googletest.is_some();
         let (test, case) = match parent.or(self.googletest) {
@@ -102,33 +95,38 @@ impl Native {
             None => (self.name.unwrap_or(file.clone()), None),
         };
         let criteria = self.flags.as_deref().map_or(Ok(self.criteria), keys_of);
-        let side = |side: Side| json!({"dtype": side.dtype, "shape": side.shape, "is_named": true});
-        json!({
-            "test": test,
-            "function": self.r#macro,
-            "file": file,
-            "line": self.line,
-            "occurrence": self.occurrence,
-            "run": self.run,
-            "shaken": self.shaken,
-            "input_step": self.input_fraction_bits.map(|bits| power_of_two(-i32::from(bits))),
-            "failed": self.failed,
-            "is_of_googletest": is_of_googletest,
-            "problem": criteria.as_ref().err().map(Error::to_string),
-            "members": [{
-                "member": case,
-                "failed": self.failed,
-                "objection": self.objection,
-                "criteria": criteria.unwrap_or_default(),
-                "call": call,
-                "sides": [side(self.expected), side(self.actual)],
-            }],
-        })
+        let problem = criteria.as_ref().err().map(Error::to_string);
+        let side = |NativeSide { dtype, shape, .. }| Side { dtype, shape, is_named: true };
+        let member = Member {
+            member: case,
+            failed: Some(self.failed),
+            objection: self.objection,
+            criteria: criteria.unwrap_or_default(),
+            call,
+            sides: [side(self.expected), side(self.actual)],
+        };
+        Record {
+            test,
+            function: self.r#macro,
+            file,
+            line: self.line,
+            helper: None,
+            guess: false,
+            occurrence: self.occurrence,
+            run: self.run,
+            seed: None,
+            shaken: self.shaken,
+            input_step: self.input_fraction_bits.map(|bits| power_of_two(-i32::from(bits))),
+            failed: self.failed,
+            members: vec![member],
+            problem,
+            is_of_googletest,
+        }
     }
 }
 
-/// The same record as the Python hook would write it, whose layout may change with each release.
-pub(super) fn translate(line: &[u8]) -> Result<Value> {
+/// Reads the line that starts a record's file.
+pub(super) fn parse(line: &[u8]) -> Result<Record> {
     // A compiler passes on whatever bytes a source file has.
     let line = String::from_utf8_lossy(line);
     let Versioned { native } = serde_json::from_str(&line).map_err(Error::new)?;
@@ -142,15 +140,14 @@ pub(super) fn translate(line: &[u8]) -> Result<Value> {
 mod tests {
     use super::*;
     use crate::rule::Threshold;
-    use crate::runner::record::Record;
 
     /// As the first closeup.h wrote it. Never change this line.
     const VERSION_1: &str = r#"{"native":1,"run":3,"line":7,"occurrence":2,"failed":true,"shaken":1,"input_fraction_bits":7,"macro":"ASSERT_CLOSE","file":"a.cc","googletest":"Gemm.Tail","flags":"--atol 0.5 --rtol 0 --no-equal-nan","expected":{"shape":[2],"dtype":"f32","source":"ref"},"actual":{"shape":[2],"dtype":"bf16","source":"out"}}"#;
 
     #[test]
     fn the_first_version_is_read_and_a_later_one_is_refused() {
-        let record: Record = serde_json::from_value(translate(VERSION_1.as_bytes()).unwrap()).unwrap();
-        assert_eq!((record.origin.test.as_str(), record.run, record.occurrence), ("Gemm.Tail", 3, 2));
+        let record = parse(VERSION_1.as_bytes()).unwrap();
+        assert_eq!((record.test.as_str(), record.run, record.occurrence), ("Gemm.Tail", 3, 2));
         assert_eq!(record.input_step, Some(1.0 / 128.0));
         let criteria = record.members[0].criteria().unwrap();
         assert_eq!((criteria.thresholds[Threshold::Atol], criteria.equal_nan), (Some(0.5), Some(false)));
@@ -158,7 +155,7 @@ mod tests {
             record.members[0].call.template.as_deref(),
             Some("ASSERT_CLOSE(out, ref, {atol}, {rtol});")
         );
-        assert!(translate(b"{\"native\":2}").is_err_and(|error| error.to_string().contains("upgrade")));
+        assert!(parse(b"{\"native\":2}").is_err_and(|error| error.to_string().contains("upgrade")));
     }
 
     #[test]

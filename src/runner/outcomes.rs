@@ -1,12 +1,13 @@
 //! How each test ended, from the events.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::event::{Event, Failure, Tested};
 use super::functions::Calls;
 use super::googletest::GoogleTest;
-use super::native;
+use super::provenance::without_current_folder;
 use super::trial::Trials;
+use crate::sort::Sort;
 use crate::spec::SharedFunction;
 use crate::store::capture::{FailedTest, Platform, Purpose};
 
@@ -15,10 +16,10 @@ struct Failures {
     place: Option<String>,
     reason: String,
     /// The seed of each run that failed.
-    runs: BTreeMap<usize, Option<u64>>,
+    runs: HashMap<usize, Option<u64>>,
 }
 
-/// What has been heard since the command was last started.
+/// What has been reported since the command was last started.
 #[derive(Default)]
 pub(super) struct Start {
     has_runner: bool,
@@ -63,14 +64,14 @@ pub(super) struct Outcomes {
     has_runner_reported: bool,
     /// How often each test ran, experiments aside.
     runs: HashMap<String, usize>,
-    failed: BTreeMap<String, Failures>,
+    failed: HashMap<String, Failures>,
     calls: Calls,
     /// The test and the run of each experiment that raised.
     crashes: HashSet<(String, usize)>,
 }
 
 impl Outcomes {
-    pub fn hear(&mut self, event: Event, trials: &Trials, is_experiment: bool) {
+    pub fn add(&mut self, event: Event, trials: &Trials, is_experiment: bool) {
         self.has_hook_run = true;
         match event {
             Event::Started => {}
@@ -82,10 +83,10 @@ impl Outcomes {
             Event::Ran { test } => self.count_run(test, is_experiment),
             Event::Repeating => self.start.repeating += 1,
             Event::Repeated => self.start.repeated += 1,
-            Event::Tested(tested) => self.hear_googletest(tested, trials, is_experiment),
+            Event::Tested(tested) => self.add_googletest(tested, trials, is_experiment),
             Event::Failure(failure) => self.fail(failure, trials),
             Event::Warning { text } => self.warnings.push(text),
-            Event::Platform { platform, root, has_runner } => self.learn_platform(platform, root, has_runner),
+            Event::Platform { platform, root, has_runner } => self.add_platform(platform, root, has_runner),
         }
     }
 
@@ -94,15 +95,15 @@ impl Outcomes {
         *self.runs.entry(test).or_default() += usize::from(!is_experiment);
     }
 
-    fn hear_googletest(&mut self, tested: Tested, trials: &Trials, is_experiment: bool) {
-        if self.googletest.hear(&tested, self.start.is_offered_plan) {
+    fn add_googletest(&mut self, tested: Tested, trials: &Trials, is_experiment: bool) {
+        if self.googletest.add_test(&tested, self.start.is_offered_plan) {
             self.count_run(tested.test.clone(), is_experiment);
         }
         if tested.failed {
             let place = tested
                 .file
                 .zip(tested.line)
-                .map(|(file, line)| format!("{}:{line}", native::from_here(&file)));
+                .map(|(file, line)| format!("{}:{line}", without_current_folder(&file)));
             let reason = "it did not fail in EXPECT_CLOSE, ASSERT_CLOSE or CLOSEUP_RECORD".into();
             let is_crash = place.is_none();
             self.fail(
@@ -118,7 +119,7 @@ impl Outcomes {
         self.start.failures += 1;
         if trial.purpose == Purpose::Ordinary {
             let failures =
-                self.failed.entry(test).or_insert(Failures { place, reason, runs: BTreeMap::new() });
+                self.failed.entry(test).or_insert(Failures { place, reason, runs: HashMap::new() });
             failures.runs.insert(run, seed.or(trial.seed));
         } else if is_crash {
             self.crashes.insert((test, run));
@@ -126,12 +127,12 @@ impl Outcomes {
     }
 
     /// Each process knows only the libraries that it loaded, and the test runner's root comes first.
-    fn learn_platform(&mut self, heard: Platform, root: String, has_runner: bool) {
+    fn add_platform(&mut self, reported: Platform, root: String, has_runner: bool) {
         let known = &mut self.platform;
-        known.libraries.extend(heard.libraries);
-        known.kernels.extend(heard.kernels);
-        known.device = heard.device.or(known.device.take());
-        known.threads = heard.threads.or(known.threads);
+        known.libraries.extend(reported.libraries);
+        known.kernels.extend(reported.kernels);
+        known.device = reported.device.or(known.device.take());
+        known.threads = reported.threads.or(known.threads);
         if has_runner || !self.has_runner_reported {
             self.root = Some(root);
         }
@@ -146,20 +147,26 @@ impl Outcomes {
         self.calls.shared_by(self.failed.keys())
     }
 
-    pub fn count_of_tests(&self) -> usize {
-        self.runs.keys().chain(self.failed.keys()).collect::<BTreeSet<_>>().len()
+    pub fn test_count(&self) -> usize {
+        self.runs.keys().chain(self.failed.keys()).collect::<HashSet<_>>().len()
     }
 
     /// Each has the reason that it would be missed for. A script has run once for each of the `starts`.
     pub fn failed_tests(&self, starts: usize) -> Vec<FailedTest> {
-        let describe = |(test, failures): (&String, &Failures)| FailedTest {
-            test: test.clone(),
-            place: failures.place.clone(),
-            missed: Some(failures.reason.clone()),
-            runs: self.runs.get(test).copied().unwrap_or(starts).max(failures.runs.len()),
-            failures: failures.runs.len(),
-            failing_seeds: failures.runs.values().flatten().copied().collect(),
-        };
-        self.failed.iter().map(describe).collect()
+        let mut tests = Vec::new();
+        for (test, failures) in &self.failed {
+            let mut runs: Vec<_> = failures.runs.iter().collect();
+            runs.order_by_key(|(run, _)| **run);
+            tests.push(FailedTest {
+                test: test.clone(),
+                place: failures.place.clone(),
+                missed: Some(failures.reason.clone()),
+                runs: self.runs.get(test).copied().unwrap_or(starts).max(runs.len()),
+                failures: runs.len(),
+                failing_seeds: runs.into_iter().filter_map(|(_, seed)| *seed).collect(),
+            });
+        }
+        tests.order_by(|left, right| left.test.cmp(&right.test));
+        tests
     }
 }

@@ -1,36 +1,24 @@
-//! What one comparison in a test leaves: a line of JSON, and then the bytes of each member's two arrays.
-
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
-use std::sync::Arc;
+//! What a test says of one comparison. Its file has this as a line of JSON, and then each member's two arrays.
 
 use serde::Deserialize;
 
-use super::native;
-use crate::error::{Error, Result, bail};
-use crate::format::Stored;
-use crate::format::npy_header::Description;
+use crate::error::Result;
 use crate::spec::{Call, Criteria};
 use crate::store::capture::Manifest;
 use crate::store::tolerances;
-use crate::tensor::{DType, Storage, Tensor, checked_len};
 
-/// Arrays up to this size are read at once, and larger ones piece by piece.
-const MOST_BYTES_IN_MEMORY: u64 = 1 << 20;
-
-#[derive(Clone, Deserialize)]
-struct Side {
+#[derive(Deserialize)]
+pub(super) struct Side {
     /// NumPy's code or name for the type.
-    dtype: String,
+    pub dtype: String,
     /// Whether `dtype` is closeup's name instead. The two disagree on `i8` and `f16`.
-    #[serde(default)]
-    is_named: bool,
-    shape: Vec<usize>,
+    #[serde(skip)]
+    pub is_named: bool,
+    pub shape: Vec<usize>,
 }
 
 /// One pair of tensors in a record.
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Member {
     /// Its place in a sequence or a mapping.
     pub member: Option<String>,
@@ -38,11 +26,11 @@ pub(super) struct Member {
     pub failed: Option<bool>,
     pub objection: Option<String>,
     /// The keys of a tolerance file.
-    criteria: toml::Table,
+    pub criteria: toml::Table,
     #[serde(default)]
     pub call: Call,
     /// Expected, then actual.
-    sides: [Side; 2],
+    pub sides: [Side; 2],
 }
 
 impl Member {
@@ -53,10 +41,16 @@ impl Member {
 }
 
 /// One call in one run.
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Record {
-    #[serde(flatten)]
-    pub origin: Manifest,
+    pub test: String,
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+    /// `FILE:LINE` of the assertion itself, where the test reached it through a helper.
+    pub helper: Option<String>,
+    /// Whether the arrays and the tolerance were inferred from the failing line.
+    pub guess: bool,
     /// How many comparisons the test had made at this line before.
     pub occurrence: u32,
     pub run: usize,
@@ -71,73 +65,21 @@ pub(super) struct Record {
     pub members: Vec<Member>,
     /// Why its arrays were not written.
     pub problem: Option<String>,
-    #[serde(default)]
+    #[serde(skip)]
     pub is_of_googletest: bool,
 }
 
-/// Expected and actual of each member.
-pub(super) type Tensors = Vec<[Tensor<'static>; 2]>;
-
 impl Record {
-    /// A record with a `problem` has no tensors.
-    pub fn read(path: &Path) -> Result<(Self, Tensors)> {
-        let file = File::open(path)?;
-        let len = file.metadata()?.len();
-        let mut reader = BufReader::new(file);
-        let mut line = Vec::new();
-        reader.read_until(b'\n', &mut line)?;
-        let record = match line.starts_with(native::MARK) {
-            true => serde_json::from_value(native::translate(&line)?),
-            false => serde_json::from_slice(&line),
-        };
-        let record: Self = record.map_err(Error::new)?;
-        if record.problem.is_some() {
-            return Ok((record, Vec::new()));
+    /// What the manifests of all its members have in common.
+    pub fn manifest(&self) -> Manifest {
+        Manifest {
+            test: self.test.clone(),
+            function: self.function.clone(),
+            file: self.file.clone(),
+            line: self.line,
+            helper: self.helper.clone(),
+            guess: self.guess,
+            ..Manifest::default()
         }
-        let tensors = if len <= MOST_BYTES_IN_MEMORY {
-            let mut bytes = Vec::with_capacity(len as usize);
-            let end = reader.read_to_end(&mut bytes)? as u64;
-            record.tensors(Arc::new(bytes), 0, end)?
-        } else {
-            record.tensors(Arc::new(reader.into_inner()), line.len() as u64, len)?
-        };
-        Ok((record, tensors))
-    }
-
-    fn tensors(&self, storage: Arc<dyn Storage>, mut start: u64, end: u64) -> Result<Tensors> {
-        let mut next = |side: &Side| {
-            if side.is_named {
-                let dtype: DType = side.dtype.parse()?;
-                let first = start;
-                start += (checked_len(&side.shape)? * dtype.size()) as u64;
-                if start > end {
-                    bail!("it is truncated");
-                }
-                return Ok(Tensor::stored(dtype, &side.shape, storage.clone(), first));
-            }
-            let array =
-                Description { descriptor: side.dtype.clone(), shape: side.shape.clone(), is_fortran: false };
-            let len = array.data_len()?.min(end - start);
-            let stored = array.tensor(storage.clone(), start, len)?;
-            start += len;
-            match stored {
-                Stored::Typed(tensor) => Ok(tensor),
-                _ => bail!("its type `{}` is not known; convert it to float32", side.dtype),
-            }
-        };
-        self.members.iter().map(|member| Ok([next(&member.sides[0])?, next(&member.sides[1])?])).collect()
-    }
-
-    /// Each member's criteria, as text.
-    pub fn criteria_texts(&self) -> Vec<String> {
-        self.members.iter().map(|member| member.criteria.to_string()).collect()
-    }
-
-    pub fn member_names(&self) -> Vec<Option<String>> {
-        self.members.iter().map(|member| member.member.clone()).collect()
-    }
-
-    pub fn dtypes(&self) -> Vec<String> {
-        self.members.iter().flat_map(|member| &member.sides).map(|side| side.dtype.clone()).collect()
     }
 }

@@ -1,169 +1,139 @@
-//! Turns runs of one assertion into a capture folder, in which a run that failed cannot open as a pass.
+//! Chooses which assertions get a capture folder, and saves them.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
 
-use super::assertions::{Held, Seen};
-use super::record::{Record, Tensors};
-use crate::analysis::Usage;
-use crate::error::{Result, bail};
-use crate::format::npy;
-use crate::store::capture::{Batch, Manifest, Run, describe, member_folder, run_files, write_runs};
+use super::assertions::Assertion;
+use super::folder::Folder;
+use super::outcomes::Outcomes;
+use super::provenance::Sources;
+use super::recorded_run::RecordedRun;
+use super::request::Request;
+use super::summary::Summary;
+use crate::sort::Sort;
+use crate::store::capture::{Batch, FailedTest, Invocation};
+use crate::text::counted;
 
-const UNSEEN: &str = "the test failed over something other than the values, such as a type or a zero's sign";
-const NO_ROOM: &str = "the folder would pass its size cap; delete old captures or raise --max-size";
-
-/// What goes into one folder.
-pub(super) struct Draft<'a> {
-    pub lead: &'a Record,
-    pub source_hash: Option<String>,
-    /// Each with its test. The ordinary runs come first.
-    pub runs: Vec<(&'a str, &'a Seen)>,
+/// Ordinary runs first, and each kind in the order in which it was planned. A run that raised is no evidence.
+fn runs_of<'a>(assertion: &'a Assertion, outcomes: &Outcomes) -> Vec<(&'a str, &'a RecordedRun)> {
+    let test = assertion.example.test.as_str();
+    let mut runs: Vec<_> =
+        assertion.runs.iter().filter(|run| !outcomes.has_crashed(test, run.trial.run)).collect();
+    runs.order_by_key(|run| (!run.is_ordinary(), run.trial.run));
+    runs.into_iter().map(|run| (test, run)).collect()
 }
 
-/// What closeup makes of a pair under the test's own criteria.
-#[derive(Clone, Copy, PartialEq)]
-enum Verdict {
-    Fails,
-    Passes,
-    Equal,
+/// The assertions that share a folder, with the one that has its tensors first.
+fn by_line<'a>(assertions: &[&'a Assertion]) -> Vec<Vec<&'a Assertion>> {
+    let mut places = HashMap::new();
+    let mut groups: Vec<Vec<_>> = Vec::new();
+    for &assertion in assertions {
+        let place = *places.entry(&assertion.line).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(assertion);
+    }
+    for group in &mut groups {
+        group.order_by_key(|assertion| !assertion.runs.iter().any(RecordedRun::has_tensors));
+    }
+    groups
 }
 
-fn verdict(usage: &Option<Usage>) -> Verdict {
-    match usage {
-        Some(usage) if usage.used <= 1.0 && usage.errors.largest_error() == 0.0 => Verdict::Equal,
-        Some(usage) if usage.used <= 1.0 => Verdict::Passes,
-        _ => Verdict::Fails,
-    }
+pub(super) struct Saver<'a> {
+    pub request: &'a Request,
+    pub outcomes: &'a Outcomes,
+    pub sources: Sources,
 }
 
-/// Notes in the members' manifests whatever it takes for a failed run to fail in closeup too.
-fn uphold(record: &Record, run: &Seen, number: usize, manifests: &mut [Manifest]) -> Result<()> {
-    let verdicts: Vec<_> = run.usages.iter().map(verdict).collect();
-    let fails_anyway = verdicts.contains(&Verdict::Fails);
-    if record.origin.guess && !fails_anyway {
-        bail!("the two arrays that it names do not show why it failed");
-    }
-    for ((member, verdict), manifest) in record.members.iter().zip(verdicts).zip(manifests) {
-        // Where it is not known which member failed, one that fails here explains it. Otherwise all must.
-        let must_fail = member.failed.unwrap_or(!fails_anyway);
-        let unseen = (must_fail && verdict == Verdict::Equal).then(|| UNSEEN.to_string());
-        if let Some(objection) = member.objection.clone().or(unseen) {
-            manifest.objection = Some(objection);
-            manifest.objected.push(number);
-        } else if must_fail && verdict == Verdict::Passes {
-            manifest.disputed.push(number);
-        }
-    }
-    Ok(())
-}
-
-/// The folder is still a draft, so its files need no care of their own.
-fn write_tensors(tensors: &Tensors, folders: &[PathBuf], number: usize) -> Result<()> {
-    for (sides, folder) in tensors.iter().zip(folders) {
-        for (side, path) in sides.iter().zip(run_files(folder, number)) {
-            let mut out = BufWriter::new(File::create(path)?);
-            npy::write(side, &mut out)?;
-            out.flush()?;
-        }
-    }
-    Ok(())
-}
-
-impl Draft<'_> {
-    fn ordinary(&self) -> impl Iterator<Item = &Seen> {
-        self.runs.iter().map(|(_, run)| *run).filter(|run| run.is_ordinary())
+impl Saver<'_> {
+    fn folder_of<'a>(&mut self, group: &[&'a Assertion]) -> Folder<'a> {
+        let example = &group[0].example;
+        let runs = group.iter().flat_map(|assertion| runs_of(assertion, self.outcomes)).collect();
+        Folder { example, source_hash: self.sources.hash_of(&example.file), runs }
     }
 
-    fn lost(&self, failed: bool) -> usize {
-        self.ordinary().filter(|run| run.failed == failed && matches!(run.held, Held::Lost { .. })).count()
-    }
-
-    /// Without a failing run, the folder of an assertion that failed would say that all is well.
-    fn check_has_evidence(&self) -> Result<()> {
-        let telling = || self.ordinary().filter(|run| run.failed == self.lead.failed);
-        let has_figures = |run: &Seen| !run.failed && run.usages.iter().any(Option::is_some);
-        if telling().any(|run| run.is_held() || has_figures(run)) {
-            return Ok(());
-        }
-        let problem = telling().find_map(|run| match &run.held {
-            Held::Lost { problem } => problem.as_deref(),
-            _ => None,
-        });
-        bail!("{}", problem.unwrap_or(NO_ROOM))
-    }
-
-    fn runs_of_member(&self, member: usize) -> Vec<Run> {
-        let mut numbers = 1..;
-        let describe = |&(test, run): &(&str, &Seen)| {
-            let verdicts: Vec<_> = run.usages.iter().map(verdict).collect();
-            let is_another_to_blame =
-                verdicts[member] != Verdict::Fails && verdicts.contains(&Verdict::Fails);
-            Run {
-                test: (test != self.lead.origin.test).then(|| test.into()),
-                seed: run.trial.seed,
-                purpose: run.trial.purpose,
-                failed: Some(run.failed && !is_another_to_blame),
-                number: if run.is_held() { numbers.next() } else { None },
-                usage: run.usages[member].clone(),
-                shaken: run.shaken,
-                pattern: run.trial.pattern,
-                input_step: run.input_step,
+    fn save_failed(&mut self, assertions: &[&Assertion], batch: &Batch, summary: &mut Summary) {
+        let mut unsaved = Vec::new();
+        for &assertion in assertions {
+            let test = &assertion.example.test;
+            let folder = self.folder_of(&[assertion]);
+            match folder.save(batch) {
+                Ok(path) => {
+                    summary.folders.push(path);
+                    summary.captured.insert(test.clone());
+                    if folder.lost_runs() > 0 {
+                        let lost = format!("{} of {}", counted(folder.lost_runs(), "run"), test);
+                        summary.warnings.push(format!("{lost} had no room; raise --max-size to keep them"));
+                    }
+                }
+                Err(error) => unsaved.push((assertion, error.to_string())),
             }
-        };
-        self.runs.iter().map(describe).collect()
-    }
+        }
 
-    fn fill(&self, assertion: &Path, shared: &Manifest) -> Result<()> {
-        let mut manifests = Vec::new();
-        let mut folders = Vec::new();
-        for member in &self.lead.members {
-            manifests.push(Manifest {
-                member: member.member.clone(),
-                call: member.call.clone(),
-                ..shared.clone()
-            });
-            folders.push(match &member.member {
-                Some(member) => member_folder(assertion, member)?,
-                None => assertion.into(),
+        let failed = &mut summary.invocation.failed;
+        for test in failed.iter_mut().filter(|test| summary.captured.contains(&test.test)) {
+            test.missed = None;
+        }
+        // Where there was a record, its own problem is the better reason.
+        for (assertion, reason) in unsaved {
+            let test = &assertion.example.test;
+            let place = Some(format!("{}:{}", assertion.example.file, assertion.example.line));
+            if let Some(known) = failed.iter_mut().find(|known| known.test == *test) {
+                known.place = place;
+                known.missed = Some(reason);
+                continue;
+            }
+            let runs = || assertion.runs.iter().filter(|run| run.is_ordinary());
+            failed.push(FailedTest {
+                test: test.clone(),
+                place,
+                missed: Some(reason),
+                runs: runs().count(),
+                failures: runs().filter(|run| run.failed).count(),
+                failing_seeds: runs().filter(|run| run.failed).filter_map(|run| run.trial.seed).collect(),
             });
         }
-
-        let held = self.runs.iter().filter_map(|(_, run)| match &run.held {
-            Held::In(path) => Some((run, path)),
-            _ => None,
-        });
-        for (number, (run, path)) in (1..).zip(held) {
-            let (record, tensors) = Record::read(path)?;
-            if run.failed && run.is_ordinary() {
-                uphold(&record, run, number, &mut manifests)?;
-            }
-            write_tensors(&tensors, &folders, number)?;
-            // So the disk never holds more than one record twice.
-            std::fs::remove_file(path)?;
-        }
-
-        let stored = self.ordinary().filter(|run| run.is_held()).count();
-        for (index, member) in self.lead.members.iter().enumerate() {
-            describe(&folders[index], &manifests[index], &member.criteria()?, stored)?;
-            write_runs(&folders[index], &self.runs_of_member(index))?;
-        }
-        Ok(())
     }
 
-    pub fn save(&self, batch: &Batch) -> Result<PathBuf> {
-        self.check_has_evidence()?;
-        let shared = Manifest {
-            lost_failing: self.lost(true),
-            lost_passing: self.lost(false),
-            source_hash: self.source_hash.clone(),
-            ..self.lead.origin.clone()
+    fn save_passed(&mut self, assertions: &[&Assertion], batch: &Batch, summary: &mut Summary) {
+        let groups = match self.request.keeps_only_worst() {
+            true => by_line(assertions),
+            false => assertions.iter().map(|&assertion| vec![assertion]).collect(),
         };
-        batch.save(&shared, |assertion| self.fill(assertion, &shared))
+        for group in groups {
+            match self.folder_of(&group).save(batch) {
+                Ok(path) => summary.folders.push(path),
+                Err(error) => {
+                    summary.warnings.push(format!("{} was not saved: {error}", group[0].example.test))
+                }
+            }
+        }
     }
 
-    pub fn count_of_lost(&self) -> usize {
-        self.lost(true) + self.lost(false)
+    /// Makes the capture folders, and the file that says where they came from.
+    pub fn save(mut self, assertions: &[Assertion], invocation: Invocation) -> Summary {
+        let batch = Batch::next_in(&self.request.out);
+        let mut summary = Summary {
+            has_hook_run: self.outcomes.has_hook_run || !assertions.is_empty(),
+            number: batch.number,
+            invocation,
+            warnings: self.outcomes.warnings.clone(),
+            ..Summary::default()
+        };
+        let mut in_order: Vec<_> = assertions.iter().collect();
+        in_order.order_by_key(|assertion| &assertion.site);
+        let (failed, mut passed): (Vec<_>, Vec<_>) = in_order.into_iter().partition(|each| each.has_failed());
+        // These compared something other than numbers.
+        passed.retain(|assertion| !assertion.example.members.is_empty());
+
+        self.save_failed(&failed, &batch, &mut summary);
+        // Beside a failure, even one that was missed, a line that always passed would only mislead.
+        if self.request.saves_all || (summary.invocation.exit_code == 0 && failed.is_empty()) {
+            self.save_passed(&passed, &batch, &mut summary);
+        } else {
+            summary.never_failed = passed.len();
+        }
+        if let Err(error) = summary.invocation.write(&batch) {
+            summary.warnings.push(error.to_string());
+        }
+        summary
     }
 }

@@ -9,15 +9,17 @@ use tempfile::TempDir;
 
 use super::assertions::Assertions;
 use super::event::Failure;
-use super::measure::measure;
-use super::origin::{self, Sources};
 use super::outcomes::{Outcomes, Start};
+use super::provenance::{self, Sources};
+use super::record::Record;
+use super::recorded_run::{RecordedRun, TensorState, measure};
 use super::request::{Ended, Listener, Request, Stage, Status};
+use super::save::Saver;
 use super::staging::Staging;
-use super::summary::{Saver, Summary};
-use super::supervisor::{SIGNAL_CODES, Supervisor};
+use super::summary::Summary;
+use super::supervisor::{Running, SIGNAL_CODES, Supervisor};
 use super::trial::{Plan, Trial, Trials};
-use super::{experiments, hook, room};
+use super::{experiments, hook, size_cap};
 use crate::error::{Error, Result, error};
 use crate::parallel::Parallel;
 use crate::store::capture::{Invocation, Purpose, bytes_under};
@@ -81,33 +83,36 @@ impl Session<'_> {
         command
     }
 
+    fn add(&mut self, record: Record, mut run: RecordedRun) {
+        let Outcomes { start, googletest, .. } = &mut self.outcomes;
+        start.has_other_records |= !record.is_of_googletest;
+        if googletest.add_record(&record, start.is_offered_plan) {
+            self.assertions.add(record, run);
+        } else {
+            run.discard_tensors(TensorState::Unneeded);
+        }
+    }
+
     /// Takes in what the tests have left since the last call. Says how many of the records failed.
     fn gather(&mut self) -> usize {
         let is_experiment = self.is_experimenting();
         for event in self.staging.new_events() {
-            self.outcomes.hear(event, &self.trials, is_experiment);
+            self.outcomes.add(event, &self.trials, is_experiment);
         }
         let paths = self.staging.take_records();
-        let measured = paths.iter().parallel_map(|path| measure(path));
+        let measured = paths.iter().parallel_map(|path| measure(path, &self.trials));
         let mut failures = 0;
-        for measured in measured {
-            match measured.map(|measured| (self.trials.get(measured.record.run), measured)) {
-                Ok((Some(trial), measured)) => {
-                    failures += usize::from(measured.record.failed);
-                    self.outcomes.start.has_other_records |= !measured.record.is_of_googletest;
-                    if self.outcomes.googletest.is_news(&measured.record, self.outcomes.start.is_offered_plan)
-                    {
-                        self.assertions.add(measured, trial);
-                    } else {
-                        _ = std::fs::remove_file(measured.path);
-                    }
+        for result in measured {
+            match result {
+                Ok((record, run)) => {
+                    failures += usize::from(record.failed);
+                    self.add(record, run);
                 }
-                Ok((None, _)) => self.outcomes.warnings.push("a record names no run of this capture".into()),
                 Err(error) => self.outcomes.warnings.push(format!("a record could not be read: {error}")),
             }
         }
         if !paths.is_empty() {
-            room::fit(&mut self.assertions.all, self.room);
+            size_cap::fit(&mut self.assertions.all, self.room);
         }
         failures
     }
@@ -123,7 +128,7 @@ impl Session<'_> {
 
     /// Gives the exit code, and how many failures were recorded.
     fn watch(&mut self, mut command: Command) -> Result<(u8, usize)> {
-        let mut running = self.supervisor.start(&mut command).map_err(|cause| {
+        let mut running = Running::start(&mut command).map_err(|cause| {
             error!("cannot run `{}`: {cause}; is it installed and on PATH?", command.get_program().display())
         })?;
         let mut failures = 0;
@@ -139,7 +144,7 @@ impl Session<'_> {
 
     /// A script may report a failure by its exit code alone.
     fn explain_exit(&mut self, code: u8, trial: &Trial) -> Result<()> {
-        self.staging.adopt_undecided()?;
+        self.staging.fail_undecided()?;
         if self.gather() == 0 && trial.seed.is_some() {
             let failure = Failure {
                 run: trial.run,
@@ -154,6 +159,17 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn warn_if_cut_short(&mut self, code: u8) {
+        let start = &self.outcomes.start;
+        if code > SIGNAL_CODES && start.made_all_trials() && start.ran < start.planned {
+            let runs = format!("{} of {}", grouped(start.ran), counted(start.planned, "run"));
+            self.outcomes
+                .warnings
+                .push(format!("signal {} ended the tests after {runs}", code - SIGNAL_CODES));
+        }
+    }
+
+    /// Runs the command once. If the plan `is_offered`, it may make all the trials, and not just this one.
     fn start(&mut self, trial: &Trial, plan: &Plan, is_offered: bool) -> Result<()> {
         let mut command = self.command(trial, plan, is_offered);
         let mut output = if self.listener.shows_output() { None } else { Some(tempfile::tempfile()?) };
@@ -163,24 +179,16 @@ impl Session<'_> {
         self.outcomes.start = Start::default();
         self.outcomes.start.is_offered_plan = is_offered;
         let (code, failures) = self.watch(command)?;
-        if self.outcomes.start.has_given_up_repeating() && !self.supervisor.is_stopped {
-            self.staging.clear();
-            return self.start(trial, plan, false);
-        }
-        let is_explained = failures > 0 || self.outcomes.start.reports_failures();
-        if code != 0 && !is_explained && !self.supervisor.is_stopped && !self.is_experimenting() {
-            self.explain_exit(code, trial)?;
-        }
-        let start = &self.outcomes.start;
-        if start.made_all_trials()
-            && start.ran < start.planned
-            && code > SIGNAL_CODES
-            && !self.supervisor.is_stopped
-        {
-            let runs = format!("{} of {}", grouped(start.ran), counted(start.planned, "run"));
-            self.outcomes
-                .warnings
-                .push(format!("signal {} ended the tests after {runs}", code - SIGNAL_CODES));
+        if !self.supervisor.is_stopped {
+            if self.outcomes.start.has_given_up_repeating() {
+                self.staging.clear();
+                return self.start(trial, plan, false);
+            }
+            let is_explained = failures > 0 || self.outcomes.start.reports_failures();
+            if code != 0 && !is_explained && !self.is_experimenting() {
+                self.explain_exit(code, trial)?;
+            }
+            self.warn_if_cut_short(code);
         }
         self.staging.clear();
 
@@ -236,8 +244,15 @@ impl Session<'_> {
     /// No other capture may count or number its folders meanwhile.
     fn save(&mut self, commit: Option<String>, started: SystemTime) -> Result<Summary> {
         let _turn = self.staging.take_turn()?;
-        room::fit(&mut self.assertions.all, self.request.cap.saturating_sub(bytes_under(&self.request.out)));
-        let root = self.outcomes.root.as_ref().map_or(".".into(), |root| origin::from_here(Path::new(root)));
+        size_cap::fit(
+            &mut self.assertions.all,
+            self.request.cap.saturating_sub(bytes_under(&self.request.out)),
+        );
+        let root = self
+            .outcomes
+            .root
+            .as_ref()
+            .map_or(".".into(), |root| provenance::relative_to_current_folder(Path::new(root)));
         let invocation = Invocation {
             command: self.words(),
             exit_code: self.exit_code,
@@ -247,8 +262,8 @@ impl Session<'_> {
             seeds: self.request.seeds.map(|seeds| seeds.count),
             commit,
             root: root.display().to_string(),
-            tests: self.outcomes.count_of_tests(),
-            platform: origin::with_machine(self.outcomes.platform.clone()),
+            tests: self.outcomes.test_count(),
+            platform: provenance::with_machine(self.outcomes.platform.clone()),
             failed: self.outcomes.failed_tests(self.starts),
             functions: self.outcomes.shared_functions(),
         };
@@ -260,7 +275,7 @@ impl Session<'_> {
 
 fn run_in(staging: &mut Staging, request: &Request, listener: &mut dyn Listener) -> Result<Summary> {
     let started = SystemTime::now();
-    let commit = origin::commit();
+    let commit = provenance::commit();
     let mut session = Session {
         request,
         listener,

@@ -148,7 +148,7 @@ impl Staging {
     }
 
     /// Takes the comparisons that went wrong as the failure of a run that reported none.
-    pub fn adopt_undecided(&self) -> Result<()> {
+    pub fn fail_undecided(&self) -> Result<()> {
         let mut records = self.files_in(RAISED);
         if records.is_empty() {
             records = self.files_in(FALSE);

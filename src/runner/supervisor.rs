@@ -65,6 +65,12 @@ pub(super) struct Running {
     since: Instant,
 }
 
+impl Running {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        Ok(Self { child: command.spawn()?, since: Instant::now() })
+    }
+}
+
 pub(super) struct Supervisor {
     signals: Signals,
     /// Whether a signal has asked for no more runs.
@@ -78,10 +84,6 @@ impl Supervisor {
             signals.add_signal(SIGHUP)?;
         }
         Ok(Self { signals, is_stopped: false })
-    }
-
-    pub fn start(&self, command: &mut Command) -> Result<Running> {
-        Ok(Running { child: command.spawn()?, since: Instant::now() })
     }
 
     /// The command's exit code as a shell would give it, if it has ended.

@@ -1,9 +1,10 @@
 //! One run of a test, as its process is told of it. The hook's side is `_capture/trials.py`.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde::Serialize;
 
+use crate::sort::Sort;
 use crate::store::capture::Purpose;
 
 #[derive(Clone, Copy, Serialize)]
@@ -57,7 +58,7 @@ impl Trials {
 #[derive(Default, Serialize)]
 pub(super) struct Plan {
     /// By the test's id.
-    pub tests: BTreeMap<String, Vec<Trial>>,
+    pub tests: HashMap<String, Vec<Trial>>,
     /// For each test that is not named.
     pub others: Vec<Trial>,
 }
@@ -65,7 +66,9 @@ pub(super) struct Plan {
 impl Plan {
     /// Each trial once, in order.
     pub fn trials(&self) -> Vec<Trial> {
-        let all = self.tests.values().flatten().chain(&self.others);
-        all.map(|trial| (trial.run, *trial)).collect::<BTreeMap<_, _>>().into_values().collect()
+        let mut all: Vec<_> = self.tests.values().flatten().chain(&self.others).copied().collect();
+        all.order_by_key(|trial| trial.run);
+        all.dedup_by_key(|trial| trial.run);
+        all
     }
 }

@@ -7,14 +7,16 @@ mod origin;
 mod overrides;
 mod pattern;
 mod policy;
+mod recording;
 mod resolve;
 mod setup;
 
 pub(crate) use call::{Argument, Call, Language, Setting, number_suffix};
 pub use criteria::Criteria;
 pub(crate) use experiment::{Answer, Experiment, describe_failing_seeds};
-pub(crate) use origin::{Missed, Origin, Recording, SharedFunction, TestCommand};
+pub(crate) use origin::Origin;
 pub(crate) use overrides::{Override, Overrides};
 pub(crate) use pattern::Pattern;
 pub(crate) use policy::{PairBy, Policy};
+pub(crate) use recording::{Missed, Recording, SharedFunction, TestCommand};
 pub(crate) use setup::{AxisNames, MaskSource, NewShape, Setup};

@@ -1,6 +1,6 @@
 //! The overrides of a tolerance file. A tuned file has one for each tensor, so they are indexed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
@@ -40,7 +40,7 @@ impl Index {
     }
 
     fn candidates(&self, name: &str) -> Vec<usize> {
-        let mut pieces = BTreeSet::from([name]);
+        let mut pieces = HashSet::from([name]);
         for &len in self.lens.range(..=name.len()) {
             pieces.extend((0..=name.len() - len).filter_map(|start| name.get(start..start + len)));
         }
@@ -56,12 +56,11 @@ impl Overrides {
 
     /// Those that match any of `names`, in order.
     pub fn matching_any(&self, names: &[&str]) -> impl Iterator<Item = &Override> + use<'_> {
-        let mut places = BTreeSet::new();
         let index = self.index.get_or_init(|| Index::of(&self.list));
+        let mut places = BTreeSet::new();
         for name in names {
-            places.extend(
-                index.candidates(name).into_iter().filter(|&place| self.list[place].pattern.matches(name)),
-            );
+            let candidates = index.candidates(name).into_iter();
+            places.extend(candidates.filter(|&place| self.list[place].pattern.matches(name)));
         }
         places.into_iter().map(|place| &self.list[place])
     }

@@ -2,14 +2,14 @@
 
 pub(crate) mod capture;
 pub(crate) mod output;
-#[cfg(feature = "cli")]
-pub(crate) mod tolerance_update;
 pub(crate) mod tolerances;
 
 use std::fs::Permissions;
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result, bail};
 use crate::tensor::InputFile;
@@ -26,28 +26,34 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(std::fs::read_to_string(path)?)
 }
 
+/// An empty file beside `target`, with the permissions that `target` has or would get.
+fn draft_of(target: &Path) -> Result<NamedTempFile> {
+    if target.exists() && !target.is_file() {
+        bail!("not a regular file; name a file to write");
+    }
+    let permissions = target.metadata().ok().map(|old| old.permissions());
+    if permissions.as_ref().is_some_and(Permissions::readonly) {
+        bail!("it is read-only; make it writable, or name another file");
+    }
+    let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let draft =
+        tempfile::Builder::new().permissions(PermissionsExt::from_mode(FILE_MODE)).tempfile_in(folder)?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    Ok(draft)
+}
+
 /// Replaces `path` whole or not at all, and keeps its permissions.
 pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || {
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
-        if path.exists() && !path.is_file() {
-            bail!("not a regular file; name a file to write");
-        }
-        let permissions = target.metadata().ok().map(|old| old.permissions());
-        if permissions.as_ref().is_some_and(Permissions::readonly) {
-            bail!("it is read-only; make it writable, or name another file");
-        }
-        let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let mut builder = tempfile::Builder::new();
-        let file = builder.permissions(PermissionsExt::from_mode(FILE_MODE)).tempfile_in(folder)?;
-        if let Some(permissions) = permissions {
-            file.as_file().set_permissions(permissions)?;
-        }
-        let mut out = BufWriter::new(file.as_file());
+        let draft = draft_of(&target)?;
+        let mut out = BufWriter::new(draft.as_file());
         write(&mut out)?;
         out.flush()?;
         drop(out);
-        file.persist(&target).map_err(|failure| failure.error)?;
+        draft.persist(&target).map_err(|failure| failure.error)?;
         Ok(())
     };
     attempt().map_err(|error: Error| error.about(format_args!("cannot write {}", path.display())))

@@ -1,17 +1,16 @@
 //! Looks at the tensors of a captured run, under its test's own criteria, and says whether its errors are noise.
 
-use crate::analysis::Usage;
 use crate::analysis::diagnosis::{Diagnosis, Finding, FindingKind, Nature};
-use crate::analysis::tuning::Assessment;
+use crate::analysis::tuning::{Assessment, Conclusion};
 use crate::engine::ScannedPair;
 use crate::error::{Result, bail};
-use crate::load::{Entry, Loader, Status};
+use crate::load::{Entry, Loader, Pair, Status};
 use crate::progress::Progress;
 use crate::spec::{Answer, Experiment, Policy};
 use crate::store::capture::{Capture, Run};
 
 /// `None` where the run's tensors were not kept.
-pub(super) fn entry_of(capture: &Capture, run: &Run) -> Result<Option<Entry<'static>>> {
+fn entry_of(capture: &Capture, run: &Run) -> Result<Option<Entry<'static>>> {
     let Some(recorded) = capture.recorded(run) else { return Ok(None) };
     let mut comparison =
         Loader::with_defaults(&Policy::default(), |loader| loader.load_recorded(&[recorded]))?;
@@ -22,31 +21,23 @@ pub(super) fn entry_of(capture: &Capture, run: &Run) -> Result<Option<Entry<'sta
     }
 }
 
-/// The usage of a run that stored none, as before version 3. Sides of unequal shapes have none.
-pub(super) fn measure(capture: &Capture, run: &Run, progress: &Progress) -> Result<Option<Usage>> {
-    let Some(Entry { pair: Ok(pair), .. }) = entry_of(capture, run)? else { return Ok(None) };
-    Usage::measure(&pair, &pair.resolve(&capture.criteria), progress).map(Some)
+/// `None` too where its sides cannot be compared.
+pub(super) fn pair_of(capture: &Capture, run: &Run) -> Result<Option<Pair<'static>>> {
+    Ok(entry_of(capture, run)?.and_then(|entry| entry.pair.ok()))
 }
 
-/// What the run's two tensors show, if they were kept.
-pub(super) fn diagnose(capture: &Capture, run: &Run, progress: &Progress) -> Result<Option<Diagnosis>> {
+/// The run under its test's own criteria, if its tensors were kept.
+pub(super) fn scan(
+    capture: &Capture,
+    run: &Run,
+    progress: &Progress,
+) -> Result<Option<ScannedPair<'static>>> {
     let Some(entry) = entry_of(capture, run)? else { return Ok(None) };
-    let pair = ScannedPair::scan(&entry, &Policy::default(), |_| None, progress)?;
-    Ok(Some(pair.explain(progress)?.diagnosis))
-}
-
-/// Whether a capture's tolerance may be loosened, and why.
-#[derive(Clone)]
-pub(crate) struct Judgement {
-    pub assessment: Assessment,
-    /// It has the nature to report.
-    pub diagnosis: Option<Diagnosis>,
-    /// That of the experiment, where the advice rests on it.
-    pub answer: Option<Answer>,
+    ScannedPair::scan(&entry, &Policy::default(), |_| None, progress).map(Some)
 }
 
 /// `None` where the experiment leaves it to the diagnosis.
-fn outcome_of(experiment: &Experiment) -> Option<(Nature, Assessment)> {
+fn nature_and_advice_of(experiment: &Experiment) -> Option<(Nature, Assessment)> {
     let doubtful = |reason: &str| (Nature::Unknown, Assessment::doubtful(reason.into()));
     let bug = |reason: &str| (Nature::Systematic, Assessment::bug(reason.into()));
     Some(match experiment.answer {
@@ -61,8 +52,8 @@ fn outcome_of(experiment: &Experiment) -> Option<(Nature, Assessment)> {
 }
 
 /// An experiment sees what two tensors cannot, so it outranks their diagnosis.
-fn judge_by(experiment: &Experiment, mut diagnosis: Option<Diagnosis>) -> Option<Judgement> {
-    let (nature, assessment) = outcome_of(experiment)?;
+fn judge_by(experiment: &Experiment, mut diagnosis: Option<Diagnosis>) -> Option<Conclusion> {
+    let (nature, assessment) = nature_and_advice_of(experiment)?;
     if let Some(diagnosis) = &mut diagnosis {
         let agrees = diagnosis.nature == nature && nature != Nature::Unknown;
         let is_pattern =
@@ -79,19 +70,19 @@ fn judge_by(experiment: &Experiment, mut diagnosis: Option<Diagnosis>) -> Option
         diagnosis.nature = nature;
         diagnosis.drop_rerun_advice();
     }
-    Some(Judgement { assessment, diagnosis, answer: Some(experiment.answer) })
+    Some(Conclusion { assessment, diagnosis, answer: Some(experiment.answer) })
 }
 
-/// The last word on a run's nature and advice, for every front end. `diagnosis` is that of its tensors, which
+/// A run's final nature and advice, for every front end. `diagnosis` is that of its tensors, which
 /// the rest of the capture may outrank.
-pub(super) fn judge(capture: &Capture, run: &Run, mut diagnosis: Option<Diagnosis>) -> Judgement {
+pub(super) fn judge(capture: &Capture, run: &Run, mut diagnosis: Option<Diagnosis>) -> Conclusion {
     if let Some(objection) = capture.objection_to(run) {
         if let Some(diagnosis) = diagnosis.as_mut().filter(|diagnosis| diagnosis.nature == Nature::Noise) {
             diagnosis.nature = Nature::Unknown;
             diagnosis.summary =
                 Some("The values agree within rounding, but the assertion failed for another reason.".into());
         }
-        return Judgement { assessment: Assessment::bug(objection), diagnosis, answer: None };
+        return Conclusion { assessment: Assessment::bug(objection), diagnosis, answer: None };
     }
     let experiment = capture.experiment.as_ref();
     if let Some(judgement) = experiment.and_then(|experiment| judge_by(experiment, diagnosis.clone())) {
@@ -101,10 +92,5 @@ pub(super) fn judge(capture: &Capture, run: &Run, mut diagnosis: Option<Diagnosi
         Some(diagnosis) => Assessment::of(diagnosis),
         None => Assessment::doubtful("no tensors were kept, so these errors may not be noise".into()),
     };
-    Judgement { assessment, diagnosis, answer: None }
-}
-
-/// The first of the gravest.
-pub(super) fn gravest<T>(items: Vec<T>, judgement_of: impl Fn(&T) -> &Judgement) -> Option<T> {
-    items.into_iter().rev().max_by_key(|item| judgement_of(item).assessment.advice)
+    Conclusion { assessment, diagnosis, answer: None }
 }

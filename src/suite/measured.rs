@@ -1,45 +1,53 @@
 //! A capture with the figures of each of its runs.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::path::Path;
 
-use super::assess::{self, Judgement};
+use super::assess;
 use super::pool::Pool;
 use super::row::{RunFigures, Share, Source};
-use crate::analysis::tuning::TIGHT_ABOVE;
+use crate::analysis::tuning::{Conclusion, TIGHT_ABOVE};
 use crate::analysis::{Bound, Usage};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::rule::{ResolvedCriteria, Types};
+use crate::sort::Sort;
 use crate::store::capture::{Capture, Run};
 use crate::tensor::DType;
 
 /// One run, with its figures.
-pub(super) struct Outcome<'a> {
-    run: &'a Run,
+pub(super) struct MeasuredRun<'a> {
+    stored: &'a Run,
     pub test: &'a str,
     pub usage: Option<Cow<'a, Usage>>,
     pub failed: bool,
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> MeasuredRun<'a> {
     fn of(capture: &'a Capture, run: &'a Run, progress: &Progress) -> Result<Self> {
         let manifest = &capture.manifest;
         let usage = match &run.usage {
             Some(usage) => Some(Cow::Borrowed(usage)),
-            None => assess::measure(capture, run, progress)?.map(Cow::Owned),
+            // Folders before version 3 have no figures.
+            None => match assess::pair_of(capture, run)? {
+                Some(pair) => {
+                    Some(Cow::Owned(Usage::measure(&pair, &pair.resolve(&capture.criteria), progress)?))
+                }
+                None => None,
+            },
         };
         let is_disputed = run.number.is_some_and(|number| manifest.disputed.contains(&number));
-        let is_upheld = is_disputed || capture.objection_to(run).is_some();
+        let fails_regardless = is_disputed || capture.objection_to(run).is_some();
         let failed = match &usage {
             // An assertion on a container may have failed over another member.
             Some(usage) => {
-                usage.used > 1.0 || is_upheld || (run.failed == Some(true) && manifest.member.is_none())
+                usage.used > 1.0 || fails_regardless || (run.has_failed() && manifest.member.is_none())
             }
             None => run.failed != Some(false),
         };
-        Ok(Self { run, test: run.test.as_ref().unwrap_or(&manifest.test), usage, failed })
+        Ok(Self { stored: run, test: capture.test_of(run), usage, failed })
     }
 
     pub fn used(&self) -> f64 {
@@ -57,22 +65,22 @@ impl<'a> Outcome<'a> {
 }
 
 /// A capture whose runs all have their figures.
-pub(super) struct Measured<'a> {
+pub(super) struct MeasuredCapture<'a> {
     pub capture: &'a Capture,
     pub platform: Option<String>,
     pub criteria: ResolvedCriteria,
-    pub outcomes: Vec<Outcome<'a>>,
+    pub runs: Vec<MeasuredRun<'a>>,
 }
 
-impl<'a> Measured<'a> {
+impl<'a> MeasuredCapture<'a> {
     pub fn of(pool: &'a Pool, nth: usize, progress: &Progress) -> Result<Self> {
         let capture = &pool.captures[nth];
-        let outcomes: Vec<_> =
-            capture.runs.iter().map(|run| Outcome::of(capture, run, progress)).collect::<Result<_>>()?;
-        let types = outcomes.iter().find_map(|outcome| Some(outcome.usage.as_ref()?.types()));
+        let runs: Vec<_> =
+            capture.runs.iter().map(|run| MeasuredRun::of(capture, run, progress)).collect::<Result<_>>()?;
+        let types = runs.iter().find_map(|run| Some(run.usage.as_ref()?.types()));
         let types = types.unwrap_or(Types { expected: DType::F64, actual: DType::F64 });
         let criteria = capture.criteria.resolved(types, None);
-        Ok(Self { capture, platform: pool.platform_of(nth), criteria, outcomes })
+        Ok(Self { capture, platform: pool.platform_of(nth), criteria, runs })
     }
 
     pub fn is_exact(&self) -> bool {
@@ -85,8 +93,8 @@ impl<'a> Measured<'a> {
         (&manifest.file, manifest.line, (!self.is_exact()).then(|| self.criteria.describe_thresholds()))
     }
 
-    pub fn worst(&self) -> Option<&Outcome<'a>> {
-        self.outcomes.iter().rev().max_by_key(|outcome| outcome.badness())
+    pub fn worst(&self) -> Option<&MeasuredRun<'a>> {
+        self.runs.iter().min_by_key(|run| Reverse(run.badness()))
     }
 
     /// The members of one assertion share it.
@@ -98,27 +106,32 @@ impl<'a> Measured<'a> {
     /// The runs of each test and pass of a loop. A seed shows where the passes start again.
     pub fn cases(&self) -> Vec<Vec<&Usage>> {
         let mut passes: HashMap<_, usize> = HashMap::new();
-        let mut cases: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for outcome in &self.outcomes {
-            let pass = passes.entry((outcome.test, outcome.run.seed)).or_default();
-            *pass += usize::from(outcome.run.seed.is_some());
-            cases.entry((outcome.test, *pass)).or_default().extend(outcome.usage.as_deref());
+        let mut cases: HashMap<_, Vec<_>> = HashMap::new();
+        for run in &self.runs {
+            let pass = passes.entry((run.test, run.stored.seed)).or_default();
+            *pass += usize::from(run.stored.seed.is_some());
+            cases.entry((run.test, *pass)).or_default().extend(run.usage.as_deref());
         }
-        cases.into_values().collect()
+        let mut cases: Vec<_> = cases.into_iter().collect();
+        cases.order_by_key(|(case, _)| *case);
+        cases.into_iter().map(|(_, usages)| usages).collect()
+    }
+
+    pub fn failures(&self) -> usize {
+        self.runs.iter().filter(|run| run.failed).count()
     }
 
     pub fn share(&self) -> Share {
-        let failures = self.outcomes.iter().filter(|outcome| outcome.failed).count();
-        let figures = self.outcomes.iter().map(|outcome| RunFigures {
-            seed: outcome.run.seed,
-            number: outcome.run.number,
-            failed: outcome.failed,
-            usage: outcome.usage.as_deref().cloned(),
+        let figures = self.runs.iter().map(|run| RunFigures {
+            seed: run.stored.seed,
+            number: run.stored.number,
+            failed: run.failed,
+            usage: run.usage.as_deref().cloned(),
         });
         Share {
             name: self.capture.name.clone(),
-            runs: self.outcomes.len(),
-            failures,
+            runs: self.runs.len(),
+            failures: self.failures(),
             assertion: self.assertion_folder().into(),
             figures: figures.collect(),
         }
@@ -135,28 +148,32 @@ impl<'a> Measured<'a> {
 
     /// Judges the worst run, and that with the largest error: a rare fault hides there, while noise decides
     /// which run uses most.
-    pub fn judge(&self, progress: &Progress) -> Result<Option<Judgement>> {
-        if !self.outcomes.iter().any(Outcome::is_at_risk) {
+    pub fn judge(&self, progress: &Progress) -> Result<Option<Conclusion>> {
+        if !self.runs.iter().any(MeasuredRun::is_at_risk) {
             return Ok(None);
         }
-        let kept = || self.outcomes.iter().filter(|outcome| outcome.run.number.is_some());
+        let kept = || self.runs.iter().filter(|run| run.stored.number.is_some());
         let error =
-            |outcome: &&Outcome| outcome.usage.as_ref().map(|usage| usage.errors.largest_error().to_bits());
-        let worst = kept().max_by_key(|outcome| outcome.badness()).or(self.worst());
-        let mut runs: Vec<_> =
-            worst.into_iter().chain(kept().max_by_key(error)).map(|outcome| outcome.run).collect();
-        runs.dedup_by_key(|run| run.number);
-        let mut judgements = Vec::new();
-        for run in runs {
-            judgements.push(assess::judge(self.capture, run, assess::diagnose(self.capture, run, progress)?));
+            |run: &&MeasuredRun| run.usage.as_ref().map(|usage| usage.errors.largest_error().to_bits());
+        let worst = kept().max_by_key(|run| run.badness()).or(self.worst());
+        let mut chosen: Vec<_> =
+            worst.into_iter().chain(kept().max_by_key(error)).map(|run| run.stored).collect();
+        chosen.dedup_by_key(|run| run.number);
+        let mut conclusions = Vec::new();
+        for run in chosen {
+            let diagnosis = match assess::scan(self.capture, run, progress)? {
+                Some(pair) => Some(pair.explain(progress)?.diagnosis),
+                None => None,
+            };
+            conclusions.push(assess::judge(self.capture, run, diagnosis));
         }
-        Ok(assess::gravest(judgements, |judgement| judgement))
+        Ok(conclusions.into_iter().min_by_key(|conclusion| Reverse(conclusion.assessment.advice)))
     }
 
     /// Whether the runs show all that the line was held to, so that its tolerance may be tightened.
     pub fn is_complete(&self) -> bool {
         let manifest = &self.capture.manifest;
-        let has_figures = self.outcomes.iter().all(|outcome| outcome.usage.is_some() && !outcome.failed);
+        let has_figures = self.runs.iter().all(|run| run.usage.is_some() && !run.failed);
         has_figures && !manifest.guess && manifest.lost_passing + manifest.lost_failing == 0
     }
 }

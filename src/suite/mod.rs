@@ -4,8 +4,10 @@ mod assess;
 mod audit;
 pub(crate) mod experiment;
 mod measured;
+mod notes;
 mod patch;
 mod pool;
+mod pooling;
 mod row;
 
 pub(crate) use audit::Audit;

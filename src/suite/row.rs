@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::assess::Judgement;
-use crate::analysis::tuning::{Advice, Direction, Proposal, restate};
+use crate::analysis::tuning::{Advice, Conclusion, Direction, Proposal, restate};
 use crate::analysis::{Bound, Usage};
 use crate::rule::ResolvedCriteria;
 use crate::spec::Call;
@@ -102,7 +101,7 @@ pub(crate) struct Row {
     pub catches: Option<f64>,
     pub status: Status,
     /// Of the captures that fail or nearly do, the gravest.
-    pub judgement: Option<Judgement>,
+    pub judgement: Option<Conclusion>,
     /// What the figures alone ask for. [`Self::suggested`] also minds the advice.
     pub proposal: Option<Proposal>,
     /// The most demanding first. It is empty unless the need depends on the platform.

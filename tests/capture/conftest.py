@@ -63,7 +63,7 @@ class Project:
 
     def capture_unchanged(self, *arguments):
         """Captures, and asserts that pytest prints just what it does on its own."""
-        # Before Python 3.11, the stand-in's frame stays in a traceback, and pytest does not always hide it.
+        # Before Python 3.11, the recorder's frame stays in a traceback, and pytest does not always hide it.
         if sys.version_info < (3, 11):
             arguments = (*arguments, "--tb=line")
         plain, captured = self.pytest(*arguments), self.capture(arguments=arguments)

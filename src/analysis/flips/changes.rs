@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use super::flip::Flip;
 use super::margin::{Allowance, Margin, OperandTotals, margins};
-use super::widest::{Candidate, Widest};
+use crate::analysis::shortlist::Shortlist;
 use crate::error::Result;
 use crate::load::{Decision, Pair};
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
 use crate::scan::{Block, Judge, Scan};
 use crate::spec::Criteria;
-use crate::tensor::unravel;
+use crate::tensor::{Value, unravel};
 use crate::text::{bracketed, counted, figure, grouped};
 
 /// The places of the two counts in a bin of the histogram.
@@ -45,12 +45,24 @@ pub(crate) struct Changes {
     operands: OperandTotals,
 }
 
+/// A flip that may be listed.
+struct Candidate {
+    expected: Value,
+    actual: Value,
+    margin: Option<Margin>,
+}
+
+/// The bits of floats without a sign are in the order of their values, with NaN above all.
+fn rank(margin: Option<Margin>) -> u64 {
+    margin.map_or(0, |margin| margin.width.abs().to_bits())
+}
+
 /// What one part of a scan has found.
 struct Collector {
     changed: u64,
     histogram: BTreeMap<i32, [u64; 2]>,
     operands: OperandTotals,
-    widest: Widest,
+    widest: Shortlist<Candidate>,
 }
 
 impl Collector {
@@ -59,7 +71,7 @@ impl Collector {
             changed: 0,
             histogram: BTreeMap::new(),
             operands: OperandTotals::default(),
-            widest: Widest::new(limit),
+            widest: Shortlist::new(limit),
         }
     }
 
@@ -72,7 +84,7 @@ impl Collector {
         progress: &Progress,
     ) -> Result<Self> {
         Scan::new(pair, progress).fold(
-            || Ok(Self::new(limit.max(1))),
+            || Ok(Self::new(limit)),
             |part, block| {
                 if let Ok(collector) = part
                     && let Err(error) = collector.add_block(block, judge, decision, allowance)
@@ -89,9 +101,9 @@ impl Collector {
     }
 
     fn offer(&mut self, block: &Block, at: usize, offset: usize, margin: Option<Margin>) {
-        if self.widest.may_keep(margin, offset) {
+        if self.widest.may_keep(rank(margin), offset) {
             let (expected, actual) = block.values(at);
-            self.widest.add(Candidate { offset, expected, actual, margin });
+            self.widest.add(rank(margin), offset, Candidate { expected, actual, margin });
         }
     }
 
@@ -105,7 +117,7 @@ impl Collector {
         let flipped = judge.failures(block);
         self.changed += flipped.count();
         let Some(decision) = decision else {
-            if self.widest.may_keep(None, block.offset(0)) {
+            if self.widest.may_keep(rank(None), block.offset(0)) {
                 block.each_offset(flipped, |at, offset| self.offer(block, at, offset, None));
             }
             return Ok(());
@@ -163,10 +175,10 @@ impl Changes {
 
         // Margins from operands that are not this output's would mislead.
         let has_margins = decision.is_some() && found.operands.unreproduced.count == 0;
-        let to_flip = |candidate: Candidate| {
+        let to_flip = |(offset, candidate): (usize, Candidate)| {
             let margin = candidate.margin.filter(|_| has_margins);
             Flip {
-                index: unravel(candidate.offset, pair.shape()),
+                index: unravel(offset, pair.shape()),
                 expected: candidate.expected,
                 actual: candidate.actual,
                 margin: margin.map(|margin| margin.width),
@@ -176,7 +188,7 @@ impl Changes {
                 tie: margin.and_then(|margin| margin.tie),
             }
         };
-        let flips: Vec<_> = found.widest.into_sorted().into_iter().map(to_flip).collect();
+        let flips: Vec<_> = found.widest.into_sorted().map(to_flip).collect();
         let count = |kind: usize| -> u64 {
             if has_margins { found.histogram.values().map(|counts| counts[kind]).sum() } else { 0 }
         };

@@ -7,7 +7,6 @@ mod flip;
 mod margin;
 #[cfg(test)]
 mod tests;
-mod widest;
 
 pub(crate) use changes::Changes;
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::analysis::diagnosis::{Diagnosis, Nature};
 use crate::check::{Warning, WarningKind};
+use crate::spec::Answer;
 
 /// From the mildest to the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -25,10 +26,20 @@ pub(crate) struct Assessment {
     pub warning: Option<Warning>,
 }
 
+/// Whether a captured test's tolerance may be loosened, with what that rests on.
+#[derive(Clone)]
+pub(crate) struct Conclusion {
+    pub assessment: Assessment,
+    /// It has the nature to report.
+    pub diagnosis: Option<Diagnosis>,
+    /// That of the experiment, where the advice rests on it.
+    pub answer: Option<Answer>,
+}
+
 impl Assessment {
     pub const NOISE: Self = Self { advice: Advice::Loosen, warning: None };
     /// No tolerance can pass, so only a fix can.
-    pub const BEYOND_HELP: Self = Self { advice: Advice::Fix, warning: None };
+    pub const IMPOSSIBLE: Self = Self { advice: Advice::Fix, warning: None };
 
     fn new(advice: Advice, kind: WarningKind, text: String) -> Self {
         Self { advice, warning: Some(Warning::new(kind, text)) }

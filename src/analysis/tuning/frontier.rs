@@ -68,13 +68,18 @@ pub(crate) fn rtols_to_try(criteria: &ResolvedCriteria, options: TuneOptions) ->
 }
 
 /// `suited`, unless a higher rtol fits the errors far better.
-fn best_fit(points: &[FrontierPoint], suited: f64, typical_size: f64) -> f64 {
-    let slack = |point: &FrontierPoint| {
-        let handicap = if point.rtol == suited { 1.0 } else { LESS_SLACK };
-        Form::Sum.bound(point.atol, point.rtol, typical_size) * handicap
+fn best_fit(points: &[FrontierPoint], suited: f64, sample: &Sample) -> f64 {
+    let candidates: Vec<_> = points.iter().filter(|point| point.rtol >= suited).collect();
+    let best_at = |size: f64| {
+        let slack = |point: &FrontierPoint| {
+            let handicap = if point.rtol == suited { 1.0 } else { LESS_SLACK };
+            Form::Sum.bound(point.atol, point.rtol, size) * handicap
+        };
+        let best = candidates.iter().min_by(|left, right| slack(left).total_cmp(&slack(right)));
+        best.map_or(suited, |point| point.rtol)
     };
-    let candidates = points.iter().filter(|point| point.rtol >= suited);
-    candidates.min_by(|left, right| slack(left).total_cmp(&slack(right))).map_or(suited, |point| point.rtol)
+    // A higher rtol does best on the smallest values. If it loses even there, the search for the median is spared.
+    if best_at(0.0) == suited { suited } else { best_at(sample.typical_size()) }
 }
 
 impl Frontier {
@@ -96,7 +101,7 @@ impl Frontier {
             |(&rtol, needs): (&f64, &Vec<_>)| Some(FrontierPoint { rtol, atol: largest_need(needs)? });
         let mut points: Vec<_> = rtols.iter().zip(&needs).filter_map(point).collect();
 
-        let value = options.rtol.unwrap_or_else(|| best_fit(&points, suited, sample.typical_size()));
+        let value = options.rtol.unwrap_or_else(|| best_fit(&points, suited, sample));
         let is_fitted = options.rtol.is_none() && value != suited;
         let reason = if options.rtol.is_some() {
             format!("rtol {} is the one you gave.", exact(value))

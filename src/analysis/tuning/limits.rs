@@ -54,7 +54,7 @@ fn one_less(gap: f64) -> f64 {
 pub(super) fn limit_for(threshold: Threshold, shortfall: f64) -> f64 {
     let needs_slack = is_on_residuals(threshold) || threshold.limit() == Limit::AtLeast;
     let shortfall = if needs_slack { shortfall * ROUNDING_SLACK } else { shortfall };
-    let round = |value: f64| RoundValues::REAL.value(RoundValues::REAL.rung(value));
+    let round = |value: f64| RoundValues::REAL.value(RoundValues::REAL.index(value));
     match (threshold.limit(), threshold.domain()) {
         (Limit::AtMost, Domain::Share) => round(shortfall).min(1.0),
         (Limit::AtMost, _) => round(shortfall),

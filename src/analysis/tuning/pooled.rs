@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::advice::Assessment;
+use super::advice::Conclusion;
 use super::proposal::{Direction, Proposal};
 use super::suggestion::{Basis, Suggestion, describe_promise};
-use crate::analysis::diagnosis::Diagnosis;
 use crate::analysis::usage::describe_used;
 use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::rule::Thresholds;
-use crate::spec::Answer;
 use crate::text::{counted, rounded};
 
 /// One tolerance of a test, over all its parameters, seeds and capture folders.
@@ -25,11 +23,8 @@ pub(crate) struct PooledLine {
     pub used: f64,
     pub is_exact: bool,
     pub proposal: Option<Proposal>,
-    /// A line that is far from failing has neither.
-    pub assessment: Option<Assessment>,
-    pub diagnosis: Option<Diagnosis>,
-    /// That of an experiment, where the assessment rests on it.
-    pub answer: Option<Answer>,
+    /// A line that is far from failing has none.
+    pub conclusion: Option<Conclusion>,
 }
 
 /// One capture's part in a line.

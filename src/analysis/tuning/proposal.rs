@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::frontier::suited_rtol;
-use super::headroom::{Headroom, HeavyTail, largest};
-use super::written::{Term, Written, decimal_ceiling};
+use super::headroom::HeavyTail;
+use super::history::{DRAFT_HEADROOM, History};
+use super::written::{Term, decimal_ceiling};
 use crate::analysis::quantile;
 use crate::analysis::round_values::{RoundValues, stop_above};
 use crate::analysis::usage::{Bound, Hull, Usage};
@@ -18,8 +19,6 @@ pub(crate) const TIGHT_ABOVE: f64 = 0.5;
 const LOOSE_FACTOR: f64 = 10.0;
 /// The least headroom of a tightened tolerance. It is for other machines, whose errors no run here has shown.
 const TIGHTENED_HEADROOM: f64 = 10.0;
-/// The headroom of a first draft, under which the spread of the runs is then measured.
-const DRAFT_HEADROOM: f64 = 2.0;
 /// To change another number than the one that does the work now, or both, must leave this many times less slack.
 const LESS_SLACK: f64 = 2.0;
 /// A few roundings, as a multiple of the dtype's epsilon.
@@ -47,24 +46,10 @@ pub(crate) struct Proposal {
 }
 
 /// One way to change a bound. A larger number gives a looser one.
-type Bounds<'a> = &'a dyn Fn(f64) -> Bound;
-
-/// All that is known of one tolerance in a test.
-pub(crate) struct History<'a> {
-    pub bound: Bound,
-    pub written: Written,
-    /// The runs of each case, such as a parameter or a pass of a loop. Those of one case differ only by chance.
-    pub cases: Vec<Vec<&'a Usage>>,
-}
-
-/// The float type whose rounding a run has.
-fn precision(run: &Usage) -> Option<DType> {
-    let sides = [run.expected, if run.is_widened { DType::F32 } else { run.actual }];
-    sides.into_iter().filter(|dtype| dtype.is_float()).min_by_key(|dtype| dtype.significand_bits())
-}
+type Change<'a> = &'a dyn Fn(f64) -> Bound;
 
 fn few_roundings(run: &Usage) -> f64 {
-    FEW_STEPS * precision(run).and_then(DType::float).map_or(0.0, |format| format.epsilon())
+    FEW_STEPS * run.float_type().and_then(DType::float).map_or(0.0, |format| format.epsilon())
 }
 
 /// The size of the values that a run computed with, if it shows them.
@@ -80,65 +65,6 @@ fn data_size(run: &Usage) -> Option<f64> {
 }
 
 impl History<'_> {
-    fn runs(&self) -> impl Iterator<Item = &Usage> {
-        self.cases.iter().flatten().copied()
-    }
-
-    fn largest_of(&self, figure: impl Fn(&Usage) -> f64) -> f64 {
-        self.runs().map(figure).fold(0.0, f64::max)
-    }
-
-    pub fn used(&self) -> f64 {
-        self.largest_of(|run| run.used)
-    }
-
-    pub fn used_under(&self, bound: Bound) -> f64 {
-        self.largest_of(|run| run.used_under(bound))
-    }
-
-    /// What `bound` catches in a typical run of the case that catches most.
-    pub fn catches_under(&self, bound: Bound) -> f64 {
-        let typical = |runs: &Vec<&Usage>| quantile(runs.iter().map(|run| run.catches_under(bound)), 0.5);
-        self.cases.iter().filter(|runs| !runs.is_empty()).map(typical).fold(f64::INFINITY, f64::min)
-    }
-
-    /// Whether an output of zeros would pass under `bound`, and be wrong.
-    pub fn passes_zeros(&self, bound: Bound) -> bool {
-        let has_values =
-            |runs: &Vec<&Usage>| 2 * runs.iter().filter(|run| run.largest > 0.0).count() > runs.len();
-        self.catches_under(bound) >= 1.0 && self.cases.iter().any(has_values)
-    }
-
-    fn pooled_errors(&self) -> Hull {
-        let mut pooled = Hull::default();
-        self.runs().for_each(|run| pooled.merge(&run.errors));
-        pooled
-    }
-
-    fn is_whole(&self) -> bool {
-        self.runs().all(|run| precision(run).is_none())
-    }
-
-    /// The headroom above the worst run that every case's own spread asks for.
-    fn headroom_under(&self, bound: Bound) -> Headroom {
-        let mut worst: f64 = 0.0;
-        let mut wanted: f64 = 0.0;
-        let mut heavy_tail = None;
-        for runs in &self.cases {
-            let mut shares: Vec<_> = runs.iter().map(|run| run.used_under(bound)).collect();
-            // A test that seeds itself repeats one run.
-            shares.dedup();
-            let headroom = Headroom::of(&shares, &shares);
-            worst = worst.max(largest(&shares));
-            if largest(&shares) * headroom.factor > wanted {
-                wanted = largest(&shares) * headroom.factor;
-                heavy_tail = headroom.heavy_tail;
-            }
-        }
-        let factor = if worst > 0.0 { RoundValues::REAL.ceiling(wanted / worst) } else { DRAFT_HEADROOM };
-        Headroom { factor, heavy_tail }
-    }
-
     /// The nearest bound above `bound` that the test's own arguments can say.
     fn writable(&self, bound: Bound) -> Bound {
         if self.written.has(Term::Both) {
@@ -154,7 +80,7 @@ impl History<'_> {
     }
 
     /// The tightest of the bounds that `bound_at` gives for round values, at which `errors` have `headroom`.
-    fn tightest(&self, errors: &Hull, headroom: f64, bound_at: Bounds) -> Option<Bound> {
+    fn tightest(&self, errors: &Hull, headroom: f64, bound_at: Change) -> Option<Bound> {
         let holds = |value| headroom * errors.used(self.writable(bound_at(value))) <= 1.0;
         let value = RoundValues::REAL.first(holds);
         holds(value).then(|| self.writable(bound_at(value)))
@@ -177,7 +103,7 @@ impl History<'_> {
     }
 
     /// The loosening along `bound_at`, with the headroom that the runs' spread under it asks for.
-    fn loosened(&self, errors: &Hull, margin: Option<f64>, bound_at: Bounds) -> Option<Proposal> {
+    fn loosened(&self, errors: &Hull, margin: Option<f64>, bound_at: Change) -> Option<Proposal> {
         let measured = self.headroom_under(self.tightest(errors, DRAFT_HEADROOM, bound_at)?);
         let is_steady = |runs: &Vec<&Usage>| runs.iter().all(|run| run.used == runs[0].used);
         let is_in_steady_steps = self.is_whole() && self.cases.iter().all(is_steady);
@@ -193,7 +119,7 @@ impl History<'_> {
         let old = self.bound;
         let errors = self.pooled_errors();
         let typical = quantile(self.runs().map(|run| run.typical), 0.5);
-        let suited = self.largest_of(|run| precision(run).map_or(0.0, suited_rtol));
+        let suited = self.largest_of(|run| run.float_type().map_or(0.0, suited_rtol));
         let moves_atol = self.written.takes_atol;
         let moves_rtol = self.written.has_rtol() && old.rtol > 0.0;
         let rests_on_atol = old.atol >= old.rtol * typical;
@@ -205,20 +131,25 @@ impl History<'_> {
         let rtol_alone = |rtol: f64| Bound { rtol: rtol.max(old.rtol), ..old };
         let both = |factor| Bound { atol: scaled(old.atol, factor), rtol: scaled(old.rtol, factor), ..old };
         let atol_at_suited_rtol = |atol| Bound { rtol: suited, ..atol_alone(atol) };
-        // Whether each change may be made, whether it is the expected one, and the change.
-        let changes: [(bool, bool, Bounds); 4] = [
-            (moves_atol, rests_on_atol, &atol_alone),
-            (moves_rtol, !rests_on_atol, &rtol_alone),
-            (moves_atol && moves_rtol, false, &both),
-            (moves_atol && moves_rtol && old.rtol < suited, false, &atol_at_suited_rtol),
-        ];
-        let proposals = changes.into_iter().filter(|(is_allowed, ..)| *is_allowed).filter_map(
-            |(_, is_expected, change)| {
-                let proposal = self.loosened(&errors, margin, change)?;
-                let handicap = if is_expected { 1.0 } else { LESS_SLACK };
-                Some((handicap * proposal.bound.at(typical), proposal))
-            },
-        );
+        // Each change that may be made, with the factor that its slack counts by.
+        let handicap = |is_expected: bool| if is_expected { 1.0 } else { LESS_SLACK };
+        let mut changes: Vec<(Change, f64)> = Vec::new();
+        if moves_atol {
+            changes.push((&atol_alone, handicap(rests_on_atol)));
+        }
+        if moves_rtol {
+            changes.push((&rtol_alone, handicap(!rests_on_atol)));
+        }
+        if moves_atol && moves_rtol {
+            changes.push((&both, LESS_SLACK));
+            if old.rtol < suited {
+                changes.push((&atol_at_suited_rtol, LESS_SLACK));
+            }
+        }
+        let proposals = changes.into_iter().filter_map(|(change, handicap)| {
+            let proposal = self.loosened(&errors, margin, change)?;
+            Some((handicap * proposal.bound.at(typical), proposal))
+        });
         proposals.min_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, proposal)| proposal)
     }
 
@@ -226,7 +157,7 @@ impl History<'_> {
     fn floor(&self) -> Option<Bound> {
         let mut floor = Bound { atol: 0.0, rtol: 0.0, ..self.bound };
         for run in self.runs() {
-            let Some(dtype) = precision(run) else { continue };
+            let Some(dtype) = run.float_type() else { continue };
             let rtol = suited_rtol(dtype);
             let atol = match floor.form {
                 Form::Steps => rtol / dtype.float()?.epsilon(),

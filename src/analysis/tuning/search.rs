@@ -67,7 +67,7 @@ fn guesses(
     Ok(criteria.iter().parallel_map(guess))
 }
 
-/// The answer lies above every rung that failed, and at or below every rung that passed.
+/// The search among the indices of the round values. The answer lies above every index that failed, and at or below every index that passed.
 struct Bracket {
     guess: usize,
     /// If this fails, everything does.
@@ -79,76 +79,76 @@ struct Bracket {
 impl Bracket {
     fn around(guess: f64, threshold: Threshold, run: &JudgedPair) -> Self {
         let round_values = RoundValues { whole: threshold.is_whole() };
-        let top = round_values.rung(match threshold {
+        let top = round_values.index(match threshold {
             // Enough for any finite error, however the rule rounds its inputs.
             Threshold::Atol => 4.0 * (run.stats.max_error() + run.stats.sums.max_expected).max(1e-30),
             Threshold::Rtol => 1.0,
             _ => f64::MAX,
         });
-        Self { guess: round_values.rung(guess).min(top), top, failed: None, passed: None }
+        Self { guess: round_values.index(guess).min(top), top, failed: None, passed: None }
     }
 
-    /// The rungs that may still be the answer, apart from the lowest that passed.
+    /// The indices that may still be the answer, apart from the lowest that passed.
     fn open(&self) -> Range<usize> {
-        self.failed.map_or(0, |rung| rung + 1)..self.passed.unwrap_or(self.top + 1)
+        self.failed.map_or(0, |index| index + 1)..self.passed.unwrap_or(self.top + 1)
     }
 
-    /// The rungs to try in a round. They spread out from the guess, and then close in.
-    fn rungs(&self, round: u32) -> Vec<usize> {
-        /// Each round reaches this many times further than the last, until that spans all the rungs.
+    /// The indices to try in a round. They spread out from the guess, and then close in.
+    fn indices(&self, round: u32) -> Vec<usize> {
+        /// Each round reaches this many times further than the last, until that spans all the indices.
         const GROWTH: usize = 4;
         const MOST_GROWTHS: u32 = 10;
         let open = self.open();
         let below = |distance| self.guess.saturating_sub(distance);
         let reach = GROWTH.pow(round.saturating_sub(1).min(MOST_GROWTHS));
-        let mut rungs = match round {
+        let mut indices = match round {
             0 => vec![0, below(1), self.guess, self.top],
-            // The first round may have left some of its rungs open.
+            // The first round may have left some of its indices open.
             1 => vec![0, below(2), below(1), self.guess, self.guess + 1, self.top],
             _ => vec![below(2 * reach), self.guess + reach],
         };
-        rungs.retain(|rung| open.contains(rung));
-        if rungs.is_empty() && !open.is_empty() {
-            rungs = vec![open.start + open.len() / 3, open.start + open.len() * 2 / 3];
+        indices.retain(|index| open.contains(index));
+        if indices.is_empty() && !open.is_empty() {
+            indices = vec![open.start + open.len() / 3, open.start + open.len() * 2 / 3];
         }
-        rungs.dedup();
-        rungs
+        indices.dedup();
+        indices
     }
 }
 
-/// One count: of the criteria at `place` in the list, with their threshold at `rung`.
+/// One count of the mismatches: under the criteria at `place` in the list, with their threshold at `index`.
 #[derive(Clone, Copy)]
-struct Trial {
+struct Count {
     place: usize,
-    rung: usize,
+    index: usize,
 }
 
-/// Whether `other` will settle `trial` too, if the guesses are right: a pass holds for all looser criteria,
+/// Whether `other` will settle `count` too, if the guesses are right: a pass holds for all looser criteria,
 /// and a failure for all stricter ones.
-fn settles(brackets: &[Bracket], other: Trial, trial: Trial) -> bool {
-    let should_pass = |trial: Trial| trial.rung >= brackets[trial.place].guess;
-    let is_harder = if should_pass(trial) { other.place < trial.place } else { other.place > trial.place };
-    is_harder && other.rung == trial.rung && should_pass(other) == should_pass(trial)
+fn settles(brackets: &[Bracket], other: Count, count: Count) -> bool {
+    let should_pass = |count: Count| count.index >= brackets[count.place].guess;
+    let is_harder = if should_pass(count) { other.place < count.place } else { other.place > count.place };
+    is_harder && other.index == count.index && should_pass(other) == should_pass(count)
 }
 
-fn trials_of(round: u32, brackets: &[Bracket]) -> Vec<Trial> {
-    let mut trials = Vec::new();
+fn counts_of(round: u32, brackets: &[Bracket]) -> Vec<Count> {
+    let mut counts = Vec::new();
     for (place, bracket) in brackets.iter().enumerate() {
-        trials.extend(bracket.rungs(round).into_iter().map(|rung| Trial { place, rung }));
+        counts.extend(bracket.indices(round).into_iter().map(|index| Count { place, index }));
     }
     // After the first round the guesses have proved wrong, and relying on them would cost further passes.
-    let is_spared = |trial| round == 0 && trials.iter().any(|&other| settles(brackets, other, trial));
-    trials.iter().copied().filter(|&trial| !is_spared(trial)).collect()
+    let is_spared = |count| round == 0 && counts.iter().any(|&other| settles(brackets, other, count));
+    counts.iter().copied().filter(|&count| !is_spared(count)).collect()
 }
 
-fn record(brackets: &mut [Bracket], Trial { place, rung }: Trial, passes: bool) {
+fn record(brackets: &mut [Bracket], Count { place, index }: Count, passes: bool) {
     if passes {
         for looser in &mut brackets[place..] {
-            looser.passed = Some(looser.passed.map_or(rung, |known| known.min(rung)));
+            looser.passed = Some(looser.passed.map_or(index, |known| known.min(index)));
         }
     } else {
         for stricter in &mut brackets[..=place] {
-            stricter.failed = stricter.failed.max(Some(rung));
+            stricter.failed = stricter.failed.max(Some(index));
         }
     }
 }
@@ -165,18 +165,18 @@ pub(super) fn least(
     let guesses = guesses(run, threshold, criteria, sample, progress)?;
     let mut brackets: Vec<_> =
         guesses.into_iter().map(|guess| Bracket::around(guess, threshold, run)).collect();
-    let value_at = |rung| RoundValues { whole: threshold.is_whole() }.value(rung);
+    let value_at = |index| RoundValues { whole: threshold.is_whole() }.value(index);
     for round in 0.. {
-        let trials = trials_of(round, &brackets);
-        if trials.is_empty() {
+        let counts = counts_of(round, &brackets);
+        if counts.is_empty() {
             break;
         }
-        // All the trials of a round share one pass over the data.
+        // All the counts of a round share one pass over the data.
         let tried: Vec<_> =
-            trials.iter().map(|trial| criteria[trial.place].with(threshold, value_at(trial.rung))).collect();
+            counts.iter().map(|count| criteria[count.place].with(threshold, value_at(count.index))).collect();
         let outcomes = within_budget(&run.pair, &tried, run.bounds.as_ref(), progress)?;
-        for (trial, passes) in trials.into_iter().zip(outcomes) {
-            record(&mut brackets, trial, passes);
+        for (count, passes) in counts.into_iter().zip(outcomes) {
+            record(&mut brackets, count, passes);
         }
     }
     Ok(brackets.iter().map(|bracket| bracket.passed.map(value_at)).collect())
@@ -219,10 +219,10 @@ pub(super) fn least_ratio(run: &JudgedPair) -> f64 {
     let excuses = |&ratio: &f64| {
         run.criteria.with(Threshold::Ratio, ratio).allowed_mismatches(elements) >= run.mismatches()
     };
-    // Each harness rounds the share in its own way, so the rungs on both sides of it are tried.
-    let near = RoundValues::REAL.rung(run.mismatches() as f64 / elements.max(1) as f64).saturating_sub(1);
-    let rungs = [0].into_iter().chain(near..near + 4);
-    rungs.map(|rung| RoundValues::REAL.value(rung).min(1.0)).find(excuses).unwrap_or(1.0)
+    // Each harness rounds the share in its own way, so the round values on both sides of it are tried.
+    let near = RoundValues::REAL.index(run.mismatches() as f64 / elements.max(1) as f64).saturating_sub(1);
+    let indices = [0].into_iter().chain(near..near + 4);
+    indices.map(|index| RoundValues::REAL.value(index).min(1.0)).find(excuses).unwrap_or(1.0)
 }
 
 /// The largest of the runs' needs, where `None` is a need that nothing meets.

@@ -20,7 +20,7 @@ pub(crate) struct Tuning {
 }
 
 /// A failed check that no tolerance can mend.
-fn obstacle(run: &JudgedPair) -> Option<String> {
+fn unmendable_check(run: &JudgedPair) -> Option<String> {
     let is_mendable = |kind| matches!(kind, CheckKind::Limited(limit) if is_tunable(limit, &run.criteria));
     let mut checks = fixed_checks(run, &run.criteria).into_iter();
     let failed = checks.find(|check| !check.passed && !is_mendable(check.kind))?;
@@ -28,7 +28,7 @@ fn obstacle(run: &JudgedPair) -> Option<String> {
 }
 
 /// Why the mismatches do not fit the budget under any tolerance.
-fn beyond_help(runs: &[JudgedPair]) -> String {
+fn why_none_passes(runs: &[JudgedPair]) -> String {
     match runs.iter().map(|run| run.stats.non_finite()).max().unwrap_or(0) {
         0 if runs.iter().all(JudgedPair::is_all_finite) => {
             "the errors are too large for any tolerance".into()
@@ -71,7 +71,7 @@ impl Tuning {
         options: TuneOptions,
         progress: &Progress,
     ) -> Result<Self> {
-        if let Some(reason) = runs.iter().find_map(obstacle) {
+        if let Some(reason) = runs.iter().find_map(unmendable_check) {
             return Ok(Self::impossible(reason));
         }
         let threshold = element_threshold(&runs[0].criteria);
@@ -132,11 +132,11 @@ impl Tuning {
                 (Edge::along(threshold, runs, progress)?.needs, None)
             };
             let Some(needs) = needs.into_iter().collect::<Option<Vec<_>>>() else {
-                return Ok(Self { frontier, suggestion: Err(beyond_help(runs)) });
+                return Ok(Self { frontier, suggestion: Err(why_none_passes(runs)) });
             };
             draft.cover_elements(threshold, &needs, rtol);
         } else if runs.iter().any(|run| run.mismatches() > run.allowed()) {
-            return Ok(Self::impossible(beyond_help(runs)));
+            return Ok(Self::impossible(why_none_passes(runs)));
         }
         draft.cover_limits();
 

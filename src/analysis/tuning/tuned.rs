@@ -95,12 +95,16 @@ fn doubts_about(suggestion: &Suggestion) -> Option<Warning> {
 impl Tuned {
     /// For a name whose elements could not be compared.
     pub fn impossible(reason: String, runs: usize) -> Self {
+        Self::without_diagnosis(Tuning::impossible(reason), runs)
+    }
+
+    fn without_diagnosis(tuning: Tuning, runs: usize) -> Self {
         Self {
-            tuning: Tuning::impossible(reason),
+            tuning,
             runs,
             failing_runs: runs,
             worst: 0,
-            assessment: Assessment::BEYOND_HELP,
+            assessment: Assessment::IMPOSSIBLE,
             diagnosis: None,
             warnings: Vec::new(),
             recurrence: None,
@@ -121,23 +125,23 @@ impl Tuned {
         let worst = JudgedPair::worst_of(runs);
         let first_sample = Sample::of(&runs[0].pair, progress)?;
         let mut tuned = Self {
-            tuning: Tuning::of(runs, &first_sample, options, progress)?,
             failing_runs: runs.iter().filter(|run| !run.report().passed).count(),
             worst,
             recurrence: Recurrence::of(runs, progress)?,
             pooled: pooled.cloned(),
-            ..Self::impossible(String::new(), runs.len())
+            ..Self::without_diagnosis(Tuning::of(runs, &first_sample, options, progress)?, runs.len())
         };
         let Ok(suggestion) = &mut tuned.tuning.suggestion else { return Ok(tuned) };
-        let line = pooled.map(|pooled| &pooled.line);
-        if let Some(of_line) = line.map(|line| line.suggestion(runs, progress)).transpose()?.flatten() {
-            *suggestion = of_line;
-        }
 
         let sample = if worst == 0 { first_sample } else { Sample::of(&runs[worst].pair, progress)? };
-        if let Some(line) = line {
-            tuned.assessment = line.assessment.clone().unwrap_or(Assessment::NOISE);
-            tuned.diagnosis = line.diagnosis.clone();
+        if let Some(Pooled { line, .. }) = pooled {
+            if let Some(of_line) = line.suggestion(runs, progress)? {
+                *suggestion = of_line;
+            }
+            (tuned.assessment, tuned.diagnosis) = match line.conclusion.clone() {
+                Some(conclusion) => (conclusion.assessment, conclusion.diagnosis),
+                None => (Assessment::NOISE, None),
+            };
         } else {
             let of_worst = diagnose(&runs[worst], &sample, changes_in(worst)?.as_ref(), progress)?;
             let diagnosis = gravest(of_worst, runs, worst, progress)?;
@@ -175,7 +179,7 @@ impl Tuned {
 
     /// That of an experiment, where the advice rests on it.
     fn answer(&self) -> Option<Answer> {
-        self.pooled.as_ref()?.line.answer
+        self.pooled.as_ref()?.line.conclusion.as_ref()?.answer
     }
 
     pub fn withheld(&self, force: Force) -> Option<Withheld> {
@@ -200,21 +204,22 @@ impl Tuned {
         is_same && self.advice() == Advice::Loosen
     }
 
+    fn reassess(&mut self, assessment: Assessment) {
+        self.warnings.splice(0..0, assessment.warning.clone());
+        self.assessment = assessment;
+    }
+
     /// Withdraws the advice to loosen, for a reason that the values do not show.
     pub fn doubt(&mut self, reason: String) {
         if self.advice() == Advice::Loosen {
-            let warning = Warning::new(WarningKind::Unexplained, reason);
-            self.warnings.insert(0, warning.clone());
-            self.assessment = Assessment { advice: Advice::Doubtful, warning: Some(warning) };
+            self.reassess(Assessment::doubtful(reason));
         }
     }
 
     /// A tolerance for a layer that carries the bug of `entry` would cover that bug.
     pub fn inherit_bug(&mut self, entry: &str) {
         self.inherits_from = Some(entry.into());
-        let warning = Warning::new(WarningKind::Systematic, self.describe_bug());
-        self.warnings.insert(0, warning.clone());
-        self.assessment = Assessment { advice: Advice::Fix, warning: Some(warning) };
+        self.reassess(Assessment::bug(self.describe_bug()));
     }
 
     pub fn advice(&self) -> Advice {

@@ -36,7 +36,7 @@ pub(crate) enum Term {
 
 impl Term {
     /// What a setting stands for by its name alone.
-    pub fn named(setting: Setting) -> Option<Self> {
+    fn named(setting: Setting) -> Option<Self> {
         match setting {
             Setting::Atol | Setting::Ulps => Some(Self::Atol),
             Setting::Rtol => Some(Self::Rtol),
@@ -75,12 +75,35 @@ impl Term {
         Some(if is_count { value.to_string() } else { float_literal(value) })
     }
 
-    pub fn sets_atol(self) -> bool {
+    fn sets_atol(self) -> bool {
         self != Self::Rtol
     }
 
-    pub fn sets_rtol(self) -> bool {
+    fn sets_rtol(self) -> bool {
         matches!(self, Self::Rtol | Self::Both)
+    }
+}
+
+/// The numbers of a bound that have changed, and that no argument says yet.
+pub(crate) struct Unwritten {
+    atol: bool,
+    rtol: bool,
+}
+
+impl Unwritten {
+    pub fn between(old: Bound, new: Bound) -> Self {
+        Self { atol: new.atol != old.atol, rtol: new.rtol != old.rtol }
+    }
+
+    /// Removes those that `term` sets, and says whether there were any.
+    pub fn take(&mut self, term: Term) -> bool {
+        let had_atol = term.sets_atol() && std::mem::take(&mut self.atol);
+        let had_rtol = term.sets_rtol() && std::mem::take(&mut self.rtol);
+        had_atol || had_rtol
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.atol && !self.rtol
     }
 }
 
@@ -88,16 +111,14 @@ impl Term {
 pub(crate) fn restate(call: &Call, old: Bound, new: Bound) -> Option<String> {
     let template = call.template.as_ref()?;
     let mut statement = printable(template);
-    let mut lacks_atol = new.atol != old.atol;
-    let mut lacks_rtol = new.rtol != old.rtol;
+    let mut unwritten = Unwritten::between(old, new);
     for setting in Setting::ALL.into_iter().filter(|setting| template.contains(&setting.hole())) {
         let argument = call.arguments.iter().find(|argument| argument.sets == setting);
         let term = argument.map_or(Term::named(setting), |argument| Term::of(argument, old))?;
         statement = statement.replace(&setting.hole(), &term.literal(new)?);
-        lacks_atol &= !term.sets_atol();
-        lacks_rtol &= !term.sets_rtol();
+        unwritten.take(term);
     }
-    (!lacks_atol && !lacks_rtol).then_some(statement)
+    unwritten.is_empty().then_some(statement)
 }
 
 #[derive(Clone, Debug, PartialEq)]

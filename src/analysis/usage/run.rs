@@ -48,6 +48,12 @@ impl Usage {
         Types { expected: self.expected, actual: self.actual }
     }
 
+    /// The float type whose rounding its values have. Integers and booleans have none.
+    pub fn float_type(&self) -> Option<DType> {
+        let actual = if self.is_widened { DType::F32 } else { self.actual };
+        Types { expected: self.expected, actual }.narrower_float()
+    }
+
     /// What `used` would be under another bound of the same form, apart from the rule's own rounding.
     pub fn used_under(&self, bound: Bound) -> f64 {
         self.errors.used(bound)

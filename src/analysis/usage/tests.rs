@@ -54,7 +54,15 @@ fn used_and_catches_follow_their_definitions() {
     assert_eq!(in_steps.used, 0.25);
     let budgeted = usage_of(&[1.0; 4], &[1.0, 1.0, 1.0, 9.0], &Criteria::new().max_mismatches(2));
     assert_eq!(budgeted.used, 0.5);
-    assert!(usage_of(&[0.1], &[0.1_f32.into()], &Criteria::new()).is_widened);
+}
+
+#[test]
+fn values_of_f32_in_a_wider_type_have_the_rounding_of_f32() {
+    let float_type = |actual: f64| usage_of(&[0.1], &[actual], &Criteria::new()).float_type();
+    assert_eq!(float_type(0.1_f32.into()), Some(DType::F32));
+    assert_eq!(float_type(0.1), Some(DType::F64));
+    // It fits any type by chance.
+    assert_eq!(float_type(0.5), Some(DType::F64));
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub(super) struct Numbers {
     pub start: u64,
 }
 
-pub(super) struct Setting {
+pub(super) struct Metadatum {
     pub key: String,
     /// `None` for text, and for arrays of text or of arrays.
     pub numbers: Option<Numbers>,
@@ -41,7 +41,7 @@ pub(super) struct TensorInfo {
 }
 
 pub(super) struct Header {
-    pub settings: Vec<Setting>,
+    pub metadata: Vec<Metadatum>,
     pub tensors: Vec<TensorInfo>,
     end: u64,
 }
@@ -151,10 +151,10 @@ impl<R: Read + Seek> Cursor<R> {
         Ok(None)
     }
 
-    fn setting(&mut self) -> Result<Setting> {
+    fn metadatum(&mut self) -> Result<Metadatum> {
         let key = self.name()?;
         let type_code = self.u32()?;
-        Ok(Setting { key, numbers: self.value(type_code, 0)? })
+        Ok(Metadatum { key, numbers: self.value(type_code, 0)? })
     }
 
     fn tensor(&mut self) -> Result<TensorInfo> {
@@ -178,10 +178,10 @@ impl<R: Read + Seek> Cursor<R> {
             version => bail!("GGUF version {version}, and closeup reads 2 and 3; convert the model again"),
         }
         let tensor_count = self.count("tensors")?;
-        let setting_count = self.count("keys")?;
-        let settings = (0..setting_count).map(|_| self.setting()).collect::<Result<_>>()?;
+        let key_count = self.count("keys")?;
+        let metadata = (0..key_count).map(|_| self.metadatum()).collect::<Result<_>>()?;
         let tensors = (0..tensor_count).map(|_| self.tensor()).collect::<Result<_>>()?;
-        Ok(Header { settings, tensors, end: self.position })
+        Ok(Header { metadata, tensors, end: self.position })
     }
 }
 
@@ -192,8 +192,10 @@ impl Header {
 
     /// The value of a key that holds one whole number.
     pub fn whole_number(&self, file: &InputFile, key: &str) -> Result<Option<u64>> {
-        let Some(setting) = self.settings.iter().find(|setting| setting.key == key) else { return Ok(None) };
-        match &setting.numbers {
+        let Some(metadatum) = self.metadata.iter().find(|metadatum| metadatum.key == key) else {
+            return Ok(None);
+        };
+        match &metadatum.numbers {
             Some(Numbers { dtype, shape, start }) if dtype.is_integer() && shape.is_empty() => {
                 Ok(Some(raw::little_endian(&file.bytes(*start, dtype.size())?)))
             }

@@ -1,8 +1,6 @@
 //! Turns a GGUF file's tensors, and the numbers of its metadata, into members.
 
-use std::collections::BTreeSet;
 use std::io::{Read, SeekFrom};
-use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,6 +11,7 @@ use crate::error::{Error, Result, bail};
 use crate::format::contents::{Contents, Member, Role, Stored, place};
 use crate::format::definition::Format;
 use crate::format::skipped::{Skipped, SkippedKind, digest_of, digest_of_stream};
+use crate::sort::Sort;
 use crate::tensor::{InputFile, Tensor, checked_len};
 use crate::text::{bracketed, counted, grouped};
 
@@ -31,19 +30,20 @@ fn read(file: &InputFile) -> Result<Contents> {
     let header = Header::read(file)?;
     let data_start = header.data_start(file)?;
     let mut contents = Contents::in_order();
-    let offsets: BTreeSet<_> = header.tensors.iter().map(|info| info.offset).collect();
+    let mut offsets: Vec<_> = header.tensors.iter().map(|info| info.offset).collect();
+    offsets.order_by(Ord::cmp);
     for info in &header.tensors {
         let start = data_start.saturating_add(info.offset);
         match TensorType::of(info.type_code) {
             Ok(tensor_type) => contents.push(weight(file, start, info, tensor_type)?)?,
             Err(error) => {
-                let next = offsets.range((Excluded(info.offset), Unbounded)).next();
+                let next = offsets.get(offsets.partition_point(|&offset| offset <= info.offset));
                 let end = next.map_or(file.len(), |next| data_start.saturating_add(*next));
                 contents.skipped.push(undecoded(file, start..end, info, error)?);
             }
         }
     }
-    add_settings(&mut contents, file, &header)?;
+    add_metadata(&mut contents, file, &header)?;
     if let Some(parts @ 2..) = header.whole_number(file, "split.count")? {
         let why = format!("one of {}; join them with llama-gguf-split --merge", counted(parts, "part"));
         contents.leave_out(file, "", why);
@@ -89,17 +89,17 @@ fn weight(file: &InputFile, start: u64, info: &TensorInfo, tensor_type: TensorTy
 }
 
 /// The model's numbers, such as a norm's epsilon, are compared where both sides have them.
-fn add_settings(contents: &mut Contents, file: &InputFile, header: &Header) -> Result<()> {
+fn add_metadata(contents: &mut Contents, file: &InputFile, header: &Header) -> Result<()> {
     let mut skipped = Vec::new();
-    for setting in &header.settings {
-        let is_about_file = FILE_KEYS.iter().any(|prefix| setting.key.starts_with(prefix));
-        match &setting.numbers {
+    for metadatum in &header.metadata {
+        let is_about_file = FILE_KEYS.iter().any(|prefix| metadatum.key.starts_with(prefix));
+        match &metadatum.numbers {
             Some(Numbers { dtype, shape, start }) if !is_about_file => {
                 let tensor = Tensor::stored(*dtype, shape, Arc::new(file.clone()), *start);
-                let member = Member::new(&setting.key, Ok(Stored::Typed(tensor)));
+                let member = Member::new(&metadatum.key, Ok(Stored::Typed(tensor)));
                 contents.push(Member { optional: true, ..member })?;
             }
-            _ => skipped.push(setting.key.clone()),
+            _ => skipped.push(metadatum.key.clone()),
         }
     }
     contents.note_skipped(file.path(), "metadata that is text or describes the file", &skipped);

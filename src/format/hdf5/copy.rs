@@ -26,9 +26,9 @@ pub(super) fn unreadable(cause: hdf5_pure::Error) -> Error {
 }
 
 /// The bytes that the copies of a file's datasets may still take. A damaged shape must not fill the disk.
-pub(super) struct Room(u64);
+pub(super) struct CopyLimit(u64);
 
-impl Room {
+impl CopyLimit {
     pub fn for_file(file_len: u64) -> Self {
         Self(file_len.saturating_mul(MAX_INFLATION).saturating_add(MAX_FILL_BYTES))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hdf5_pure::{AttrValue, ChunkCacheConfig, Dataset, Datatype, FileAccessProperties, Group, Layout};
 
-use super::copy::{CopyPlan, Room, count_chunks, unreadable};
+use super::copy::{CopyLimit, CopyPlan, count_chunks, unreadable};
 use super::element::{Element, element, is_string};
 use super::links::Target;
 use super::soft_links::{SoftLinks, child};
@@ -56,7 +56,7 @@ struct Walker<'a> {
     /// The names of what holds no numbers.
     without_numbers: Vec<String>,
     soft_links: SoftLinks,
-    room: Room,
+    copy_limit: CopyLimit,
     visits: usize,
 }
 
@@ -170,7 +170,7 @@ impl Walker<'_> {
             }
             _ => {
                 let plan = CopyPlan::new(&dataset, &shape, element.dtype, self.file.len())?;
-                self.room.take(needed)?;
+                self.copy_limit.take(needed)?;
                 Tensor::stored(element.dtype, &shape, self.deferred(name, dataset, plan), 0)
             }
         };
@@ -202,7 +202,7 @@ pub(super) fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
         contents: Contents::default(),
         without_numbers: Vec::new(),
         soft_links: SoftLinks::default(),
-        room: Room::for_file(file.len()),
+        copy_limit: CopyLimit::for_file(file.len()),
         visits: 0,
     };
     walker.add_group(&opened.root(), "", 0)?;

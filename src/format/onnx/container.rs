@@ -37,7 +37,7 @@ impl Sequence {
         // The field for elements. An undefined `elem_type` is 0, and has none.
         let mut wanted = ELEM_TYPE;
         let mut elements = Vec::new();
-        for_each_field(file, message, |field| {
+        for_each_field(file, message, &mut |field| {
             match (field.number, field.is_length_delimited) {
                 (NAME, true) if !field.string()?.contains(char::is_control) => {}
                 (ELEM_TYPE, false) => wanted = field.next_varint()?.unwrap_or(0).saturating_add(ELEM_TYPE),
@@ -59,7 +59,7 @@ impl Sequence {
 }
 
 /// Gathers the tensors of nested containers, with names joined by dots.
-pub(super) struct Gatherer<'a> {
+pub(super) struct Walker<'a> {
     file: &'a InputFile,
     spill: &'a Arc<Spill>,
     path: Vec<String>,
@@ -67,11 +67,11 @@ pub(super) struct Gatherer<'a> {
     contents: Contents,
 }
 
-impl<'a> Gatherer<'a> {
-    pub fn gather(file: &'a InputFile, sequence: &Sequence, spill: &'a Arc<Spill>) -> Result<Contents> {
-        let mut gatherer = Self { file, spill, path: Vec::new(), visits: 0, contents: Contents::in_order() };
-        gatherer.add_sequence(sequence, &[])?;
-        Ok(gatherer.contents)
+impl<'a> Walker<'a> {
+    pub fn walk(file: &'a InputFile, sequence: &Sequence, spill: &'a Arc<Spill>) -> Result<Contents> {
+        let mut walker = Self { file, spill, path: Vec::new(), visits: 0, contents: Contents::in_order() };
+        walker.add_sequence(sequence, &[])?;
+        Ok(walker.contents)
     }
 
     /// Elements without a key are named by their place.
@@ -106,7 +106,7 @@ impl<'a> Gatherer<'a> {
     fn add_map(&mut self, message: &Range<u64>) -> Result<()> {
         let mut keys = Vec::new();
         let mut values = None;
-        for_each_field(self.file, message, |field| {
+        for_each_field(self.file, message, &mut |field| {
             match field.number {
                 STRING_KEYS if keys.len() < MAX_TENSORS => keys.push(field.string()?),
                 INTEGER_KEYS => {

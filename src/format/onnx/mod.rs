@@ -8,7 +8,7 @@ mod wire;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::container::{Gatherer, Sequence};
+use self::container::{Sequence, Walker};
 use self::tensor::Header;
 use super::contents::{Contents, Stored};
 use super::definition::Format;
@@ -28,7 +28,7 @@ fn read_tensor(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
 
 fn read(file: &InputFile, spill: &Arc<Spill>) -> Result<Contents> {
     read_tensor(file, spill).or_else(|error| match Sequence::read(file, &(0..file.len())) {
-        Ok(sequence) => Gatherer::gather(file, &sequence, spill),
+        Ok(sequence) => Walker::walk(file, &sequence, spill),
         Err(_) => Err(error),
     })
 }

@@ -44,7 +44,7 @@ impl External {
     fn add_entry(&mut self, file: &InputFile, entry: &Range<u64>) -> Result<()> {
         let mut key = String::new();
         let mut value = String::new();
-        for_each_field(file, entry, |field| {
+        for_each_field(file, entry, &mut |field| {
             match field.number {
                 KEY => key = field.string()?,
                 VALUE => value = field.string()?,
@@ -76,7 +76,7 @@ impl<'a> Header<'a> {
         let mut data_type = 0;
         let mut raw_data = None;
         let mut external = External::default();
-        for_each_field(file, &message, |field| {
+        for_each_field(file, &message, &mut |field| {
             match field.number {
                 DIMS => {
                     // One too many is enough for the rank to be refused.
@@ -122,7 +122,7 @@ impl<'a> Header<'a> {
         let wanted = element.typed_field();
         let mut in_place: Option<Range<u64>> = None;
         let mut copy = Spool::new(spill);
-        for_each_field(self.file, &self.message, |field| {
+        for_each_field(self.file, &self.message, &mut |field| {
             if field.number != wanted || field.len() == 0 {
                 return Ok(());
             }

@@ -72,7 +72,7 @@ fn varint(reader: &mut impl Read) -> Result<Varint> {
 pub(super) fn for_each_field(
     file: &InputFile,
     range: &Range<u64>,
-    mut visit: impl FnMut(&mut Field) -> Result<()>,
+    visit: &mut dyn FnMut(&mut Field) -> Result<()>,
 ) -> Result<()> {
     file.with(|cursor| {
         cursor.seek(SeekFrom::Start(range.start))?;

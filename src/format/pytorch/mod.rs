@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use self::storages::Storages;
-use self::walk::{Part, Walker};
+use self::walk::{PickleKind, Walker};
 use super::contents::Contents;
 use super::spill::Spill;
 use super::zip_item::Item;
@@ -34,12 +34,12 @@ pub(super) fn read(file: &InputFile, items: &[Item], root: &str, spill: &Arc<Spi
         None => false,
     };
     let mut contents = Contents::in_order();
-    for (folder, part) in [("data", Part::Data), ("constants", Part::Constants)] {
+    for (folder, kind) in [("data", PickleKind::Data), ("constants", PickleKind::Constants)] {
         let Some(item) = items.get(format!("{folder}.pkl").as_str()) else { continue };
         let bytes = item.read_whole(MAX_PICKLE_BYTES)?;
         let pickle = pickle::parse(&bytes)?;
         let storages = Storages::new(&items, folder, is_big_endian);
-        Walker::new(file, &pickle, storages, spill, &mut contents).walk(part)?;
+        Walker::new(file, &pickle, storages, spill, &mut contents).walk(kind)?;
     }
     Ok(contents)
 }

@@ -27,7 +27,7 @@ const MODULE_FIELDS: [&str; 3] = ["_modules", "_parameters", "_buffers"];
 
 /// Which of an archive's pickles is walked.
 #[derive(Clone, Copy)]
-pub(super) enum Part {
+pub(super) enum PickleKind {
     Data,
     /// The tensors that TorchScript's code refers to.
     Constants,
@@ -76,10 +76,10 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn walk(mut self, part: Part) -> Result<()> {
-        match part {
-            Part::Data => self.visit(self.pickle.root)?,
-            Part::Constants => {
+    pub fn walk(mut self, kind: PickleKind) -> Result<()> {
+        match kind {
+            PickleKind::Data => self.visit(self.pickle.root)?,
+            PickleKind::Constants => {
                 self.is_among_extras = true;
                 for (place, &id) in self.pickle.sequence(self.pickle.root).iter().enumerate() {
                     self.visit_as(format!("CONSTANTS.c{place}"), id)?;
@@ -110,7 +110,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Grows whenever something numeric is met.
-    fn finds(&self) -> usize {
+    fn found_so_far(&self) -> usize {
         self.contents.members.len() + self.contents.skipped.len() + self.python_numbers
     }
 
@@ -123,13 +123,13 @@ impl<'a> Walker<'a> {
         if self.ancestors.contains(&id) {
             return Ok(());
         }
-        let finds_before = self.finds();
+        let found_before = self.found_so_far();
         let skipped_before = self.skipped.len();
         self.ancestors.push(id);
         self.visit_node(id)?;
         self.ancestors.pop();
         // A branch without numbers is reported once, by its own name.
-        if self.finds() == finds_before && skipped_before < MAX_SKIPPED_NAMES {
+        if self.found_so_far() == found_before && skipped_before < MAX_SKIPPED_NAMES {
             self.skipped.truncate(skipped_before);
             let name = self.name();
             if !name.is_empty() {

@@ -1,4 +1,4 @@
-//! Finds the captures in or under a folder, and reads all but their tensors.
+//! Finds the captures in or under a folder.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -6,38 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::invocation::Invocation;
-use super::layout::{INVOCATION_ENDING, MANIFEST, TOLERANCES, UNFINISHED};
-use super::layout::{invocation_file, number_of, run_files};
-use super::manifest::{Manifest, parse_manifest};
-use super::runs::{Purpose, Run, read_runs};
+use super::layout::{INVOCATION_ENDING, MANIFEST, UNFINISHED, invocation_file, number_of};
+use super::read::Capture;
 use crate::error::{Error, Result, bail};
 use crate::format::{files_under, split_input};
-use crate::load::Recorded;
 use crate::parallel::Parallel;
-use crate::spec::{Call, Criteria, Experiment};
-use crate::store::{read_text, tolerances};
 
 /// A capture is an assertion's folder, or that of a member within it.
 const LEVELS_BELOW_COMMAND: usize = 2;
 /// What people save beside their captures.
 const REPORT_ENDINGS: [&str; 5] = ["md", "png", "toml", "diff", "patch"];
-
-/// One pair of tensors of one assertion, over all its runs.
-pub(crate) struct Capture {
-    pub name: String,
-    pub folder: PathBuf,
-    pub manifest: Manifest,
-    /// The test's own.
-    pub criteria: Criteria,
-    /// The runs that the user asked for.
-    pub runs: Vec<Run>,
-    /// The runs that `flaky` added.
-    pub experiments: Vec<Run>,
-    /// What those show. It is judged when the captures are pooled.
-    pub experiment: Option<Experiment>,
-    /// Folders before version 3 have none, nor has one that was copied alone.
-    pub invocation: Option<Arc<Invocation>>,
-}
 
 pub(crate) struct Folder {
     pub captures: Vec<Capture>,
@@ -45,48 +23,6 @@ pub(crate) struct Folder {
     pub invocations: Vec<Arc<Invocation>>,
     /// Whether it holds all that those saved, and not just one assertion.
     pub is_whole: bool,
-}
-
-impl Capture {
-    fn read(folder: &Path, name: String) -> Result<Self> {
-        let path = folder.join(MANIFEST);
-        let parsed = read_text(&path).and_then(|text| parse_manifest(&text));
-        let (stored, manifest) = parsed.map_err(|error| Error::io(&path, error))?;
-        let criteria = Criteria {
-            call: Some(manifest.call.clone()).filter(|call| *call != Call::default()),
-            ..tolerances::read(&folder.join(TOLERANCES))?.criteria(&name, &Criteria::new())
-        };
-        let (runs, experiments) =
-            read_runs(folder, stored)?.into_iter().partition(|run| run.purpose == Purpose::Ordinary);
-        Ok(Self {
-            name,
-            folder: folder.into(),
-            manifest,
-            criteria,
-            runs,
-            experiments,
-            experiment: None,
-            invocation: None,
-        })
-    }
-
-    /// What to load for a run, if its tensors were kept.
-    pub fn recorded(&self, run: &Run) -> Option<Recorded> {
-        let number = run.number?;
-        let criteria = Criteria {
-            objection: self.manifest.objection_to(number),
-            is_disputed: self.manifest.disputed.contains(&number),
-            ..self.criteria.clone()
-        };
-        let [expected, actual] = run_files(&self.folder, number);
-        let run = actual.display().to_string();
-        Some(Recorded { name: self.name.clone(), run, files: [expected, actual], criteria })
-    }
-
-    /// Why the assertion failed in a run, where the values do not show it.
-    pub fn objection_to(&self, run: &Run) -> Option<String> {
-        self.manifest.objection_to(run.number?)
-    }
 }
 
 fn name_of(root: &Path, folder: &Path) -> Result<String> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::layout::invocation_file;
-use super::manifest::{VERSION, is_default, parse_versioned};
+use super::manifest::{VERSION, damaged, is_default, parse_versioned};
 use super::write::Batch;
 use crate::error::{Error, Result};
 use crate::spec::SharedFunction;
@@ -84,13 +84,6 @@ pub(crate) struct Invocation {
     pub functions: Vec<SharedFunction>,
 }
 
-#[derive(Serialize)]
-struct Versioned<'a> {
-    version: u32,
-    #[serde(flatten)]
-    rest: &'a Invocation,
-}
-
 impl Invocation {
     /// The failed tests that have no capture folder.
     pub fn missed(&self) -> impl Iterator<Item = &FailedTest> {
@@ -98,11 +91,15 @@ impl Invocation {
     }
 
     pub fn write(&self, batch: &Batch) -> Result<()> {
-        let text = toml::to_string(&Versioned { version: VERSION, rest: self }).map_err(Error::new)?;
+        let text = format!("version = {VERSION}\n{}", toml::to_string(self).map_err(Error::new)?);
         write_text(&invocation_file(batch.parent, batch.number), &text)
     }
 
     pub(super) fn read(path: &Path) -> Result<Self> {
-        read_text(path).and_then(|text| parse_versioned(&text)).map_err(|error| Error::io(path, error))
+        let read = || {
+            let (_version, table) = parse_versioned(&read_text(path)?)?;
+            table.try_into().map_err(damaged)
+        };
+        read().map_err(|error| Error::io(path, error))
     }
 }

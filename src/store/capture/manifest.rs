@@ -1,6 +1,5 @@
 //! `capture.toml`: where an assertion came from, and what its arrays cannot show.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, bail, error};
@@ -8,7 +7,7 @@ use crate::spec::Call;
 
 /// Version 1 lacks `helper`, `guess`, `objected`, the lost runs and `call`. Version 2 lacks `source_hash`,
 /// `runs.json` and the command's file. Both are read too.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: i64 = 3;
 /// The most runs that `--repeat` makes, and that a folder may claim.
 pub(crate) const MAX_RUNS: usize = 100_000;
 
@@ -53,17 +52,9 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    runs: usize,
-    #[serde(flatten)]
-    rest: T,
-}
-
 impl Manifest {
     pub(super) fn to_text(&self, runs: usize) -> Result<String> {
-        toml::to_string(&Versioned { version: VERSION, runs, rest: self }).map_err(Error::new)
+        Ok(format!("version = {VERSION}\nruns = {runs}\n{}", toml::to_string(self).map_err(Error::new)?))
     }
 
     pub(super) fn objection_to(&self, run: usize) -> Option<String> {
@@ -71,24 +62,29 @@ impl Manifest {
     }
 }
 
-/// Parses one of a capture folder's TOML files, if this release knows its version.
-pub(super) fn parse_versioned<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let damaged = |cause: toml::de::Error| error!("damaged ({}); capture it again", cause.message());
+pub(super) fn damaged(cause: toml::de::Error) -> Error {
+    error!("damaged ({}); capture it again", cause.message())
+}
+
+/// The version and the keys of one of a capture folder's TOML files, if this release knows that version.
+pub(super) fn parse_versioned(text: &str) -> Result<(i64, toml::Table)> {
     let table: toml::Table = text.parse().map_err(damaged)?;
-    let version = table.get("version").and_then(toml::Value::as_integer);
-    if !version.is_some_and(|version| (1..=VERSION.into()).contains(&version)) {
-        bail!("this closeup reads versions 1 to {VERSION} only; upgrade it");
+    match table.get("version").and_then(toml::Value::as_integer) {
+        Some(version @ 1..=VERSION) => Ok((version, table)),
+        _ => bail!("this closeup reads versions 1 to {VERSION} only; upgrade it"),
     }
-    table.try_into().map_err(damaged)
 }
 
 /// The number of runs that have their tensors, and the rest.
 pub(crate) fn parse_manifest(text: &str) -> Result<(usize, Manifest)> {
-    let Versioned { version, runs, rest } = parse_versioned(text)?;
+    let (version, table) = parse_versioned(text)?;
+    let Some(runs) = table.get("runs").and_then(toml::Value::as_integer) else {
+        bail!("damaged (missing field `runs`); capture it again");
+    };
     // From version 3 on, a passing assertion may have only its figures.
-    let fewest = usize::from(version < 3);
-    if !(fewest..=MAX_RUNS).contains(&runs) {
+    let fewest = i64::from(version < 3);
+    if !(fewest..=MAX_RUNS as i64).contains(&runs) {
         bail!("it claims {runs} runs, and the limit is 1 to 100,000; capture it again");
     }
-    Ok((runs, rest))
+    Ok((runs as usize, table.try_into().map_err(damaged)?))
 }

@@ -10,17 +10,21 @@ mod invocation;
 mod layout;
 mod manifest;
 #[cfg(feature = "cli")]
+mod read;
+#[cfg(feature = "cli")]
 mod runs;
 mod write;
 
 #[cfg(feature = "cli")]
-pub(crate) use find::{Capture, find, holds_only_captures};
+pub(crate) use find::{find, holds_only_captures};
 #[cfg(feature = "cli")]
 pub(crate) use invocation::{FailedTest, Invocation, Platform};
 pub(crate) use layout::{UNFINISHED, holds, run_files};
 #[cfg(any(test, fuzzing))]
 pub(crate) use manifest::parse_manifest;
 pub(crate) use manifest::{MAX_RUNS, Manifest, source_hash};
+#[cfg(feature = "cli")]
+pub(crate) use read::Capture;
 #[cfg(feature = "cli")]
 pub(crate) use runs::{Purpose, Run, write_runs};
 pub(crate) use write::{Batch, DEFAULT_CAP, bytes_under, describe, member_folder, save_tensors};

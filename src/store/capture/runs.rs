@@ -57,6 +57,13 @@ pub(crate) struct Run {
     pub input_step: Option<f64>,
 }
 
+impl Run {
+    /// Whether its test is known to have failed here.
+    pub fn has_failed(&self) -> bool {
+        self.failed == Some(true)
+    }
+}
+
 pub(crate) fn write_runs(folder: &Path, runs: &[Run]) -> Result<()> {
     write_atomically(&folder.join(RUNS), |out| serde_json::to_writer(out, runs).map_err(Error::new))
 }

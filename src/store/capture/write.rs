@@ -85,7 +85,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Makes the folder of one assertion, which `fill` writes under another name.
-    pub fn save(&self, manifest: &Manifest, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    pub fn save(&self, manifest: &Manifest, fill: &dyn Fn(&Path) -> Result<()>) -> Result<PathBuf> {
         let mut builder = tempfile::Builder::new();
         builder.prefix(UNFINISHED).permissions(PermissionsExt::from_mode(FOLDER_MODE));
         let draft = builder.tempdir_in(self.parent)?;
@@ -119,7 +119,7 @@ pub(crate) fn save_tensors(
     if bytes_under(parent) + needed as u64 > DEFAULT_CAP {
         bail!("{} would pass its cap of 2 GiB; delete old captures", parent.display());
     }
-    Batch::next_in(parent).save(manifest, |folder| {
+    Batch::next_in(parent).save(manifest, &|folder| {
         for (path, side) in run_files(folder, 1).iter().zip(sides) {
             write_atomically(path, |out| npy::write(side, out))?;
         }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::sample::{Sample, Values};
+use super::positions::Positions;
 use super::shakes::{COARSE, float_type, step_of};
+use super::values::{Side, Values, differences};
 use crate::analysis::{Bound, Usage, quantile};
 use crate::error::Result;
-use crate::load::Entry;
 use crate::store::capture::{Capture, Purpose, Run};
-use crate::suite::assess::entry_of;
+use crate::suite::assess::pair_of;
 use crate::tensor::DType;
 
 /// So many seeds that all fail are no run of bad luck.
@@ -21,7 +21,7 @@ const RARE_FROM: f64 = 8.0;
 
 /// The fine shakes of one size.
 #[derive(Default)]
-pub(super) struct Level {
+pub(super) struct FineShakes {
     pub share: f64,
     pub by_pattern: BTreeMap<u32, Values>,
 }
@@ -31,12 +31,12 @@ pub(super) struct Evidence {
     /// The run that failed.
     pub first: Values,
     /// How many of each run's values failed in the first. The rest stand for the whole tensor.
-    pub count_of_failing: usize,
+    pub failing_count: usize,
     pub replays: Vec<Values>,
     pub coarse: Vec<Values>,
     pub coarse_share: f64,
     /// From the finest.
-    pub fine: Vec<Level>,
+    pub fine: Vec<FineShakes>,
     /// The type whose steps measure the error. Integers and booleans have none.
     pub dtype: Option<DType>,
     /// One step of the narrowest float type among the inputs and the sides.
@@ -48,7 +48,7 @@ pub(super) struct Evidence {
     pub expected_follows_seed: bool,
     /// Whether anything about the pair does.
     pub follows_seed: bool,
-    /// Whether the errors of many elements and seeds all have one sign.
+    /// Whether one side is constant, and the errors of many elements and seeds all have one sign.
     pub is_one_sided: bool,
     /// Whether many seeds gave different runs, and all of them failed.
     pub always_fails: bool,
@@ -70,13 +70,38 @@ fn type_of_results(declared: DType, input_step: f64, runs: &[&Values]) -> DType 
     of_inputs.find(is_rounded_to).unwrap_or(declared)
 }
 
+fn have_one_sign(errors: &[f64]) -> bool {
+    let are_alike = errors.iter().all(|&error| error > 0.0) || errors.iter().all(|&error| error < 0.0);
+    are_alike && errors.len() >= SIGNS_BEYOND_LUCK
+}
+
 impl Evidence {
     pub fn failing(&self) -> Range<usize> {
-        0..self.count_of_failing
+        0..self.failing_count
     }
 
     pub fn all(&self) -> Range<usize> {
-        self.count_of_failing..self.first.expected.len()
+        self.failing_count..self.first.expected.len()
+    }
+
+    pub fn change(&self, run: &Values, side: Side, part: Range<usize>) -> Vec<f64> {
+        differences(&self.first.side(side)[part.clone()], &run.side(side)[part])
+    }
+
+    pub fn follows_shakes(&self, side: Side) -> bool {
+        let all = 0..self.first.expected.len();
+        self.coarse.iter().any(|run| self.change(run, side, all.clone()).iter().any(|&change| change != 0.0))
+    }
+
+    /// The side that follows the inputs, where the other is a stored value or a constant.
+    pub fn only_moving_side(&self) -> Option<Side> {
+        // A few whole numbers may keep still by chance.
+        self.dtype?;
+        match (self.follows_shakes(Side::Expected), self.follows_shakes(Side::Actual)) {
+            (true, false) => Some(Side::Expected),
+            (false, true) => Some(Side::Actual),
+            _ => None,
+        }
     }
 
     fn add(&mut self, run: &Run, values: Values) {
@@ -90,7 +115,7 @@ impl Evidence {
             Purpose::Shake(share) => {
                 let place = self.fine.partition_point(|level| level.share < share);
                 if self.fine.get(place).is_none_or(|level| level.share != share) {
-                    self.fine.insert(place, Level { share, ..Level::default() });
+                    self.fine.insert(place, FineShakes { share, ..FineShakes::default() });
                 }
                 self.fine[place].by_pattern.insert(run.pattern, values);
             }
@@ -98,7 +123,7 @@ impl Evidence {
         }
     }
 
-    fn learn_from_seeds(&mut self, runs: &[Run], first: &Usage) {
+    fn add_seeds(&mut self, runs: &[Run], first: &Usage) {
         let usages = || runs.iter().filter_map(|run| run.usage.as_ref());
         self.expected_follows_seed = usages().any(|usage| usage.largest != first.largest);
         self.follows_seed = usages().any(|usage| usage != first);
@@ -107,47 +132,42 @@ impl Evidence {
         let has_every_seed = runs.windows(2).all(|two| two[0].seed.map(|seed| seed + 1) == two[1].seed);
         self.always_fails = usages().filter(|usage| *usage != first).count() >= SEEDS_BEYOND_LUCK
             && has_every_seed
-            && runs.iter().all(|run| run.failed == Some(true));
+            && runs.iter().all(Run::has_failed);
     }
 
     /// `None` where the sides of the failing run cannot be compared.
     pub fn read(capture: &Capture, first: &Run) -> Result<Option<Self>> {
-        let (Some(Entry { pair: Ok(pair), .. }), Some(usage)) = (entry_of(capture, first)?, &first.usage)
-        else {
-            return Ok(None);
-        };
-        let sample = Sample::of(&pair, Bound::of(&pair.resolve(&capture.criteria)))?;
+        let (Some(pair), Some(usage)) = (pair_of(capture, first)?, &first.usage) else { return Ok(None) };
+        let positions = Positions::of(&pair, Bound::of(&pair.resolve(&capture.criteria)))?;
         let declared = float_type(usage, first.input_step);
         let steps = declared.map(step_of).into_iter().chain(first.input_step);
         let mut evidence = Self {
-            first: sample.take_from(&pair)?.unwrap_or_default(),
-            count_of_failing: sample.count_of_failing(),
+            first: positions.take_from(&pair)?.unwrap_or_default(),
+            failing_count: positions.failing_count(),
             input_step: steps.reduce(f64::max).unwrap_or(step_of(DType::F32)),
             typical: usage.typical,
             ..Self::default()
         };
-        let values_of = |run: &Run| match entry_of(capture, run)? {
-            Some(Entry { pair: Ok(pair), .. }) => sample.take_from(&pair),
-            _ => Ok(None),
-        };
+        let values_of =
+            |run: &Run| pair_of(capture, run)?.map_or(Ok(None), |pair| positions.take_from(&pair));
         for run in capture.experiments.iter().filter(|run| run.seed == first.seed) {
             if let Some(values) = values_of(run)? {
                 evidence.add(run, values);
             }
         }
-        let mut errors = Vec::new();
-        for run in &capture.runs {
-            errors.extend(
-                values_of(run)?
-                    .iter()
-                    .flat_map(|values| values.errors().split_off(evidence.count_of_failing)),
-            );
-        }
-        let has_one_sign = errors.iter().all(|&error| error > 0.0) || errors.iter().all(|&error| error < 0.0);
         let runs: Vec<_> = evidence.coarse.iter().chain([&evidence.first]).collect();
         evidence.dtype = declared.map(|declared| type_of_results(declared, evidence.input_step, &runs));
-        evidence.learn_from_seeds(&capture.runs, usage);
-        evidence.is_one_sided = evidence.follows_seed && has_one_sign && errors.len() >= SIGNS_BEYOND_LUCK;
+        evidence.add_seeds(&capture.runs, usage);
+        // This reads every seed that was kept, and only an error against a constant needs it.
+        if evidence.follows_seed && evidence.only_moving_side().is_some() {
+            let mut errors = Vec::new();
+            for run in &capture.runs {
+                if let Some(values) = values_of(run)? {
+                    errors.extend_from_slice(&values.errors()[evidence.all()]);
+                }
+            }
+            evidence.is_one_sided = have_one_sign(&errors);
+        }
         Ok(Some(evidence))
     }
 }

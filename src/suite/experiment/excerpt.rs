@@ -3,17 +3,15 @@
 use std::ops::Range;
 
 use super::answer::examined;
-use super::sample::{Values, differences};
 use super::shakes::COARSE;
+use super::values::{Values, differences};
 use crate::analysis::{Bound, Metric, worst};
-use crate::engine::ScannedPair;
 use crate::error::Result;
-use crate::load::{Entry, Pair};
+use crate::load::Pair;
 use crate::progress::Progress;
 use crate::sort::Sort;
-use crate::spec::Policy;
 use crate::store::capture::{Capture, Purpose, Run};
-use crate::suite::assess::entry_of;
+use crate::suite::assess::{pair_of, scan};
 use crate::tensor::Tile;
 
 /// Few enough that each has a bar of its own on a small screen.
@@ -68,8 +66,7 @@ impl Excerpt {
     /// `None` where no failing run was examined, or its values are not real numbers.
     pub fn of(capture: &Capture, progress: &Progress) -> Result<Option<Self>> {
         let Some(run) = examined(capture) else { return Ok(None) };
-        let Some(entry) = entry_of(capture, run)? else { return Ok(None) };
-        let scanned = ScannedPair::scan(&entry, &Policy::default(), |_| None, progress)?;
+        let Some(scanned) = scan(capture, run, progress)? else { return Ok(None) };
         let Some(judged) = scanned.judged().filter(|judged| !judged.criteria.types.are_complex()) else {
             return Ok(None);
         };
@@ -85,7 +82,7 @@ impl Excerpt {
         let mut reruns = Vec::new();
         for rerun in capture.experiments.iter().filter(|rerun| rerun.seed == run.seed) {
             progress.check()?;
-            if let Some(Entry { pair: Ok(other), .. }) = entry_of(capture, rerun)?
+            if let Some(other) = pair_of(capture, rerun)?
                 && other.shape() == pair.shape()
             {
                 reruns.push((rerun, read(&other, &offsets)?));

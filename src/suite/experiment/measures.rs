@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::evidence::{Evidence, Level};
-use super::sample::{Side, Values, differences};
+use super::evidence::{Evidence, FineShakes};
 use super::shakes::GROWTH;
-use crate::analysis::quantile;
+use super::values::{Side, Values, differences};
+use crate::analysis::{quantile, rms};
 
 /// A side that follows its inputs smoothly moves in proportion to the shake: a power of 1. Where the shake is
 /// rounded away on most inputs, or the side jumps, the power is a half. This lies between.
 const SMOOTH_POWER: f64 = 0.75;
 
-/// What is not finite counts as infinite. The scaling keeps the squares of f64 values in range.
-pub(super) fn rms(values: &[f64]) -> f64 {
+/// The root mean square, where what is not finite counts as infinite. The scaling keeps the squares in range.
+pub(super) fn magnitude(values: &[f64]) -> f64 {
     if values.iter().any(|value| !value.is_finite()) {
         return f64::INFINITY;
     }
@@ -20,8 +20,7 @@ pub(super) fn rms(values: &[f64]) -> f64 {
     if largest == 0.0 {
         return 0.0;
     }
-    let squares: f64 = values.iter().map(|value| (value / largest).powi(2)).sum();
-    largest * (squares / values.len() as f64).sqrt()
+    largest * rms(values.iter().map(|value| value / largest))
 }
 
 /// How much of one error is found again in others.
@@ -35,17 +34,17 @@ pub(super) struct Persistence {
     /// The mean share of the first error that is in the others: 1 if it stays, and 0 if it is drawn afresh.
     pub kept: f64,
     /// The standard error of `kept`.
-    pub doubt: f64,
+    pub kept_error: f64,
 }
 
 pub(super) fn drift(first: &[f64], other: &[f64]) -> f64 {
-    rms(&differences(first, other)) / rms(first)
+    magnitude(&differences(first, other)) / magnitude(first)
 }
 
 impl Persistence {
     pub fn of(first: &[f64], others: &[Vec<f64>], part: Range<usize>) -> Self {
         let first = &first[part.clone()];
-        let size = rms(first);
+        let size = magnitude(first);
         let others = || others.iter().map(|other| &other[part.clone()]);
         let share_in = |other: &[f64]| {
             let products = first.iter().zip(other).map(|(one, other)| (one / size) * (other / size));
@@ -60,7 +59,7 @@ impl Persistence {
             drift: quantile(drifts.iter().copied(), 0.5),
             most_drift: quantile(drifts, 0.75),
             kept,
-            doubt: rms(&deviations) / (count - 1.0).sqrt(),
+            kept_error: magnitude(&deviations) / (count - 1.0).sqrt(),
         }
     }
 }
@@ -78,10 +77,6 @@ pub(super) struct Response {
 }
 
 impl Evidence {
-    pub fn change(&self, run: &Values, side: Side, part: Range<usize>) -> Vec<f64> {
-        differences(&self.first.side(side)[part.clone()], &run.side(side)[part])
-    }
-
     /// A run in which the side is not finite says nothing of how far it moves.
     pub fn moves<'a>(
         &self,
@@ -89,17 +84,13 @@ impl Evidence {
         side: Side,
         part: Range<usize>,
     ) -> Vec<f64> {
-        let moves = runs.into_iter().map(|run| rms(&self.change(run, side, part.clone())));
+        let moves = runs.into_iter().map(|run| magnitude(&self.change(run, side, part.clone())));
         moves.filter(|moved| moved.is_finite()).collect()
     }
 
     /// How far a side moves under the coarse shakes, at the elements that failed.
     pub fn coarse_move(&self, side: Side) -> f64 {
-        rms(&self.moves(&self.coarse, side, self.failing()))
-    }
-
-    pub fn follows_shakes(&self, side: Side) -> bool {
-        self.coarse.iter().any(|run| rms(&self.change(run, side, 0..self.all().end)) > 0.0)
+        magnitude(&self.moves(&self.coarse, side, self.failing()))
     }
 
     /// The size of some changes in steps of the type. Near zero, the usual size of the values sets the step.
@@ -110,13 +101,13 @@ impl Evidence {
         };
         let in_steps =
             |(&change, &value): (&f64, &f64)| if change == 0.0 { 0.0 } else { change / step_at(value) };
-        rms(&changes.iter().zip(&self.first.expected[part]).map(in_steps).collect::<Vec<_>>())
+        magnitude(&changes.iter().zip(&self.first.expected[part]).map(in_steps).collect::<Vec<_>>())
     }
 
     /// The finest shake from which on the side moves in proportion.
     fn smooth_from(&self, side: Side) -> Option<f64> {
-        let moved = |level: &Level| rms(&self.moves(level.by_pattern.values(), side, self.all()));
-        let is_smooth = |two: &[Level]| {
+        let moved = |level: &FineShakes| magnitude(&self.moves(level.by_pattern.values(), side, self.all()));
+        let is_smooth = |two: &[FineShakes]| {
             let growth = two[1].share / two[0].share;
             let power = (moved(&two[1]) / moved(&two[0])).log(growth);
             // Far more than in proportion means that the finer shake was mostly rounded away.
@@ -138,7 +129,7 @@ impl Evidence {
         Some(Response {
             share: level.share,
             is_smooth: smooth_from.is_some(),
-            spread: rms(&self.moves(level.by_pattern.values(), side, self.failing())),
+            spread: magnitude(&self.moves(level.by_pattern.values(), side, self.failing())),
             farthest: moves_near.into_iter().fold(0.0, f64::max),
         })
     }
@@ -148,13 +139,8 @@ impl Evidence {
     pub fn errors_without_response(&self) -> Vec<Vec<f64>> {
         let Some([finer, larger]) = self.fine.windows(2).rfind(|two| two[1].share == two[0].share * GROWTH)
         else {
-            return self
-                .fine
-                .iter()
-                .take(1)
-                .flat_map(|level| level.by_pattern.values())
-                .map(Values::errors)
-                .collect();
+            let finest = self.fine.iter().take(1).flat_map(|level| level.by_pattern.values());
+            return finest.map(Values::errors).collect();
         };
         let at_no_shake = |(pattern, near): (&u32, &Values)| {
             let errors = near.errors().into_iter().zip(larger.by_pattern.get(pattern)?.errors());

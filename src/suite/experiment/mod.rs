@@ -7,14 +7,16 @@ mod answer;
 mod evidence;
 mod excerpt;
 mod judge;
+mod limits;
 mod measures;
+mod positions;
 mod reason;
-mod sample;
 mod shakes;
 #[cfg(test)]
 mod tests;
+mod values;
 
-pub(super) use answer::answer_all;
+pub(super) use answer::answer_selected;
 pub(crate) use answer::are_runs_one;
 pub(crate) use excerpt::Excerpt;
 pub(crate) use shakes::Shakes;

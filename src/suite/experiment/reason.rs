@@ -1,6 +1,6 @@
 //! Why an experiment has its answer, and how to say so.
 
-use super::sample::Side;
+use super::values::Side;
 use crate::spec::Answer;
 use crate::tensor::DType;
 use crate::text::{counted, grouped, rounded, to_digits};
@@ -105,6 +105,11 @@ impl Reason {
             | Self::NotAboutValues
             | Self::Unclear => Answer::Unknown,
         }
+    }
+
+    /// Whether the answer is unknown, and yet the shakes rule out both plain noise and a sure bug.
+    pub fn is_doubtful(self) -> bool {
+        matches!(self, Self::MayBeSampling | Self::MayBeConstants | Self::MayLoseBits)
     }
 
     /// In full sentences.

@@ -21,13 +21,11 @@ pub(super) fn step_of(dtype: DType) -> f64 {
     dtype.part().step_at(1.0)
 }
 
-/// The narrower float type of a pair. Integers and booleans have none.
+/// The type whose rounding a run may have. Results in f32 from inputs in f64 have lost bits, and were not merely
+/// widened, so they are held to the type that they have.
 pub(super) fn float_type(usage: &Usage, input_step: Option<f64>) -> Option<DType> {
-    // Results in f32 from inputs in f64 have lost bits, and were not merely widened.
-    let is_widened = usage.is_widened && input_step != Some(step_of(DType::F64));
-    let actual = if is_widened { DType::F32 } else { usage.actual };
-    let floats = [usage.expected.part(), actual.part()].into_iter().filter(|dtype| dtype.is_float());
-    floats.min_by_key(|dtype| dtype.significand_bits())
+    let are_inputs_f64 = input_step == Some(step_of(DType::F64));
+    if are_inputs_f64 { usage.types().narrower_float() } else { usage.float_type() }
 }
 
 /// Each is the most by which a float is moved, as a share of itself.
@@ -56,5 +54,28 @@ impl Shakes {
         let widest_step =
             starts.iter().map(|(step, _)| *step).filter(|&step| step < COARSE).fold(0.0, f64::max);
         Self { coarse: COARSE.max(FEWEST_COARSE_STEPS * widest_step), fine }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_in_f32_are_held_to_f64_only_if_the_inputs_were_f64() {
+        let widened = Usage {
+            used: 2.0,
+            catches: 1e-9,
+            expected: DType::F64,
+            actual: DType::F64,
+            is_widened: true,
+            smallest: 1.0,
+            typical: 1.0,
+            largest: 1.0,
+            errors: Default::default(),
+        };
+        assert_eq!(float_type(&widened, None), Some(DType::F32));
+        assert_eq!(float_type(&widened, Some(step_of(DType::F32))), Some(DType::F32));
+        assert_eq!(float_type(&widened, Some(step_of(DType::F64))), Some(DType::F64));
     }
 }

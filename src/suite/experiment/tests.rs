@@ -3,11 +3,11 @@
 use fastrand::Rng;
 use half::f16;
 
-use super::evidence::{Evidence, Level};
+use super::evidence::{Evidence, FineShakes};
 use super::judge::judge;
 use super::reason::Reason;
-use super::sample::Values;
 use super::shakes::{COARSE, GROWTH, step_of};
+use super::values::Values;
 use crate::spec::Answer;
 use crate::tensor::DType;
 
@@ -40,7 +40,7 @@ fn evidence(kernel: Kernel, seed: u64) -> Evidence {
     };
     let level = |nth| {
         let share = step_of(DType::F32) * GROWTH.powi(nth);
-        Level {
+        FineShakes {
             share,
             by_pattern: (0..6)
                 .map(|pattern| (pattern, run(&shaken(&inputs, share, pattern), None)))
@@ -51,7 +51,7 @@ fn evidence(kernel: Kernel, seed: u64) -> Evidence {
     Evidence {
         typical: crate::analysis::quantile(first.expected.iter().map(|value| value.abs()), 0.5),
         first,
-        count_of_failing: 1,
+        failing_count: 1,
         replays: (0..6).map(|nth| run(&inputs, Some(nth))).collect(),
         coarse: (0..12).map(|pattern| run(&shaken(&inputs, COARSE, 2 * pattern), None)).collect(),
         coarse_share: COARSE,

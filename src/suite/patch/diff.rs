@@ -1,6 +1,6 @@
 //! Writes edits within lines as a unified diff.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use crate::sort::Sort;
@@ -35,7 +35,7 @@ fn write_line(out: &mut String, mark: char, line: &str) {
 
 /// `lines` keep their line ends. No two edits may overlap.
 pub(super) fn write(out: &mut String, path: &str, lines: &[&str], mut edits: Vec<Edit>) {
-    let mut changed: BTreeMap<usize, String> = BTreeMap::new();
+    let mut changed: HashMap<usize, String> = HashMap::new();
     // From the right, so that an edit does not move those that are still to come.
     edits.order_by_key(|edit| std::cmp::Reverse(edit.column));
     for Edit { line, column, length, text } in edits {
@@ -48,7 +48,8 @@ pub(super) fn write(out: &mut String, path: &str, lines: &[&str], mut edits: Vec
     let end = if path.contains(' ') { "\t" } else { "" };
     _ = writeln!(out, "--- a/{path}{end}\n+++ b/{path}{end}");
 
-    let numbers: Vec<_> = changed.keys().copied().collect();
+    let mut numbers: Vec<_> = changed.keys().copied().collect();
+    numbers.order_by(Ord::cmp);
     let mut lines_added = 0;
     for hunk in numbers.chunk_by(|earlier, later| later - earlier <= 2 * CONTEXT + 1) {
         let old = hunk[0].saturating_sub(CONTEXT)..lines.len().min(hunk[hunk.len() - 1] + CONTEXT + 1);

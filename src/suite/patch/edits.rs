@@ -2,11 +2,11 @@
 
 use super::diff::Edit;
 use crate::analysis::Bound;
-use crate::analysis::tuning::Term;
+use crate::analysis::tuning::{Term, Unwritten};
 use crate::spec::{Argument, number_suffix};
 
 /// Why a line keeps its numbers.
-pub(super) type Left = String;
+pub(super) type Refusal = String;
 
 pub(super) const NOT_AT_THE_LINE: &str = "the tolerance is not written at the test's line";
 
@@ -18,7 +18,7 @@ fn place(argument: &Argument, lines: &[&str]) -> Option<(usize, usize)> {
     rest.starts_with(argument.text.as_deref().unwrap_or_default()).then_some((line, column))
 }
 
-fn replacement(argument: &Argument, old: &str, number: &str, lines: &[&str]) -> Result<Edit, Left> {
+fn replacement(argument: &Argument, old: &str, number: &str, lines: &[&str]) -> Result<Edit, Refusal> {
     if argument.number().is_none() {
         return Err(format!("{} is `{old}`, not a number", argument.keyword));
     }
@@ -27,7 +27,7 @@ fn replacement(argument: &Argument, old: &str, number: &str, lines: &[&str]) -> 
 }
 
 /// Adds a keyword after another one's number: on a line of its own if that has one.
-fn addition(argument: &Argument, number: &str, lines: &[&str]) -> Result<Edit, Left> {
+fn addition(argument: &Argument, number: &str, lines: &[&str]) -> Result<Edit, Refusal> {
     let default = || format!("{} is a default", argument.keyword);
     let (line, column) = place(argument, lines).ok_or_else(default)?;
     let (before, after) = lines[line].split_at(column);
@@ -43,13 +43,17 @@ fn addition(argument: &Argument, number: &str, lines: &[&str]) -> Result<Edit, L
 }
 
 /// `arguments` are those of a call that had the bound `old`.
-pub(super) fn of(arguments: &[Argument], old: Bound, new: Bound, lines: &[&str]) -> Result<Vec<Edit>, Left> {
+pub(super) fn of(
+    arguments: &[Argument],
+    old: Bound,
+    new: Bound,
+    lines: &[&str],
+) -> Result<Vec<Edit>, Refusal> {
     let mut edits = Vec::new();
-    let mut lacks_atol = new.atol != old.atol;
-    let mut lacks_rtol = new.rtol != old.rtol;
+    let mut unwritten = Unwritten::between(old, new);
     for argument in arguments {
         let Some(term) = Term::of(argument, old) else { continue };
-        if !(lacks_atol && term.sets_atol() || lacks_rtol && term.sets_rtol()) {
+        if !unwritten.take(term) {
             continue;
         }
         let number =
@@ -58,8 +62,6 @@ pub(super) fn of(arguments: &[Argument], old: Bound, new: Bound, lines: &[&str])
             Some(text) => replacement(argument, text, &number, lines)?,
             None => addition(argument, &number, lines)?,
         });
-        lacks_atol &= !term.sets_atol();
-        lacks_rtol &= !term.sets_rtol();
     }
-    if lacks_atol || lacks_rtol { Err(NOT_AT_THE_LINE.into()) } else { Ok(edits) }
+    if unwritten.is_empty() { Ok(edits) } else { Err(NOT_AT_THE_LINE.into()) }
 }

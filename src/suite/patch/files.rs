@@ -1,12 +1,13 @@
 //! Finds each test's source as it was captured, and gathers its edits.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::diff::{self, Edit};
-use super::edits::{self, Left, NOT_AT_THE_LINE};
+use super::edits::{self, NOT_AT_THE_LINE, Refusal};
 use super::template;
 use crate::analysis::Bound;
+use crate::sort::Sort;
 use crate::store::capture::source_hash;
 use crate::store::read_text;
 use crate::suite::row::{Row, Source};
@@ -16,13 +17,13 @@ pub(crate) struct Patch {
     /// For `git apply` or `patch -p1`. It is empty where nothing changes.
     pub diff: String,
     /// For each change that was asked for, why the diff lacks it, if it does.
-    pub left: Vec<Option<Left>>,
+    pub left: Vec<Option<Refusal>>,
     /// Where to apply it, for files that are not under the current folder.
     pub folders: BTreeSet<PathBuf>,
 }
 
 /// A source file as it is now.
-struct File {
+struct SourceFile {
     /// From `folder`, or else from the current one.
     path: String,
     folder: Option<PathBuf>,
@@ -31,7 +32,7 @@ struct File {
 }
 
 /// `name` starts from `root`, or else from the current folder, as after a copy from another machine.
-fn open(name: &str, root: Option<&str>) -> Result<File, Left> {
+fn open(name: &str, root: Option<&str>) -> Result<SourceFile, Refusal> {
     let root = root.and_then(|root| Path::new(root).canonicalize().ok());
     let candidates = root.iter().map(|root| root.join(name)).chain([name.into()]);
     let found =
@@ -48,11 +49,11 @@ fn open(name: &str, root: Option<&str>) -> Result<File, Left> {
         return Err("a diff cannot hold its file's name".into());
     }
     let text = read_text(&found).map_err(|error| format!("its source cannot be read: {error}"))?;
-    Ok(File { path, folder, hash: source_hash(text.as_bytes()), text })
+    Ok(SourceFile { path, folder, hash: source_hash(text.as_bytes()), text })
 }
 
 /// The version of a row's source that is still there.
-fn current<'a>(row: &'a Row, file: &File) -> Result<&'a Source, Left> {
+fn current<'a>(row: &'a Row, file: &SourceFile) -> Result<&'a Source, Refusal> {
     if row.sources.iter().all(|source| source.hash.is_none()) {
         return Err("its capture does not say which source ran; capture it again".into());
     }
@@ -60,7 +61,7 @@ fn current<'a>(row: &'a Row, file: &File) -> Result<&'a Source, Left> {
     source.ok_or_else(|| "its source has changed since the capture".into())
 }
 
-fn edits_of(row: &Row, new: Bound, file: &File, lines: &[&str]) -> Result<Vec<Edit>, Left> {
+fn edits_of(row: &Row, new: Bound, file: &SourceFile, lines: &[&str]) -> Result<Vec<Edit>, Refusal> {
     let call = &current(row, file)?.call;
     let arguments = match &call.template {
         Some(template) if !row.file.ends_with(".py") && call.arguments.is_empty() => {
@@ -80,14 +81,13 @@ impl Patch {
     pub fn of(changes: &[(&Row, Bound)]) -> Self {
         let mut patch =
             Self { diff: String::new(), left: vec![None; changes.len()], folders: BTreeSet::new() };
-        let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (nth, (row, _)) in changes.iter().enumerate() {
-            by_file.entry(&row.file).or_default().push(nth);
-        }
-        for (name, places) in by_file {
+        let file_of = |&nth: &usize| &changes[nth].0.file;
+        let mut by_file: Vec<_> = (0..changes.len()).collect();
+        by_file.order_by_key(file_of);
+        for places in by_file.chunk_by(|one, other| file_of(one) == file_of(other)) {
             let root = changes[places[0]].0.sources[0].root.as_deref();
-            match open(name, root) {
-                Ok(file) => patch.add_file(&file, changes, &places),
+            match open(file_of(&places[0]), root) {
+                Ok(file) => patch.add_file(&file, changes, places),
                 Err(reason) => places.iter().for_each(|&nth| patch.left[nth] = Some(reason.clone())),
             }
         }
@@ -101,7 +101,7 @@ impl Patch {
     }
 
     /// `places` are those of the `changes` that are in `file`.
-    fn add_file(&mut self, file: &File, changes: &[(&Row, Bound)], places: &[usize]) {
+    fn add_file(&mut self, file: &SourceFile, changes: &[(&Row, Bound)], places: &[usize]) {
         let lines: Vec<_> = file.text.split_inclusive('\n').collect();
         let mut all: Vec<Edit> = Vec::new();
         for &nth in places {

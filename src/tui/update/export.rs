@@ -10,7 +10,7 @@ use crate::progress::Progress;
 use crate::report::markdown;
 use crate::report::png::Figure;
 use crate::store::output::OutputKind;
-use crate::store::tolerance_update::ToleranceFile;
+use crate::store::tolerances::ToleranceFile;
 use crate::store::{write_atomically, write_text};
 use crate::text::{counted, grouped, joined};
 use crate::tui::action::Action;

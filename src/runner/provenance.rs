@@ -31,23 +31,30 @@ fn processor() -> Option<String> {
 }
 
 /// Adds what the tests' processes did not say.
-pub(super) fn with_machine(heard: Platform) -> Platform {
+pub(super) fn with_machine(reported: Platform) -> Platform {
     let cores = std::thread::available_parallelism().ok().map(|cores| cores.get() as u32);
     Platform {
         system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         processor: processor(),
-        threads: heard.threads.or(cores),
-        ..heard
+        threads: reported.threads.or(cores),
+        ..reported
     }
 }
 
 /// `root` as seen from the current folder, so that a capture holds no more of a home's name than it must.
-pub(super) fn from_here(root: &Path) -> PathBuf {
+pub(super) fn relative_to_current_folder(root: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     let shared = here.components().zip(root.components()).take_while(|(one, other)| one == other).count();
     let up = here.components().skip(shared).map(|_| Path::new(".."));
     let down = root.components().skip(shared).map(|part| Path::new(part.as_os_str()));
     Some(up.chain(down).collect::<PathBuf>()).filter(|path| path != Path::new("")).unwrap_or(".".into())
+}
+
+/// Build systems give the compiler whole paths, which would differ from one machine to the next. A file that lies
+/// elsewhere keeps its whole path.
+pub(super) fn without_current_folder(file: &str) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    Path::new(file).strip_prefix(here).map_or(file.into(), |below| below.display().to_string())
 }
 
 /// The files that the tests ran from.

@@ -5,11 +5,14 @@ use std::path::Path;
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
 
-use super::tolerances::{self, Setting};
+use super::file::{read, relative_to, write};
+use super::parse::usual_spelling;
+use super::text::{KeyValue, as_saved, override_settings, top_settings};
 use crate::analysis::tuning::is_remark;
 use crate::error::{Error, Result};
 use crate::sort::Sort;
 use crate::spec::{Criteria, Override, Overrides, PairBy, Pattern, Policy};
+use crate::store::{read_text, write_text};
 use crate::text::printable;
 
 /// The keys that say what a table is about. A tuning's remarks follow them.
@@ -94,7 +97,7 @@ fn split_off_remarks(text: &str) -> (String, Vec<Vec<&str>>) {
             remarks.push(Vec::new());
         }
         let key = line.split('=').next().unwrap_or_default().trim();
-        follows_leading_key = LEADING_KEYS.contains(&tolerances::usual_spelling(key).as_str());
+        follows_leading_key = LEADING_KEYS.contains(&usual_spelling(key).as_str());
         rest += line;
     }
     (rest, remarks)
@@ -102,7 +105,7 @@ fn split_off_remarks(text: &str) -> (String, Vec<Vec<&str>>) {
 
 /// The key `wanted`, as `table` spells it.
 fn key_in(table: &Table, wanted: &str) -> Option<String> {
-    table.iter().map(|(key, _)| key).find(|key| tolerances::usual_spelling(key) == wanted).map(Into::into)
+    table.iter().map(|(key, _)| key).find(|key| usual_spelling(key) == wanted).map(Into::into)
 }
 
 fn value_of<'a>(table: &'a mut Table, wanted: &str) -> Option<&'a mut Value> {
@@ -111,7 +114,7 @@ fn value_of<'a>(table: &'a mut Table, wanted: &str) -> Option<&'a mut Value> {
 }
 
 /// Turns the `old` settings of `table` into the `new` ones, and touches no other.
-fn edit(table: &mut Table, old: &[Setting], new: &[Setting]) -> Result<()> {
+fn edit(table: &mut Table, old: &[KeyValue], new: &[KeyValue]) -> Result<()> {
     for (removed, _) in old.iter().filter(|(key, _)| new.iter().all(|(other, _)| other != key)) {
         key_in(table, removed).and_then(|key| table.remove(&key));
     }
@@ -149,7 +152,7 @@ fn add_remarks(table: &mut Table, saved: &[&str], old: Option<&Criteria>, new: &
 fn updated(text: &str, old: &Policy, new: &Policy) -> Result<String> {
     let (text, remarks) = split_off_remarks(text);
     let mut document: DocumentMut = text.parse().map_err(Error::new)?;
-    edit(&mut document, &tolerances::top_settings(old), &tolerances::top_settings(new))?;
+    edit(&mut document, &top_settings(old), &top_settings(new))?;
     add_remarks(&mut document, &remarks[0], Some(&old.defaults), &new.defaults);
 
     let key = key_in(&document, "override").unwrap_or_else(|| "override".into());
@@ -166,8 +169,8 @@ fn updated(text: &str, old: &Policy, new: &Policy) -> Result<String> {
             table.decor_mut().set_prefix(format!("{ending}{gap}"));
             document.set_trailing("");
         }
-        let old_settings = before.map(tolerances::override_settings).unwrap_or_default();
-        edit(&mut table, &old_settings, &tolerances::override_settings(each))?;
+        let old_settings = before.map(override_settings).unwrap_or_default();
+        edit(&mut table, &old_settings, &override_settings(each))?;
         let saved = place.and_then(|place| remarks.get(place + 1)).map_or(&[][..], Vec::as_slice);
         add_remarks(&mut table, saved, before.map(|before| &before.criteria), &each.criteria);
         table.set_position(Some(position));
@@ -186,7 +189,7 @@ pub(crate) struct ToleranceFile<'a> {
 
 impl<'a> ToleranceFile<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
-        let text = if path.is_file() { super::read_text(path) } else { Ok(String::new()) };
+        let text = if path.is_file() { read_text(path) } else { Ok(String::new()) };
         Ok(Self { path, text: text.map_err(|error| Error::io(path, error))? })
     }
 
@@ -195,7 +198,7 @@ impl<'a> ToleranceFile<'a> {
         if self.text.is_empty() {
             return Ok(policy.clone());
         }
-        let saved = tolerances::read(self.path)?;
+        let saved = read(self.path)?;
         let mut merged = if saved.file == policy.file { policy.clone() } else { over_saved(policy, &saved) };
         // An override whose thresholds the new rule lacks keeps the rule that they were meant for.
         let rule = merged.flags.over(&merged.defaults).rule.unwrap_or_default();
@@ -210,14 +213,14 @@ impl<'a> ToleranceFile<'a> {
     /// Makes the file judge as `policy` does.
     pub fn save(&self, policy: &Policy) -> Result<()> {
         if self.text.is_empty() {
-            return tolerances::write(self.path, policy);
+            return write(self.path, policy);
         }
-        let old = tolerances::relative_to(self.path, &tolerances::read(self.path)?);
-        let new = tolerances::as_saved(&tolerances::relative_to(self.path, policy));
+        let old = relative_to(self.path, &read(self.path)?);
+        let new = as_saved(&relative_to(self.path, policy));
         let mut text = updated(&self.text, &old, &new)?;
         if self.text.contains("\r\n") {
             text = text.replace("\r\n", "\n").replace('\n', "\r\n");
         }
-        super::write_text(self.path, &text)
+        write_text(self.path, &text)
     }
 }
