@@ -1,7 +1,17 @@
 //! How numbers, indices and users' names are written, in every layer's sentences.
 
 use std::cmp::Ordering;
-use std::fmt::{Display, Write};
+use std::fmt::{self, Display, Write};
+
+/// Room for any number, and for most shapes.
+const SHORT_TEXT_BYTES: usize = 24;
+
+/// As `format!`, which starts without room and so allocates several times for one number.
+fn short(text: fmt::Arguments) -> String {
+    let mut out = String::with_capacity(SHORT_TEXT_BYTES);
+    _ = out.write_fmt(text);
+    out
+}
 
 /// Whether a terminal would obey it, or it would reorder the text around it.
 pub(crate) fn is_unprintable(c: char) -> bool {
@@ -10,7 +20,10 @@ pub(crate) fn is_unprintable(c: char) -> bool {
 
 /// Escapes what is unprintable.
 pub(crate) fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let mut out = String::new();
     for c in text.chars() {
         if is_unprintable(c) {
             out.extend(c.escape_default());
@@ -64,15 +77,15 @@ pub(crate) fn sentence(clause: &str) -> String {
 
 /// A shape or an index: `[1, 8, 96]`.
 pub(crate) fn bracketed(items: &[usize]) -> String {
-    format!("[{}]", joined(items, ", "))
+    short(format_args!("{items:?}"))
 }
 
 /// The shortest text that reads back as the same number.
 pub(crate) fn exact(value: f64) -> String {
     match value.abs() {
         _ if value.is_nan() => "nan".into(),
-        0.0 | 0.01..1e6 => format!("{value}"),
-        _ => format!("{value:e}"),
+        0.0 | 0.01..1e6 => short(format_args!("{value}")),
+        _ => short(format_args!("{value:e}")),
     }
 }
 
@@ -109,7 +122,11 @@ fn by_scaling(value: f64, digits: usize) -> Option<f64> {
 
 /// As [`measurement`], with the fewest digits that tell `value` from any other f32.
 pub(crate) fn single_precision(value: f32) -> String {
-    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
+        short(format_args!("{value}"))
+    } else {
+        short(format_args!("{value:e}"))
+    }
 }
 
 /// A measurement, to `digits` significant digits.
@@ -119,7 +136,7 @@ pub(crate) fn rounded(value: f64, digits: usize) -> String {
 
 /// A measurement that has been rounded already.
 pub(crate) fn measurement(value: f64) -> String {
-    if (1e-3..0.01).contains(&f64::abs(value)) { format!("{value}") } else { exact(value) }
+    if (1e-3..0.01).contains(&f64::abs(value)) { short(format_args!("{value}")) } else { exact(value) }
 }
 
 /// A measurement, to four significant digits.

@@ -5,7 +5,7 @@ use super::flips::Changes;
 use super::{Sample, warnings};
 use crate::check::{JudgedPair, Warning};
 use crate::error::Result;
-use crate::load::Obstacle;
+use crate::load::Uncompared;
 use crate::progress::Progress;
 use crate::spec::Criteria;
 
@@ -38,7 +38,7 @@ impl Explanation {
 
     /// For a tensor whose elements could not be compared.
     pub fn of_obstacle(
-        obstacle: &Obstacle<'static>,
+        obstacle: &Uncompared<'static>,
         criteria: &Criteria,
         progress: &Progress,
     ) -> Result<Self> {

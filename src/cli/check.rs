@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::args::Output;
-use super::console::{TROUBLE, print, print_with, say};
+use super::console::{TROUBLE, ink, print, print_with, say};
 use super::options::Options;
 use super::progress::with_progress;
 use crate::analysis::diagnosis::Diagnosis;
@@ -12,7 +12,6 @@ use crate::engine::{self, Depth, DetailedReport, Examination, Recounts, ScannedP
 use crate::error::{Error, Result};
 use crate::load::Status;
 use crate::progress::Progress;
-use crate::report::text::Ink;
 use crate::report::{markdown, png};
 use crate::store::output::OutputKind;
 use crate::text::printable;
@@ -33,7 +32,7 @@ pub(super) fn save_png(
         return Ok(());
     };
     let (pair, diagnosis) = pair_at(nth)?;
-    let judged = pair.outcome.as_ref().map_err(|obstacle| Error::new(&obstacle.reason))?;
+    let judged = pair.outcome.as_ref().map_err(|uncompared| Error::new(&uncompared.reason))?;
     with_progress(judged.pair.len(), |progress| {
         let diagnosis = match diagnosis {
             Some(diagnosis) => diagnosis,
@@ -57,19 +56,19 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
     let comparison = options.load(pool.as_ref())?;
     options.refuse_to_destroy(output.png.as_deref(), OutputKind::Png)?;
     let examination = Examination { depth, lists_mismatches: output.is_verbose(), limit: output.limit() };
-    let (recounts, subcommand) = match depth {
-        Depth::Verdict => (Recounts::None, "check"),
-        Depth::Diagnosis => (Recounts::Few, "explain"),
+    let subcommand = match depth {
+        Depth::Verdict => "check",
+        Depth::Diagnosis => "explain",
     };
+    let picture = output.png.as_ref().map(|path| (path, comparison.clone()));
     let mut detailed = with_progress(comparison.elements(), |progress| {
-        let scan = engine::scanner(&comparison, &options.policy, recounts, progress);
-        DetailedReport::gather(&comparison, scan, examination, progress)
+        DetailedReport::scanning(comparison, &options.policy, examination, progress)
     })?;
     if let Some(pool) = &pool {
         pool.judge_all(&mut detailed);
     }
     let has_unreadable = report_unreadable(&detailed.report);
-    if has_unreadable && comparison.entries.len() == 1 {
+    if has_unreadable && detailed.report.tensors.len() == 1 {
         return Ok(TROUBLE);
     }
     if output.json {
@@ -77,12 +76,14 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
     } else if output.markdown {
         print(&markdown::render(&detailed, &options.reproducer.command(subcommand)))?;
     } else {
-        print_with(|out| detailed.write_text(out, Ink::COLOURED, output.is_verbose()))?;
+        print_with(|out| detailed.write_text(out, ink(), output.is_verbose()))?;
     }
-    if let Some(path) = &output.png {
+    if let Some((path, comparison)) = picture {
         let progress = Progress::default();
         let scan = engine::scanner(&comparison, &options.policy, Recounts::Few, &progress);
-        save_png(path, &detailed.report, |nth| Ok((scan(nth)?, detailed.extras[nth].diagnosis.take())))?;
+        save_png(path, &detailed.report, |nth| {
+            Ok((scan(&comparison.entries[nth])?, detailed.extras[nth].diagnosis.take()))
+        })?;
     }
     Ok(if has_unreadable { TROUBLE } else { u8::from(!detailed.report.passed) })
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::args::{Output, TuneFlags};
 use super::check::{report_unreadable, save_png};
-use super::console::{TROUBLE, print, print_with, say};
+use super::console::{TROUBLE, ink, print, print_with, say};
 use super::options::Options;
 use super::progress::with_progress;
 use crate::analysis::tuning::{Basis, Placement, TuneOptions, advised_policy};
@@ -12,7 +12,6 @@ use crate::engine::{self, Recounts, Tuner};
 use crate::error::Result;
 use crate::load::Selection;
 use crate::progress::Progress;
-use crate::report::text::Ink;
 use crate::report::tuned::TunedReport;
 use crate::rule::Threshold;
 use crate::spec::Policy;
@@ -58,21 +57,21 @@ pub(super) fn run(options: &Options, output: &Output, flags: &TuneFlags) -> Resu
         let audit = pool.map(|pool| Audit::of(&pool, flags.margin, progress)).transpose()?;
         let pooled = audit.map(|audit| audit.by_name()).unwrap_or_default();
         let tuner = Tuner { options: tune_options, pooled: &pooled, progress };
-        let (report, tuned) =
-            tuner.tune_all(&comparison, engine::scanner(&comparison, policy, recounts, progress))?;
+        let scan = engine::scanner(&comparison, policy, recounts, progress);
+        let (report, tuned) = tuner.tune_all(&comparison, |nth| scan(&comparison.entries[nth]))?;
         Ok(TunedReport::new(&comparison, report, tuned, flags.force()))
     })?;
     let has_unreadable = report_unreadable(&tuned.report);
     match output {
         Output { json: true, .. } => print(&tuned.to_json())?,
         Output { markdown: true, .. } => print(&tuned.to_markdown(&options.reproducer.command("tune")))?,
-        _ => print_with(|out| tuned.write_text(out, Ink::COLOURED, output.is_verbose()))?,
+        _ => print_with(|out| tuned.write_text(out, ink(), output.is_verbose()))?,
     }
     if let Some(path) = &output.png {
         let progress = Progress::default();
         let scan = engine::scanner(&comparison, policy, Recounts::Few, &progress);
         let worst_run = |nth: usize| comparison.names()[nth].start + tuned.tuned[nth].worst;
-        save_png(path, &tuned.report, |nth| Ok((scan(worst_run(nth))?, None)))?;
+        save_png(path, &tuned.report, |nth| Ok((scan(&comparison.entries[worst_run(nth)])?, None)))?;
     }
     let succeeded = match &flags.write {
         Some(path) => write(path, &tuned, &comparison.with_pairing(policy))?,

@@ -1,8 +1,10 @@
 //! What can be asked beyond the verdict: listed mismatches, changed decisions and the diagnosis.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
-use super::whole::assemble;
+use super::whole::{Recounts, assemble, scanner};
 use super::{Listing, ScannedPair};
 use crate::analysis::Explanation;
 use crate::analysis::diagnosis::{Diagnosis, Nature};
@@ -10,9 +12,10 @@ use crate::analysis::flips::{Changes, FLIPS_TO_DIAGNOSE};
 use crate::analysis::runs::Recurrence;
 use crate::check::{Report, TensorReport, Warning, WarningKind};
 use crate::error::Result;
-use crate::load::{Comparison, Decision, Derivation};
+use crate::load::{Comparison, Decision, Derivation, Entry};
 use crate::parallel::Parallel;
 use crate::progress::Progress;
+use crate::spec::Policy;
 use crate::text::{counted, exact, grouped};
 
 /// Enough to keep every core busy.
@@ -114,7 +117,7 @@ impl ScannedPair<'static> {
     pub fn explain(&self, progress: &Progress) -> Result<Explanation> {
         let judged = match &self.outcome {
             Ok(judged) => judged,
-            Err(obstacle) => return Explanation::of_obstacle(obstacle, &self.criteria, progress),
+            Err(uncompared) => return Explanation::of_obstacle(uncompared, &self.criteria, progress),
         };
         if let Some(lines) = self.entry.reordered {
             return Ok(Explanation::of_reordered(lines));
@@ -192,30 +195,41 @@ impl DetailedReport {
         examination: Examination,
         progress: &Progress,
     ) -> Result<Self> {
-        Self::gather(comparison, |nth| Ok(pairs[nth].clone()), examination, progress)
+        let examine = |runs: &Range<usize>| examine_runs(&pairs[runs.clone()], examination, progress);
+        let mut examined = (Vec::with_capacity(pairs.len()), Vec::with_capacity(pairs.len()));
+        for batch in comparison.names().chunks(NAMES_AT_A_TIME) {
+            for runs in batch.iter().try_parallel_map(examine)? {
+                examined.extend(runs);
+            }
+        }
+        let (tensors, extras) = examined;
+        Ok(Self { report: assemble(comparison, tensors), extras })
     }
 
-    /// `pair_at` gives the pair of the nth entry. It is dropped once its name is done, which keeps a
-    /// model of many tensors within memory.
-    pub fn gather(
-        comparison: &Comparison,
-        pair_at: impl Fn(usize) -> Result<ScannedPair<'static>> + Sync,
+    /// Scans the entries too. Each is dropped once it has its report, which keeps a model of many tensors
+    /// within memory.
+    pub fn scanning(
+        mut comparison: Comparison<'static>,
+        policy: &Policy,
         examination: Examination,
         progress: &Progress,
     ) -> Result<Self> {
-        let names = comparison.names();
-        let mut tensors = Vec::with_capacity(comparison.entries.len());
-        let mut extras = Vec::with_capacity(comparison.entries.len());
-        for batch in names.chunks(NAMES_AT_A_TIME) {
-            let examined = batch.iter().try_parallel_map(|runs| {
-                let runs = runs.clone().try_parallel_map(&pair_at)?;
-                examine_runs(&runs, examination, progress)
-            });
-            for (tensor, extra) in examined?.into_iter().flatten() {
-                tensors.push(tensor);
-                extras.push(extra);
+        let recounts = match examination.depth {
+            Depth::Verdict => Recounts::None,
+            Depth::Diagnosis => Recounts::Few,
+        };
+        let scan = scanner(&comparison, policy, recounts, progress);
+        let examine = |runs: Vec<Entry<'static>>| {
+            examine_runs(&runs.iter().try_parallel_map(&scan)?, examination, progress)
+        };
+        let count = comparison.entries.len();
+        let mut examined = (Vec::with_capacity(count), Vec::with_capacity(count));
+        for batch in comparison.drain_names(NAMES_AT_A_TIME) {
+            for runs in batch.into_iter().try_parallel_map(examine)? {
+                examined.extend(runs);
             }
         }
-        Ok(Self { report: assemble(comparison, tensors), extras })
+        let (tensors, extras) = examined;
+        Ok(Self { report: assemble(&comparison, tensors), extras })
     }
 }

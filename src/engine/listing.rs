@@ -29,16 +29,19 @@ pub(crate) struct Listed {
 
 pub(crate) struct Listing {
     judged: Box<JudgedPair>,
-    pub len: usize,
+    len: usize,
+    /// How many more there are than the limit.
+    pub unlisted: u64,
 }
 
 impl Listing {
     pub(super) fn new(judged: &JudgedPair, limit: usize) -> Self {
-        let len = limit.min((judged.mismatches() + judged.stats.strays.count) as usize);
-        Self { judged: Box::new(judged.clone()), len }
+        let all = judged.mismatches() + judged.stats.strays.count;
+        let len = limit.min(all as usize);
+        Self { judged: Box::new(judged.clone()), len, unlisted: all - len as u64 }
     }
 
-    fn listed(&self, point: Point) -> Listed {
+    pub fn listed(&self, point: &Point) -> Listed {
         let criteria = &self.judged.criteria;
         Listed {
             offset: point.offset,
@@ -46,12 +49,12 @@ impl Listing {
             expected: point.expected,
             actual: point.actual,
             abs: point.abs(),
-            rel: Metric::relative_under(criteria).at(&point, criteria),
+            rel: Metric::relative_under(criteria).at(point, criteria),
         }
     }
 
     /// In index order. It ends after an error.
-    pub fn pages(&self) -> impl Iterator<Item = Result<Vec<Listed>>> {
+    pub fn pages(&self) -> impl Iterator<Item = Result<Vec<Point>>> {
         let judged = &self.judged;
         let mut start = 0;
         // Looking no further than a page needs keeps the search from collecting what it must then drop.
@@ -77,7 +80,7 @@ impl Listing {
             if 2 * points.len() < search.limit {
                 reach *= 2;
             }
-            Some(Ok(points.into_iter().map(|point| self.listed(point)).collect::<Vec<_>>()))
+            Some(Ok(points))
         });
         pages.filter(|page| !page.as_ref().is_ok_and(Vec::is_empty))
     }
@@ -87,8 +90,8 @@ impl Serialize for Listing {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut list = serializer.serialize_seq(None)?;
         for page in self.pages() {
-            for listed in page.map_err(|error: Error| S::Error::custom(error))? {
-                list.serialize_element(&listed)?;
+            for point in page.map_err(|error: Error| S::Error::custom(error))? {
+                list.serialize_element(&self.listed(&point))?;
             }
         }
         list.end()

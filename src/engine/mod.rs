@@ -20,7 +20,7 @@ pub(crate) use causes::Cause;
 #[cfg(feature = "cli")]
 pub(crate) use examine::{Decisions, Depth, DetailedReport, Examination, Extra};
 #[cfg(feature = "cli")]
-pub(crate) use listing::{Listed, Listing};
+pub(crate) use listing::Listing;
 pub(crate) use scanned::ScannedPair;
 #[cfg(feature = "cli")]
 pub(crate) use tune::Tuner;

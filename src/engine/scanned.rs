@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::check::{Judged, Side, Signal, TensorReport, Warning, WarningKind, measure_beside};
 use crate::error::{Error, Result};
-use crate::load::{Entry, Obstacle};
+use crate::load::{Entry, Uncompared};
 use crate::progress::Progress;
 use crate::rule::ResolvedCriteria;
 use crate::scan::{BoundsPlan, Stats};
@@ -18,7 +18,7 @@ pub(crate) struct ScannedPair<'a> {
     /// What the policy says of this tensor.
     pub criteria: Criteria,
     /// The pair, or why there is none. A read that fails partway is such a reason.
-    pub outcome: Result<Judged<'a>, Box<Obstacle<'a>>>,
+    pub outcome: Result<Judged<'a>, Box<Uncompared<'a>>>,
     /// Actual against the baseline itself, for the layers of a model.
     pub(super) against_baseline: Option<Arc<Stats>>,
     /// Whether the policy asks for no verdict on finite values.
@@ -26,7 +26,7 @@ pub(crate) struct ScannedPair<'a> {
 }
 
 /// Only a cancelled scan stops the whole comparison. Any other error belongs to one tensor.
-fn kept_apart<'a>(judged: Result<Judged<'a>>) -> Result<Result<Judged<'a>, Box<Obstacle<'a>>>> {
+fn kept_apart<'a>(judged: Result<Judged<'a>>) -> Result<Result<Judged<'a>, Box<Uncompared<'a>>>> {
     match judged {
         Err(error) if error.is_cancelled() => Err(error),
         judged => Ok(judged.map_err(Into::into)),
@@ -49,7 +49,7 @@ impl<'a> ScannedPair<'a> {
                 let plan = plan(&resolved);
                 kept_apart(Judged::measure(pair.clone(), resolved, plan, progress))?
             }
-            Err(obstacle) => Err(obstacle.clone()),
+            Err(uncompared) => Err(uncompared.clone()),
         };
         let only_figures = policy.asks_only_for_figures();
         Ok(Self { entry: Arc::new(entry.clone()), criteria, outcome, against_baseline: None, only_figures })
@@ -88,8 +88,8 @@ impl<'a> ScannedPair<'a> {
 
     /// Text rounds its numbers, and that alone may exceed a tight bound, or hide an error that does.
     pub(super) fn too_few_digits(&self) -> Option<Warning> {
-        let digits = self.entry.digits?;
         let judged = self.judged()?;
+        let digits = judged.pair.digits?;
         let has_mismatches = judged.mismatches() > 0;
         let mut point = judged.stats.max_abs.clone()?;
         if !has_mismatches {
@@ -160,10 +160,16 @@ impl<'a> ScannedPair<'a> {
     pub fn report(&self) -> TensorReport {
         self.labelled(match &self.outcome {
             Ok(judged) => TensorReport { signal: self.signal(judged), ..self.verdict(judged) },
-            Err(obstacle) => {
-                let [expected, actual] = obstacle.sides.each_ref().map(|side| side.as_ref().map(Side::of));
-                let reason = Some(obstacle.reason.clone());
-                TensorReport { status: obstacle.status, reason, expected, actual, ..TensorReport::default() }
+            Err(uncompared) => {
+                let [expected, actual] = uncompared.sides.each_ref().map(|side| side.as_ref().map(Side::of));
+                let reason = Some(uncompared.reason.clone());
+                TensorReport {
+                    status: uncompared.status,
+                    reason,
+                    expected,
+                    actual,
+                    ..TensorReport::default()
+                }
             }
         })
     }

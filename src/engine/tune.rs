@@ -39,13 +39,13 @@ impl Tuner<'_> {
         let first = &runs[0];
         // The audit's figures hold under the test's own criteria only.
         let pooled = self.pooled.get(&first.entry.name).filter(|_| first.criteria == *first.entry.own);
-        let obstacles =
+        let uncompared =
             runs.iter().enumerate().filter_map(|(run, pair)| Some((run, pair.outcome.as_ref().err()?)));
         // An unreadable run decides the exit code, so it is the one to report.
-        if let Some((worst, obstacle)) =
-            obstacles.max_by_key(|(_, obstacle)| obstacle.status == Status::Unreadable)
+        if let Some((worst, uncompared)) =
+            uncompared.max_by_key(|(_, uncompared)| uncompared.status == Status::Unreadable)
         {
-            let tuned = Tuned::impossible(obstacle.reason.clone(), runs.len());
+            let tuned = Tuned::impossible(uncompared.reason.clone(), runs.len());
             return Ok(Tuned { worst, pooled: pooled.cloned(), ..tuned });
         }
         let judged: Vec<_> = runs.iter().filter_map(ScannedPair::judged).cloned().collect();

@@ -5,7 +5,7 @@ use super::{ScannedPair, origin, ranking};
 use crate::analysis::tuning::{TuneOptions, rtols_to_try};
 use crate::check::{Ratios, Report, TensorReport, limited_check};
 use crate::error::{Result, bail};
-use crate::load::{Collection, Comparison};
+use crate::load::{Collection, Comparison, Entry};
 use crate::parallel::Parallel;
 use crate::progress::Progress;
 use crate::rule::{ResolvedCriteria, Threshold};
@@ -44,13 +44,14 @@ pub(crate) fn require_figures(comparison: &Comparison, policy: &Policy) -> Resul
     Ok(())
 }
 
-/// Gives the function that scans the comparison's nth entry.
-pub(crate) fn scanner<'a>(
+/// Gives the function that scans any of the comparison's entries.
+pub(crate) fn scanner<'a, 'p>(
     comparison: &Comparison<'a>,
-    policy: &Policy,
+    policy: &'p Policy,
     recounts: Recounts,
-    progress: &Progress,
-) -> impl Fn(usize) -> Result<ScannedPair<'a>> + Sync {
+    progress: &'p Progress,
+) -> impl Fn(&Entry<'a>) -> Result<ScannedPair<'a>> + Sync + use<'a, 'p> {
+    let is_model = comparison.is_model();
     let elements = comparison.elements();
     let plan = move |criteria: &ResolvedCriteria| match recounts {
         Recounts::None => None,
@@ -61,9 +62,9 @@ pub(crate) fn scanner<'a>(
         }
         Recounts::Live => Some(BoundsPlan::live(criteria, elements)),
     };
-    move |nth| {
-        let scanned = ScannedPair::scan(&comparison.entries[nth], policy, plan, progress)?;
-        if comparison.is_model() { scanned.with_baseline_measured(progress) } else { Ok(scanned) }
+    move |entry| {
+        let scanned = ScannedPair::scan(entry, policy, plan, progress)?;
+        if is_model { scanned.with_baseline_measured(progress) } else { Ok(scanned) }
     }
 }
 
@@ -75,7 +76,7 @@ pub(crate) fn scan_all<'a>(
     progress: &Progress,
 ) -> Result<Vec<ScannedPair<'a>>> {
     let scan = scanner(comparison, policy, recounts, progress);
-    (0..comparison.entries.len()).try_parallel_map(&scan)
+    comparison.entries.iter().try_parallel_map(scan)
 }
 
 /// `pairs` are those of the comparison's entries.
@@ -83,11 +84,11 @@ pub(crate) fn report_of(comparison: &Comparison, pairs: &[ScannedPair]) -> Repor
     assemble(comparison, pairs.iter().parallel_map(ScannedPair::report))
 }
 
-/// Adds what the tensors say together. There is one for each entry.
+/// Adds what the tensors say together. There is one for each entry, and the entries themselves are not needed.
 pub(super) fn assemble(comparison: &Comparison, mut tensors: Vec<TensorReport>) -> Report {
-    for runs in comparison.names().into_iter().filter(|runs| runs.len() > 1) {
-        for run in runs.clone() {
-            tensors[run].versus_first_run = Ratios::of(&tensors[run], &tensors[runs.start]);
+    for runs in tensors.chunk_by_mut(|left, right| left.name == right.name).filter(|runs| runs.len() > 1) {
+        for run in 0..runs.len() {
+            runs[run].versus_first_run = Ratios::of(&runs[run], &runs[0]);
         }
     }
     let mut report = Report::new(tensors, comparison.notes.clone(), comparison.is_unnamed);
@@ -96,7 +97,7 @@ pub(super) fn assemble(comparison: &Comparison, mut tensors: Vec<TensorReport>) 
     report.passed &= report.recording.as_ref().is_none_or(|recording| recording.missed.is_empty());
     if comparison.few_names_match {
         report.lead = Some("few names match; try --pair values".into());
-    } else if comparison.is_model() {
+    } else if comparison.collection == Collection::Model && report.name_count() > 1 {
         origin::trace(&mut report);
     } else if comparison.collection == Collection::Weights {
         report.lead = ranking::describe(&report);
@@ -107,6 +108,6 @@ pub(super) fn assemble(comparison: &Comparison, mut tensors: Vec<TensorReport>) 
 pub(crate) fn check(comparison: &Comparison, policy: &Policy, progress: &Progress) -> Result<Report> {
     require_figures(comparison, policy)?;
     let scan = scanner(comparison, policy, Recounts::None, progress);
-    let tensors = (0..comparison.entries.len()).try_parallel_map(|nth| Ok(scan(nth)?.report()))?;
+    let tensors = comparison.entries.iter().try_parallel_map(|entry| Ok(scan(entry)?.report()))?;
     Ok(assemble(comparison, tensors))
 }

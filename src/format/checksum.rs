@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crc32fast::Hasher;
 
+use super::contents::place;
 use crate::error::{Error, Result, error};
 use crate::sort::Sort;
 use crate::tensor::{InputFile, Storage};
@@ -32,15 +33,23 @@ pub(super) struct Checksum {
     file: InputFile,
     range_in_file: Range<u64>,
     written_crc: u32,
-    place: String,
+    name: Box<str>,
     pieces: Mutex<Vec<Piece>>,
-    verdict: OnceLock<Result<()>>,
+    /// The error is boxed, since an archive may have very many members.
+    verdict: OnceLock<Result<(), Box<Error>>>,
 }
 
 impl Checksum {
-    pub fn new(file: &InputFile, range_in_file: Range<u64>, written_crc: u32, place: String) -> Self {
+    pub fn new(file: &InputFile, range_in_file: Range<u64>, written_crc: u32, name: &str) -> Self {
         let file = file.clone();
-        Self { file, range_in_file, written_crc, place, pieces: Mutex::default(), verdict: OnceLock::new() }
+        Self {
+            file,
+            range_in_file,
+            written_crc,
+            name: name.into(),
+            pieces: Mutex::default(),
+            verdict: OnceLock::new(),
+        }
     }
 
     /// The member's bytes. The checksum is verified once `due_after` bytes have been read through this storage.
@@ -90,7 +99,11 @@ impl Checksum {
             }
         }
         self.add_gap(&mut whole, covered..self.range_in_file.end - self.range_in_file.start)?;
-        if whole.finalize() == self.written_crc { Ok(()) } else { Err(wrong().about(&self.place)) }
+        if whole.finalize() == self.written_crc {
+            Ok(())
+        } else {
+            Err(wrong().about(place(&self.file, &self.name)))
+        }
     }
 }
 
@@ -103,8 +116,8 @@ struct Checked {
 
 impl Storage for Checked {
     fn read(&self, runs: &mut dyn Iterator<Item = (u64, &mut [u8])>) -> Result<()> {
-        if let Some(verdict) = self.checksum.verdict.get() {
-            verdict.clone()?;
+        if self.checksum.verdict.get().is_some() {
+            self.verify()?;
             return self.checksum.read(runs);
         }
         let mut runs: Vec<_> = runs.collect();
@@ -122,7 +135,8 @@ impl Storage for Checked {
     }
 
     fn verify(&self) -> Result<()> {
-        self.checksum.verdict.get_or_init(|| self.checksum.judge()).clone()
+        let verdict = self.checksum.verdict.get_or_init(|| self.checksum.judge().map_err(Box::new));
+        verdict.clone().map_err(|error| *error)
     }
 }
 
@@ -144,7 +158,7 @@ mod tests {
             let is_damaged = seed % 2 == 1;
             bytes[START + random.usize(..LEN)] ^= u8::from(is_damaged);
             let file = InputFile::copied(Path::new("x"), Arc::new(bytes.clone()), bytes.len() as u64);
-            let checksum = Checksum::new(&file, START as u64..(START + LEN) as u64, crc, "x".into());
+            let checksum = Checksum::new(&file, START as u64..(START + LEN) as u64, crc, "x");
             let storage = Arc::new(checksum).storage(LEN as u64);
 
             let mut bytes_read = 0;

@@ -90,12 +90,13 @@ impl Description {
             let array = format!("{dtype} {}", bracketed(&self.shape));
             bail!("{array} takes {} bytes, but {} follow the header: {cause}", grouped(needed), grouped(len));
         }
-        let mut axes: Vec<_> = (0..self.shape.len()).collect();
-        if self.is_fortran {
-            axes.reverse();
-        }
-        let stored_shape: Vec<_> = axes.iter().map(|&axis| self.shape[axis]).collect();
-        let mut tensor = Tensor::stored(dtype, &stored_shape, storage, start).permuted(&axes)?;
+        let mut tensor = if self.is_fortran {
+            let axes: Vec<_> = (0..self.shape.len()).rev().collect();
+            let stored_shape: Vec<_> = self.shape.iter().rev().copied().collect();
+            Tensor::stored(dtype, &stored_shape, storage, start).permuted(&axes)?
+        } else {
+            Tensor::stored(dtype, &self.shape, storage, start)
+        };
         if self.descriptor.starts_with('>') {
             tensor = tensor.byte_swapped();
         }

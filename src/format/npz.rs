@@ -1,6 +1,6 @@
 //! NumPy's `.npz`: a zip archive of `.npy` files.
 
-use super::contents::{Contents, Member, Stored, place};
+use super::contents::{Contents, MAX_TENSORS, Member, Stored, place};
 use super::npy_header::{self, Header};
 use super::skipped::{Skipped, SkippedKind, digest_of_stream};
 use super::zip_item::Item;
@@ -21,6 +21,7 @@ fn skipped(file: &InputFile, item: &Item, name: &str, why: &str) -> Skipped {
 
 pub(super) fn read(file: &InputFile, items: &[Item]) -> Result<Contents> {
     let mut contents = Contents::in_order();
+    contents.members.reserve(items.len().min(MAX_TENSORS));
     let mut strings = Vec::new();
     // macOS keeps its own records of each file under `__MACOSX`.
     for item in items.iter().filter(|item| !item.name.ends_with('/') && !item.name.starts_with("__MACOSX/")) {

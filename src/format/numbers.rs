@@ -64,6 +64,14 @@ impl NumberList {
         self.write(value)
     }
 
+    /// Adds numbers that are of the list's dtype already, which is i64 or f64. They are little-endian.
+    pub fn extend(&mut self, words: &[[u8; 8]]) -> Result<()> {
+        let is_negative = |&word| i64::from_le_bytes(word) < 0;
+        self.has_negative = self.has_negative || self.dtype == DType::I64 && words.iter().any(is_negative);
+        self.len += words.len();
+        self.spool.push(words.as_flattened())
+    }
+
     #[inline]
     fn write(&mut self, value: Value) -> Result<()> {
         if let (DType::F64 | DType::C128, Value::Int(int)) = (self.dtype, value) {

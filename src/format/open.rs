@@ -90,14 +90,17 @@ fn name_main_tensor(members: &mut [Member]) {
 
 /// Refuses two tensors of one name. An optional one gives way instead, and is left out.
 fn settle_shared_names(contents: &mut Contents, path: &Path) -> Result<()> {
-    let key = |member: &Member| (member.name.clone(), member.run.clone());
     let mut taken = HashSet::new();
     for member in contents.members.iter().filter(|member| !member.optional) {
-        if !taken.insert(key(member)) {
+        if !taken.insert((&member.name, &member.run)) {
             bail!("two tensors are named `{}`; rename one", member.name);
         }
     }
-    for member in contents.members.extract_if(.., |member| member.optional && !taken.insert(key(member))) {
+    let members = contents.members.iter();
+    let gives_way: Vec<_> =
+        members.map(|member| member.optional && !taken.insert((&member.name, &member.run))).collect();
+    let mut gives_way = gives_way.into_iter();
+    for member in contents.members.extract_if(.., |_| gives_way.next() == Some(true)) {
         let place = format!("{}:{}", path.display(), member.name);
         let why = "the second of that name";
         contents.skipped.push(Skipped::new(SkippedKind::Accompanying, &member.name, place, why));

@@ -1,6 +1,6 @@
 //! The members of a zip archive. Stored ones are read in place, and deflated ones are inflated once.
 
-use std::io::{BufReader, Read, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use flate2::CrcReader;
@@ -61,18 +61,39 @@ impl ItemBytes {
     }
 }
 
+/// A `BufReader` that keeps its buffer through a short seek, as from a member's header to its data.
+struct Buffered<R>(BufReader<R>);
+
+impl<R: Read> Read for Buffered<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.0.read(out)
+    }
+}
+
+impl<R: Seek> Seek for Buffered<R> {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        if let SeekFrom::Start(offset) = target
+            && let Some(step) = offset.checked_signed_diff(self.0.stream_position()?)
+        {
+            return self.0.seek_relative(step).map(|()| offset);
+        }
+        self.0.seek(target)
+    }
+}
+
 pub(super) fn list(file: &InputFile, spill: &Arc<Spill>) -> Result<Vec<Item>> {
     let damaged = |cause| error!("the zip archive is truncated or damaged ({cause}); save or copy it again");
     // The file starts with its first member. Left to guess, the zip crate mistakes some of PyTorch's files.
     let config = Config { archive_offset: ArchiveOffset::Known(0) };
     file.with(|reader| {
-        let reader = BufReader::with_capacity(HEADER_BUFFER_BYTES, reader);
+        let reader = Buffered(BufReader::with_capacity(HEADER_BUFFER_BYTES, reader));
         let mut archive = ZipArchive::with_config(config, reader).map_err(damaged)?;
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(archive.len());
         for index in 0..archive.len() {
             let mut member = archive.by_index_raw(index).map_err(damaged)?;
             let mut head = Vec::new();
             if member.compression() == CompressionMethod::STORE {
+                head.reserve_exact(HEAD_BYTES as usize);
                 member.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
             }
             items.push(Item {
@@ -151,8 +172,8 @@ impl Item {
     /// The member's bytes, for a tensor whose data follow a header of `header_len`.
     pub fn bytes(&self, header_len: u64) -> Result<ItemBytes> {
         self.validate()?;
-        let place = place(&self.file, &self.name);
         if self.is_deflated() {
+            let place = place(&self.file, &self.name);
             let item = self.clone();
             let inflated = Deferred::new(move || item.inflate().map_err(|error| error.about(&place)));
             return Ok(ItemBytes::Plain { storage: Arc::new(inflated), start: 0 });
@@ -160,7 +181,7 @@ impl Item {
         let range = self.start..self.start + self.len;
         Ok(match self.crc {
             Some(crc) => {
-                let checksum = Checksum::new(&self.file, range, crc, place);
+                let checksum = Checksum::new(&self.file, range, crc, &self.name);
                 checksum.add_piece(0, self.head.get(..header_len as usize).unwrap_or_default());
                 ItemBytes::Checked(Arc::new(checksum))
             }

@@ -11,7 +11,7 @@ use super::mask::{self, Half};
 use super::side::{ACTUAL, EXPECTED, opposite};
 use super::views::Views;
 use super::{
-    Decision, Derivation, Obstacle, Operands, Pair, Parameters, Quantisation, Status, hint, resolve_axis,
+    Decision, Derivation, Operands, Pair, Parameters, Quantisation, Status, Uncompared, hint, resolve_axis,
 };
 use crate::error::{Result, bail, error};
 use crate::format::{Spill, Stored};
@@ -239,7 +239,7 @@ impl<'f> Aligner<'f> {
         Ok(Some(Decision::Operands(Operands { left, right, operator: operands.operator })))
     }
 
-    pub fn align<'a>(&self, spec: &PairSpec<'_, 'a>) -> Result<Aligned<'a>, Box<Obstacle<'a>>> {
+    pub fn align<'a>(&self, spec: &PairSpec<'_, 'a>) -> Result<Aligned<'a>, Box<Uncompared<'a>>> {
         let here = |error: crate::Error| error.about(spec.place);
         let views =
             Views::fitting(&spec.criteria.setup, &spec.sides, spec.place, &self.fits).map_err(here)?;
@@ -247,7 +247,7 @@ impl<'f> Aligner<'f> {
         let whole = [expected, views.rearranged(&spec.sides[ACTUAL]).map_err(here)?];
         let (sides, quantisation) = self.sliced(&whole, &views).map_err(here)?;
         let mut pair = pair_of(sides)?.with_region(&spec.criteria).map_err(here)?;
-        pair.quantisation = quantisation;
+        pair.quantisation = quantisation.map(Arc::new);
         self.add_companions(&mut pair, spec, &views).map_err(here)?;
         Ok(Aligned { decision: self.decision(&pair, spec, &views).map_err(here)?, pair })
     }
@@ -279,12 +279,12 @@ fn axis_names(names: &AxisNames, pair: &Pair) -> Result<Arc<[String]>> {
 }
 
 /// Pairs two tensors, which are never broadcast.
-pub(crate) fn pair_of<'a>(mut sides: [Tensor<'a>; 2]) -> Result<Pair<'a>, Box<Obstacle<'a>>> {
+pub(crate) fn pair_of<'a>(mut sides: [Tensor<'a>; 2]) -> Result<Pair<'a>, Box<Uncompared<'a>>> {
     let [expected, actual] = sides.each_ref().map(Tensor::shape);
     if expected != actual {
         let shapes = format!("expected {}, actual {}", bracketed(expected), bracketed(actual));
         let reason = format!("the shapes differ: {shapes}{}", hint::for_shapes(expected, actual));
-        return Err(Box::new(Obstacle { status: Status::ShapeMismatch, reason, sides: sides.map(Some) }));
+        return Err(Box::new(Uncompared { status: Status::ShapeMismatch, reason, sides: sides.map(Some) }));
     }
     // Devices write booleans as bytes, with 1 or 255 for true.
     if sides.iter().any(|side| side.dtype() == DType::Bool) {

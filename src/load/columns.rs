@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{Obstacle, Status};
+use super::{Status, Uncompared};
 use crate::format::{Stored, some_of};
 
 /// Actual with its columns in expected's order, where both sides name theirs and the orders differ.
 pub(super) fn in_expected_order(
     [expected, actual]: [&Stored; 2],
-) -> Result<Option<Stored>, Box<Obstacle<'static>>> {
+) -> Result<Option<Stored>, Box<Uncompared<'static>>> {
     let (Stored::Text(expected), Stored::Text(actual)) = (expected, actual) else { return Ok(None) };
     let (Some(wanted), Some(names)) = (&expected.columns, &actual.columns) else { return Ok(None) };
     if wanted == names {
@@ -25,7 +25,7 @@ pub(super) fn in_expected_order(
                 some_of(names)
             );
             let sides = [expected, actual].map(|printed| Some(printed.tensor.clone()));
-            Err(Box::new(Obstacle { status: Status::Missing, reason, sides }))
+            Err(Box::new(Uncompared { status: Status::Missing, reason, sides }))
         }
     }
 }

@@ -50,6 +50,20 @@ impl<'a> Comparison<'a> {
         ranges
     }
 
+    /// Takes the entries away, `count` names at a time, and frees their room as it goes.
+    pub fn drain_names(&mut self, count: usize) -> impl Iterator<Item = Vec<Vec<Entry<'a>>>> + use<'a> {
+        let mut run_counts = self.names().into_iter().map(|runs| runs.len());
+        // A list can only shrink from its end.
+        let mut reversed = std::mem::take(&mut self.entries);
+        reversed.reverse();
+        std::iter::from_fn(move || {
+            let take = |runs: usize| reversed.drain(reversed.len() - runs..).rev().collect();
+            let batch: Vec<_> = run_counts.by_ref().take(count).map(take).collect();
+            reversed.shrink_to_fit();
+            (!batch.is_empty()).then_some(batch)
+        })
+    }
+
     /// Tells each pair which came before it in its run.
     pub(super) fn link_layers(&mut self) {
         /// A model's errors have stopped growing long before this depth.

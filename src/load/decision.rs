@@ -94,11 +94,11 @@ pub(crate) enum Decision<'a> {
     /// The operands have the output's shape.
     Operands(Operands<'a>),
     Threshold {
-        numbers: Pair<'a>,
+        numbers: Box<Pair<'a>>,
         threshold: f64,
     },
     Argmax {
-        numbers: Pair<'a>,
+        numbers: Box<Pair<'a>>,
         axis: usize,
     },
 }
@@ -132,7 +132,7 @@ impl<'a> Decision<'a> {
         if numbers.types().are_complex() {
             bail!("{derivation} needs real numbers, and these tensors are complex");
         }
-        let numbers = Pair { region: None, ..numbers.clone() };
+        let numbers = Box::new(Pair { region: None, ..numbers.clone() });
         Ok(match derivation {
             Derivation::Threshold(threshold) => Self::Threshold { numbers, threshold },
             Derivation::Argmax(axis) => {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Decision, Obstacle, Pair};
+use super::{Decision, Pair, Uncompared};
 use crate::rule::ResolvedCriteria;
 use crate::spec::{Criteria, Origin, Policy};
 
@@ -13,7 +13,7 @@ static NO_CRITERIA: LazyLock<Arc<Criteria>> = LazyLock::new(Arc::default);
 pub(crate) struct Entry<'a> {
     pub name: String,
     pub run: String,
-    pub pair: Result<Pair<'a>, Box<Obstacle<'a>>>,
+    pub pair: Result<Pair<'a>, Box<Uncompared<'a>>>,
     /// The criteria that the tensor was captured or paired with.
     pub own: Arc<Criteria>,
     /// How the pair's decisions came about, where that is known.
@@ -24,14 +24,12 @@ pub(crate) struct Entry<'a> {
     pub is_guess: bool,
     /// `columns` or `rows`, where pairing found expected's values with these in another order.
     pub reordered: Option<&'static str>,
-    /// The fewest significant digits that a side printed, where it is text.
-    pub digits: Option<u32>,
     /// The assertion that it was captured from.
     pub origin: Option<Box<Origin>>,
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(name: &str, run: &str, pair: Result<Pair<'a>, Box<Obstacle<'a>>>) -> Self {
+    pub fn new(name: &str, run: &str, pair: Result<Pair<'a>, Box<Uncompared<'a>>>) -> Self {
         Self {
             name: name.into(),
             run: run.into(),
@@ -41,7 +39,6 @@ impl<'a> Entry<'a> {
             actual_name: None,
             is_guess: false,
             reordered: None,
-            digits: None,
             origin: None,
         }
     }

@@ -40,13 +40,13 @@ fn unpacked(mut contents: Contents, matrix: &PackedMatrix) -> Result<Contents> {
 
 /// Each run of a file, with its label. The members of a run are adjacent.
 fn split_runs(label: &str, mut contents: Contents) -> impl Iterator<Item = (String, Contents)> {
-    let mut runs: Vec<Vec<Member>> = Vec::new();
-    for member in std::mem::take(&mut contents.members) {
-        match runs.last_mut() {
-            Some(run) if run[0].run == member.run => run.push(member),
-            _ => runs.push(vec![member]),
-        }
+    let mut members = std::mem::take(&mut contents.members);
+    let mut runs = Vec::new();
+    while let Some(before) = members.windows(2).rposition(|pair| pair[0].run != pair[1].run) {
+        runs.push(members.split_off(before + 1));
     }
+    runs.push(members);
+    runs.reverse();
     let runner = |run: &[Member]| run[0].run.as_ref().map(|run| run.runner.clone());
     let has_one_runner = runs.iter().all(|run| runner(run) == runner(&runs[0]));
     runs.into_iter().map(move |members| {

@@ -10,7 +10,7 @@ use super::input::Input;
 use super::pairing::{self, Counterpart};
 use super::side::{ACTUAL, EXPECTED};
 use super::{
-    Alignment, Collection, Comparison, Entry, Obstacle, Selection, Status, columns, review, skipped,
+    Alignment, Collection, Comparison, Entry, Selection, Status, Uncompared, columns, review, skipped,
 };
 use crate::error::{Result, bail};
 use crate::format::{Member, Role, SkippedKind, Spill, some_of};
@@ -52,7 +52,7 @@ struct Request<'a> {
     is_lone: bool,
 }
 
-fn missing(request: &Request, wanted: Option<&str>) -> Box<Obstacle<'static>> {
+fn missing(request: &Request, wanted: Option<&str>) -> Box<Uncompared<'static>> {
     let (side, name) =
         if request.members[EXPECTED].is_none() { (EXPECTED, "expected") } else { (ACTUAL, "actual") };
     let mut reason = format!("missing from {name} ({})", request.sides[side].label);
@@ -67,14 +67,14 @@ fn missing(request: &Request, wanted: Option<&str>) -> Box<Obstacle<'static>> {
         }
     }
     let sides = request.members.map(|member| member?.tensor.as_ref().ok()?.tensor().cloned());
-    Box::new(Obstacle { status, reason, sides })
+    Box::new(Uncompared { status, reason, sides })
 }
 
 impl<'a> Entry<'a> {
-    fn aligned(name: &str, run: &str, aligned: Result<Aligned<'a>, Box<Obstacle<'a>>>) -> Self {
+    fn aligned(name: &str, run: &str, aligned: Result<Aligned<'a>, Box<Uncompared<'a>>>) -> Self {
         match aligned {
             Ok(Aligned { pair, decision }) => Self { decision, ..Self::new(name, run, Ok(pair)) },
-            Err(obstacle) => Self::new(name, run, Err(obstacle)),
+            Err(uncompared) => Self::new(name, run, Err(uncompared)),
         }
     }
 }
@@ -84,7 +84,7 @@ fn per_row(
     sides: [Tensor<'static>; 2],
     criteria: &Criteria,
     matrix: &[usize],
-) -> Result<Aligned<'static>, Box<Obstacle<'static>>> {
+) -> Result<Aligned<'static>, Box<Uncompared<'static>>> {
     let mut pair = pair_of(sides)?;
     if let Some(slices) = criteria.slices()? {
         let picks = slices.resolve(matrix).map_err(|error| error.about("--region"))?;
@@ -160,7 +160,7 @@ impl Loader<'_> {
         aligner: &Aligner,
         request: &Request,
         notes: &mut Vec<String>,
-    ) -> Result<Aligned<'static>, Box<Obstacle<'static>>> {
+    ) -> Result<Aligned<'static>, Box<Uncompared<'static>>> {
         for (input, member) in request.sides.iter().zip(request.members) {
             input.contents.as_ref().map_err(Clone::clone)?;
             if let Some(Member { tensor: Err(error), .. }) = member {
@@ -212,15 +212,13 @@ impl Loader<'_> {
 
     fn entry(&self, aligner: &Aligner, request: Request, notes: &mut Vec<String>) -> Entry<'static> {
         let mut aligned = self.align(aligner, &request, notes);
-        let digits = request.members.iter().filter_map(|member| member.as_ref()?.digits).min();
         if let Ok(Aligned { pair, .. }) = &mut aligned {
-            pair.digits = digits;
+            pair.digits = request.members.iter().filter_map(|member| member.as_ref()?.digits).min();
         }
         let actual_name = request.members[ACTUAL]
             .map(|member| if member.name.is_empty() { request.name } else { &member.name });
         Entry {
             actual_name: actual_name.map(Into::into),
-            digits,
             ..Entry::aligned(request.name, &request.sides[ACTUAL].label, aligned).with_own(request.own)
         }
     }
@@ -269,6 +267,7 @@ impl Loader<'_> {
         comparison: &mut Comparison<'static>,
     ) {
         let mut one_sided = Vec::new();
+        comparison.entries.reserve(names.len());
         for &name in names.iter().filter(|name| self.selection.includes(name)) {
             for run in runs {
                 let request = self.request(run, name);

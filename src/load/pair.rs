@@ -20,7 +20,7 @@ pub(crate) struct Pair<'a> {
     pub region: Option<Vec<Pick>>,
     /// Whether N is the region's elements, as for KleidiAI's buffers with values for each row.
     pub ratio_of_region: bool,
-    pub quantisation: Option<Quantisation<'a>>,
+    pub quantisation: Option<Arc<Quantisation<'a>>>,
     /// Booleans of the pair's shape. Where they are false, nothing is compared.
     pub mask: Option<Tensor<'a>>,
     /// Whether the mask was made to be added to attention scores, so that it keeps the wrong elements.
@@ -184,7 +184,7 @@ impl<'a> Pair<'a> {
 
     /// The quantisation, if a side's values come from dequantising it.
     pub fn dequantised(&self) -> Option<&Quantisation<'a>> {
-        self.quantisation.as_ref().filter(|quantisation| quantisation.dequantised)
+        self.quantisation.as_deref().filter(|quantisation| quantisation.dequantised)
     }
 
     pub fn resolve(&self, criteria: &Criteria) -> ResolvedCriteria {

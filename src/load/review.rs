@@ -21,10 +21,20 @@ fn first_unused<'p>(patterns: &'p [Pattern], entries: &[Entry]) -> Option<&'p st
 /// Refuses a flag that no tensor's rule has a use for.
 fn validate_flags(entries: &[Entry], policy: &Policy) -> Result<()> {
     let rules = entries.iter().map(|entry| policy.criteria(&entry.name, &entry.own).rule.unwrap_or_default());
-    rules.map(|rule| policy.flags.validate(rule)).reduce(Result::or).unwrap_or(Ok(()))
+    let mut outcome = Ok(());
+    for rule in rules {
+        outcome = policy.flags.validate(rule);
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
 }
 
 fn note_on_unused_overrides(entries: &[Entry], policy: &Policy) -> Option<String> {
+    if policy.overrides.is_empty() {
+        return None;
+    }
     let matching = entries.iter().flat_map(|entry| policy.overrides.matching_any(&entry.names()));
     let used: HashSet<_> = matching.map(|each| &each.pattern.text).collect();
     let all = policy.overrides.iter().map(|each| &each.pattern.text);
@@ -38,19 +48,22 @@ pub(super) fn note_unmatched_names(
     selection: &Selection,
     comparison: &mut Comparison,
 ) {
-    let selected = |input: &Input| -> Vec<String> {
-        let names = input.members().iter().map(|member| &member.name);
-        names.filter(|name| selection.includes(name)).cloned().collect()
+    let count = |input: &Input, is_counted: &dyn Fn(&str) -> bool| {
+        input
+            .members()
+            .iter()
+            .filter(|member| selection.includes(&member.name) && is_counted(&member.name))
+            .count()
     };
-    let names = selected(expected);
-    let matching = names.iter().filter(|name| actual.member(name).is_some()).count();
-    if 2 * matching < names.len().min(selected(actual).len()) {
+    let names = count(expected, &|_| true);
+    let matching = count(expected, &|name| actual.member(name).is_some());
+    if 2 * matching < names.min(count(actual, &|_| true)) {
         comparison.few_names_match = true;
         comparison.notes.push(format!(
             "{} has {} of expected's {}; --pair values pairs tensors by their values, and --pair order by position",
             actual.label,
             if matching == 0 { "none".into() } else { format!("only {}", grouped(matching)) },
-            counted(names.len(), "name"),
+            counted(names, "name"),
         ));
     }
 }
@@ -58,7 +71,7 @@ pub(super) fn note_unmatched_names(
 /// Says how to go on without a tensor that one side lacks, where others could be compared.
 fn note_on_waiver(entries: &[Entry]) -> Option<String> {
     let is_missing =
-        |entry: &&Entry| entry.pair.as_ref().is_err_and(|obstacle| obstacle.status == Status::Missing);
+        |entry: &&Entry| entry.pair.as_ref().is_err_and(|uncompared| uncompared.status == Status::Missing);
     let first = entries.iter().find(is_missing)?;
     let has_others = entries.iter().any(|entry| entry.pair.is_ok() && entry.name != first.name);
     has_others.then(|| {
@@ -106,10 +119,10 @@ pub(super) fn finish<'a>(
         bail!("--exact `{unused}` matches no tensor's name");
     }
     comparison.notes.extend(aligner.misfits()?);
-    if let [Entry { pair: Err(obstacle), .. }] = &entries[..]
-        && obstacle.status == Status::Unreadable
+    if let [Entry { pair: Err(uncompared), .. }] = &entries[..]
+        && uncompared.status == Status::Unreadable
     {
-        bail!("{}", obstacle.reason);
+        bail!("{}", uncompared.reason);
     }
     if entries.iter().all(|entry| entry.pair.is_ok()) {
         aligner.require_flags_used()?;

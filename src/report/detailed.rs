@@ -2,53 +2,18 @@
 
 use std::io::{self, Write};
 
-use rayon::prelude::*;
-
-use super::document::{Columns, Document};
+use super::document::Document;
+use super::listing::write_listing;
 use super::text::{Detail, Ink};
 use crate::analysis::diagnosis::{Diagnosis, Nature};
 use crate::check::{Role, TensorReport};
-use crate::engine::{DetailedReport, Extra, Listed, Listing};
-use crate::rule::Rule;
-use crate::text::{bracketed, counted, figure, grouped, joined, rounded};
+use crate::engine::{DetailedReport, Extra};
+use crate::text::{bracketed, counted, figure, grouped, joined};
 
 /// Without `-v`, the text lists this many changed decisions.
 const BRIEF_FLIPS: usize = 10;
 /// Of the captures that share a cause, this many are named.
 const TESTS_OF_A_CAUSE: usize = 3;
-
-fn write_listing(out: &mut dyn Write, listing: &Listing, tensor: &TensorReport) -> io::Result<()> {
-    let Some((expected, actual)) = tensor.expected.as_ref().zip(tensor.actual.as_ref()) else {
-        return Ok(());
-    };
-    let is_symmetric =
-        tensor.criteria.as_ref().is_some_and(|criteria| criteria.rule == Rule::Nnfw.to_string());
-    let titles =
-        ["offset", "index", "expected", "actual", "abs", if is_symmetric { "symmetric rel" } else { "rel" }];
-    let row = |each: Listed| {
-        [
-            each.offset.to_string(),
-            bracketed(&each.index),
-            each.expected.show(expected.dtype),
-            each.actual.show(actual.dtype),
-            each.abs.rounded(6),
-            rounded(each.rel, 6),
-        ]
-    };
-    let mut table = Columns::default();
-    let mut rows = vec![titles.map(String::from)];
-    for page in listing.pages() {
-        rows.par_extend(page.map_err(io::Error::other)?.into_par_iter().map(row));
-        let mut text = String::new();
-        table.write(&mut text, &rows);
-        out.write_all(text.as_bytes())?;
-        rows.clear();
-    }
-    if let more @ 1.. = tensor.mismatches.saturating_sub(listing.len as u64) {
-        writeln!(out, "    and {} more; --limit 0 lists all", grouped(more))?;
-    }
-    Ok(())
-}
 
 impl Extra {
     fn add_decisions(&self, document: &mut Document, most_flips: usize) {

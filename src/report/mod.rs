@@ -11,6 +11,8 @@ mod ink;
 #[cfg(feature = "cli")]
 mod json;
 #[cfg(feature = "cli")]
+mod listing;
+#[cfg(feature = "cli")]
 pub(crate) mod markdown;
 #[cfg(feature = "cli")]
 pub(crate) mod png;

@@ -20,14 +20,6 @@ const SAMPLING: usize = 67;
 /// A limit that is lowered to this share stays below the true one, however the lanes round.
 const ROUNDING_MARGIN: f64 = 0.999;
 
-fn sample<T: Copy>(values: &[T]) -> impl Iterator<Item = T> {
-    values.iter().copied().step_by(SAMPLING)
-}
-
-fn looks_tiny(values: &[f32]) -> bool {
-    sample(values).all(|value| value.abs() < TINY) && sample(values).any(|value| value != 0.0)
-}
-
 #[derive(Clone, Copy)]
 struct StandIns<'a> {
     sides: [&'a [f64]; 2],
@@ -52,6 +44,7 @@ pub(crate) struct Block<'a> {
     /// The flat offset of the tile's first element, if the rest follow it without a gap.
     tile_start: Option<usize>,
     bytes: [&'a [u8]; 2],
+    is_narrow: OnceCell<bool>,
     lanes: Decoded<'a, Lanes<'a>>,
     wide: Decoded<'a, [&'a [f64]; 2]>,
     parts: Decoded<'a, [&'a [Complex]; 2]>,
@@ -116,6 +109,7 @@ impl Decoder {
             steps,
             tile_start,
             bytes: bytes.map(|side| &*side),
+            is_narrow: OnceCell::new(),
             lanes: Decoded::new(&mut self.narrow),
             wide: Decoded::new(&mut self.wide),
             parts: Decoded::new(&mut self.parts),
@@ -134,13 +128,13 @@ impl<'a> Block<'a> {
         &self,
         buffer: &'a mut Buffer,
         native: DType,
-        convert: impl Fn(DType, &[u8], &mut [T]),
+        convert: fn(Level, DType, &[u8], &mut [T]),
     ) -> [&'a [T]; 2] {
         let side = |dtype: DType, bytes: &'a [u8], out: &'a mut [T]| -> &'a [T] {
             if dtype == native {
                 return cast_slice(bytes);
             }
-            convert(dtype, bytes, out);
+            convert(self.level, dtype, bytes, out);
             // This type alone has no zero, so its blanked bytes do not decode to one.
             if dtype == DType::E8M0 {
                 for at in self.outside.iter().chain(self.len()..out.len()) {
@@ -154,13 +148,24 @@ impl<'a> Block<'a> {
         [side(types.expected, self.bytes[0], left), side(types.actual, self.bytes[1], right)]
     }
 
+    fn looks_tiny(&self) -> bool {
+        let dtype = self.pair.expected.dtype();
+        let places = (0..self.len()).step_by(SAMPLING);
+        let mut sizes = places.map(|at| Value::read(dtype, self.bytes[0], at).to_f64().abs());
+        sizes.clone().all(|size| size < TINY.into()) && sizes.any(|size| size != 0.0)
+    }
+
+    /// Whether its [lanes](Self::lanes) are f32. That is known without decoding them.
+    pub(super) fn is_narrow(&self) -> bool {
+        *self
+            .is_narrow
+            .get_or_init(|| self.pair.types().lane_format() == FloatFormat::F32 && !self.looks_tiny())
+    }
+
     fn decode_lanes(&self, buffer: &'a mut Buffer) -> Lanes<'a> {
-        if self.pair.types().lane_format() == FloatFormat::F32 {
-            let convert = |dtype, bytes: &[u8], out: &mut [f32]| dispatch!(self.level, _ => decode::to_f32(dtype, bytes, out));
-            let [expected, actual] = self.decode(buffer, DType::F32, convert);
-            if !looks_tiny(expected) {
-                return Lanes::Narrow(expected, actual);
-            }
+        if self.is_narrow() {
+            let [expected, actual] = self.decode(buffer, DType::F32, decode::to_f32);
+            return Lanes::Narrow(expected, actual);
         }
         let [expected, actual] = self.wide();
         Lanes::Wide(expected, actual)
@@ -170,13 +175,11 @@ impl<'a> Block<'a> {
         if self.pair.types().are_complex() {
             return self.stand_ins().sides;
         }
-        let convert = |dtype, bytes: &[u8], out: &mut [f64]| dispatch!(self.level, _ => decode::to_f64(dtype, bytes, out));
-        self.wide.get(|buffer| self.decode(buffer, DType::F64, convert))
+        self.wide.get(|buffer| self.decode(buffer, DType::F64, decode::to_f64))
     }
 
     fn parts(&self) -> [&'a [Complex]; 2] {
-        let convert = |dtype, bytes: &[u8], out: &mut [Complex]| dispatch!(self.level, _ => decode::to_complex(dtype, bytes, out));
-        self.parts.get(|buffer| self.decode(buffer, DType::C128, convert))
+        self.parts.get(|buffer| self.decode(buffer, DType::C128, decode::to_complex))
     }
 
     fn stand_ins(&self) -> StandIns<'a> {
@@ -205,7 +208,8 @@ impl<'a> Block<'a> {
             return None;
         }
         let [expected, _] = self.wide();
-        let is_large = sample(expected).any(|value| value.abs() > Envelope::lane_reach(types));
+        let is_large =
+            expected.iter().step_by(SAMPLING).any(|value| value.abs() > Envelope::lane_reach(types));
         is_large.then(|| {
             let [expected, actual] = self.stand_ins().sides;
             Lanes::Wide(expected, actual)
@@ -248,6 +252,13 @@ impl<'a> Block<'a> {
         let is_plain =
             types.expected == types.actual && matches!(types.actual, DType::I8 | DType::U8 | DType::Bool);
         is_plain.then_some((types.actual, self.bytes))
+    }
+
+    /// The bits of both sides, where they are 16-bit floats of one type and the lanes would be f32.
+    pub(super) fn halves(&self) -> Option<(DType, [&[u16]; 2])> {
+        let types = self.pair.types();
+        let are_halves = types.expected == types.actual && matches!(types.actual, DType::F16 | DType::Bf16);
+        (are_halves && self.is_narrow()).then(|| (types.actual, self.bytes.map(cast_slice)))
     }
 
     pub fn len(&self) -> usize {

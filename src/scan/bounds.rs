@@ -96,7 +96,7 @@ fn record_atols(block: &Block, plan: &BoundsPlan, needs: &mut [f32], scratch: &m
         return LARGE_INTEGERS;
     }
     let reach = record(block.lanes(), Envelope::lane_reach(block.pair.types()), &plan.slopes);
-    if matches!(block.lanes(), Lanes::Narrow(..)) { reach.max(TINY) } else { reach }
+    if block.is_narrow() { reach.max(TINY) } else { reach }
 }
 
 #[derive(Debug)]

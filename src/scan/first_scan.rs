@@ -1,12 +1,17 @@
 //! The scans behind a verdict: the first, which measures everything, and the recounts after it.
 
 use super::bounds::Recorder;
+use super::kernel::{Summary, summarise_halves};
 use super::{BLOCK, Block, Bounds, BoundsPlan, Judge, Scan, Stats, Tally};
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
-use crate::rule::{ResolvedCriteria, Threshold};
+use crate::rule::{Envelope, ResolvedCriteria, Threshold};
+use crate::simd::dispatch;
 use crate::tensor::unravel;
+
+/// A block that has no summary is mostly followed by more of its kind, so this many go without trying.
+const PAUSE_BLOCKS: u32 = 15;
 
 /// What one pass over a pair found.
 pub(crate) struct FirstScan {
@@ -21,9 +26,42 @@ struct Gathered {
     tally: Tally,
     /// One for each part that has been merged into this one.
     recorders: Vec<Recorder>,
+    /// The blocks to go before a summary is tried again.
+    pause: u32,
 }
 
 impl Gathered {
+    /// The figures and the count of a usual block of 16-bit floats, from one pass.
+    fn summarise(&mut self, block: &Block, judge: &Judge) -> Option<Summary> {
+        let (dtype, sides) = block.halves()?;
+        if self.pause > 0 {
+            self.pause -= 1;
+            return None;
+        }
+        let relative = self.stats.relative_to_reach();
+        let envelope = judge.envelope.as_ref();
+        let summary =
+            dispatch!(block.level, simd => summarise_halves(simd, dtype, sides, relative, envelope));
+        let summary =
+            summary.filter(|summary| summary.moments.is_within(Envelope::lane_reach(block.pair.types())));
+        if summary.is_none() {
+            self.pause = PAUSE_BLOCKS;
+        }
+        summary
+    }
+
+    fn add_block(&mut self, block: &Block, judge: &Judge) {
+        let summary = self.summarise(block, judge);
+        let largest_error = self.stats.add_block(block, summary.as_ref());
+        if largest_error.is_some_and(|error| judge.clears(error, self.stats.sums.max_expected)) {
+            return;
+        }
+        match summary.and_then(|summary| summary.mismatches) {
+            Some(count) => judge.count_with(block, Some(count), &mut self.tally),
+            None => judge.count(block, &mut self.tally),
+        }
+    }
+
     fn merge(&mut self, later: Self) {
         self.stats.merge(later.stats);
         self.tally.merge(later.tally);
@@ -47,18 +85,15 @@ pub(crate) fn first_scan(
         stats: Stats::new(needs_residuals(criteria)),
         tally: Tally::default(),
         recorders: vec![Recorder::default()],
+        pause: 0,
     };
     let visit = |gathered: &mut Gathered, block: &Block| {
-        let largest_error = gathered.stats.add_block(block);
-        let largest_size = gathered.stats.sums.max_expected;
-        if !largest_error.is_some_and(|error| judge.clears(error, largest_size)) {
-            judge.count(block, &mut gathered.tally);
-        }
+        gathered.add_block(block, &judge);
         if let Some(plan) = &plan {
             gathered.recorders[0].add_block(plan, &judge, block);
         }
     };
-    let Gathered { mut stats, tally, recorders } = scan.fold(start, visit, Gathered::merge)?;
+    let Gathered { mut stats, tally, recorders, .. } = scan.fold(start, visit, Gathered::merge)?;
     for tensor in [&pair.expected, &pair.actual].into_iter().chain(&pair.mask) {
         tensor.verify()?;
     }

@@ -227,7 +227,12 @@ impl Judge {
     }
 
     pub fn count(&self, block: &Block, tally: &mut Tally) {
-        if let Some(count) = self.quick_count(block) {
+        self.count_with(block, self.quick_count(block), tally);
+    }
+
+    /// As [`Self::count`], given what [`Self::quick_count`] would say.
+    pub(super) fn count_with(&self, block: &Block, quick_count: Option<u64>, tally: &mut Tally) {
+        if let Some(count) = quick_count {
             let has_first = || tally.mismatches.first.is_some_and(|first| first < block.offset(0));
             if count == 0 || has_first() {
                 tally.mismatches.count += count;

@@ -1,12 +1,12 @@
 //! Where the largest absolute and relative errors are.
 //!
-//! The lanes only say whether a block may hold a new one. Its place is then found in f64, and its values
-//! are compared exactly.
+//! The lanes only say whether a block may hold a new one. Its few candidates are then compared exactly. Where
+//! there are many, the place of the largest is first found in f64.
 
 use std::cmp::Ordering;
 
-use super::Block;
-use super::kernel::{self, Lanes, on_lanes};
+use super::kernel::{self, Lanes, Maxima, on_lanes};
+use super::{Block, BlockBits};
 use crate::load::Point;
 use crate::simd::dispatch;
 use crate::tensor::{Value, power_of_two};
@@ -16,6 +16,8 @@ const RELATIVE_MARGIN: f64 = 1.0 - power_of_two(-21);
 /// Relative errors between these are ordinary numbers in f32.
 const SMALLEST_RELATIVE: f64 = 1e-30;
 const LARGEST_RELATIVE: f64 = 1e18;
+/// More candidates than this take longer to compare one by one than to search in f64.
+const MAX_CANDIDATES: u64 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Peak {
@@ -51,10 +53,10 @@ impl Peak {
     }
 
     /// Whether a block whose largest error in lane precision is `estimate` could displace `best`.
-    pub fn may_lose(self, best: &Point, estimate: f64, block: &Block) -> bool {
+    fn may_lose(self, best: &Point, estimate: f64, block: &Block) -> bool {
         let types = block.pair.types();
         let best_error = self.of(best).to_f64();
-        let is_narrow = matches!(block.lanes(), Lanes::Narrow(..));
+        let is_narrow = block.is_narrow();
         let rounded = if is_narrow { f64::from(best_error as f32) } else { best_error };
         // Small integers tie in almost every block, and f32 tells any two of their errors apart.
         let are_small_integers =
@@ -75,11 +77,44 @@ impl Peak {
         }
     }
 
-    /// Updates `best` from the pairs of `block` within `reach`, whose largest error is about `estimate`.
-    pub fn update(self, best: &mut Option<Point>, estimate: f64, block: &Block, reach: f64) {
-        if estimate > 0.0 && best.as_ref().is_none_or(|best| self.may_lose(best, estimate, block)) {
+    /// Updates `best` from the pairs of `block` within `reach`, which have these `maxima`.
+    pub fn update(self, best: &mut Option<Point>, maxima: &Maxima, block: &Block, reach: f64) {
+        let may_beat = |best: &Option<Point>, estimate: f64| {
+            estimate > 0.0 && best.as_ref().is_none_or(|best| self.may_lose(best, estimate, block))
+        };
+        let may_have_new = match self {
+            Self::Absolute => may_beat(best, maxima.error),
+            Self::Relative => maxima.reaches_relative && may_beat(best, f64::INFINITY),
+        };
+        if !may_have_new {
+            return;
+        }
+        if let Some(candidates) = self.few_candidates(best.as_ref(), maxima, block, reach) {
+            return candidates.iter().for_each(|at| self.keep_worse(best, block.point(at)));
+        }
+        let max_relative = || on_lanes!(block, |simd, e, a| kernel::max_relative(simd, e, a, reach));
+        if self == Self::Absolute || may_beat(best, max_relative()) {
             self.keep_worse(best, block.point(self.place(block, reach)));
         }
+    }
+
+    /// The elements that may displace `best`, if the lanes are f32 and there are only a few.
+    fn few_candidates(
+        self,
+        best: Option<&Point>,
+        maxima: &Maxima,
+        block: &Block,
+        reach: f64,
+    ) -> Option<BlockBits> {
+        let Lanes::Narrow(e, a) = block.lanes() else { return None };
+        // Rounding keeps the order of errors, so the largest is among those that round to the maximum.
+        let (absolute, relative) = match self {
+            Self::Absolute => (maxima.error, 0.0),
+            Self::Relative => (0.0, relative_to_reach(best)),
+        };
+        let candidates =
+            dispatch!(block.level, simd => kernel::errors_reaching(simd, (e, a), reach, absolute, relative));
+        (candidates.count() <= MAX_CANDIDATES).then_some(candidates)
     }
 
     fn place(self, block: &Block, reach: f64) -> usize {

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 
-use super::kernel::{self, Fraction, Lanes, Maxima, Moments, Residuals, on_lanes};
+use super::kernel::{self, Fraction, Lanes, Maxima, Moments, Residuals, Summary, on_lanes};
 use super::peaks::{Peak, relative_to_reach};
 use super::sums::{SMALLEST_PLAIN, Sums, Term, is_near_zero};
 use super::{Block, BlockBits, Found};
@@ -50,8 +50,7 @@ struct Measured {
 impl Measured {
     fn of(block: &Block, reach: f64, relative: f64) -> Self {
         let moments = on_lanes!(block, |simd, e, a| kernel::moments::<_, _, false>(simd, e, a, reach));
-        // A NaN or an Inf anywhere makes this test fail too.
-        if moments.ee + moments.aa < reach * reach / 2.0 {
+        if moments.is_within(reach) {
             let maxima =
                 on_lanes!(block, |simd, e, a| kernel::maxima::<_, _, false>(simd, e, a, reach, relative));
             return Self { moments, maxima, unusual: BlockBits::EMPTY };
@@ -100,15 +99,20 @@ impl Stats {
         Self { residuals: with_residuals.then(Residuals::default), ..Self::default() }
     }
 
+    /// A relative error that a block must reach, in its lanes, to have a chance of being the largest.
+    pub(super) fn relative_to_reach(&self) -> f64 {
+        relative_to_reach(self.max_rel.as_ref())
+    }
+
     /// Returns the block's largest error in lane precision, if all its values are within the lanes' reach.
-    pub fn add_block(&mut self, block: &Block) -> Option<f64> {
+    pub fn add_block(&mut self, block: &Block, summary: Option<&Summary>) -> Option<f64> {
         if !block.outside.is_empty() {
             self.masked += block.masked.count();
             self.strays.add(Found::of(block, block.strays));
         }
         self.add_residuals(block);
         self.add_steps(block);
-        self.add_bytes(block).or_else(|| self.add_lanes(block))
+        self.add_bytes(block).or_else(|| self.add_lanes(block, summary))
     }
 
     /// Takes in a block of bytes that holds no new largest error, without decoding it.
@@ -132,9 +136,12 @@ impl Stats {
         Some(maxima.error)
     }
 
-    fn add_lanes(&mut self, block: &Block) -> Option<f64> {
+    fn add_lanes(&mut self, block: &Block, summary: Option<&Summary>) -> Option<f64> {
         let reach = Envelope::lane_reach(block.pair.types());
-        let measured = Measured::of(block, reach, relative_to_reach(self.max_rel.as_ref()));
+        let measured = match summary {
+            Some(&Summary { moments, maxima, .. }) => Measured { moments, maxima, unusual: BlockBits::EMPTY },
+            None => Measured::of(block, reach, self.relative_to_reach()),
+        };
         let is_all_ordinary = measured.unusual.is_empty();
         let ordinary = if is_all_ordinary {
             Found::inside(block)
@@ -144,10 +151,11 @@ impl Stats {
         };
         self.finite.add(ordinary);
         self.sums.add_maxima(&measured.maxima);
-        self.add_peaks(block, &measured.maxima, reach);
+        Peak::Absolute.update(&mut self.max_abs, &measured.maxima, block, reach);
+        Peak::Relative.update(&mut self.max_rel, &measured.maxima, block, reach);
 
         self.is_complex = block.pair.types().are_complex();
-        if matches!(block.lanes(), Lanes::Wide(..)) && measured.has_side_below(SMALLEST_PLAIN, block) {
+        if !block.is_narrow() && measured.has_side_below(SMALLEST_PLAIN, block) {
             self.sums.add_terms(&terms(block, block.inside() - measured.unusual));
         } else if self.is_complex {
             self.add_complex_sums(block, measured.unusual, 2 * ordinary.count);
@@ -157,18 +165,9 @@ impl Stats {
         is_all_ordinary.then_some(measured.maxima.error)
     }
 
-    fn add_peaks(&mut self, block: &Block, maxima: &Maxima, reach: f64) {
-        Peak::Absolute.update(&mut self.max_abs, maxima.error, block, reach);
-        let can_be_beaten = |best| Peak::Relative.may_lose(best, f64::INFINITY, block);
-        if maxima.reaches_relative && self.max_rel.as_ref().is_none_or(can_be_beaten) {
-            let estimate = on_lanes!(block, |simd, e, a| kernel::max_relative(simd, e, a, reach));
-            Peak::Relative.update(&mut self.max_rel, estimate, block, reach);
-        }
-    }
-
     fn add_real_sums(&mut self, block: &Block, measured: &Measured, reach: f64, count: u64) {
         let mut moments = measured.moments;
-        if matches!(block.lanes(), Lanes::Narrow(..)) && measured.has_side_below(SMALLEST_NARROW, block) {
+        if block.is_narrow() && measured.has_side_below(SMALLEST_NARROW, block) {
             moments = block.with_f64(
                 |e, a| dispatch!(block.level, simd => kernel::moments::<_, _, true>(simd, e, a, reach)),
             );

@@ -69,12 +69,8 @@ fn bits_of(dtype: DType, value: f64) -> u64 {
     if is_negative { magnitude | sign } else { magnitude }
 }
 
-fn levels() -> Vec<Level> {
-    let best = Level::new();
-    let levels = [Level::baseline(), best].into_iter();
-    #[cfg(target_arch = "x86_64")]
-    let levels = levels.chain(best.as_avx512().and(best.as_avx2()).map(Level::Avx2));
-    levels.collect()
+fn levels() -> [Level; 2] {
+    [Level::baseline(), Level::new()]
 }
 
 fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
@@ -263,6 +259,46 @@ fn statistics_match_scalar_code_and_are_identical_on_every_level() {
 }
 
 #[test]
+fn one_pass_over_16_bit_floats_finds_what_their_f32_copies_give() {
+    for seed in cases(200) {
+        let mut random = Rng::with_seed(seed);
+        let dtype = pick(&mut random, &[DType::F16, DType::Bf16]);
+        let len = random.usize(1..6000);
+        let scale = pick(&mut random, &[1e-6, 1.0, 1.0, 3e4]);
+        let noise = pick(&mut random, &[0.0, 1e-4, 1e-2, 1.0]) * scale;
+        let mean = pick(&mut random, &[0.0, 0.0, 0.5, 1.0]);
+        let expected: Vec<_> = (0..len).map(|_| scale * (mean + (random.f64() - 0.5).powi(3))).collect();
+        let mut actual: Vec<_> = expected.iter().map(|e| e + noise * (random.f64() - 0.5)).collect();
+        actual[random.usize(..len)] = pick(&mut random, &[-0.0, scale, 1e20, f64::NAN, f64::NEG_INFINITY]);
+        let mut pair = Pair::new(tensor_of(dtype, &[len], &expected), tensor_of(dtype, &[len], &actual));
+        pair.level = pick(&mut random, &levels());
+        let widened = |side: &Tensor<'static>| Tensor::combined([side.clone()], DType::F32, |[value]| value);
+        let copy = Pair::new(widened(&pair.expected), widened(&pair.actual));
+
+        let criteria =
+            Criteria::new().atol(noise * random.f64()).rtol(pick(&mut random, &[0.0, 1e-3, 1.6e-2]));
+        let [found, wanted] = [&pair, &copy]
+            .map(|pair| first_scan(pair, &pair.resolve(&criteria), None, &Progress::default()).unwrap());
+        assert_eq!(found.tally, wanted.tally, "seed {seed}");
+        let exact = |stats: &Stats| {
+            (
+                stats.max_abs.clone(),
+                stats.max_rel.clone(),
+                stats.finite,
+                stats.sums.differing,
+                stats.sums.max_expected,
+            )
+        };
+        assert_eq!(exact(&found.stats), exact(&wanted.stats), "seed {seed}");
+        for figure in [Stats::rms_error, Stats::rms_expected, Stats::cosine, Stats::pcc] {
+            let (found, wanted) = (figure(&found.stats), figure(&wanted.stats));
+            let is_close = (found - wanted).abs() <= 1e-5 * wanted.abs() + 1e-6 * found.abs().min(1.0);
+            assert!(is_close || found.is_nan() && wanted.is_nan(), "seed {seed}: {found} is not {wanted}");
+        }
+    }
+}
+
+#[test]
 fn a_recount_through_bounds_equals_a_full_scan() {
     let mut skipped = 0;
     for seed in cases(800) {
@@ -414,7 +450,7 @@ fn an_atol_of_each_elements_own_step_counts_as_its_scalar_version() {
         let parameters = Parameters { scale, zero_point: Tensor::scalar(0.0), axis: None };
         let ([expected, actual], quantisation) =
             parameters.apply(&sides, |side| Ok(side.clone())).unwrap().unwrap();
-        let pair = Pair { quantisation: Some(quantisation), ..Pair::new(expected, actual) };
+        let pair = Pair { quantisation: Some(quantisation.into()), ..Pair::new(expected, actual) };
         let criteria = pair.resolve(&Criteria::new().rule(rule));
         let tally = first_scan(&pair, &criteria, None, &Progress::default()).unwrap().tally;
         assert_eq!(tally, scalar_tally(&points(&pair), &criteria), "seed {seed}");

@@ -39,7 +39,7 @@ fn rank(dtype: DType, bytes: &[u8], ranks: &mut [i64]) {
             }
         }
         _ => {
-            decode::to_f64(dtype, bytes, cast_slice_mut(ranks));
+            decode::to_f64(Level::new(), dtype, bytes, cast_slice_mut(ranks));
             for rank in ranks {
                 *rank = float_rank(f64::from_bits(*rank as u64));
             }

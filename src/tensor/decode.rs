@@ -3,10 +3,14 @@
 use std::sync::LazyLock;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use half::slice::HalfFloatSliceExt;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, u16x16};
 
-use super::{Complex, DType, FloatFormat, power_of_two};
+use super::{Complex, DType, FloatFormat, halves, power_of_two};
 use crate::simd::dispatch;
+
+/// Values that are decoded in two steps go through a buffer of this many.
+const STEP_LEN: usize = 512;
 
 /// The bit pattern of element `at`, of a real type.
 #[inline]
@@ -55,62 +59,43 @@ fn convert<T: Pod, F>(bytes: &[u8], out: &mut [F], convert: impl Fn(T) -> F) {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    fn widen_halves_f16c(_avx2: Avx2, halves: &[[u8; 16]], out: &mut [[f32; 8]]) {
-        for (out, &halves) in out.iter_mut().zip(halves) {
-            *out = bytemuck::cast(std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(halves)));
-        }
+/// The `half` crate makes a call for every eight values, which costs as much as all the statistics.
+#[inline(always)]
+fn widen_halves<S: Simd>(simd: S, bytes: &[u8], out: &mut [f32]) {
+    let (vectors, rest) = cast_slice::<u8, u16>(bytes).as_chunks::<16>();
+    let (out_vectors, out_rest) = out.split_at_mut(16 * vectors.len());
+    for (bits, out) in vectors.iter().zip(out_vectors.as_chunks_mut::<16>().0) {
+        let [low, high] = halves::widen_f16(simd, u16x16::from_slice(simd, bits));
+        low.store_slice(&mut out[..8]);
+        high.store_slice(&mut out[8..]);
     }
-);
-
-/// On x86, `half` makes a call for every eight values, which costs as much as all the statistics.
-fn widen_halves(bytes: &[u8], out: &mut [f32]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = fearless_simd::Level::new().as_avx2().filter(|_| out.len().is_multiple_of(8)) {
-        return widen_halves_f16c(avx2, bytes.as_chunks().0, out.as_chunks_mut().0);
-    }
-    cast_slice::<_, half::f16>(bytes).convert_to_f32_slice(out);
+    convert(cast_slice(rest), out_rest, half::f16::to_f32_const);
 }
 
-/// Decodes aligned `bytes`; a complex number gives its modulus.
-/// Inlined, so that the loops use the caller's instruction set.
-#[inline(always)]
-pub(crate) fn to_f32(dtype: DType, bytes: &[u8], out: &mut [f32]) {
-    match dtype {
-        DType::F64 => convert(bytes, out, |value: f64| value as f32),
+/// Decodes aligned `bytes` of a real type that [fits f32](DType::fits_f32).
+pub(crate) fn to_f32(level: Level, dtype: DType, bytes: &[u8], out: &mut [f32]) {
+    dispatch!(level, simd => match dtype {
         DType::F32 => out.copy_from_slice(cast_slice(bytes)),
-        DType::F16 => widen_halves(bytes, out),
+        DType::F16 => widen_halves(simd, bytes, out),
         DType::Bf16 => convert(bytes, out, |bits: u16| f32::from_bits(u32::from(bits) << 16)),
-        DType::F8E4M3
-        | DType::F8E5M2
-        | DType::F8E4M3Fnuz
-        | DType::F8E5M2Fnuz
-        | DType::E8M0
-        | DType::F4E2M1 => {
-            let table = small_float_values(dtype);
-            convert(bytes, out, |byte: u8| table[usize::from(byte)]);
-        }
-        DType::C64 => convert(bytes, out, |parts: [f32; 2]| Complex::from(parts).modulus() as f32),
-        DType::C128 => convert(bytes, out, |value: Complex| value.modulus() as f32),
         DType::I4 => convert(bytes, out, |byte: u8| f32::from(signed_nibble(byte))),
         DType::U4 => convert(bytes, out, |byte: u8| f32::from(byte & 0xf)),
         DType::I8 => convert::<i8, _>(bytes, out, f32::from),
         DType::I16 => convert::<i16, _>(bytes, out, f32::from),
-        DType::I32 => convert(bytes, out, |value: i32| value as f32),
-        DType::I64 => convert(bytes, out, |value: i64| value as f32),
         DType::U8 => convert::<u8, _>(bytes, out, f32::from),
         DType::U16 => convert::<u16, _>(bytes, out, f32::from),
-        DType::U32 => convert(bytes, out, |value: u32| value as f32),
-        DType::U64 => convert(bytes, out, |value: u64| value as f32),
         DType::Bool => convert(bytes, out, |byte: u8| f32::from(byte.min(1))),
-    }
+        _ if dtype.is_small_float() => {
+            let table = small_float_values(dtype);
+            convert(bytes, out, |byte: u8| table[usize::from(byte)]);
+        }
+        _ => unreachable!("{dtype} does not fit f32"),
+    });
 }
 
-/// As [`to_f32`]. Only 64-bit integers beyond 2^53 are rounded.
-#[inline(always)]
-pub(crate) fn to_f64(dtype: DType, bytes: &[u8], out: &mut [f64]) {
-    match dtype {
+/// Decodes aligned `bytes`. Only 64-bit integers beyond 2^53 are rounded, and a complex number gives its modulus.
+pub(crate) fn to_f64(level: Level, dtype: DType, bytes: &[u8], out: &mut [f64]) {
+    dispatch!(level, _ => match dtype {
         DType::F64 => out.copy_from_slice(cast_slice(bytes)),
         DType::F32 => convert::<f32, _>(bytes, out, f64::from),
         DType::C64 => convert(bytes, out, |parts: [f32; 2]| Complex::from(parts).modulus()),
@@ -120,29 +105,23 @@ pub(crate) fn to_f64(dtype: DType, bytes: &[u8], out: &mut [f64]) {
         DType::I64 => convert(bytes, out, |value: i64| value as f64),
         DType::U64 => convert(bytes, out, |value: u64| value as f64),
         _ => {
-            let mut narrow = [0.0; 256];
-            for (bytes, out) in bytes.chunks(narrow.len() * dtype.size()).zip(out.chunks_mut(narrow.len())) {
-                to_f32(dtype, bytes, &mut narrow[..out.len()]);
+            let mut narrow = [0.0; STEP_LEN];
+            for (bytes, out) in bytes.chunks(STEP_LEN * dtype.size()).zip(out.chunks_mut(STEP_LEN)) {
+                to_f32(level, dtype, bytes, &mut narrow[..out.len()]);
                 convert::<f32, _>(cast_slice(&narrow), out, f64::from);
             }
         }
-    }
-}
-
-/// As [`to_f64`], for a caller that has not chosen an instruction set.
-pub(crate) fn to_f64_quickly(dtype: DType, bytes: &[u8], out: &mut [f64]) {
-    dispatch!(fearless_simd::Level::new(), _ => to_f64(dtype, bytes, out));
+    });
 }
 
 /// As [`to_f64`], with both parts. A real value has an imaginary part of 0.
-#[inline(always)]
-pub(crate) fn to_complex(dtype: DType, bytes: &[u8], out: &mut [Complex]) {
+pub(crate) fn to_complex(level: Level, dtype: DType, bytes: &[u8], out: &mut [Complex]) {
     if dtype.is_complex() {
-        return to_f64(dtype.part(), bytes, cast_slice_mut(out));
+        return to_f64(level, dtype.part(), bytes, cast_slice_mut(out));
     }
-    let mut reals = [0.0; 256];
-    for (bytes, out) in bytes.chunks(reals.len() * dtype.size()).zip(out.chunks_mut(reals.len())) {
-        to_f64(dtype, bytes, &mut reals[..out.len()]);
+    let mut reals = [0.0; STEP_LEN];
+    for (bytes, out) in bytes.chunks(STEP_LEN * dtype.size()).zip(out.chunks_mut(STEP_LEN)) {
+        to_f64(level, dtype, bytes, &mut reals[..out.len()]);
         convert(cast_slice(&reals), out, Complex::real);
     }
 }
@@ -173,6 +152,22 @@ pub(super) fn store(dtype: DType, values: impl Iterator<Item = f64>, out: &mut [
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_f16_is_decoded_alike_on_every_level() {
+        let halves: Vec<u16> = (0..=u16::MAX).chain(1..8).collect();
+        for level in [Level::baseline(), Level::new()] {
+            let mut decoded = vec![0.0; halves.len()];
+            to_f32(level, DType::F16, cast_slice(&halves), &mut decoded);
+            for (&bits, value) in halves.iter().zip(decoded) {
+                let wanted = half::f16::from_bits(bits).to_f32();
+                assert!(
+                    value.to_bits() == wanted.to_bits() || value.is_nan() && wanted.is_nan(),
+                    "{bits:#x}"
+                );
+            }
+        }
+    }
 
     #[test]
     fn small_floats_end_where_their_definitions_say() {

@@ -19,25 +19,30 @@ struct Column {
     values: [f64; BATCH],
 }
 
+/// Writes the results for one batch of the columns' values.
+type Combine<'a> = dyn Fn(&[Column], &mut [u8]) + Send + Sync + 'a;
+
 /// An element-wise function of tensors of one shape, with an f64, f32 or bool result.
-struct Combined<'a, const N: usize, F> {
-    inputs: [Tensor<'a>; N],
+struct Combined<'a> {
+    inputs: Vec<Tensor<'a>>,
     dtype: DType,
-    combine: F,
+    combine: Box<Combine<'a>>,
 }
 
-impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'_, N, F> {
+impl Source for Combined<'_> {
     fn read(&self, tile: &Tile, positions: Range<usize>, out: &mut [u8]) -> Result<()> {
-        let mut columns: [Column; N] =
-            std::array::from_fn(|_| Column { bytes: Buffer::reused(), values: [0.0; BATCH] });
-        for (column, input) in columns.iter_mut().zip(&self.inputs) {
+        let mut columns = Vec::with_capacity(self.inputs.len());
+        for input in &self.inputs {
+            let mut column = Column { bytes: Buffer::reused(), values: [0.0; BATCH] };
             if input.is_constant() {
                 column.values.fill(input.get(&tile.origin)?.0.to_f64());
             } else {
                 let bytes = column.bytes.slice_mut(positions.len() * input.dtype().size());
                 input.read(tile, positions.clone(), bytes)?;
             }
+            columns.push(column);
         }
+        let level = Level::new();
         for (start, out) in (0..).step_by(BATCH).zip(out.chunks_mut(BATCH * self.dtype.size())) {
             let len = out.len() / self.dtype.size();
             for (column, input) in
@@ -45,14 +50,12 @@ impl<const N: usize, F: Fn([f64; N]) -> f64 + Send + Sync> Source for Combined<'
             {
                 let size = input.dtype().size();
                 let bytes = &column.bytes.slice_mut((start + len) * size)[start * size..];
-                decode::to_f64_quickly(input.dtype(), bytes, &mut column.values[..len]);
+                decode::to_f64(level, input.dtype(), bytes, &mut column.values[..len]);
             }
-            let operands = |at: usize| std::array::from_fn(|input| columns[input].values[at]);
-            let results = (0..len.min(BATCH)).map(|at| (self.combine)(operands(at)));
-            dispatch!(Level::new(), _ => decode::store(self.dtype, results, out));
+            (self.combine)(&columns, out);
         }
-        for column in columns {
-            column.bytes.release();
+        for column in &mut columns {
+            std::mem::take(&mut column.bytes).release();
         }
         Ok(())
     }
@@ -112,6 +115,12 @@ impl<'a> Tensor<'a> {
         combine: impl Fn([f64; N]) -> f64 + Send + Sync + 'a,
     ) -> Self {
         let shape = inputs[0].shape().to_vec();
-        Self::computed(dtype, &shape, Combined { inputs, dtype, combine })
+        let combine = Box::new(move |columns: &[Column], out: &mut [u8]| {
+            let columns = &columns[..N];
+            let results =
+                (0..BATCH).map(|at| combine(std::array::from_fn(|input| columns[input].values[at])));
+            dispatch!(Level::new(), _ => decode::store(dtype, results, out));
+        });
+        Self::computed(dtype, &shape, Combined { inputs: inputs.into(), dtype, combine })
     }
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use fearless_simd::Level;
+
 use super::strided::Strided;
 use super::{Buffer, DType, Source, Storage, Tile, Value, decode};
 use crate::error::Result;
@@ -116,7 +118,7 @@ impl<'a> Tensor<'a> {
         let mut buffer = Buffer::reused();
         let bytes = buffer.slice_mut(positions.len() * self.dtype().size());
         self.read(tile, positions, bytes)?;
-        decode::to_f64_quickly(self.dtype(), bytes, out);
+        decode::to_f64(Level::new(), self.dtype(), bytes, out);
         buffer.release();
         Ok(())
     }

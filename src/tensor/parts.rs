@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::Level;
+
 use super::{Buffer, Complex, DType, Source, Tensor, Tile, decode};
 use crate::error::Result;
 
@@ -79,7 +81,7 @@ impl<'a> Tensor<'a> {
         let mut buffer = Buffer::reused();
         let bytes = buffer.slice_mut(positions.len() * self.dtype().size());
         self.read(tile, positions, bytes)?;
-        decode::to_complex(self.dtype(), bytes, &mut values);
+        decode::to_complex(Level::new(), self.dtype(), bytes, &mut values);
         buffer.release();
         Ok(values)
     }

@@ -40,6 +40,10 @@ fn verbose_lists_mismatches_up_to_the_limit() {
     scratch
         .run("check e.npy a.npy -v --rule nnfw")
         .gives(1, &["symmetric rel", "2       [1, 0]  1         4       3    0.75"]);
+    // What is not zero outside a region is listed too, and so counts among the rest.
+    scratch
+        .run("check e.npy e.npy -v --limit 1 --region :1,:1")
+        .gives(1, &["and 2 more; --limit 0 lists all"]);
 }
 
 #[test]

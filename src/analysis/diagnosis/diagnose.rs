@@ -12,7 +12,7 @@ use crate::analysis::flips::Changes;
 use crate::analysis::sample::Sample;
 use crate::check::JudgedPair;
 use crate::error::Result;
-use crate::load::{Obstacle, Status};
+use crate::load::{Status, Uncompared};
 use crate::progress::Progress;
 use crate::spec::Criteria;
 use crate::text::joined;
@@ -150,7 +150,7 @@ pub(crate) fn diagnose(
 
 /// Unequal shapes may still hold the same values.
 pub(crate) fn diagnose_shapes(
-    obstacle: &Obstacle<'static>,
+    obstacle: &Uncompared<'static>,
     criteria: &Criteria,
     progress: &Progress,
 ) -> Result<Diagnosis> {

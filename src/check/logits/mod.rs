@@ -5,6 +5,7 @@ mod row;
 
 use std::ops::Range;
 
+use fearless_simd::Level;
 pub(crate) use row::Position;
 
 use crate::error::Result;
@@ -32,7 +33,7 @@ struct Rows<'a> {
     row_len: usize,
     /// The rows that are read at once.
     rows_per_read: usize,
-    level: fearless_simd::Level,
+    level: Level,
 }
 
 /// How many rows of `tensor` to read at once, so that no read is short.
@@ -62,7 +63,7 @@ impl HeldRows {
     fn decode(&mut self, dtype: DType, elements: Range<usize>) -> &mut [f64] {
         let bytes = &self.bytes.slice_mut(elements.end * dtype.size())[elements.start * dtype.size()..];
         let values = self.decoded.slice_mut(elements.len());
-        decode::to_f64_quickly(dtype, bytes, values);
+        decode::to_f64(Level::new(), dtype, bytes, values);
         values
     }
 }

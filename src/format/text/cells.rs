@@ -29,7 +29,7 @@ impl Separator {
     pub const ALL: [Self; 5] = [Self::Comma, Self::Semicolon, Self::Tab, Self::Bar, Self::Blanks];
 
     #[inline]
-    fn is(self, byte: u8) -> bool {
+    pub fn is(self, byte: u8) -> bool {
         match self {
             Self::Comma => byte == b',',
             Self::Semicolon => byte == b';',

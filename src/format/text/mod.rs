@@ -9,6 +9,7 @@ mod mentions;
 mod message;
 mod nested;
 mod number;
+mod plain_rows;
 mod polygraphy;
 mod read;
 mod scanner;

@@ -7,6 +7,8 @@ use crate::tensor::Value;
 const SUFFIXES: [&str; 12] = ["bf16", "f16", "f32", "f64", "ull", "llu", "ul", "lu", "ll", "u", "l", "f"];
 /// No writer spells a number with more, even the 767 digits that an f64 can have exactly.
 const MAX_NUMBER_BYTES: usize = 2048;
+/// With this many digits, every f64 reads back exactly.
+pub(super) const ROUND_TRIP_DIGITS: u32 = 17;
 /// The complaint about an empty cell or element.
 pub(super) const MISSING: &str = "a value is missing; write nan for it, if that is what it means";
 const ELIDED: &str =
@@ -40,30 +42,39 @@ pub(super) fn parse(word: &[u8]) -> Option<Number> {
     decimal(text).or_else(|| unusual(text))
 }
 
+/// The float that `text` starts with, and its length.
+#[inline]
+pub(super) fn leading_float(text: &[u8]) -> Option<(f64, usize)> {
+    fast_float2::parse_partial(&text[..text.len().min(MAX_NUMBER_BYTES)]).ok()
+}
+
+/// The number that is `spelled`, in which [`leading_float`] has found `float`.
+#[inline]
+pub(super) fn from_float(float: f64, spelled: &[u8]) -> Option<Number> {
+    let (digits, is_integer) = significand(spelled);
+    if is_integer || !float.is_finite() {
+        return decimal(str::from_utf8(spelled).ok()?);
+    }
+    Some(Number { value: Value::Float(float), digits, is_hexadecimal_integer: false })
+}
+
 /// The number such as `-1.5e-3` that `text` starts with, and its length. Nearly all numbers are spelled so, and
-/// this finds their end and their value in one pass.
+/// this needs no search for their end.
 #[inline]
 pub(super) fn leading_plain(text: &[u8]) -> Option<(Number, usize)> {
-    let text = &text[..text.len().min(MAX_NUMBER_BYTES)];
-    let (float, len) =
-        fast_float2::parse_partial::<f64, _>(text).ok().filter(|(float, _)| float.is_finite())?;
-    let spelled = &text[..len];
-    let exponent = spelled.iter().rposition(|byte| matches!(byte, b'e' | b'E'));
-    let significand = &spelled[..exponent.unwrap_or(len)];
-    let point = significand.iter().position(|&byte| byte == b'.');
-    let first = significand.iter().take_while(|byte| !(b'1'..=b'9').contains(byte)).count();
-    let digits = (significand.len() - first - usize::from(point.is_some_and(|point| point > first))) as u32;
-    let value = match point.or(exponent) {
-        Some(_) => Value::Float(float),
-        None => Value::Int(str::from_utf8(spelled).ok()?.parse::<i64>().ok()?.into()),
-    };
-    Some((Number { value, digits, is_hexadecimal_integer: false }, len))
+    let (float, len) = leading_float(text)?;
+    Some((from_float(float, &text[..len])?, len))
 }
 
 /// Whether it is an integer such as `010`, which C reads as octal, and which may be half of `1,010`.
 pub(super) fn is_zero_padded(word: &[u8]) -> bool {
     let digits = word.strip_prefix(b"-").unwrap_or(word);
     matches!(digits, [b'0', _, ..]) && digits.iter().all(u8::is_ascii_digit)
+}
+
+/// Whether it may be one half of a number with a decimal comma, such as `-0,5` or `1,05`.
+pub(super) fn may_be_half_of_one(word: &[u8]) -> bool {
+    word == b"-0" || is_zero_padded(word)
 }
 
 /// Why `word` cannot stand among numbers, and what to do.
@@ -92,21 +103,26 @@ pub(super) fn has_ellipsis(text: &[u8]) -> bool {
     text.windows(3).any(|bytes| bytes == b"...")
 }
 
-fn decimal(text: &str) -> Option<Number> {
+/// The significant digits of a decimal number, and whether it is spelled as an integer.
+#[inline]
+fn significand(text: &[u8]) -> (u32, bool) {
     let mut digits = 0;
-    let mut is_integer = true;
-    for byte in text.bytes() {
-        match byte {
-            b'0' if digits == 0 => {}
-            b'0'..=b'9' => digits += 1,
-            b'+' | b'-' => {}
-            b'.' => is_integer = false,
-            _ => {
-                is_integer = false;
-                break;
-            }
+    let mut has_started = false;
+    let mut has_point = false;
+    for &byte in text {
+        if byte > b'9' {
+            return (digits, false);
         }
+        // No branch depends on the digits, which cannot be predicted. The signs and the point come before `0`.
+        has_started |= byte > b'0';
+        has_point |= byte == b'.';
+        digits += u32::from(has_started & (byte >= b'0'));
     }
+    (digits, !has_point)
+}
+
+fn decimal(text: &str) -> Option<Number> {
+    let (digits, is_integer) = significand(text.as_bytes());
     let value = match is_integer.then(|| text.parse().ok()).flatten() {
         Some(int) => Value::Int(int),
         // Past the range of an f64, different numbers would all be read as Inf.

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 
 /// Parsers can always see this far ahead, unless the text ends sooner. It is the limit for a word or a cell.
 pub(super) const LOOKAHEAD: usize = 64 << 10;
-/// Several lookaheads, so that what is left of the window is seldom moved.
-const WINDOW: usize = 4 * LOOKAHEAD;
+/// This much more is read, so that what is left of the window is seldom moved.
+const SPARE: usize = 3 * LOOKAHEAD;
 
 pub(super) struct Scanner<'a> {
     reader: &'a mut dyn Read,
@@ -23,6 +23,7 @@ pub(super) struct Scanner<'a> {
     pub skipped: SkippedText,
 }
 
+#[inline]
 pub(super) fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
@@ -46,7 +47,7 @@ impl<'a> Scanner<'a> {
         let skipped = SkippedText::default();
         let mut scanner =
             Self { reader, window: Vec::new(), at: 0, passed: 0, is_exhausted: false, line: 1, skipped };
-        scanner.refill()?;
+        scanner.look_ahead(LOOKAHEAD)?;
         Ok(scanner)
     }
 
@@ -79,20 +80,36 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    fn refill(&mut self) -> Result<()> {
+    fn refill(&mut self, window_len: usize) -> Result<()> {
         self.window.drain(..self.at);
         self.passed += self.at as u64;
         self.at = 0;
-        let room = WINDOW - self.window.len();
+        let room = window_len - self.window.len();
         self.is_exhausted = self.reader.take(room as u64).read_to_end(&mut self.window)? < room;
         Ok(())
+    }
+
+    /// Makes sure that `len` bytes are [ahead](Self::ahead), unless the text ends sooner.
+    #[inline]
+    pub fn look_ahead(&mut self, len: usize) -> Result<()> {
+        if self.window.len() - self.at < len && !self.is_exhausted {
+            self.refill(len + SPARE)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Moves past `count` whole lines, which take `len` bytes.
+    pub fn skip_lines(&mut self, count: usize, len: usize) -> Result<()> {
+        self.line += count as u64;
+        self.advance(len)
     }
 
     /// Moves past `count` bytes, none of which ends a line.
     #[inline]
     pub fn advance(&mut self, count: usize) -> Result<()> {
         self.at += count;
-        if self.window.len() - self.at < LOOKAHEAD && !self.is_exhausted { self.refill() } else { Ok(()) }
+        self.look_ahead(LOOKAHEAD)
     }
 
     /// Moves past one byte of any kind. A line ends with LF, CR LF or CR.

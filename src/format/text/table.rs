@@ -6,15 +6,21 @@ use super::cells::{Cell, Separator, is_empty_line, is_numbered_header};
 use super::mentions::Setting;
 use super::message::{error_at, quoted};
 use super::number::{self, Number};
+use super::plain_rows::{Layout, PIECE_BYTES};
 use super::scanner::{LOOKAHEAD, Scanner, is_line_end};
 use super::tree::{Array, ArrayBuilder};
 use crate::error::Result;
 use crate::format::spill::Spill;
-use crate::tensor::Value;
+use crate::tensor::{DType, Value};
 use crate::text::{counted, grouped};
 
 /// Words that stand for a missing number. A line with one is data, and no header.
 const MISSING_MARKS: [&str; 8] = ["na", "n/a", "#n/a", "null", "none", "nil", "-", "?"];
+
+/// The most text that is read on all cores at once, and the longest row that is read so.
+const MAX_BATCH_BYTES: usize = 2 << 20;
+/// Where a row is not plain, the next ones mostly are not either. So this many are read without trying.
+const PAUSE_ROWS: usize = 64;
 
 /// A line above the numbers.
 pub(super) struct Title {
@@ -47,11 +53,11 @@ pub(super) struct Above {
     pub empty_rows: Option<EmptyRows>,
 }
 
-/// What the commas inside cells have shown so far. Each field holds the first line with one.
+/// What the commas inside cells have shown so far. Each option holds the first line with one.
 #[derive(Default)]
 struct Commas {
     /// A decimal point, which does not go with decimal commas.
-    point: Option<u64>,
+    has_point: bool,
     /// A comma that might as well group thousands: `1,234`.
     doubtful: Option<u64>,
     /// A comma that cannot: `1,5`.
@@ -155,9 +161,7 @@ impl<'a, 'b> Table<'a, 'b> {
                 (cell, number.ok_or_else(|| error_at(line, number::complaint(cell.text)))?)
             }
         };
-        if commas.point.is_none() && cell.text.contains(&b'.') {
-            commas.point = Some(line);
-        }
+        commas.has_point = commas.has_point || cell.text.contains(&b'.');
         if column == 0 && cell.text == b"-0" || column == 1 && number::is_zero_padded(cell.text) {
             commas.split_number.get_or_insert(line);
         }
@@ -222,6 +226,43 @@ impl<'a, 'b> Table<'a, 'b> {
         Ok(row)
     }
 
+    /// Reads the [plain rows](super::plain_rows) that come next, and counts them. A row takes about `row_len` bytes.
+    fn read_plain_rows(&mut self, width: usize, row_len: usize) -> Result<usize> {
+        let mut count = 0;
+        // What is read past a row that is not plain is wasted, so the batches start small.
+        let mut batch_len = PIECE_BYTES;
+        while let dtype @ (DType::F64 | DType::I64) = self.array.dtype() {
+            let layout = Layout {
+                separator: self.separator,
+                width,
+                has_index: self.has_index,
+                holds_floats: dtype == DType::F64,
+                spelling: self.array.spelling,
+            };
+            self.scanner.look_ahead(batch_len + PIECE_BYTES + (2 * row_len).min(MAX_BATCH_BYTES))?;
+            let pieces = layout.read(self.scanner.ahead(), batch_len);
+            if pieces.is_empty() {
+                break;
+            }
+            for rows in pieces {
+                if rows.first_index != self.next_index {
+                    return Ok(count);
+                }
+                self.next_index = self.next_index.map(|index| index + rows.count as i128);
+                self.commas.has_point =
+                    self.commas.has_point || self.scanner.ahead()[..rows.len].contains(&b'.');
+                self.array.extend(&rows.words, rows.spelling)?;
+                self.scanner.skip_lines(rows.count, rows.len)?;
+                count += rows.count;
+                if !rows.is_whole {
+                    return Ok(count);
+                }
+            }
+            batch_len = MAX_BATCH_BYTES.min(2 * batch_len);
+        }
+        Ok(count)
+    }
+
     fn end_line(&mut self) -> Result<()> {
         if self.scanner.is_at_comment() { self.scanner.skip_comment() } else { self.scanner.skip_line() }
     }
@@ -280,16 +321,16 @@ impl<'a, 'b> Table<'a, 'b> {
     }
 
     fn check_commas(&self, width: usize) -> Result<()> {
-        let Commas { point, doubtful, decimal, split_number } = self.commas;
+        let Commas { has_point, doubtful, decimal, split_number } = self.commas;
         let advice = "save the numbers with decimal points and without separators for thousands";
         let unsettled = doubtful.filter(|_| decimal.is_none());
-        let beside_points = point.and(doubtful.or(decimal));
+        let beside_points = doubtful.or(decimal).filter(|_| has_point);
         if let Some(line) = unsettled.or(beside_points) {
             let problem = "a comma may be a decimal comma or group thousands";
             return Err(error_at(line, format_args!("{problem}; {advice}")));
         }
         let may_be_one_column =
-            self.separator == Separator::Comma && width == 2 && self.array.holds_integers();
+            self.separator == Separator::Comma && width == 2 && self.array.dtype().is_integer();
         match split_number.filter(|_| may_be_one_column) {
             Some(line) => Err(error_at(line, format_args!("the comma may be a decimal comma; {advice}"))),
             None => Ok(()),
@@ -300,7 +341,9 @@ impl<'a, 'b> Table<'a, 'b> {
     pub fn read(mut self, notes: &mut Vec<String>) -> Result<Array> {
         let mut rows = 1 + self.add_leading_nan_rows()?;
         let first_line = quoted(self.scanner.rest_of_line());
+        let start = self.scanner.offset();
         let first = self.read_row()?;
+        let row_len = (self.scanner.offset() - start) as usize;
         let width = first.numbers;
         let columns = width + usize::from(self.has_index);
         self.check_titles(columns)?;
@@ -312,7 +355,16 @@ impl<'a, 'b> Table<'a, 'b> {
         // A long list that was wrapped over lines may end short. A table may not.
         let may_end_short =
             !self.has_index && (self.separator == Separator::Blanks || first.ends_with_separator);
+        let mut pause_end = 0;
         while self.find_row(columns)? {
+            if rows >= pause_end {
+                let plain = self.read_plain_rows(width, row_len)?;
+                if plain > 0 {
+                    rows += plain;
+                    continue;
+                }
+                pause_end = rows + PAUSE_ROWS;
+            }
             let row = self.read_row()?;
             let ends_short = may_end_short && row.numbers < width && !self.find_row(columns)?;
             if row.numbers != width && !ends_short {

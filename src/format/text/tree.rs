@@ -3,15 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::number::Number;
+use super::number::{Number, ROUND_TRIP_DIGITS};
 use crate::error::Result;
 use crate::format::numbers::NumberList;
 use crate::format::printed::{Notation, Printed};
 use crate::format::spill::Spill;
-use crate::tensor::{Value, checked_len};
-
-/// With this many digits, every f64 reads back exactly.
-const ROUND_TRIP_DIGITS: u32 = 17;
+use crate::tensor::{DType, Value, checked_len};
 
 pub(super) enum Node {
     Array(Box<Array>),
@@ -46,47 +43,72 @@ pub(super) struct Array {
     pub lost_digits: bool,
 }
 
-/// An array's numbers so far.
-pub(super) struct ArrayBuilder {
-    spill: Arc<Spill>,
-    numbers: NumberList,
+/// How some numbers were spelled.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spelling {
     most_digits: u32,
     has_hexadecimal: bool,
     /// Other than 0, which is the same as a number and as bits.
     has_decimal: bool,
 }
 
+impl Spelling {
+    #[inline]
+    pub fn add(&mut self, number: Number) {
+        self.most_digits = self.most_digits.max(number.digits);
+        self.has_hexadecimal |= number.is_hexadecimal_integer;
+        self.has_decimal |= !number.is_hexadecimal_integer && !matches!(number.value, Value::Int(0));
+    }
+
+    /// Whether no further decimal number could make a difference.
+    #[inline]
+    pub fn is_final(self) -> bool {
+        self.has_decimal && self.most_digits >= ROUND_TRIP_DIGITS
+    }
+}
+
+/// An array's numbers so far.
+pub(super) struct ArrayBuilder {
+    spill: Arc<Spill>,
+    numbers: NumberList,
+    pub spelling: Spelling,
+}
+
 impl ArrayBuilder {
     pub fn new(spill: &Arc<Spill>) -> Self {
-        let numbers = NumberList::new(spill);
-        Self { spill: spill.clone(), numbers, most_digits: 0, has_hexadecimal: false, has_decimal: false }
+        Self { spill: spill.clone(), numbers: NumberList::new(spill), spelling: Spelling::default() }
     }
 
     pub fn len(&self) -> usize {
         self.numbers.len()
     }
 
-    pub fn holds_integers(&self) -> bool {
-        self.numbers.dtype().is_integer()
+    pub fn dtype(&self) -> DType {
+        self.numbers.dtype()
     }
 
     #[inline]
     pub fn push(&mut self, number: Number) -> Result<()> {
-        self.most_digits = self.most_digits.max(number.digits);
-        self.has_hexadecimal |= number.is_hexadecimal_integer;
-        self.has_decimal |= !number.is_hexadecimal_integer && !matches!(number.value, Value::Int(0));
+        self.spelling.add(number);
         self.numbers.push(number.value)
+    }
+
+    /// As [`NumberList::extend`], for decimal numbers of this `spelling`.
+    pub fn extend(&mut self, words: &[[u8; 8]], spelling: Spelling) -> Result<()> {
+        self.spelling.most_digits = self.spelling.most_digits.max(spelling.most_digits);
+        self.spelling.has_decimal |= spelling.has_decimal;
+        self.numbers.extend(words)
     }
 
     /// The caller has checked that `shape` has as many elements as were pushed.
     pub fn finish(self, shape: &[usize]) -> Result<Array> {
         checked_len(shape)?;
-        let may_be_rounded =
-            self.numbers.dtype().is_float() && (1..ROUND_TRIP_DIGITS).contains(&self.most_digits);
+        let Spelling { most_digits, has_hexadecimal, has_decimal } = self.spelling;
+        let may_be_rounded = self.numbers.dtype().is_float() && (1..ROUND_TRIP_DIGITS).contains(&most_digits);
         let lost_digits = self.numbers.lost_digits;
         let printed = Printed {
-            digits: may_be_rounded.then_some(self.most_digits),
-            notation: match (self.has_hexadecimal, self.has_decimal) {
+            digits: may_be_rounded.then_some(most_digits),
+            notation: match (has_hexadecimal, has_decimal) {
                 (false, _) => Notation::Decimal,
                 (true, false) => Notation::Hexadecimal,
                 (true, true) => Notation::Mixed,

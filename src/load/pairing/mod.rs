@@ -15,8 +15,8 @@ use by_values::{Basis, Link, Order, pair_by_values};
 use super::decode::Decoder;
 use super::entry::Entry;
 use super::input::Input;
-use super::obstacle::{Obstacle, Status};
 use super::side::{ACTUAL, EXPECTED};
+use super::uncompared::{Status, Uncompared};
 use crate::format::Member;
 use crate::parallel::Parallel;
 use crate::spec::{Criteria, NewShape, PairBy, Policy, Setup};
@@ -49,7 +49,7 @@ impl Counterpart {
                 let expected = entry.pair.as_ref().ok().map(|pair| pair.expected.clone());
                 let reason = format!("no counterpart: no tensor of {} has its values", entry.run);
                 entry.pair =
-                    Err(Box::new(Obstacle { status: Status::Missing, reason, sides: [expected, None] }));
+                    Err(Box::new(Uncompared { status: Status::Missing, reason, sides: [expected, None] }));
                 Arc::make_mut(&mut entry.own).setup = Setup::default();
                 entry.is_guess = true;
             }

@@ -8,9 +8,30 @@ use super::prefilter::LaneLine;
 use crate::rule::{Envelope, Form, Line};
 use crate::scan::BlockBits;
 
+#[inline]
 fn needs_floors(envelope: &Envelope) -> bool {
     let dips_below_floor = |line: Line| line.base < line.floor || line.slope < 0.0;
     dips_below_floor(envelope.inner) || dips_below_floor(envelope.outer)
+}
+
+/// Whether both its lines are `base + slope·|e|`, and no more.
+#[inline]
+pub(super) fn is_two_straight_lines(envelope: &Envelope) -> bool {
+    !matches!(envelope.form, Form::Steps | Form::Symmetric) && !needs_floors(envelope)
+}
+
+/// The count `beyond`, if the envelope settles all `len` elements, whose errors and sizes go up to `largest`.
+#[inline(always)]
+pub(super) fn settled_count(
+    envelope: &Envelope,
+    [inside, beyond]: [u64; 2],
+    len: usize,
+    largest: f64,
+) -> Option<u64> {
+    // A NaN is neither inside nor beyond, so it does not matter what it did to `largest`.
+    let is_settled = inside + beyond == len as u64 && largest <= envelope.reach;
+    let may_be_blind = beyond > 0 && envelope.blind.is_some_and(|zone| zone.from <= largest);
+    (is_settled && !may_be_blind).then_some(beyond)
 }
 
 /// The elements on each side of an envelope. Without `FLOORS`, it saves the steps that apply those.
@@ -43,14 +64,9 @@ impl<S: Simd, L: Lane, const FLOORS: bool> Sides<S, L, FLOORS> {
         is_beyond
     }
 
-    /// The count, if it settles all `len` elements, whose errors and sizes go up to `largest`.
     #[inline(always)]
     fn mismatches(&self, envelope: &Envelope, len: usize, largest: f64) -> Option<u64> {
-        // A NaN is neither inside nor beyond, so it does not matter what it did to `largest`.
-        let beyond = self.beyond.total();
-        let is_settled = self.inside.total() + beyond == len as u64 && largest <= envelope.reach;
-        let may_be_blind = beyond > 0 && envelope.blind.is_some_and(|zone| zone.from <= largest);
-        (is_settled && !may_be_blind).then_some(beyond)
+        settled_count(envelope, [self.inside.total(), self.beyond.total()], len, largest)
     }
 }
 
@@ -96,7 +112,7 @@ pub(crate) fn find_beyond<S: Simd, L: Lane>(
     actual: &[L],
     envelope: &Envelope,
 ) -> Option<BlockBits> {
-    if matches!(envelope.form, Form::Steps | Form::Symmetric) || needs_floors(envelope) {
+    if !is_two_straight_lines(envelope) {
         return None;
     }
     let mut sides = Sides::<S, L, false>::new(simd, envelope);

@@ -3,7 +3,8 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::lanes::{Counter, Lane, guarded_vectors, ordinary, splat, vectors};
+use super::lanes::{Counter, Lane, guarded_vectors, masks, ordinary, splat, vectors};
+use crate::scan::BlockBits;
 
 /// As precise as the lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,6 +62,30 @@ pub(crate) fn max_relative<S: Simd, L: Lane>(simd: S, expected: &[L], actual: &[
         largest = relative.simd_gt(largest).select(relative, largest);
     }
     largest.reduce_max().into()
+}
+
+/// The [`ordinary`] pairs that differ by at least `absolute`, and by at least `relative` of their `|e|`.
+#[inline(always)]
+pub(crate) fn errors_reaching<S: Simd>(
+    simd: S,
+    (expected, actual): (&[f32], &[f32]),
+    reach: f64,
+    absolute: f64,
+    relative: f64,
+) -> BlockBits {
+    let reach = splat::<S, f32>(simd, reach);
+    let [reaching] = masks(
+        simd,
+        expected,
+        actual,
+        #[inline(always)]
+        |e, a| {
+            let error = (a - e).abs();
+            let least = (e.abs() * relative as f32).max(absolute as f32);
+            [ordinary(e, a, reach) & error.simd_gt(0.0) & error.simd_ge(least)]
+        },
+    );
+    reaching
 }
 
 /// Whether every error that the lanes give as `error` is exactly that, and was not rounded to it.

@@ -37,6 +37,14 @@ impl<T: Copy> Moments<T> {
     }
 }
 
+impl Moments {
+    /// Whether the squares show that every value is finite and within `reach`.
+    #[inline]
+    pub fn is_within(&self, reach: f64) -> bool {
+        self.ee + self.aa < reach * reach / 2.0
+    }
+}
+
 impl<T: Copy + std::ops::Mul<Output = T>> Moments<T> {
     /// The moments of one pair.
     #[inline(always)]
@@ -59,6 +67,25 @@ impl<T: Add<Output = T>> Add for Moments<T> {
             ea: self.ea + other.ea,
             dd: self.dd + other.dd,
         }
+    }
+}
+
+/// The sums of `e` and `d`, and of their products.
+pub(super) struct ErrorSums {
+    pub e: f64,
+    pub d: f64,
+    pub ee: f64,
+    pub ed: f64,
+    pub dd: f64,
+}
+
+impl ErrorSums {
+    /// With actual's sums too, if those follow without cancelling.
+    #[inline(always)]
+    pub fn moments(&self) -> Option<Moments> {
+        let Self { e, d, ee, ed, dd } = *self;
+        let moments = Moments { e, a: e + d, d, ee, aa: ee + 2.0 * ed + dd, ea: ee + ed, dd };
+        (dd <= ee * MAX_SHARE_OF_ERROR).then_some(moments)
     }
 }
 
@@ -88,13 +115,15 @@ pub(crate) fn moments<S: Simd, L: Lane, const GUARDED: bool>(
         sum_ed += e * d;
         sum_dd += d * d;
     }
-    let e = total(sum_e.as_slice());
-    let d = total(sum_d.as_slice());
-    let ee = total(sum_ee.as_slice());
-    let dd = total(sum_dd.as_slice());
-    if dd <= ee * MAX_SHARE_OF_ERROR {
-        let ed = total(sum_ed.as_slice());
-        return Moments { e, a: e + d, d, ee, aa: ee + 2.0 * ed + dd, ea: ee + ed, dd };
+    let sums = ErrorSums {
+        e: total(sum_e.as_slice()),
+        d: total(sum_d.as_slice()),
+        ee: total(sum_ee.as_slice()),
+        ed: total(sum_ed.as_slice()),
+        dd: total(sum_dd.as_slice()),
+    };
+    if let Some(moments) = sums.moments() {
+        return moments;
     }
 
     let [mut sum_a, mut sum_aa, mut sum_ea] = [zero; 3];
@@ -103,6 +132,7 @@ pub(crate) fn moments<S: Simd, L: Lane, const GUARDED: bool>(
         sum_aa += a * a;
         sum_ea += e * a;
     }
+    let ErrorSums { e, d, ee, dd, .. } = sums;
     let a = total(sum_a.as_slice());
     Moments { e, a, d, ee, aa: total(sum_aa.as_slice()), ea: total(sum_ea.as_slice()), dd }
 }

@@ -21,17 +21,17 @@ pub enum Status {
     Unreadable,
 }
 
-/// Why a tensor's elements cannot be compared.
+/// A tensor whose elements cannot be compared, and why.
 #[derive(Clone)]
-pub(crate) struct Obstacle<'a> {
+pub(crate) struct Uncompared<'a> {
     pub status: Status,
     pub reason: String,
     /// Expected and actual, as far as they could be read.
     pub sides: [Option<Tensor<'a>>; 2],
 }
 
-impl From<Error> for Box<Obstacle<'_>> {
+impl From<Error> for Box<Uncompared<'_>> {
     fn from(error: Error) -> Self {
-        Self::new(Obstacle { status: Status::Unreadable, reason: error.to_string(), sides: [None, None] })
+        Self::new(Uncompared { status: Status::Unreadable, reason: error.to_string(), sides: [None, None] })
     }
 }
