@@ -50,14 +50,15 @@ impl Sample {
         let share = (SAMPLE_LEN as f64 / pair.len() as f64).min(1.0);
         let of_blocks = (share * THINNING as f64).min(1.0);
         let wanted = |span| chance(span) < of_blocks;
+        let is_whole = share == 1.0;
         let (spots, seen) = Scan::new(pair, progress).only(&wanted).fold(
-            || (Vec::new(), 0),
+            || (Vec::with_capacity(if is_whole { pair.len() } else { 0 }), 0),
             |(spots, seen), block| {
                 *seen += block.len();
                 block.with_f64(|e, a| {
                     block.each_offset(block.inside(), |at, offset| {
                         let spot = SampledPoint { offset, e: e[at], a: a[at] };
-                        if chance(offset) * of_blocks < share && spot.is_finite() {
+                        if (is_whole || chance(offset) * of_blocks < share) && spot.is_finite() {
                             spots.push(spot);
                         }
                     });

@@ -26,6 +26,16 @@ pub(super) struct Window {
     pub actual: Vec<f64>,
 }
 
+/// Exact figures for the finite elements of one part of a pair.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counted {
+    pub elements: u64,
+    pub mismatches: u64,
+    pub rms_error: f64,
+    /// Its share of the summed squared error.
+    pub share: f64,
+}
+
 pub(super) struct Evidence<'a> {
     pub judged: JudgedPair,
     pub errors: Errors,
@@ -108,6 +118,35 @@ impl<'a> Evidence<'a> {
             });
         };
         Scan::new(self.pair(), self.progress).fold(T::default, visit, merge)
+    }
+
+    /// Counts the whole pair in up to four parts. `part_of` gives an element's number.
+    pub fn count_parts(&self, part_of: impl Fn(SampledPoint) -> usize + Sync) -> Result<[Counted; 4]> {
+        // Errors are summed as shares of the largest, which keeps their squares finite.
+        let largest = self.judged.stats.max_error();
+        let parts = self.fold(
+            |parts: &mut [(Counted, f64); 4], point, is_mismatch| {
+                if point.is_finite() {
+                    let (part, squares) = &mut parts[part_of(point)];
+                    part.elements += 1;
+                    part.mismatches += u64::from(is_mismatch);
+                    *squares += (point.error() / largest).powi(2);
+                }
+            },
+            |parts, later| {
+                for ((part, squares), (later, later_squares)) in parts.iter_mut().zip(later) {
+                    part.elements += later.elements;
+                    part.mismatches += later.mismatches;
+                    *squares += later_squares;
+                }
+            },
+        )?;
+        let all_squares: f64 = parts.iter().map(|(_, squares)| squares).sum();
+        Ok(parts.map(|(part, squares)| Counted {
+            rms_error: (squares / part.elements.max(1) as f64).sqrt() * largest,
+            share: squares / all_squares,
+            ..part
+        }))
     }
 
     /// Counts the compared elements that pass `test`, over the whole pair.

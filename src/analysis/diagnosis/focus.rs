@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 
 use super::bits::MANY_VALUES;
-use super::errors::{Errors, SizedPoint, level_of, thinned};
+use super::errors::{Errors, PROBES, SizedPoint, level_of, thinned};
 use super::kind::FindingKind;
 use super::regions::Located;
 use crate::analysis::sample::quantile;
 
-/// The mean of this many errors' bits is good to a tenth of a bit.
-const PROBES: usize = 512;
 /// Neighbours differ by at least this share of the spread, even in smooth data.
 const NEAREST_NEIGHBOUR: f64 = 1e-3;
 
@@ -57,11 +55,10 @@ impl<'a> Focus<'a> {
         }
         if let Some(located) = located {
             parts.push(Self::part(errors, |point| located.region.holds(point.offset), Some(located)));
-        } else if errors.has_wrong_element() {
-            let quiet = level_of(errors.points.iter().filter(|point| point.units() <= errors.stand_out));
-            if errors.level > 2.0 * quiet || errors.is_within_rounding() {
-                parts.push(Self::part(errors, |point| point.units() > errors.stand_out, None));
-            }
+        } else if errors.has_wrong_element()
+            && (errors.level > 2.0 * errors.quiet_level || errors.is_within_rounding())
+        {
+            parts.push(Self::part(errors, |point| point.units() > errors.stand_out, None));
         }
         parts.retain(|part| !part.wrong.is_empty());
         parts

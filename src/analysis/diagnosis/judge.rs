@@ -3,9 +3,9 @@
 //! An error costs about the log2 of its size in units. So a correction that is exact on most elements beats
 //! one that halves them all, and three parameters for three values save nothing.
 
-use super::bits::{BEYOND_CHANCE, MANY_VALUES, SEVERAL_VALUES, to_mark};
+use super::bits::{BEYOND_CHANCE, MANY_VALUES, SEVERAL_VALUES, WORTH_JUDGING, to_mark};
 use super::correction::Correction;
-use super::errors::{Errors, GROSS, SizedPoint};
+use super::errors::{Errors, GROSS, PROBES, SizedPoint, level_of, thinned};
 use super::focus::Focus;
 use super::kind::FindingKind;
 use crate::analysis::sample::{mean, quantile, rms, share};
@@ -88,6 +88,18 @@ impl<'a> Judge<'a> {
         self.focus.others.iter().map(added).sum::<f64>() / within
     }
 
+    /// The bits that the correction takes off the RMS error. It is 0 if a few errors make up the RMS, since
+    /// a few parameters can follow those.
+    fn saved_on_average(&self, correction: &Correction) -> f64 {
+        let points = thinned(&self.focus.points, SEVERAL_VALUES * PROBES);
+        let level = level_of(&points);
+        let peakedness = mean(points.iter().map(|point| (point.units() / level).powi(4)));
+        if (points.len() as f64) < peakedness * (SEVERAL_VALUES * correction.parameters) as f64 {
+            return 0.0;
+        }
+        (level / rms(points.iter().map(|point| corrected(point, correction, self.errors).left))).log2()
+    }
+
     /// A rounded mean, scale or argument moves many values together, and correct code can amplify that.
     fn could_be_rounding(&self, correction: &Correction, size: f64, is_close: bool) -> bool {
         let rounding = &self.errors.rounding;
@@ -112,7 +124,14 @@ impl<'a> Judge<'a> {
         let after = mean(probes.iter().map(|probe| errors.bits(probe.left)));
         let count = focus.points.len() as f64;
         let own_bits = correction.parameters as f64 * (before + 1.0) + correction.choice_bits;
-        let mut each = before - after - own_bits / count;
+        let mut each = before - after;
+        let mut least = LEAST_SAVED.min(before / 4.0);
+        // It spoils the small errors while it mends the large ones, so only the RMS shows what it does.
+        if correction.is_approximate && each < least {
+            each = self.saved_on_average(correction).min(least);
+            least = least.min(-WORTH_JUDGING.sqrt().log2());
+        }
+        each -= own_bits / count;
 
         // Small errors have few bits to save, so a share of them will do.
         let is_close = before - after >= CLOSE_FIT.min(before * 2.0 / 3.0);
@@ -128,7 +147,7 @@ impl<'a> Judge<'a> {
         if !is_simple && !is_exact {
             return None;
         }
-        if each < LEAST_SAVED.min(before / 4.0) || is_rounding || says_less_than_region {
+        if each < least || is_rounding || says_less_than_region {
             return None;
         }
         // Predicting the mean of an unrelated tensor saves bits too, and explains nothing.

@@ -89,9 +89,10 @@ pub(super) fn confirm<'a>(
     } else {
         format!("{}{place}.", actual_is(&claim, &after))
     };
-    if let Some(located) = located
-        .filter(|located| within.is_some() || (located.is_plain() && located.kind != FindingKind::Intact))
-    {
+    let is_worth_naming = |located: &&Located| {
+        located.is_plain() && located.kind != FindingKind::Intact && located.is_abrupt(evidence)
+    };
+    if let Some(located) = within.or(located.filter(is_worth_naming)) {
         if within.is_none() {
             let sentence = located.count(evidence)?.sentence(&located.region.name(pair));
             finding.text += &format!(" {sentence}");

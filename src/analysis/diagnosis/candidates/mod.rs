@@ -12,6 +12,7 @@ mod neighbours;
 pub(super) mod permuted;
 mod reordered;
 mod shifted;
+mod slice_lines;
 mod slices;
 mod strides;
 mod wrapped;
@@ -30,15 +31,16 @@ pub(super) const CANDIDATES: &[Propose] = &[
     wrapped::propose,
     clamp::propose,
     constant::propose,
-    line::propose_one,
+    line::propose,
     permuted::propose,
     shifted::propose,
     strides::propose,
     slices::propose,
     shifted::propose_exchange,
     reordered::propose,
-    line::propose_for_slices,
+    slice_lines::propose,
     neighbours::propose,
     curve::propose,
+    line::propose_for_some,
     low_rank::propose,
 ];

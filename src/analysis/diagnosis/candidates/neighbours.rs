@@ -11,6 +11,7 @@ use crate::analysis::diagnosis::focus::Focus;
 use crate::analysis::diagnosis::kind::FindingKind;
 use crate::analysis::sample::SampledPoint;
 use crate::error::Result;
+use crate::load::Pair;
 use crate::text::{joined, rounded};
 
 /// An axis is named if a term along it alone explains this share of the squared error.
@@ -61,8 +62,30 @@ impl Term {
     }
 }
 
+/// Whose values the terms are figures of.
+#[derive(Clone, Copy)]
+enum Source {
+    Expected,
+    Actual,
+    /// The mean of the two.
+    Both,
+}
+
+impl Source {
+    fn figure(self, term: Term, window: &Window, offset: usize) -> f64 {
+        match self {
+            // A plain factor is one of expected, and actual's value would give the error away.
+            Self::Both if matches!(term, Term::Value) => term.at(&window.expected, offset),
+            Self::Expected => term.at(&window.expected, offset),
+            Self::Actual => term.at(&window.actual, offset),
+            Self::Both => term.at(&window.expected, offset).midpoint(term.at(&window.actual, offset)),
+        }
+    }
+}
+
 /// The error as a weighted sum of terms.
 struct Mix {
+    source: Source,
     terms: Vec<(Term, f64)>,
     /// The share of the squared error that it leaves.
     left: f64,
@@ -70,11 +93,13 @@ struct Mix {
 
 impl Mix {
     /// Least squares on the probes, by elimination in the normal equations.
-    fn fit(terms: &[Term], values: &[f64], focus: &Focus) -> Self {
+    fn fit(terms: &[Term], source: Source, window: &Window, focus: &Focus) -> Self {
         let probes = || focus.probes.iter();
         let mut columns: Vec<Vec<f64>> = terms
             .iter()
-            .map(|term| probes().map(|point| term.at(values, point.offset) * point.per_unit).collect())
+            .map(|term| {
+                probes().map(|point| source.figure(*term, window, point.offset) * point.per_unit).collect()
+            })
             .collect();
         columns.push(probes().map(|point| (point.a - point.e) * point.per_unit).collect());
         let mut rows: Vec<Vec<f64>> =
@@ -93,78 +118,91 @@ impl Mix {
             rows[pivot] = own;
         }
         let terms = terms.iter().zip(&rows).map(|(&term, row)| (term, row[last])).collect();
-        Self { terms, left: rows[last][last] / before }
+        Self { source, terms, left: rows[last][last] / before }
     }
 
-    fn correction(
-        self,
-        kind: FindingKind,
-        claim: String,
-        next: &str,
-        window: Arc<Window>,
-        side: fn(&Window) -> &[f64],
-    ) -> Correction {
+    fn correction(self, kind: FindingKind, claim: String, next: &str, window: Arc<Window>) -> Correction {
         let parameters = self.terms.len();
         let predict = move |SampledPoint { offset, e, .. }| {
-            e + self.terms.iter().map(|(term, weight)| weight * term.at(side(&window), offset)).sum::<f64>()
+            let terms = self.terms.iter();
+            e + terms.map(|&(term, weight)| weight * self.source.figure(term, &window, offset)).sum::<f64>()
         };
-        Correction::new(kind, claim, next, predict).fitting(parameters)
+        Correction { is_approximate: true, ..Correction::new(kind, claim, next, predict).fitting(parameters) }
     }
 }
 
-/// The weight of a term on its own, if it explains a notable share of what a plain factor leaves.
-fn weight_alone(term: Term, values: &[f64], focus: &Focus) -> Option<f64> {
-    let mix = Mix::fit(&[term, Term::Value], values, focus);
-    (mix.left < (1.0 - NOTABLE) * Mix::fit(&[Term::Value], values, focus).left).then_some(mix.terms[0].1)
+/// Fits terms to the errors of one focus.
+struct Mixer<'a> {
+    window: Arc<Window>,
+    focus: &'a Focus<'a>,
+    pair: &'a Pair<'a>,
+    /// The share of the squared error that a plain factor leaves.
+    plain: f64,
 }
 
-fn shifted(axes: &[Axis], window: &Arc<Window>, evidence: &Evidence, focus: &Focus) -> Option<Correction> {
-    let mut clauses = Vec::new();
-    for &axis in axes {
-        let name = || axis.name(evidence.pair());
-        if let Some(weight) = weight_alone(Term::Slope(axis), &window.expected, focus) {
-            let direction = if weight < 0.0 { "later" } else { "earlier" };
-            clauses.push(format!(
-                "moved {} of a place {direction} along {}",
-                rounded(weight.abs(), 2),
-                name()
-            ));
+impl Mixer<'_> {
+    fn fit(&self, terms: &[Term], source: Source) -> Mix {
+        Mix::fit(terms, source, &self.window, self.focus)
+    }
+
+    /// The weight of a term on its own, if it explains a notable share of what a plain factor leaves.
+    fn weight_alone(&self, term: Term, source: Source) -> Option<f64> {
+        let mix = self.fit(&[term, Term::Value], source);
+        (mix.left < (1.0 - NOTABLE) * self.plain).then_some(mix.terms[0].1)
+    }
+
+    /// The slope halfway between the sides gives their difference best.
+    fn shifted(&self, axes: &[Axis]) -> Option<Correction> {
+        let mut clauses = Vec::new();
+        for &axis in axes {
+            let name = axis.name(self.pair);
+            if let Some(weight) = self.weight_alone(Term::Slope(axis), Source::Both) {
+                let direction = if weight < 0.0 { "later" } else { "earlier" };
+                let distance = rounded(weight.abs(), 2);
+                clauses.push(format!("moved about {distance} of a place {direction} along {name}"));
+            }
+            if self.weight_alone(Term::Stretch(axis), Source::Both).is_some() {
+                clauses.push(format!("stretched along {name}"));
+            }
         }
-        if weight_alone(Term::Stretch(axis), &window.expected, focus).is_some() {
-            clauses.push(format!("stretched along {}", name()));
+        let terms: Vec<_> = axes.iter().flat_map(|&axis| [Term::Slope(axis), Term::Stretch(axis)]).collect();
+        let mix = (!clauses.is_empty()).then(|| self.fit(&terms, Source::Both))?;
+        let next = "Check where each side puts its samples: a half-pixel offset, whether corners are aligned, and \
+                    how coordinates are rounded.";
+        let claim = format!("expected, {}", joined(clauses, " and "));
+        (mix.left < self.plain)
+            .then(|| mix.correction(FindingKind::Shifted, claim, next, self.window.clone()))
+    }
+
+    fn filtered(&self, axes: &[Axis]) -> Option<Correction> {
+        let bend = |&axis: &Axis| {
+            let weight = self.weight_alone(Term::Bend(axis, 1), Source::Expected)?;
+            // Noise bends the side that has it, and so gives the two sides weights of opposite sign.
+            let in_actual = self.fit(&[Term::Bend(axis, 1)], Source::Actual).terms[0].1;
+            (weight * in_actual > 0.0).then_some((axis, weight))
+        };
+        let bent: Vec<_> = axes.iter().filter_map(bend).collect();
+        let is_smoother = bent.first()?.1 > 0.0;
+        let mut terms: Vec<_> =
+            bent.iter().flat_map(|&(axis, _)| [Term::Bend(axis, 1), Term::Bend(axis, 2)]).collect();
+        terms.extend(bent.windows(2).map(|pair| Term::Corner(pair[0].0, pair[1].0)));
+        // Smoothing loses detail, so the smoother side follows from the other, and not the reverse.
+        let sharper = if is_smoother { Source::Expected } else { Source::Actual };
+        let mix = self.fit(&terms, sharper);
+        // Bends hold the value itself, so they can pass for a factor.
+        // Along one axis of several, most data is related to its neighbours, so that takes a closer fit.
+        let most_left = if bent.len() < axes.len().min(2) { 1.0 - WORTH_JUDGING } else { WORTH_JUDGING };
+        if mix.left > most_left * self.fit(&[Term::Value], sharper).left {
+            return None;
         }
-    }
-    let terms: Vec<_> = axes.iter().flat_map(|&axis| [Term::Slope(axis), Term::Stretch(axis)]).collect();
-    let mix = (!clauses.is_empty()).then(|| Mix::fit(&terms, &window.expected, focus))?;
-    let next = "Check where each side puts its samples: a half-pixel offset, whether corners are aligned, and \
-                how coordinates are rounded.";
-    let claim = format!("expected, {}", joined(clauses, " and "));
-    Some(mix.correction(FindingKind::Shifted, claim, next, window.clone(), |window| &window.expected))
-}
 
-fn filtered(axes: &[Axis], window: &Arc<Window>, evidence: &Evidence, focus: &Focus) -> Option<Correction> {
-    let bend = |&axis: &Axis| Some((axis, weight_alone(Term::Bend(axis, 1), &window.expected, focus)?));
-    let bent: Vec<_> = axes.iter().filter_map(bend).collect();
-    let is_smoother = bent.first()?.1 > 0.0;
-    let mut terms: Vec<_> =
-        bent.iter().flat_map(|&(axis, _)| [Term::Bend(axis, 1), Term::Bend(axis, 2)]).collect();
-    terms.extend(bent.windows(2).map(|pair| Term::Corner(pair[0].0, pair[1].0)));
-    // Smoothing loses detail, so the smoother side follows from the other, and not the reverse.
-    let sharper: fn(&Window) -> &[f64] =
-        if is_smoother { |window| &window.expected } else { |window| &window.actual };
-    let mix = Mix::fit(&terms, sharper(window), focus);
-    // Bends hold the value itself, so they can pass for a factor.
-    // Along one axis of several, most data is related to its neighbours, so that takes a closer fit.
-    let most_left = if bent.len() < axes.len().min(2) { 1.0 - WORTH_JUDGING } else { WORTH_JUDGING };
-    if mix.left > most_left * Mix::fit(&[Term::Value], sharper(window), focus).left {
-        return None;
+        let names = joined(bent.iter().map(|(axis, _)| axis.name(self.pair)), " and ");
+        let claim =
+            format!("expected, made {} along {names}", if is_smoother { "smoother" } else { "sharper" });
+        let next = "Check the filter that each side resamples with: antialiasing, the kind of interpolation, and \
+                    the width and coefficients of its window.";
+        Some(mix.correction(FindingKind::Filtered, claim, next, self.window.clone()))
     }
-
-    let names = joined(bent.iter().map(|(axis, _)| axis.name(evidence.pair())), " and ");
-    let claim = format!("expected, made {} along {names}", if is_smoother { "smoother" } else { "sharper" });
-    let next = "Check the filter that each side resamples with: antialiasing, the kind of interpolation, and \
-                the width and coefficients of its window.";
-    Some(mix.correction(FindingKind::Filtered, claim, next, window.clone(), sharper))
 }
 
 pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correction>> {
@@ -174,5 +212,7 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
         return Ok(Vec::new());
     }
     let window = evidence.window()?;
-    Ok([shifted, filtered].iter().filter_map(|propose| propose(&axes, &window, evidence, focus)).collect())
+    let plain = Mix::fit(&[Term::Value], Source::Expected, &window, focus).left;
+    let mixer = Mixer { window, focus, pair: evidence.pair(), plain };
+    Ok(mixer.shifted(&axes).into_iter().chain(mixer.filtered(&axes)).collect())
 }

@@ -1,12 +1,13 @@
-//! Each row holds the right values, in an order of its own.
+//! Each row holds the right values in an order of its own, or the whole tensor does.
 
 use super::moves::FOUND;
-use crate::analysis::diagnosis::axis::Axis;
+use crate::analysis::diagnosis::axis::{Axis, Span};
 use crate::analysis::diagnosis::correction::Correction;
+use crate::analysis::diagnosis::errors::SizedPoint;
 use crate::analysis::diagnosis::evidence::{Evidence, Window};
 use crate::analysis::diagnosis::focus::Focus;
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::sample::{SampledPoint, mean};
+use crate::analysis::sample::{SampledPoint, mean, rms};
 use crate::error::Result;
 
 fn by_rising_value(offsets: &[usize], values: &[f64]) -> Vec<usize> {
@@ -24,6 +25,16 @@ fn matched(window: &Window, start: usize, axis: Axis, evidence: &Evidence) -> Op
         (a - e).is_finite() && !are_close(e, e + (a - e) / FOUND.sqrt())
     };
     let offsets: Vec<_> = (0..axis.len).map(|place| start + place * axis.stride).filter(has_moved).collect();
+    // Sorted values are near each other even in unrelated runs, but only the same values have the same sums.
+    let keeps_sum = |power: i32| {
+        let term = |values: &[f64], offset: usize| (values[offset] / evidence.typical).powi(power);
+        let changes =
+            offsets.iter().map(|&offset| term(&window.actual, offset) - term(&window.expected, offset));
+        mean(changes.clone()).abs() * (offsets.len() as f64).sqrt() <= FOUND * rms(changes)
+    };
+    if axis.span == Span::Flat && !(keeps_sum(1) && keeps_sum(2)) {
+        return None;
+    }
     let sources =
         by_rising_value(&offsets, &window.expected).into_iter().map(|offset| window.expected[offset]);
     let pairs: Vec<_> = by_rising_value(&offsets, &window.actual).into_iter().zip(sources).collect();
@@ -38,10 +49,11 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
         return Ok(Vec::new());
     }
     let window = evidence.window()?;
-    for axis in Axis::long(evidence.shape()).into_iter().rev() {
-        let start_of = |offset: usize| offset - axis.place(offset) * axis.stride;
-        if !focus.wrong.iter().all(|point| matched(&window, start_of(point.offset), axis, evidence).is_some())
-        {
+    for axis in Axis::long(evidence.shape()).into_iter().rev().chain([Axis::flat(evidence.shape())]) {
+        let start_of = |point: &SizedPoint| point.offset - axis.place(point.offset) * axis.stride;
+        let mut wrong_runs: Vec<_> = focus.wrong.iter().map(start_of).collect();
+        wrong_runs.dedup();
+        if !wrong_runs.into_iter().all(|start| matched(&window, start, axis, evidence).is_some()) {
             continue;
         }
         let mut predicted = vec![f64::NAN; window.actual.len()];
@@ -49,14 +61,24 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
         for (offset, value) in starts.filter_map(|start| matched(&window, start, axis, evidence)).flatten() {
             predicted[offset] = value;
         }
-        let claim = format!("expected in another order along {}", axis.name(evidence.pair()));
-        let next = "If the order is free, as among ties in a sort or a top-k, sort both sides before comparing. \
-                    If not, check the sort's key and whether it is stable.";
+        let (kind, claim, next) = match axis.span {
+            Span::Flat => (
+                FindingKind::Moved,
+                "expected with its values in other places".into(),
+                "Check how an axis is split or merged, and in which order: a reshape, a shuffle or a blocked layout.",
+            ),
+            _ => (
+                FindingKind::Reordered,
+                format!("expected in another order along {}", axis.name(evidence.pair())),
+                "If the order is free, as among ties in a sort or a top-k, sort both sides before comparing. If \
+                 not, check the sort's key and whether it is stable.",
+            ),
+        };
         let predict = move |point: SampledPoint| predicted[point.offset];
         // Saying each row's order takes bits too, so that one order for all the rows wins where it fits.
         let error_bits = mean(focus.probes.iter().map(|point| evidence.bits(point.units())));
         let choice_bits = focus.points.len() as f64 * error_bits / 3.0;
-        return Ok(vec![Correction::new(FindingKind::Reordered, claim, next, predict).choosing(choice_bits)]);
+        return Ok(vec![Correction::new(kind, claim, next, predict).choosing(choice_bits)]);
     }
     Ok(Vec::new())
 }

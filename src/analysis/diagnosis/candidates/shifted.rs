@@ -5,7 +5,7 @@
 use super::moves::{FOUND, is_promising, moved};
 use crate::analysis::diagnosis::altered::cropped;
 use crate::analysis::diagnosis::axis::Axis;
-use crate::analysis::diagnosis::bits::{MANY_VALUES, to_choose};
+use crate::analysis::diagnosis::bits::{MANY_VALUES, SEVERAL_VALUES, to_choose};
 use crate::analysis::diagnosis::correction::Correction;
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::WhatIf;
@@ -67,30 +67,35 @@ impl Shift {
 fn voted(evidence: &Evidence, focus: &Focus) -> Result<Vec<Shift>> {
     let window = evidence.window()?;
     let extent = &window.tile.extent;
-    let positions = 0..window.expected.len();
     let voters: Vec<usize> = if evidence.is_whole() {
         focus.wrong.iter().map(|point| point.offset).collect()
     } else {
         let least = focus.wrong.iter().map(|point| point.error()).fold(f64::INFINITY, f64::min);
-        let wrong: Vec<_> = positions
-            .clone()
+        let wrong: Vec<_> = (0..window.expected.len())
             .filter(|&at| (window.actual[at] - window.expected[at]).abs() >= least)
             .collect();
         wrong.iter().copied().step_by((wrong.len() / MANY_VALUES) | 1).collect()
     };
-    let mut sorted: Vec<_> =
-        window.expected.iter().copied().zip(positions).filter(|(e, _)| e.is_finite()).collect();
-    sorted.sort_unstable_by(|left, right| left.0.total_cmp(&right.0));
+    let some = window.expected.iter().copied().step_by((window.expected.len() / evidence.probes.len()) | 1);
+    let mut sorted: Vec<_> = some.filter(|e| e.is_finite()).collect();
+    sorted.sort_unstable_by(f64::total_cmp);
     let each_way = (sorted.len() / NEAREST_ONE_IN / 2).max(2);
     let unit = evidence.rounding.unit(evidence.typical);
     let mut votes = vec![0.0; window.expected.len()];
     for voter in voters {
         let value = window.actual[voter];
-        let middle = sorted.partition_point(|&(e, _)| e < value);
-        let near = &sorted[middle.saturating_sub(each_way)..sorted.len().min(middle + each_way)];
+        let middle = sorted.partition_point(|&e| e < value);
+        let lowest = middle.checked_sub(each_way).map_or(f64::NEG_INFINITY, |at| sorted[at]);
+        let highest = sorted.get(middle + each_way - 1).copied().unwrap_or(f64::INFINITY);
+        let values = window.expected.iter().copied().zip(0..);
+        let near: Vec<_> = values.filter(|&(e, _)| (lowest <= e) & (e <= highest)).collect();
+        // A value that is everywhere, such as the zero of a ReLU, says nothing.
+        if near.len() > MANY_VALUES.max(votes.len() / SEVERAL_VALUES) {
+            continue;
+        }
         let nearness = |e: f64| unit / (unit + (e - value).abs());
         let total: f64 = near.iter().map(|&(e, _)| nearness(e)).sum();
-        for &(e, position) in near {
+        for (e, position) in near {
             let (mut to, mut from, mut displacement, mut stride) = (voter, position, 0, 1);
             for len in extent.iter().rev() {
                 displacement += (to % len + len - from % len) % len * stride;
@@ -99,15 +104,19 @@ fn voted(evidence: &Evidence, focus: &Focus) -> Result<Vec<Shift>> {
             votes[displacement] += nearness(e) / total;
         }
     }
-    let mut ranked: Vec<_> = (1..votes.len()).filter(|&displacement| votes[displacement] > 0.0).collect();
-    ranked.sort_by(|&left, &right| votes[right].total_cmp(&votes[left]));
+    let mut take_best = || {
+        let voted = (1..votes.len()).rev().filter(|&displacement| votes[displacement] > 0.0);
+        let best = voted.max_by(|&left, &right| votes[left].total_cmp(&votes[right]))?;
+        votes[best] = 0.0;
+        Some(best)
+    };
     let shift = |displacement: usize| {
         let shorter_way =
             |(by, &len): (usize, &usize)| by as isize - if 2 * by > len { len as isize } else { 0 };
         let by = unravel(displacement, extent).into_iter().zip(extent).map(shorter_way).collect();
         Shift { shape: evidence.shape().to_vec(), by }
     };
-    Ok(ranked.into_iter().take(MOST_TRIED).map(shift).collect())
+    Ok((0..MOST_TRIED).filter_map(|_| take_best()).map(shift).collect())
 }
 
 /// Whether the values that leave by one edge come in at the other.

@@ -7,7 +7,6 @@ use crate::analysis::diagnosis::correction::Correction;
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::focus::Focus;
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::diagnosis::picture::Picture;
 use crate::analysis::sample::{SampledPoint, share};
 use crate::error::Result;
 
@@ -15,12 +14,6 @@ const TURNS: [(f64, &str); 3] = [(TAU, "2π"), (PI, "π"), (360.0, "360")];
 const INTEGER_BITS: [i32; 3] = [8, 16, 32];
 /// Garbage is near a multiple of anything, so no more periods than this are allowed for.
 const MOST_PERIODS: f64 = 4.0;
-
-/// Offers `correction` if it fits most of the wrong probes.
-fn tried(focus: &Focus, correction: Correction) -> Option<Correction> {
-    let fitted = share(&focus.wrong, |point| (correction.predict)(point.sampled()).is_finite());
-    (fitted > 0.5).then(|| correction.selective().shown_by(Picture::ActualAgainstExpected, None))
-}
 
 fn by_period(period: f64, name: &str, next: &str, evidence: &Evidence, focus: &Focus) -> Option<Correction> {
     let are_close = evidence.closeness();
@@ -34,7 +27,7 @@ fn by_period(period: f64, name: &str, next: &str, evidence: &Evidence, focus: &F
         if fits { e + periods * period } else { f64::NAN }
     };
     let claim = format!("expected plus a multiple of {name}");
-    tried(focus, Correction::new(FindingKind::Wrapped, claim, next, predict))
+    Correction::new(FindingKind::Wrapped, claim, next, predict).if_it_fits_most(focus)
 }
 
 /// One side stops at a limit of its integer type, and the other has come round to the far half of the range.
@@ -53,7 +46,7 @@ fn saturated(evidence: &Evidence, focus: &Focus) -> Option<Correction> {
     };
     let next = "The result overflows. Check which side clamps it before the cast, and which is meant to.";
     // Any large value beside a limit would fit, so one such element says little.
-    tried(focus, Correction::new(FindingKind::Wrapped, claim, next, predict).fitting(1))
+    Correction::new(FindingKind::Wrapped, claim, next, predict).fitting(1).if_it_fits_most(focus)
 }
 
 fn negated(evidence: &Evidence, focus: &Focus) -> Option<Correction> {
@@ -66,7 +59,8 @@ fn negated(evidence: &Evidence, focus: &Focus) -> Option<Correction> {
         move |SampledPoint { e, a, .. }| if are_close(a, -e) && !are_close(a, e) { -e } else { f64::NAN };
     let next = "If a sign is free, as in an eigenvector or a factorisation, fix it before comparing. If not, \
                 check the sign conventions.";
-    tried(focus, Correction::new(FindingKind::Negated, "expected with the other sign", next, predict))
+    Correction::new(FindingKind::Negated, "expected with the other sign", next, predict)
+        .if_it_fits_most(focus)
 }
 
 pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correction>> {

@@ -1,7 +1,7 @@
 //! How large the errors are: overall, in the quiet part, and where they stand out.
 
 use super::large::{MOST_KEPT, scan_for_errors};
-use super::point::{SizedPoint, level_of, thinned};
+use super::point::{Level, SizedPoint, thinned};
 use super::rounding::Rounding;
 use super::sizes::{QUANTILE_POINTS, Scale, Sizes};
 use crate::analysis::diagnosis::bits::{self, MANY_VALUES, SEVERAL_VALUES};
@@ -40,6 +40,10 @@ pub(crate) struct Errors {
     pub stand_out: f64,
     /// The RMS error, in units.
     pub level: f64,
+    /// The level of the errors that do not stand out.
+    pub quiet_level: f64,
+    /// The largest error, in units.
+    pub worst: f64,
     /// The level of the quietest part.
     pub background: f64,
     /// The RMS of expected, in units.
@@ -53,18 +57,15 @@ pub(crate) struct Errors {
     sizes: Sizes,
 }
 
-/// Makes equal the points where a side flushed a subnormal to zero, if it flushed them all.
-fn excuse_flushed(points: &mut [SizedPoint], smallest_normal: f64, typical: f64) -> usize {
-    let is_subnormal = |value: f64| value != 0.0 && value.abs() < smallest_normal;
-    let expected_keeps = points.iter().any(|point| is_subnormal(point.e));
-    let actual_keeps = points.iter().any(|point| is_subnormal(point.a));
-    // Flushing the very values that a tensor is made of destroys it.
-    if expected_keeps == actual_keeps || typical < STANDS_OUT * smallest_normal {
-        return 0;
-    }
+fn is_subnormal(value: f64, smallest_normal: f64) -> bool {
+    (value != 0.0) & (value.abs() < smallest_normal)
+}
+
+/// Makes equal the points where one side is a subnormal and the other zero, and returns their number.
+fn excuse_flushed(points: &mut [SizedPoint], smallest_normal: f64) -> usize {
     let mut flushed = 0;
     for point in points {
-        if (point.e == 0.0 || point.a == 0.0) && is_subnormal(point.e + point.a) {
+        if (point.e == 0.0 || point.a == 0.0) && is_subnormal(point.e + point.a, smallest_normal) {
             point.a = point.e;
             flushed += 1;
         }
@@ -74,7 +75,7 @@ fn excuse_flushed(points: &mut [SizedPoint], smallest_normal: f64, typical: f64)
 
 impl Errors {
     pub fn of(judged: &JudgedPair, sample: &Sample, rounding: Rounding, progress: &Progress) -> Result<Self> {
-        let mut scale = Scale::of(&sample.spots);
+        let mut scale = Scale::of(&sample.spots, judged.stats.sums.max_expected);
         let has_scale = judged.stats.sums.max_expected > 0.0;
         if scale.typical == 0.0 {
             scale.typical = if has_scale { judged.stats.sums.max_expected } else { judged.stats.max_error() };
@@ -88,6 +89,8 @@ impl Errors {
             sampling: sample.weight,
             stand_out: 0.0,
             level: 0.0,
+            quiet_level: 0.0,
+            worst: 0.0,
             background: 0.0,
             signal: 0.0,
             spread: 0.0,
@@ -95,11 +98,19 @@ impl Errors {
             floor: 0.0,
             sizes: Sizes::of(&sample.spots, scale, judged.pair.shape()),
         };
-        let live = sample.spots.iter().filter(|spot| errors.is_live(spot));
+        let smallest_normal = errors.rounding.smallest_normal();
+        let (mut expected_keeps, mut actual_keeps) = (false, false);
         let mut points = Vec::with_capacity(sample.spots.len());
-        points.extend(live.map(|&spot| errors.sized(spot)));
+        for spot in sample.spots.iter().filter(|spot| errors.is_live(spot)) {
+            expected_keeps |= is_subnormal(spot.e, smallest_normal);
+            actual_keeps |= is_subnormal(spot.a, smallest_normal);
+            points.push(errors.sized(*spot));
+        }
         points.sort_unstable_by_key(|point| point.offset);
-        errors.flushed = excuse_flushed(&mut points, errors.rounding.smallest_normal(), errors.typical);
+        // A side may flush all its subnormals, unless those are the very values that the tensor is made of.
+        if expected_keeps != actual_keeps && errors.typical >= STANDS_OUT * smallest_normal {
+            errors.flushed = excuse_flushed(&mut points, smallest_normal);
+        }
         errors.probes = thinned(&points, QUANTILE_POINTS);
         errors.points = points;
         errors.measure_signal();
@@ -107,7 +118,7 @@ impl Errors {
         if !sample.is_whole() {
             errors.add_rare_errors(judged, progress)?;
         }
-        errors.level = level_of(&errors.points);
+        errors.measure_levels();
         Ok(errors)
     }
 
@@ -151,6 +162,23 @@ impl Errors {
         self.floor = dwarfed.min(self.rounding.reach).max(HALF_A_STEP);
     }
 
+    fn measure_levels(&mut self) {
+        let (mut quiet, mut large) = (Level::default(), Level::default());
+        for point in &self.points {
+            let units = point.units();
+            if units > self.stand_out {
+                large.add(point)
+            } else {
+                quiet.add(point)
+            }
+            if units > self.worst {
+                self.worst = units;
+            }
+        }
+        self.quiet_level = quiet.rms();
+        self.level = quiet.with(large).rms();
+    }
+
     /// Replaces the sample's largest errors by those of the whole pair, unless it has plenty.
     fn add_rare_errors(&mut self, judged: &JudgedPair, progress: &Progress) -> Result<()> {
         let mut large: Vec<_> = self.standing_out().map(SizedPoint::units).collect();
@@ -188,7 +216,7 @@ impl Errors {
 
     /// Whether an error stands out, and is more than rounding leaves in an element.
     pub fn has_wrong_element(&self) -> bool {
-        self.standing_out().any(|point| point.units() > self.rounding.peak_reach())
+        self.worst > self.stand_out.max(self.rounding.peak_reach())
     }
 
     /// The bits that it takes to write down an error of so many units.

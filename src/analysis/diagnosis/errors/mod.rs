@@ -10,6 +10,6 @@ mod sizes;
 pub(super) use depth::allow_for_depth;
 pub(super) use large::scan_for_points;
 pub(super) use measured::{Errors, GROSS, STANDS_OUT};
-pub(super) use point::{SizedPoint, level_of, thinned};
+pub(super) use point::{PROBES, SizedPoint, level_of, thinned};
 pub(super) use rounding::Rounding;
 pub(crate) use rounding::effective_dtype;

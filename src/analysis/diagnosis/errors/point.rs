@@ -2,6 +2,8 @@
 
 use crate::analysis::sample::{SampledPoint, chance};
 
+/// The mean of this many errors' bits is good to a tenth of a bit.
+pub(crate) const PROBES: usize = 512;
 /// Keeps sums of squares finite.
 const MOST_UNITS: f64 = 1e60;
 
@@ -28,7 +30,8 @@ impl SizedPoint {
     /// The size of a difference at this place, in units.
     #[inline]
     pub fn in_units(&self, difference: f64) -> f64 {
-        (difference.abs() * self.per_unit).min(MOST_UNITS)
+        let units = difference.abs() * self.per_unit;
+        if units < MOST_UNITS { units } else { MOST_UNITS }
     }
 
     /// The size of the error, in units.
@@ -38,14 +41,34 @@ impl SizedPoint {
     }
 }
 
-/// The RMS error in units, or 0 if there are no points.
-pub(crate) fn level_of<'a>(points: impl IntoIterator<Item = &'a SizedPoint>) -> f64 {
-    let (mut squares, mut weight) = (0.0, 0.0);
-    for point in points {
-        squares += point.weight * point.units().powi(2);
-        weight += point.weight;
+/// The sums that give the RMS error of some points, in units.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Level {
+    squares: f64,
+    weight: f64,
+}
+
+impl Level {
+    #[inline]
+    pub fn add(&mut self, point: &SizedPoint) {
+        self.squares += point.weight * point.units().powi(2);
+        self.weight += point.weight;
     }
-    if weight > 0.0 { (squares / weight).sqrt() } else { 0.0 }
+
+    pub fn with(self, other: Self) -> Self {
+        Self { squares: self.squares + other.squares, weight: self.weight + other.weight }
+    }
+
+    /// It is 0 if there are no points.
+    pub fn rms(self) -> f64 {
+        if self.weight > 0.0 { (self.squares / self.weight).sqrt() } else { 0.0 }
+    }
+}
+
+pub(crate) fn level_of<'a>(points: impl IntoIterator<Item = &'a SizedPoint>) -> f64 {
+    let mut level = Level::default();
+    points.into_iter().for_each(|point| level.add(point));
+    level.rms()
 }
 
 /// Up to `count` of `points`, spread evenly but in step with no period.

@@ -41,8 +41,11 @@ struct TrimmedSum {
 impl TrimmedSum {
     #[inline]
     fn add(&mut self, term: f64) {
-        self.others += term.min(self.largest);
-        self.largest = term.max(self.largest);
+        if term > self.largest {
+            self.others += std::mem::replace(&mut self.largest, term);
+        } else {
+            self.others += term;
+        }
         self.count += 1.0;
     }
 
@@ -54,30 +57,33 @@ impl TrimmedSum {
 /// The size from which values are fill: several huge ones of one sign, far from all the rest.
 fn fill_size(spots: &[SampledPoint]) -> f64 {
     let largest = spots.iter().map(|spot| spot.e.abs()).fold(0.0, f64::max);
-    if largest < SMALLEST_FILL {
-        return f64::INFINITY;
-    }
     let from = ORDINARY * largest;
     let negative = spots.iter().filter(|spot| spot.e <= -from).count();
     let positive = spots.iter().filter(|spot| spot.e >= from).count();
     let next = spots.iter().map(|spot| spot.e.abs()).filter(|&size| size < from).fold(0.0, f64::max);
     // Padding for a minimum is positive, but so are the few peaks of a spectrum.
     let is_mask = (negative >= 2 && positive == 0) || (negative == 0 && positive >= SEVERAL_VALUES);
-    if is_mask && next > 0.0 && next * LEAK < from { from } else { f64::INFINITY }
+    if largest >= SMALLEST_FILL && is_mask && next > 0.0 && next * LEAK < from { from } else { f64::INFINITY }
 }
 
 impl Scale {
-    pub fn of(spots: &[SampledPoint]) -> Self {
-        let fill = fill_size(spots);
-        let mut sizes: Vec<_> = spots.iter().map(|spot| spot.e.abs()).collect();
-        sizes.retain(|&size| size > 0.0 && size < fill);
-        let count = sizes.len() as f64;
-        // Of few values, the quantile must not be the largest.
-        let share = ORDINARY.min((count - 2.0) / (count - 1.0)).max(0.0);
+    /// `largest` is the largest size in the whole of expected.
+    pub fn of(spots: &[SampledPoint], largest: f64) -> Self {
+        let fill = if largest < SMALLEST_FILL { f64::INFINITY } else { fill_size(spots) };
+        let sizes = |step: usize| {
+            let sizes = spots.iter().step_by(step).map(|spot| spot.e.abs());
+            sizes.filter(|&size| size > 0.0 && size < fill)
+        };
         // An odd step is out of step with a kernel's tiles.
-        let high = quantile(sizes.iter().copied().step_by((sizes.len() / QUANTILE_POINTS) | 1), share);
+        let mut some: Vec<_> = sizes((spots.len() / QUANTILE_POINTS) | 1).collect();
+        if some.len() < QUANTILE_POINTS / SEVERAL_VALUES {
+            some = sizes(1).collect();
+        }
+        let count = some.len() as f64;
+        // Of few values, the quantile must not be the largest.
+        let high = quantile(some, ORDINARY.min((count - 2.0) / (count - 1.0)).max(0.0));
         let mut squares = TrimmedSum::default();
-        sizes.iter().for_each(|size| squares.add((size / high).powi(2)));
+        sizes(1).for_each(|size| squares.add((size / high).powi(2)));
         let rms = squares.mean().sqrt();
         Self { typical: high * rms.min(ALIKE).max((rms / LEAK).min(LEAK)), fill }
     }

@@ -1,13 +1,10 @@
 //! The region that holds a pair's large errors, and the finding that names it.
 
 use super::region::Region;
-use super::search::{Cell, Found, Search};
-use super::selection::Tally;
-use crate::analysis::diagnosis::errors::{Errors, STANDS_OUT, SizedPoint, level_of};
-use crate::analysis::diagnosis::evidence::Evidence;
+use crate::analysis::diagnosis::errors::{Errors, STANDS_OUT};
+use crate::analysis::diagnosis::evidence::{Counted, Evidence};
 use crate::analysis::diagnosis::finding::{Finding, RERUN_ADVICE};
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::sample::quantile;
 use crate::error::Result;
 use crate::text::{counted, figure, grouped};
 
@@ -23,140 +20,21 @@ pub(crate) struct Located {
     /// Its share of the elements.
     pub portion: f64,
     /// The levels of the errors in it, and in the rest.
-    level: f64,
-    other_level: f64,
+    pub(super) level: f64,
+    pub(super) other_level: f64,
     /// The error that most of the rest stays below, in units. A stray does not raise it.
-    other_bulk: f64,
+    pub(super) other_bulk: f64,
     /// Whether the rest has an error that is more than rounding, and stands out.
-    has_other_fault: bool,
-}
-
-/// The threshold, in units, that best divides the errors into small and large ones.
-fn dividing_threshold(evidence: &Evidence) -> f64 {
-    let mut sizes: Vec<_> =
-        evidence.probes.iter().map(|point| (evidence.bits(point.units()), point.units())).collect();
-    sizes.sort_unstable_by(|left, right| left.1.total_cmp(&right.1));
-    let (count, total) = (sizes.len() as f64, sizes.iter().map(|&(bits, _)| bits).sum::<f64>());
-    let (mut below, mut most, mut threshold) = (0.0, 0.0, f64::INFINITY);
-    for (pair, small) in sizes.windows(2).zip(1..) {
-        let small = f64::from(small);
-        below += pair[0].0;
-        let apart = small * (count - small) * ((total - below) / (count - small) - below / small).powi(2);
-        if apart > most && pair[0].1 < pair[1].1 {
-            (most, threshold) = (apart, pair[0].1.midpoint(pair[1].1));
-        }
-    }
-    threshold
-}
-
-/// The mean error of some points, in units and relative to their values.
-fn mean_errors(points: &[&SizedPoint]) -> [f64; 2] {
-    let sum =
-        |term: fn(&SizedPoint) -> f64| points.iter().map(|point| point.weight * term(point)).sum::<f64>();
-    let errors = sum(SizedPoint::units);
-    [errors / sum(|_| 1.0), errors / sum(|point| point.in_units(point.e).max(1.0))]
-}
-
-/// The best region for the marked points, if the errors in it are far larger than the rest.
-fn locate(
-    is_marked: impl Fn(&SizedPoint) -> bool,
-    points: &[SizedPoint],
-    evidence: &Evidence,
-) -> Option<(Located, f64)> {
-    let mark_weight =
-        points.iter().filter(|point| is_marked(point)).map(|point| point.weight).reduce(f64::max)?;
-    let sampling = points.iter().map(|point| point.weight).fold(0.0, f64::max);
-    let cell = |point: &SizedPoint| Cell {
-        offset: point.offset,
-        tally: Tally { all: point.weight, marked: if is_marked(point) { point.weight } else { 0.0 } },
-    };
-    let cells: Vec<_> = points.iter().map(cell).collect();
-    let shape = evidence.shape();
-    let Found { region, saved } = Search { shape, sampling, mark_weight }.best(&cells)?;
-
-    let (inside, outside): (Vec<&SizedPoint>, Vec<_>) =
-        evidence.points.iter().partition(|point| region.holds(point.offset));
-    let weight = |points: &[&SizedPoint]| points.iter().map(|point| point.weight).sum::<f64>();
-    let marks = |points: &[&SizedPoint]| {
-        points.iter().filter(|point| is_marked(point)).map(|point| point.weight).sum::<f64>()
-    };
-    // Small values have small errors in units, which is no pattern. So the errors must be larger both ways.
-    let stands_out = mean_errors(&inside)
-        .into_iter()
-        .zip(mean_errors(&outside))
-        .all(|(own, other)| own > STANDS_OUT * other);
-    if !stands_out || marks(&inside) < HOLDS_MOST * (marks(&inside) + marks(&outside)) {
-        return None;
-    }
-    let portion = weight(&inside) / (weight(&inside) + weight(&outside));
-    let region = region.plainest(portion, evidence.pair().len());
-    let wrong_from = evidence.stand_out.max(evidence.rounding.peak_reach());
-    let located = Located {
-        kind: region.kind(shape),
-        region,
-        portion,
-        level: level_of(inside),
-        has_other_fault: outside.iter().any(|point| point.units() > wrong_from),
-        other_bulk: quantile(outside.iter().map(|point| point.units()), HOLDS_MOST),
-        other_level: level_of(outside),
-    };
-    Some((located, saved * mark_weight))
-}
-
-/// Marks the errors that stand out, or where much is wrong, all but the small ones.
-pub(crate) fn locate_errors(evidence: &Evidence) -> Option<Located> {
-    let rounding = &evidence.rounding;
-    // Values where the other side has exact zeros show a mask's outline, whatever else the mask spoils.
-    let fills_zero =
-        |point: &SizedPoint| (point.e == 0.0 || point.a == 0.0) && point.units() > rounding.peak_reach();
-    if let Some((located, _)) = locate(fills_zero, &evidence.points, evidence)
-        && located.kind == FindingKind::Triangle
-    {
-        return Some(located);
-    }
-    let mut trials = vec![(evidence.stand_out, &evidence.points)];
-    if !evidence.is_within_rounding() {
-        // Where errors near rounding are common, a sample of them is enough.
-        let is_far_off =
-            quantile(evidence.probes.iter().map(SizedPoint::units), 0.5) > STANDS_OUT * rounding.peak_reach();
-        let points = if is_far_off { &evidence.points } else { &evidence.probes };
-        if evidence.stand_out > rounding.peak_reach() {
-            trials.push((if rounding.is_whole { 0.0 } else { 2.0 * rounding.reach }, points));
-        }
-        trials.push((dividing_threshold(evidence), points));
-    }
-    let found = trials
-        .into_iter()
-        .filter_map(|(threshold, points)| locate(|point| point.units() > threshold, points, evidence));
-    // Sizes of data make slices and trends, but never a period.
-    let rank =
-        |(located, saved): &(Located, f64)| (located.is_periodic() && located.is_clean(evidence), *saved);
-    found
-        .max_by(|left, right| rank(left).partial_cmp(&rank(right)).unwrap_or(std::cmp::Ordering::Equal))
-        .map(|(located, _)| located)
-}
-
-/// The finite elements of a region, or of the rest.
-#[derive(Clone, Copy, Default)]
-struct Part {
-    elements: u64,
-    mismatches: u64,
-    /// Of the errors over the largest.
-    squares: f64,
+    pub(super) has_other_fault: bool,
 }
 
 /// Exact figures for a region and for the rest.
 pub(crate) struct Counts {
-    inside: Part,
-    outside: Part,
-    largest: f64,
+    inside: Counted,
+    outside: Counted,
 }
 
 impl Counts {
-    fn rms(&self, part: Part) -> String {
-        figure((part.squares / part.elements.max(1) as f64).sqrt() * self.largest)
-    }
-
     /// Where the errors lie. It counts the mismatches, unless the tolerance passes the fault or fails the noise.
     pub fn sentence(&self, place: &str) -> String {
         let (count, total) = (self.inside.mismatches, self.inside.mismatches + self.outside.mismatches);
@@ -173,9 +51,9 @@ impl Counts {
     fn comparison(&self) -> String {
         format!(
             "The RMS error is {} in those {}, and {} in the other {}.",
-            self.rms(self.inside),
+            figure(self.inside.rms_error),
             counted(self.inside.elements, "element"),
-            self.rms(self.outside),
+            figure(self.outside.rms_error),
             grouped(self.outside.elements)
         )
     }
@@ -187,14 +65,18 @@ impl Located {
         self.region.is_short() && self.portion < 1.0 - (1.0 - HOLDS_MOST) / 2.0
     }
 
+    /// Whether the rest is right, or is so much better that the data alone would not make it so.
+    pub fn is_abrupt(&self, errors: &Errors) -> bool {
+        self.is_clean(errors) || self.level > STANDS_OUT.powi(2) * self.other_bulk
+    }
+
     /// Whether it has an edge that a steady trend would not give it.
     pub fn has_edge(&self, evidence: &Evidence) -> bool {
-        let is_abrupt = self.is_clean(evidence) || self.level > STANDS_OUT.powi(2) * self.other_bulk;
-        let spares_a_part = self.kind == FindingKind::Intact && self.is_plain() && is_abrupt;
+        let spares_a_part = self.kind == FindingKind::Intact && self.is_plain() && self.is_abrupt(evidence);
         spares_a_part || self.is_periodic() || self.kind == FindingKind::Triangle
     }
 
-    fn is_periodic(&self) -> bool {
+    pub(super) fn is_periodic(&self) -> bool {
         self.region.period().is_some()
     }
 
@@ -208,25 +90,9 @@ impl Located {
     }
 
     pub fn count(&self, evidence: &Evidence) -> Result<Counts> {
-        let largest = evidence.judged.stats.max_error();
-        let [outside, inside] = evidence.fold(
-            |parts: &mut [Part; 2], point, is_mismatch| {
-                if point.is_finite() {
-                    let part = &mut parts[usize::from(self.region.holds(point.offset))];
-                    part.elements += 1;
-                    part.mismatches += u64::from(is_mismatch);
-                    part.squares += (point.error() / largest).powi(2);
-                }
-            },
-            |parts, later| {
-                for (part, later) in parts.iter_mut().zip(later) {
-                    part.elements += later.elements;
-                    part.mismatches += later.mismatches;
-                    part.squares += later.squares;
-                }
-            },
-        )?;
-        Ok(Counts { inside, outside, largest })
+        let [outside, inside, ..] =
+            evidence.count_parts(|point| usize::from(self.region.holds(point.offset)))?;
+        Ok(Counts { inside, outside })
     }
 
     fn advice(&self) -> String {
@@ -260,6 +126,10 @@ impl Located {
         if follows_data && self.level <= beyond_rounding {
             return Ok(None);
         }
+        // Flat or quiet parts of the data have smaller errors, whatever the fault.
+        if (self.kind == FindingKind::Intact || !self.region.is_short()) && !self.is_abrupt(evidence) {
+            return Ok(None);
+        }
         // In related sides, a sliver that is right is where the wrong term happens to vanish.
         if self.portion > ALL_BUT_A_SLIVER && evidence.judged.stats.pcc() > 0.5 && !self.is_periodic() {
             return Ok(None);
@@ -277,7 +147,7 @@ impl Located {
             cause: format!("wrong {place}"),
             index: first.map(|point| evidence.index(point.offset)).or_else(|| evidence.worst_index()),
             axis: self.region.main_axis(),
-            share: counts.inside.squares / (counts.inside.squares + counts.outside.squares),
+            share: counts.inside.share,
             picture: self.region.picture(pair.shape()),
             is_doubtful: self.level <= certain_from,
             ..Finding::of(self.kind)

@@ -4,6 +4,7 @@
 //! the bits of its own description.
 
 mod direction;
+mod locate;
 mod located;
 pub(super) mod non_finite;
 pub(super) mod outliers;
@@ -12,4 +13,5 @@ mod search;
 mod selection;
 pub(super) mod trend;
 
-pub(super) use located::{Located, locate_errors};
+pub(super) use locate::locate_errors;
+pub(super) use located::Located;

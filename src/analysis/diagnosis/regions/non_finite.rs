@@ -38,9 +38,7 @@ fn region_of(marked: &[SizedPoint], evidence: &Evidence) -> Option<Region> {
     };
     let finite = evidence.points.iter().map(|point| cell(point, 0.0));
     let cells: Vec<_> = finite.chain(marked.iter().map(|point| cell(point, point.weight))).collect();
-    let search =
-        Search { shape: evidence.shape(), sampling: evidence.sampling, mark_weight: marked.first()?.weight };
-    let region = search.best(&cells)?.region;
+    let region = Search::best(evidence.shape(), &cells)?.region;
     let held = marked.iter().filter(|point| region.holds(point.offset)).count();
     let portion = evidence.judged.stats.non_finite() as f64 / evidence.pair().compared() as f64;
     (held as f64 >= HOLDS_MOST * marked.len() as f64).then(|| region.plainest(portion, evidence.pair().len()))

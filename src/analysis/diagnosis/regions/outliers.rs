@@ -14,6 +14,9 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     let rounding = &evidence.rounding;
     let wrong_from = evidence.stand_out.max(rounding.peak_reach());
     // Real noise has a long tail, so an outlier stands out even from what stands out.
+    if evidence.worst <= wrong_from.max(STANDS_OUT.powi(2) * evidence.quiet_level) {
+        return Ok(None);
+    }
     let quiet = level_of(evidence.points.iter().filter(|point| point.units() <= wrong_from));
     let threshold = wrong_from.max(STANDS_OUT.powi(2) * quiet);
     let is_outlier = |point: &&SizedPoint| point.units() > threshold;
@@ -35,28 +38,11 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     let smallest = outliers.iter().map(|point| point.error()).fold(f64::INFINITY, f64::min);
     let decade = 10_f64.powf(smallest.log10().floor());
     let from = to_digits((smallest / decade).floor() * decade, 1).min(smallest);
-    let largest = evidence.judged.stats.max_error();
-    let ([count, other_count], [squares, other_squares]) = evidence.fold(
-        |(counts, squares): &mut ([u64; 2], [f64; 2]), point, _| {
-            if point.is_finite() {
-                let side = usize::from(point.error() < from);
-                counts[side] += 1;
-                squares[side] += (point.error() / largest).powi(2);
-            }
-        },
-        |(counts, squares), later| {
-            for side in 0..2 {
-                counts[side] += later.0[side];
-                squares[side] += later.1[side];
-            }
-        },
-    )?;
-    let subject = if count == 1 {
-        "One element is".into()
-    } else {
-        format!("{} scattered elements are", grouped(count))
+    let [large, rest, ..] = evidence.count_parts(|point| usize::from(point.error() < from))?;
+    let subject = match large.elements {
+        1 => "One element is".into(),
+        count => format!("{} scattered elements are", grouped(count)),
     };
-    let other_error = figure((other_squares / other_count.max(1) as f64).sqrt() * largest);
     // Few bits leave little room between rounding and half of the digits.
     let certain_from = if rounding.is_wide() {
         rounding.amplified_reach()
@@ -67,9 +53,10 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     Ok(Some(Finding {
         text: format!("{subject} off by {} or more, far above the rest.", exact(from)),
         evidence: format!(
-            "{} The RMS error of the other {} is {other_error}.",
+            "{} The RMS error of the other {} is {}.",
             evidence.example(worst),
-            grouped(other_count)
+            grouped(rest.elements),
+            figure(rest.rms_error)
         ),
         next: format!(
             "Look at the inputs there: a special case, a singularity or a tie. Then look for memory that is \
@@ -77,7 +64,7 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
         ),
         cause: "a few large errors".into(),
         index: Some(evidence.index(worst.offset)),
-        share: squares / (squares + other_squares),
+        share: large.share,
         picture: Picture::Zones(zones.collect()),
         is_doubtful: worst.units() <= certain_from,
         ..Finding::of(FindingKind::Outliers)

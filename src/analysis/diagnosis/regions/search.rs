@@ -50,10 +50,11 @@ pub(super) struct Found {
 }
 
 pub(super) struct Search<'a> {
-    pub shape: &'a [usize],
-    /// How many elements an unmarked cell stands for, and a marked one.
-    pub sampling: f64,
-    pub mark_weight: f64,
+    shape: &'a [usize],
+    /// The most elements that a cell stands for.
+    sampling: f64,
+    /// The same for the marked cells, or for the others if those are fewer. Chance depends on their number.
+    rare_weight: f64,
 }
 
 impl Search<'_> {
@@ -62,7 +63,7 @@ impl Search<'_> {
     }
 
     fn saved(&self, total: Tally, part: Tally, cost: f64, is_short: bool) -> f64 {
-        let saved = total.saved_by(part) / self.mark_weight - cost;
+        let saved = total.saved_by(part) / self.rare_weight - cost;
         if is_short { saved } else { saved / UNLISTED }
     }
 
@@ -71,7 +72,7 @@ impl Search<'_> {
         let slices = slices_of(cells, direction, len);
         let chooser = Chooser { direction, len, slices: &slices, total };
         let slice_size = total.all / len as f64;
-        let unseen = |seen: Tally| (self.sampling - self.mark_weight).min(slice_size - seen.all).max(0.0);
+        let unseen = |seen: Tally| (self.sampling - self.rare_weight).min(slice_size - seen.all).max(0.0);
         let axis = match direction {
             Direction::Blocks { .. } => return vec![chooser.set(unseen)],
             Direction::Diagonals { .. } => return chooser.runs(),
@@ -146,12 +147,23 @@ impl Search<'_> {
         (!region.selections.is_empty()).then_some(Found { region, saved })
     }
 
-    pub fn best(&self, cells: &[Cell]) -> Option<Found> {
+    pub fn best(shape: &[usize], cells: &[Cell]) -> Option<Found> {
         let total = total_of(cells);
+        let heaviest = |are_marked: bool| {
+            let cells = cells.iter().filter(|cell| (cell.tally.marked > 0.0) == are_marked);
+            cells.map(|cell| cell.tally.all).reduce(f64::max)
+        };
+        let (marked, unmarked) = (heaviest(true)?, heaviest(false)?);
         // One element has no shape.
-        if total.marked <= self.mark_weight || total.marked == total.all {
+        if total.marked <= marked {
             return None;
         }
+        let rare_weight = if total.rate() <= 0.5 { marked } else { unmarked };
+        let found = Search { shape, sampling: marked.max(unmarked), rare_weight }.best_of(cells, total)?;
+        Some(Found { saved: found.saved * rare_weight, ..found })
+    }
+
+    fn best_of(&self, cells: &[Cell], total: Tally) -> Option<Found> {
         let long = Axis::long(self.shape);
         let axes: Vec<_> = long.iter().copied().map(Direction::Along).collect();
         let mut directions = axes.clone();

@@ -64,27 +64,6 @@ fn trending(points: &[SizedPoint], evidence: &Evidence) -> Vec<(Axis, f64)> {
     rises.into_iter().map(|(axis, (rise, _))| (axis, rise)).collect()
 }
 
-/// The exact RMS error in each quarter of the axis.
-fn quarters_of(axis: Axis, evidence: &Evidence) -> Result<[f64; 4]> {
-    let largest = evidence.judged.stats.max_error();
-    let sums = evidence.fold(
-        |sums: &mut [[f64; 2]; 4], point, _| {
-            if point.is_finite() {
-                let [squares, count] = &mut sums[4 * axis.place(point.offset) / axis.len];
-                *squares += (point.error() / largest).powi(2);
-                *count += 1.0;
-            }
-        },
-        |sums, later| {
-            sums.as_flattened_mut()
-                .iter_mut()
-                .zip(later.as_flattened())
-                .for_each(|(sum, later)| *sum += later)
-        },
-    )?;
-    Ok(sums.map(|[squares, count]| (squares / count.max(1.0)).sqrt() * largest))
-}
-
 /// A trend says more than the region in which it crosses a threshold, unless that region has an edge.
 pub(crate) fn detect(evidence: &Evidence, located: Option<&Located>) -> Result<Option<Finding>> {
     if evidence.is_all_rounding() || located.is_some_and(|located| located.has_edge(evidence)) {
@@ -100,7 +79,8 @@ pub(crate) fn detect(evidence: &Evidence, located: Option<&Located>) -> Result<O
         found.extend(trending(&evidence.probes, evidence));
     }
     for (axis, rise) in found {
-        let quarters = quarters_of(axis, evidence)?;
+        let quarters = evidence.count_parts(|point| 4 * axis.place(point.offset) / axis.len)?;
+        let quarters = quarters.map(|quarter| quarter.rms_error);
         if quarters.is_sorted_by(|before, after| (after - before) * rise > 0.0) {
             return Ok(Some(finding(axis, rise, quarters, evidence)));
         }
