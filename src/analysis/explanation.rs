@@ -16,7 +16,7 @@ pub(crate) struct Explanation {
 
 impl Explanation {
     pub fn of(judged: &JudgedPair, changes: Option<&Changes>, progress: &Progress) -> Result<Self> {
-        let sample = Sample::of(&judged.pair, progress)?;
+        let sample = Sample::quick(&judged.pair, progress)?;
         let warnings = warnings(judged, &sample, progress)?;
         Ok(Self { diagnosis: diagnosis::diagnose(judged, &sample, changes, progress)?, warnings })
     }

@@ -7,6 +7,8 @@ use crate::scan::Scan;
 
 /// About this many elements are sampled.
 pub(super) const SAMPLE_LEN: usize = 1 << 17;
+/// A quick sample has about this many. It is enough to show that errors have no pattern.
+const QUICK_LEN: usize = 1 << 13;
 /// A large pair is sampled thinly, over this many times more blocks than would fill the sample.
 const THINNING: usize = 8;
 
@@ -47,7 +49,17 @@ pub(crate) struct Sample {
 
 impl Sample {
     pub fn of(pair: &Pair, progress: &Progress) -> Result<Self> {
-        let share = (SAMPLE_LEN as f64 / pair.len() as f64).min(1.0);
+        Self::of_len(SAMPLE_LEN, pair, progress)
+    }
+
+    /// A smaller sample, where the usual one would take all of a pair and cost far more than its scan.
+    pub fn quick(pair: &Pair, progress: &Progress) -> Result<Self> {
+        let is_worth_it = (2 * QUICK_LEN..=SAMPLE_LEN).contains(&pair.len());
+        Self::of_len(if is_worth_it { QUICK_LEN } else { SAMPLE_LEN }, pair, progress)
+    }
+
+    fn of_len(len: usize, pair: &Pair, progress: &Progress) -> Result<Self> {
+        let share = (len as f64 / pair.len() as f64).min(1.0);
         let of_blocks = (share * THINNING as f64).min(1.0);
         let wanted = |span| chance(span) < of_blocks;
         let is_whole = share == 1.0;

@@ -61,11 +61,12 @@ fn noise_level(judged: &JudgedPair, sample: &Sample) -> f64 {
 }
 
 /// The budget lets through an error that is far beyond the noise.
-fn excused_outlier(judged: &JudgedPair, sample: &Sample, progress: &Progress) -> Result<Option<String>> {
+fn excused_outlier(judged: &JudgedPair, progress: &Progress) -> Result<Option<String>> {
     if judged.mismatches() == 0 || judged.criteria.types.are_boolean() || !judged.report().passed {
         return Ok(None);
     }
-    let noise = noise_level(judged, sample);
+    let sample = Sample::of(&judged.pair, progress)?;
+    let noise = noise_level(judged, &sample);
     // The excused error is at most the largest, which spares the search for it.
     if judged.stats.max_error() <= FAR_BEYOND * noise && judged.is_all_finite() {
         return Ok(None);
@@ -110,8 +111,9 @@ fn under_one_step(judged: &JudgedPair, sample: &Sample) -> Option<String> {
         Some(_) => ("quantisation".into(), "atol", judged.step_at(0.0)),
         None => (narrower.to_string(), "rtol", format.epsilon()),
     };
+    let about = if sample.is_whole() { "" } else { "about " };
     Some(format!(
-        "the bound is below one {unit} step for {}% of the values, so correct code can fail; \
+        "the bound is below one {unit} step for {about}{}% of the values, so correct code can fail; \
          one step needs {threshold} {}",
         rounded(100.0 * too_tight, 3),
         exact(RoundValues::REAL.ceiling(enough))
@@ -121,7 +123,7 @@ fn under_one_step(judged: &JudgedPair, sample: &Sample) -> Option<String> {
 pub(crate) fn warnings(judged: &JudgedPair, sample: &Sample, progress: &Progress) -> Result<Vec<Warning>> {
     let found = [
         (WarningKind::Vacuous, vacuous(judged, progress)?),
-        (WarningKind::ExcusedOutlier, excused_outlier(judged, sample, progress)?),
+        (WarningKind::ExcusedOutlier, excused_outlier(judged, progress)?),
         (WarningKind::UnderOneStep, under_one_step(judged, sample)),
     ];
     Ok(found.into_iter().filter_map(|(kind, text)| Some(Warning::new(kind, text?))).collect())

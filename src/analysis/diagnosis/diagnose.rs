@@ -6,7 +6,7 @@ use super::evidence::Evidence;
 use super::finding::{Diagnosis, Finding, Nature};
 use super::kind::FindingKind;
 use super::references::{self, Accuracy};
-use super::search::{Patterns, patterns};
+use super::search::{Patterns, is_patternless, patterns};
 use super::{margins, noise, unexplained};
 use crate::analysis::flips::Changes;
 use crate::analysis::sample::Sample;
@@ -21,8 +21,12 @@ use crate::text::joined;
 const LEAST_EXPLAINED: f64 = 0.25;
 
 /// All the findings, with the one that accounts for the most first.
-fn ranked_findings(evidence: &Evidence, changes: Option<&Changes>) -> Result<Vec<Finding>> {
-    let Patterns { non_finite, finite: mut findings } = patterns(evidence)?;
+fn ranked_findings(
+    evidence: &Evidence,
+    patterns: Patterns,
+    changes: Option<&Changes>,
+) -> Result<Vec<Finding>> {
+    let Patterns { non_finite, finite: mut findings } = patterns;
     findings.extend(changes.and_then(margins::wide_margin));
     let explained: f64 = findings.iter().map(|finding| finding.share).sum();
     if explained < LEAST_EXPLAINED
@@ -84,8 +88,8 @@ fn nature_by_references(accuracy: Accuracy, findings: &[Finding]) -> Option<Natu
     }
 }
 
-fn conclude(evidence: &Evidence, changes: Option<&Changes>) -> Result<Diagnosis> {
-    let mut findings = ranked_findings(evidence, changes)?;
+fn conclude(evidence: &Evidence, patterns: Patterns, changes: Option<&Changes>) -> Result<Diagnosis> {
+    let mut findings = ranked_findings(evidence, patterns, changes)?;
     let (mut nature, mut reason) = nature_alone(&findings, evidence, changes);
     let compared = references::compare(evidence, nature, &findings);
     if let Some(compared) = &compared
@@ -125,7 +129,7 @@ fn of_equal_sides(judged: &JudgedPair) -> Diagnosis {
     Diagnosis { agreeing_bits: bits, ..diagnosis }
 }
 
-/// `changes` are the flips of a boolean pair that has operands.
+/// `sample` may be a quick one. `changes` are the flips of a boolean pair that has operands.
 pub(crate) fn diagnose(
     judged: &JudgedPair,
     sample: &Sample,
@@ -143,9 +147,19 @@ pub(crate) fn diagnose(
     if let Some(diagnosis) = changes.and_then(margins::all_near_ties) {
         return Ok(diagnosis);
     }
-    let mut evidence = Evidence::gather(judged.clone(), sample, Rounding::of(judged, sample), progress)?;
-    allow_for_depth(&mut evidence.errors, judged, progress)?;
-    conclude(&evidence, changes)
+    let gather = |sample: &Sample| {
+        let mut evidence = Evidence::gather(judged.clone(), sample, Rounding::of(judged, sample), progress)?;
+        allow_for_depth(&mut evidence.errors, judged, progress).map(|()| evidence)
+    };
+    let mut evidence = gather(sample)?;
+    let is_quick = evidence.is_whole() && !sample.is_whole();
+    if is_quick {
+        if is_patternless(&evidence)? {
+            return conclude(&evidence, Patterns::default(), changes);
+        }
+        evidence = gather(&Sample::of(&judged.pair, progress)?)?;
+    }
+    conclude(&evidence, patterns(&evidence)?, changes)
 }
 
 /// Unequal shapes may still hold the same values.

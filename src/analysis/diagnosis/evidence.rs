@@ -87,6 +87,11 @@ impl<'a> Evidence<'a> {
         self.judged.stats.max_abs.as_ref().map(|peak| self.index(peak.offset))
     }
 
+    /// Whether the window is all of the pair.
+    pub fn is_whole(&self) -> bool {
+        self.pair().len() <= SAMPLE_LEN
+    }
+
     pub fn is_boolean(&self) -> bool {
         self.rounding.is_whole && self.judged.criteria.types.are_boolean()
     }
@@ -174,7 +179,7 @@ impl<'a> Evidence<'a> {
     /// A box around the middle one of the errors that stand out, or else at the start.
     pub fn window_tile(&self) -> Tile {
         let shape = self.shape();
-        if self.pair().len() <= SAMPLE_LEN {
+        if self.is_whole() {
             return Tile::whole(shape);
         }
         let mut large = self.standing_out().filter(|point| point.units() > self.level);

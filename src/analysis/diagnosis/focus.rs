@@ -6,7 +6,7 @@ use super::bits::MANY_VALUES;
 use super::errors::{Errors, PROBES, SizedPoint, level_of, thinned};
 use super::kind::FindingKind;
 use super::regions::Located;
-use crate::analysis::sample::quantile;
+use crate::analysis::sample::{mean, quantile};
 
 /// Neighbours differ by at least this share of the spread, even in smooth data.
 const NEAREST_NEIGHBOUR: f64 = 1e-3;
@@ -21,6 +21,12 @@ pub(super) struct Focus<'a> {
     pub others: Vec<SizedPoint>,
     /// The region, if that is what the focus is.
     pub located: Option<&'a Located>,
+}
+
+/// How many of the errors make up their summed squares: a third of normal ones, and fewer of uneven ones.
+pub(super) fn weighty_count(points: &[SizedPoint]) -> f64 {
+    let level = level_of(points);
+    points.len() as f64 / mean(points.iter().map(|point| (point.units() / level).powi(4)))
 }
 
 impl<'a> Focus<'a> {
@@ -68,6 +74,15 @@ impl<'a> Focus<'a> {
     pub fn has_large_errors(&self, errors: &Errors) -> bool {
         let typical = quantile(self.wrong.iter().map(SizedPoint::error), 0.5);
         typical > NEAREST_NEIGHBOUR * errors.spread && level_of(&self.wrong) > errors.rounding.reach
+    }
+
+    /// The probes, or more of the points where a few large errors, as at a picture's edges, outweigh the rest.
+    pub fn probes_for_squares(&self) -> Cow<'_, [SizedPoint]> {
+        let mut probes = Cow::Borrowed(&self.probes[..]);
+        while probes.len() < self.points.len() && weighty_count(&probes) < (PROBES / 4) as f64 {
+            probes = thinned(&self.points, 4 * probes.len()).into();
+        }
+        probes
     }
 
     pub fn is_everything(&self) -> bool {

@@ -3,10 +3,11 @@
 //! An error costs about the log2 of its size in units. So a correction that is exact on most elements beats
 //! one that halves them all, and three parameters for three values save nothing.
 
-use super::bits::{BEYOND_CHANCE, MANY_VALUES, SEVERAL_VALUES, WORTH_JUDGING, to_mark};
+use super::bits::{BEYOND_CHANCE, MANY_VALUES, SEVERAL_VALUES, to_mark};
 use super::correction::Correction;
-use super::errors::{Errors, GROSS, PROBES, SizedPoint, level_of, thinned};
-use super::focus::Focus;
+use super::errors::{Errors, GROSS, SizedPoint, level_of};
+use super::evidence::Evidence;
+use super::focus::{Focus, weighty_count};
 use super::kind::FindingKind;
 use crate::analysis::sample::{mean, quantile, rms, share};
 
@@ -61,13 +62,15 @@ fn corrected(point: &SizedPoint, correction: &Correction, errors: &Errors) -> Co
 pub(super) struct Judge<'a> {
     errors: &'a Errors,
     focus: &'a Focus<'a>,
+    is_whole: bool,
     /// The mean bits of an error in the focus, as it is.
     before: f64,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(errors: &'a Errors, focus: &'a Focus<'a>) -> Self {
-        Self { errors, focus, before: mean(focus.probes.iter().map(|point| errors.bits(point.units()))) }
+    pub fn new(evidence: &'a Evidence, focus: &'a Focus<'a>) -> Self {
+        let before = mean(focus.probes.iter().map(|point| evidence.bits(point.units())));
+        Self { errors: evidence, focus, is_whole: evidence.is_whole(), before }
     }
 
     /// The mean bits of writing actual down with no help from expected.
@@ -91,12 +94,11 @@ impl<'a> Judge<'a> {
     /// The bits that the correction takes off the RMS error. It is 0 if a few errors make up the RMS, since
     /// a few parameters can follow those.
     fn saved_on_average(&self, correction: &Correction) -> f64 {
-        let points = thinned(&self.focus.points, SEVERAL_VALUES * PROBES);
-        let level = level_of(&points);
-        let peakedness = mean(points.iter().map(|point| (point.units() / level).powi(4)));
-        if (points.len() as f64) < peakedness * (SEVERAL_VALUES * correction.parameters) as f64 {
+        let points = self.focus.probes_for_squares();
+        if weighty_count(&points) < (SEVERAL_VALUES * correction.parameters) as f64 {
             return 0.0;
         }
+        let level = level_of(points.iter());
         (level / rms(points.iter().map(|point| corrected(point, correction, self.errors).left))).log2()
     }
 
@@ -119,7 +121,7 @@ impl<'a> Judge<'a> {
 
     /// There is no ruling for a correction that does not pay.
     pub fn rule(&self, correction: &Correction) -> Option<Ruling> {
-        let Self { errors, focus, before } = *self;
+        let Self { errors, focus, before, .. } = *self;
         let probes: Vec<_> = focus.probes.iter().map(|point| corrected(point, correction, errors)).collect();
         let after = mean(probes.iter().map(|probe| errors.bits(probe.left)));
         let count = focus.points.len() as f64;
@@ -129,7 +131,7 @@ impl<'a> Judge<'a> {
         // It spoils the small errors while it mends the large ones, so only the RMS shows what it does.
         if correction.is_approximate && each < least {
             each = self.saved_on_average(correction).min(least);
-            least = least.min(-WORTH_JUDGING.sqrt().log2());
+            least = least.min(LEAST_SAVED / 4.0);
         }
         each -= own_bits / count;
 
@@ -161,7 +163,7 @@ impl<'a> Judge<'a> {
             each -= harm;
         }
         // Only views can move the elements of a large pair, and they move all of them.
-        let can_be_applied = !is_confined || correction.view.is_none() || errors.is_whole();
+        let can_be_applied = !is_confined || correction.view.is_none() || self.is_whole;
         (each * count > BEYOND_CHANCE && can_be_applied).then(|| Ruling {
             saved: each * count,
             is_confined,

@@ -7,6 +7,7 @@ use super::kind::FindingKind;
 use super::picture::Picture;
 use crate::analysis::sample::{SampledPoint, mean, share};
 use crate::error::Result;
+use crate::sort::Sort;
 use crate::text::{counted, grouped, rounded};
 
 /// Truncation is off by half a step on average. Other noise blurs that by up to this much.
@@ -46,7 +47,7 @@ pub(super) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
             continue;
         }
         // A factor near 1 leans one way too, but by more at values that are more steps from zero.
-        steps.sort_by(|left, right| {
+        steps.order_by(|left, right| {
             (left.0 / step_at(left.0)).abs().total_cmp(&(right.0 / step_at(right.0)).abs())
         });
         let quarter = steps.len() / 4;

@@ -1,8 +1,11 @@
 //! Finds the best account of the errors, sets it aside, and repeats while another fault shows.
 
 use super::altered::{cropped, without};
+use super::axis::Axis;
+use super::bits::SEVERAL_VALUES;
 use super::candidates::CANDIDATES;
 use super::correction::Correction;
+use super::errors::{GROSS, STANDS_OUT};
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::focus::Focus;
@@ -12,6 +15,7 @@ use super::picture::Picture;
 use super::regions::{Located, locate_errors, non_finite, outliers, trend};
 use super::{boundary, complex, garbage, recount, rounding_bias};
 use crate::error::Result;
+use crate::sort::Sort;
 use crate::tensor::Part;
 use crate::text::joined;
 
@@ -91,7 +95,7 @@ fn correction_in_parts(evidence: &Evidence) -> Result<Option<Finding>> {
             found.push((name, Finding { share: finding.share * weight, what_if: None, ..finding }));
         }
     }
-    found.sort_by(|(_, left), (_, right)| right.share.total_cmp(&left.share));
+    found.order_by(|(_, left), (_, right)| right.share.total_cmp(&left.share));
     let Some((name, first)) = found.first().cloned() else { return Ok(None) };
     let alike = found.iter().filter(|(_, finding)| finding.kind == first.kind);
     let share = alike.clone().map(|(_, finding)| finding.share).sum();
@@ -176,11 +180,12 @@ fn finite_faults(evidence: &Evidence) -> Result<Vec<Finding>> {
         findings.push(finding);
         rest = further;
     }
-    findings.sort_by(|left, right| right.share.total_cmp(&left.share));
+    findings.order_by(|left, right| right.share.total_cmp(&left.share));
     Ok(findings)
 }
 
 /// The patterns in a pair.
+#[derive(Default)]
 pub(super) struct Patterns {
     /// About NaN and Inf, which have no share of the squared error.
     pub non_finite: Option<Finding>,
@@ -189,4 +194,30 @@ pub(super) struct Patterns {
 
 pub(super) fn patterns(evidence: &Evidence) -> Result<Patterns> {
     Ok(Patterns { non_finite: non_finite::detect(evidence)?, finite: finite_faults(evidence)? })
+}
+
+/// Whether a quick sample shows that there is no pattern. Any hint of one, even a correction that might
+/// not pay, calls for all the elements.
+pub(super) fn is_patternless(evidence: &Evidence) -> Result<bool> {
+    let judged = &evidence.judged;
+    let is_plain = judged.is_all_finite() && !judged.criteria.types.are_complex() && evidence.has_scale;
+    let has_far_errors = evidence.worst > STANDS_OUT.powi(2) * evidence.quiet_level;
+    if !is_plain || has_far_errors || evidence.relative() > GROSS || locate_errors(evidence).is_some() {
+        return Ok(false);
+    }
+    for focus in Focus::all_of(evidence, None) {
+        let mut axes = Axis::long(evidence.shape()).into_iter().chain(Axis::merged(evidence.shape()));
+        let has_slices = |axis: Axis| axis.len < evidence.pair().len();
+        if axes.any(|axis| has_slices(axis) && SEVERAL_VALUES * axis.len > evidence.points.len()) {
+            return Ok(false);
+        }
+        for propose in CANDIDATES {
+            if !propose(evidence, &focus)?.is_empty() {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(boundary::detect(evidence, None)?.is_none()
+        && rounding_bias::detect(evidence)?.is_none()
+        && trend::detect(evidence, None)?.is_none())
 }

@@ -76,7 +76,7 @@ fn gravest(of_worst: Diagnosis, runs: &[JudgedPair], worst: usize, progress: &Pr
     if furthest == worst || run.criteria.types.are_boolean() {
         return Ok(of_worst);
     }
-    let other = diagnose(run, &Sample::of(&run.pair, progress)?, None, progress)?;
+    let other = diagnose(run, &Sample::quick(&run.pair, progress)?, None, progress)?;
     let is_graver = Assessment::of(&other).advice > Assessment::of(&of_worst).advice;
     Ok(if is_graver { other } else { of_worst })
 }
@@ -123,7 +123,7 @@ impl Tuned {
         progress: &Progress,
     ) -> Result<Self> {
         let worst = JudgedPair::worst_of(runs);
-        let first_sample = Sample::of(&runs[0].pair, progress)?;
+        let first_sample = Sample::quick(&runs[0].pair, progress)?;
         let mut tuned = Self {
             failing_runs: runs.iter().filter(|run| !run.report().passed).count(),
             worst,
@@ -133,7 +133,7 @@ impl Tuned {
         };
         let Ok(suggestion) = &mut tuned.tuning.suggestion else { return Ok(tuned) };
 
-        let sample = if worst == 0 { first_sample } else { Sample::of(&runs[worst].pair, progress)? };
+        let sample = if worst == 0 { first_sample } else { Sample::quick(&runs[worst].pair, progress)? };
         if let Some(Pooled { line, .. }) = pooled {
             if let Some(of_line) = line.suggestion(runs, progress)? {
                 *suggestion = of_line;

@@ -100,7 +100,9 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
 /// One line for scattered wrong elements, as where a branch is taken the other way.
 pub(super) fn propose_for_some(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correction>> {
     let is_scattered = focus.located.is_none() && !focus.is_everything();
-    let is_beyond_rounding = level_of(&focus.wrong) > evidence.rounding.peak_reach();
+    // Any line would fit errors that are only a few times what a fit may leave.
+    let margin = if evidence.rounding.is_whole { 1.0 } else { STANDS_OUT };
+    let is_beyond_rounding = level_of(&focus.wrong) > margin * evidence.rounding.peak_reach();
     if !is_scattered || !is_beyond_rounding || focus.points.len() < MANY_VALUES {
         return Ok(Vec::new());
     }

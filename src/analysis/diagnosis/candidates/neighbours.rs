@@ -6,6 +6,7 @@ use super::fit::dot;
 use crate::analysis::diagnosis::axis::Axis;
 use crate::analysis::diagnosis::bits::{MANY_VALUES, SEVERAL_VALUES, WORTH_JUDGING};
 use crate::analysis::diagnosis::correction::Correction;
+use crate::analysis::diagnosis::errors::SizedPoint;
 use crate::analysis::diagnosis::evidence::{Evidence, Window};
 use crate::analysis::diagnosis::focus::Focus;
 use crate::analysis::diagnosis::kind::FindingKind;
@@ -93,8 +94,8 @@ struct Mix {
 
 impl Mix {
     /// Least squares on the probes, by elimination in the normal equations.
-    fn fit(terms: &[Term], source: Source, window: &Window, focus: &Focus) -> Self {
-        let probes = || focus.probes.iter();
+    fn fit(terms: &[Term], source: Source, window: &Window, probes: &[SizedPoint]) -> Self {
+        let probes = || probes.iter();
         let mut columns: Vec<Vec<f64>> = terms
             .iter()
             .map(|term| {
@@ -134,7 +135,7 @@ impl Mix {
 /// Fits terms to the errors of one focus.
 struct Mixer<'a> {
     window: Arc<Window>,
-    focus: &'a Focus<'a>,
+    probes: &'a [SizedPoint],
     pair: &'a Pair<'a>,
     /// The share of the squared error that a plain factor leaves.
     plain: f64,
@@ -142,7 +143,7 @@ struct Mixer<'a> {
 
 impl Mixer<'_> {
     fn fit(&self, terms: &[Term], source: Source) -> Mix {
-        Mix::fit(terms, source, &self.window, self.focus)
+        Mix::fit(terms, source, &self.window, self.probes)
     }
 
     /// The weight of a term on its own, if it explains a notable share of what a plain factor leaves.
@@ -212,7 +213,8 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
         return Ok(Vec::new());
     }
     let window = evidence.window()?;
-    let plain = Mix::fit(&[Term::Value], Source::Expected, &window, focus).left;
-    let mixer = Mixer { window, focus, pair: evidence.pair(), plain };
+    let probes = &focus.probes_for_squares();
+    let plain = Mix::fit(&[Term::Value], Source::Expected, &window, probes).left;
+    let mixer = Mixer { window, probes, pair: evidence.pair(), plain };
     Ok(mixer.shifted(&axes).into_iter().chain(mixer.filtered(&axes)).collect())
 }

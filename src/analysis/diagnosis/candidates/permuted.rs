@@ -14,6 +14,7 @@ use crate::check::JudgedPair;
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
+use crate::sort::Sort;
 use crate::spec::Criteria;
 use crate::tensor::{Tensor, c_strides, unravel};
 use crate::text::{bracketed, joined};
@@ -54,7 +55,7 @@ fn in_order<T: Copy>(items: &[T], order: &[usize]) -> Vec<T> {
 
 fn inverse(order: &[usize]) -> Vec<usize> {
     let mut back: Vec<_> = (0..order.len()).collect();
-    back.sort_by_key(|&place| order[place]);
+    back.order_by_key(|&place| order[place]);
     back
 }
 

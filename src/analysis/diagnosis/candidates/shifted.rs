@@ -78,7 +78,7 @@ fn voted(evidence: &Evidence, focus: &Focus) -> Result<Vec<Shift>> {
     };
     let some = window.expected.iter().copied().step_by((window.expected.len() / evidence.probes.len()) | 1);
     let mut sorted: Vec<_> = some.filter(|e| e.is_finite()).collect();
-    sorted.sort_unstable_by(f64::total_cmp);
+    sorted.sort_by(f64::total_cmp);
     let each_way = (sorted.len() / NEAREST_ONE_IN / 2).max(2);
     let unit = evidence.rounding.unit(evidence.typical);
     let mut votes = vec![0.0; window.expected.len()];

@@ -19,16 +19,18 @@ use crate::text::figure;
 struct Grouping {
     axis: Axis,
     second: Option<(Axis, usize)>,
+    /// How many indices early the runs start.
+    early: usize,
 }
 
 impl Grouping {
     fn len(self) -> usize {
-        self.axis.len * self.second.map_or(1, |(axis, width)| axis.len.div_ceil(width))
+        self.axis.len * self.second.map_or(1, |(axis, width)| (axis.len + self.early).div_ceil(width))
     }
 
     #[inline]
     fn group_of(self, offset: usize) -> usize {
-        let second = self.second.map_or(0, |(axis, width)| axis.place(offset) / width);
+        let second = self.second.map_or(0, |(axis, width)| (axis.place(offset) + self.early) / width);
         second * self.axis.len + self.axis.place(offset)
     }
 
@@ -41,7 +43,7 @@ impl Grouping {
         }
     }
 
-    /// Finer groupings, for when this one explains a part of the error. The finest comes last.
+    /// Finer groupings, for when this one explains a part of the error.
     fn refined(self, shape: &[usize]) -> Vec<Self> {
         let long = Axis::long(shape);
         let Some(&last) = long.last().filter(|last| !last.overlaps(self.axis)) else { return Vec::new() };
@@ -123,21 +125,16 @@ fn fit(grouping: Grouping, points: &[SizedPoint], evidence: &Evidence) -> Fit {
     fit
 }
 
-/// Smooth errors fit any narrow block, and a narrower one better still. Real blocks gain nothing by halving.
-fn for_blocks(groupings: &[Grouping], evidence: &Evidence, focus: &Focus) -> Vec<Correction> {
-    let mut found = Vec::new();
-    let mut fits =
-        groupings.iter().map(|&grouping| (grouping, fit(grouping, &focus.points, evidence))).peekable();
-    while let Some((grouping, own)) = fits.next() {
-        let is_real = match fits.peek() {
-            Some((_, halved)) => halved.left + f64::EPSILON.sqrt() >= WORTH_JUDGING * own.left,
-            None => grouping.second.is_some_and(|(_, width)| width != TILE_SIDES[0]),
-        };
-        if is_real {
-            found.extend(own.corrections);
-        }
+/// Smooth errors fit any narrow blocks. Real blocks fit far worse when they start half a block early.
+fn for_finer(grouping: Grouping, evidence: &Evidence, focus: &Focus) -> Vec<Correction> {
+    let own = fit(grouping, &focus.points, evidence);
+    let early = grouping.second.map_or(0, |(_, width)| width / 2);
+    let displaced = || fit(Grouping { early, ..grouping }, &focus.points, evidence);
+    if own.corrections.is_empty() || early == 0 || own.left < WORTH_JUDGING * displaced().left {
+        own.corrections
+    } else {
+        Vec::new()
     }
-    found
 }
 
 pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correction>> {
@@ -147,7 +144,7 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
     let has_enough = |grouping: &Grouping| grouping.len() * least_each <= evidence.points.len();
     let (mut found, mut finer) = (Vec::new(), Vec::new());
     for axis in Axis::long(shape).into_iter().chain(Axis::merged(shape)) {
-        let grouping = Grouping { axis, second: None };
+        let grouping = Grouping { axis, second: None, early: 0 };
         if evidence.is_boolean() || !has_enough(&grouping) {
             continue;
         }
@@ -155,10 +152,9 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
         let some = thinned(&focus.points, evidence.probes.len().max(SEVERAL_VALUES * axis.len));
         if fit(grouping, &some, evidence).left < WORTH_JUDGING.sqrt() {
             found.extend(fit(grouping, &focus.points, evidence).corrections);
-            let groupings: Vec<_> = grouping.refined(shape).into_iter().filter(has_enough).collect();
-            finer.extend(for_blocks(&groupings, evidence, focus));
+            finer.extend(grouping.refined(shape).into_iter().filter(has_enough));
         }
     }
-    found.append(&mut finer);
+    found.extend(finer.into_iter().flat_map(|grouping| for_finer(grouping, evidence, focus)));
     Ok(found)
 }

@@ -21,7 +21,7 @@ fn relative_error(layer: &Layer<'static>, progress: &Progress) -> Result<f64> {
     }
     let criteria = layer.pair.resolve(&Criteria::new());
     let judged = JudgedPair::first_scan(layer.pair.clone(), criteria, None, progress)?;
-    let sample = Sample::of(&judged.pair, progress)?;
+    let sample = Sample::quick(&judged.pair, progress)?;
     let errors = Errors::of(&judged, &sample, Rounding::of(&judged, &sample), progress)?;
     let measured = errors.level * errors.rounding.epsilon;
     Ok(*layer.relative_error.get_or_init(|| measured))

@@ -1,6 +1,6 @@
 //! Seeks rare elements in the whole pair, since a sample can miss them.
 
-use super::point::SizedPoint;
+use super::point::{SizedPoint, sort_by_offset};
 use super::rounding::Rounding;
 use super::sizes::{RMS_PER_MEAN, Sizes};
 use crate::analysis::sample::chance;
@@ -51,7 +51,7 @@ pub(crate) fn scan_for_points(
 ) -> Result<Vec<SizedPoint>> {
     let start = || Reservoir { points: Vec::new(), odds: 1.0 };
     let Reservoir { mut points, odds } = Scan::new(pair, progress).fold(start, visit, Reservoir::merge)?;
-    points.sort_unstable_by_key(|point| point.offset);
+    sort_by_offset(&mut points);
     points.iter_mut().for_each(|point| point.weight = 1.0 / odds);
     Ok(points)
 }

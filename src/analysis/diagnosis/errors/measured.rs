@@ -1,7 +1,7 @@
 //! How large the errors are: overall, in the quiet part, and where they stand out.
 
 use super::large::{MOST_KEPT, scan_for_errors};
-use super::point::{Level, SizedPoint, thinned};
+use super::point::{Level, SizedPoint, sort_by_offset, thinned};
 use super::rounding::Rounding;
 use super::sizes::{QUANTILE_POINTS, Scale, Sizes};
 use crate::analysis::diagnosis::bits::{self, MANY_VALUES, SEVERAL_VALUES};
@@ -35,7 +35,7 @@ pub(crate) struct Errors {
     /// A few thousand of the sample's points.
     pub probes: Vec<SizedPoint>,
     /// How many elements each element of the sample stands for.
-    pub sampling: f64,
+    sampling: f64,
     /// An error stands out from the rest above this many units.
     pub stand_out: f64,
     /// The RMS error, in units.
@@ -106,7 +106,7 @@ impl Errors {
             actual_keeps |= is_subnormal(spot.a, smallest_normal);
             points.push(errors.sized(*spot));
         }
-        points.sort_unstable_by_key(|point| point.offset);
+        sort_by_offset(&mut points);
         // A side may flush all its subnormals, unless those are the very values that the tensor is made of.
         if expected_keeps != actual_keeps && errors.typical >= STANDS_OUT * smallest_normal {
             errors.flushed = excuse_flushed(&mut points, smallest_normal);
@@ -196,13 +196,8 @@ impl Errors {
         }
         self.points.retain(|point| point.units() <= threshold);
         self.points.extend(found);
-        self.points.sort_by_key(|point| point.offset);
+        sort_by_offset(&mut self.points);
         Ok(())
-    }
-
-    /// Whether the points are all of the pair's.
-    pub fn is_whole(&self) -> bool {
-        self.sampling == 1.0
     }
 
     /// Whether some values are a mask's fill, such as −1e9.

@@ -71,6 +71,11 @@ pub(crate) fn level_of<'a>(points: impl IntoIterator<Item = &'a SizedPoint>) -> 
     level.rms()
 }
 
+/// The points are mostly in order already, which a stable sort makes use of.
+pub(super) fn sort_by_offset(points: &mut [SizedPoint]) {
+    points.sort_by_key(|point| point.offset);
+}
+
 /// Up to `count` of `points`, spread evenly but in step with no period.
 pub(crate) fn thinned(points: &[SizedPoint], count: usize) -> Vec<SizedPoint> {
     if points.len() <= count {

@@ -12,7 +12,7 @@ use crate::analysis::sample::quantile;
 /// The threshold, in units, that best divides the errors into small and large ones.
 fn dividing_threshold(evidence: &Evidence) -> f64 {
     let mut sizes: Vec<_> = evidence.probes.iter().map(SizedPoint::units).collect();
-    sizes.sort_unstable_by(f64::total_cmp);
+    sizes.sort_by(f64::total_cmp);
     let bits: Vec<_> = sizes.iter().map(|&units| evidence.bits(units)).collect();
     let (count, total) = (sizes.len() as f64, bits.iter().sum::<f64>());
     let (mut below, mut most, mut threshold) = (0.0, 0.0, f64::INFINITY);

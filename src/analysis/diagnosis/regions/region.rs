@@ -9,6 +9,7 @@ use crate::analysis::diagnosis::bits::{SEVERAL_VALUES, TILE_SIDES};
 use crate::analysis::diagnosis::kind::FindingKind;
 use crate::analysis::diagnosis::picture::{MOST_DRAWN, Picture};
 use crate::load::Pair;
+use crate::sort::Sort;
 use crate::tensor::{Tile, unravel};
 use crate::text::{bracketed, counted, joined};
 
@@ -172,7 +173,7 @@ impl Region {
     /// What the selections hold: `rows 7 modulo 8 and columns 512 to 1023`.
     pub(super) fn name_selected(&self, pair: &Pair) -> String {
         let mut selections: Vec<_> = self.selections.iter().collect();
-        selections.sort_by_key(|selection| selection.direction.single_axis().and_then(Axis::number));
+        selections.order_by_key(|selection| selection.direction.single_axis().and_then(Axis::number));
         joined(selections.iter().map(|selection| selection.name(pair)), " and ")
     }
 

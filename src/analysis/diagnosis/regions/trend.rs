@@ -10,6 +10,7 @@ use crate::analysis::diagnosis::kind::FindingKind;
 use crate::analysis::diagnosis::picture::Picture;
 use crate::analysis::sample::mean;
 use crate::error::Result;
+use crate::sort::Sort;
 use crate::text::figure;
 
 /// From the first quarter of the axis to the last, a trend changes the errors by this many bits.
@@ -60,7 +61,7 @@ fn trending(points: &[SizedPoint], evidence: &Evidence) -> Vec<(Axis, f64)> {
     let mut rises: Vec<_> =
         axes.filter_map(|axis| Some((axis, rise_along(axis, points, evidence)?))).collect();
     rises.retain(|&(_, (_, saved))| saved > BEYOND_CHANCE);
-    rises.sort_by(|(_, left), (_, right)| right.1.total_cmp(&left.1));
+    rises.order_by(|(_, left), (_, right)| right.1.total_cmp(&left.1));
     rises.into_iter().map(|(axis, (rise, _))| (axis, rise)).collect()
 }
 

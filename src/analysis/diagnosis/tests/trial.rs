@@ -22,7 +22,7 @@ pub fn normals(random: &mut Rng, count: usize) -> Vec<f64> {
 pub fn diagnosis_of(pair: Pair<'static>, criteria: &Criteria) -> Diagnosis {
     let progress = Progress::default();
     let judged = JudgedPair::measure(pair.clone(), pair.resolve(criteria), None, &progress).unwrap();
-    diagnose(&judged, &Sample::of(&pair, &progress).unwrap(), None, &progress).unwrap()
+    diagnose(&judged, &Sample::quick(&pair, &progress).unwrap(), None, &progress).unwrap()
 }
 
 pub fn kinds(diagnosis: &Diagnosis) -> Vec<FindingKind> {
