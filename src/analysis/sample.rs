@@ -13,9 +13,10 @@ const QUICK_LEN: usize = 1 << 13;
 const THINNING: usize = 8;
 
 /// A number in 0..1 that depends on `key` alone, so that every run picks the same elements.
+#[inline]
 pub(super) fn chance(key: usize) -> f64 {
     let mixed = (key as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 11) as f64 / (1_u64 << 53) as f64
+    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 11) as i64 as f64 / (1_u64 << 53) as f64
 }
 
 /// One element of a pair.
@@ -27,6 +28,7 @@ pub(crate) struct SampledPoint {
 }
 
 impl SampledPoint {
+    #[inline]
     pub fn error(&self) -> f64 {
         (self.a - self.e).abs()
     }
@@ -36,6 +38,7 @@ impl SampledPoint {
         self.e != 0.0 || self.a != 0.0
     }
 
+    #[inline]
     pub fn is_finite(&self) -> bool {
         self.e.is_finite() && self.a.is_finite()
     }
@@ -60,18 +63,18 @@ impl Sample {
 
     fn of_len(len: usize, pair: &Pair, progress: &Progress) -> Result<Self> {
         let share = (len as f64 / pair.len() as f64).min(1.0);
-        let of_blocks = (share * THINNING as f64).min(1.0);
+        let of_blocks = ((SAMPLE_LEN * THINNING) as f64 / pair.len() as f64).min(1.0);
         let wanted = |span| chance(span) < of_blocks;
         let is_whole = share == 1.0;
         let (spots, seen) = Scan::new(pair, progress).only(&wanted).fold(
-            || (Vec::with_capacity(if is_whole { pair.len() } else { 0 }), 0),
+            || (Vec::with_capacity(if pair.len() <= SAMPLE_LEN { pair.len() } else { 0 }), 0),
             |(spots, seen), block| {
                 *seen += block.len();
                 block.with_f64(|e, a| {
                     block.each_offset(block.inside(), |at, offset| {
-                        let spot = SampledPoint { offset, e: e[at], a: a[at] };
-                        if (is_whole || chance(offset) * of_blocks < share) && spot.is_finite() {
-                            spots.push(spot);
+                        if is_whole || chance(offset) * of_blocks < share {
+                            let spot = SampledPoint { offset, e: e[at], a: a[at] };
+                            spots.extend(spot.is_finite().then_some(spot));
                         }
                     });
                 });

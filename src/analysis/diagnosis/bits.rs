@@ -23,6 +23,7 @@ pub(super) fn to_mark(marked: f64, all: f64) -> f64 {
 }
 
 /// The bits of an error that is `size` times what is too small to matter.
+#[inline]
 pub(super) fn of_error(size: f64) -> f64 {
     0.5 * (1.0 + size * size).log2()
 }

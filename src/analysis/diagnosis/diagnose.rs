@@ -18,7 +18,7 @@ use crate::spec::Criteria;
 use crate::text::joined;
 
 /// Where the patterns account for less than this share of the error, the rest is the main finding.
-const LEAST_EXPLAINED: f64 = 0.25;
+const LEAST_EXPLAINED: f64 = 0.15;
 
 /// All the findings, with the one that accounts for the most first.
 fn ranked_findings(

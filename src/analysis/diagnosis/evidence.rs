@@ -207,8 +207,9 @@ impl<'a> Evidence<'a> {
         let (pair, tile) = (self.pair(), self.window_tile());
         let mut expected = pair.expected.read_f64(&tile, 0..tile.len())?;
         let mut actual = pair.actual.read_f64(&tile, 0..tile.len())?;
-        for (at, is_compared) in pair.read_compared(&tile, 0..tile.len())?.into_iter().enumerate() {
-            if !is_compared {
+        if pair.mask.is_some() || pair.region.is_some() {
+            let compared = pair.read_compared(&tile, 0..tile.len())?;
+            for at in (0..tile.len()).filter(|&at| !compared[at]) {
                 (expected[at], actual[at]) = (f64::NAN, f64::NAN);
             }
         }

@@ -146,7 +146,9 @@ impl<'a> Judge<'a> {
             focus.located.map_or(0.0, |located| to_mark(located.portion, 1.0) / located.portion);
         let says_less_than_region = each < region_bits && !(is_exact && is_simple);
         // A number for every few values follows anything roughly, such as the three colours of each pixel.
-        if !is_simple && !is_exact {
+        let is_well_founded =
+            is_close || correction.parameters * MANY_VALUES <= focus.points.len().max(MANY_VALUES);
+        if !(is_exact || (is_simple && is_well_founded)) {
             return None;
         }
         if each < least || is_rounding || says_less_than_region {

@@ -187,9 +187,10 @@ fn lost_bits(evidence: &Evidence, is_patternless: bool) -> Finding {
     if let Some(likeness) = likeness(evidence).filter(|_| is_patternless) {
         next = format!("{likeness} {next}");
     }
+    let subject = if is_patternless { "The errors show" } else { "Most of the errors show" };
     Finding {
         text: format!(
-            "The errors show no pattern, but their RMS is about {} steps of {}, where rounding explains up to {}.",
+            "{subject} no pattern, but their RMS is about {} steps of {}, where rounding explains up to {}.",
             rounded(evidence.level, 2),
             if rounding.is_fixed_point() { "the codes" } else { &rounding.name },
             rounded(rounding.reach, 3)

@@ -27,6 +27,10 @@ fn dividing_threshold(evidence: &Evidence) -> f64 {
     threshold
 }
 
+fn is_near(units: f64, threshold: f64) -> bool {
+    (threshold / 2.0..2.0 * threshold).contains(&units)
+}
+
 /// The sum of a term over the elements that the points stand for.
 fn total<'a>(points: impl IntoIterator<Item = &'a SizedPoint>, term: impl Fn(&SizedPoint) -> f64) -> f64 {
     points.into_iter().map(|point| point.weight * term(point)).sum()
@@ -86,8 +90,8 @@ fn some_errors(are_above: bool, threshold: f64, evidence: &Evidence) -> Vec<Size
         points.iter().filter(|point| (point.units() > threshold) == are_above).copied().collect()
     };
     match among(&evidence.probes) {
-        probes if probes.len() < 4 * MANY_VALUES => thinned(&among(&evidence.points), PROBES),
-        probes => thinned(&probes, PROBES),
+        probes if probes.len() < 4 * MANY_VALUES => thinned(&among(&evidence.points), PROBES / 2),
+        probes => thinned(&probes, PROBES / 2),
     }
 }
 
@@ -98,7 +102,7 @@ fn may_have_region(threshold: f64, evidence: &Evidence) -> bool {
     }
     let [above, below] = [true, false].map(|are_above| some_errors(are_above, threshold, evidence));
     let rarer = if total(&above, |_| 1.0) < total(&below, |_| 1.0) { &above } else { &below };
-    let near = rarer.iter().filter(|point| (threshold / 2.0..2.0 * threshold).contains(&point.units()));
+    let near = rarer.iter().filter(|point| is_near(point.units(), threshold));
     // Errors of two distinct sizes are no noise, and may fill more slices than a few points can show.
     let are_distinct = near.count() < rarer.len() / 4 && rarer.len() >= 4 * MANY_VALUES;
     are_distinct || locate(&|point| point.units() > threshold, &[above, below].concat(), evidence).is_some()
@@ -121,7 +125,10 @@ pub(crate) fn locate_errors(evidence: &Evidence) -> Option<Located> {
         if evidence.stand_out > rounding.peak_reach() {
             thresholds.push(if rounding.is_whole { 0.0 } else { 2.0 * rounding.reach });
         }
-        thresholds.push(dividing_threshold(evidence));
+        let dividing = dividing_threshold(evidence);
+        if !thresholds.iter().any(|&threshold| is_near(dividing, threshold)) {
+            thresholds.push(dividing);
+        }
     }
     thresholds.retain(|&threshold| threshold < evidence.worst && may_have_region(threshold, evidence));
     let found = thresholds

@@ -26,33 +26,34 @@ fn rise_along(axis: Axis, points: &[SizedPoint], evidence: &Evidence) -> Option<
     if last - first + 1 < SEVERAL_VALUES {
         return None;
     }
-    let mut quarters: [Vec<[f64; 2]>; 4] = Default::default();
+    let mut quarters: [Vec<&SizedPoint>; 4] = Default::default();
     for (point, place) in points.iter().zip(places()) {
-        let bits = [evidence.bits(point.units()), of_error(point.in_units(point.e))];
-        quarters[4 * (place - first) / (last - first + 1)].push(bits);
+        quarters[4 * (place - first) / (last - first + 1)].push(point);
     }
-    let [errors, values] =
-        [0, 1].map(|nth| quarters.each_ref().map(|quarter| mean(quarter.iter().map(|bits| bits[nth]))));
+    let bits = |point: &&SizedPoint| evidence.bits(point.units());
+    let errors = quarters.each_ref().map(|quarter| mean(quarter.iter().map(bits)));
     let rise = errors[3] - errors[0];
-    // Errors that only follow the size of the values have no trend of their own.
-    let own_rise = (rise - (values[3] - values[0])) * rise.signum();
     let mut steps = [1, 2, 3].map(|nth| (errors[nth] - errors[nth - 1]) / rise);
     steps.sort_by(f64::total_cmp);
     let is_steady = steps[0] > -STEADY / 2.0 && steps[1] >= STEADY;
     // Errors near rounding have few bits, so doubling those will do.
     let least = LEAST_RISE.min(errors[0].max(errors[3]) / 2.0);
-    if !is_steady || rise.abs().min(2.0 * own_rise) < least || quarters.iter().any(Vec::is_empty) {
+    if !is_steady || rise.abs() < least || quarters.iter().any(Vec::is_empty) {
         return None;
     }
-    let overall = mean(quarters.iter().flatten().map(|bits| bits[0]));
+    // Errors that only follow the size of the values have no trend of their own.
+    let values =
+        |quarter: &[&SizedPoint]| mean(quarter.iter().map(|point| of_error(point.in_units(point.e))));
+    let own_rise = (rise - (values(&quarters[3]) - values(&quarters[0]))) * rise.signum();
     let squares = |centres: [f64; 4]| -> f64 {
+        let quarters = quarters.iter().zip(centres);
         quarters
-            .iter()
-            .zip(centres)
-            .flat_map(|(quarter, centre)| quarter.iter().map(move |bits| (bits[0] - centre).powi(2)))
+            .flat_map(|(quarter, centre)| quarter.iter().map(move |point| (bits(point) - centre).powi(2)))
             .sum()
     };
-    Some((rise, points.len() as f64 / 2.0 * (squares([overall; 4]) / squares(errors)).log2()))
+    let overall = mean(quarters.iter().flatten().map(bits));
+    let saved = points.len() as f64 / 2.0 * (squares([overall; 4]) / squares(errors)).log2();
+    (2.0 * own_rise >= least).then_some((rise, saved))
 }
 
 /// The axes with a trend, the clearest first.
