@@ -3,11 +3,11 @@
 use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
-use crate::scan::Scan;
+use crate::scan::{Block, BlockBits, Scan};
 
-/// About this many elements are sampled.
+/// Up to about this many elements are sampled.
 pub(super) const SAMPLE_LEN: usize = 1 << 17;
-/// A quick sample has about this many. It is enough to show that errors have no pattern.
+/// A quick sample has up to this many. It is enough to show that errors have no pattern.
 const QUICK_LEN: usize = 1 << 13;
 /// A large pair is sampled thinly, over this many times more blocks than would fill the sample.
 const THINNING: usize = 8;
@@ -44,6 +44,26 @@ impl SampledPoint {
     }
 }
 
+/// The compared elements of a block that the sample takes: one from each group of `every` offsets.
+fn picked(block: &Block, every: usize) -> BlockBits {
+    let inside = block.inside();
+    if every == 1 {
+        return inside;
+    }
+    let pick_of = |group: usize| group * every + (chance(group) * every as f64) as usize;
+    let mut picked = BlockBits::default();
+    let (first, last) = (block.offset(0), block.offset(block.len() - 1));
+    if last - first == block.len() - 1 {
+        let offsets =
+            (first / every..=last / every).map(pick_of).filter(|offset| (first..=last).contains(offset));
+        offsets.map(|offset| offset - first).filter(|&at| inside.has(at)).for_each(|at| picked.insert(at));
+    } else {
+        let is_picked = |offset: usize| pick_of(offset / every) == offset;
+        inside.iter().filter(|&at| is_picked(block.offset(at))).for_each(|at| picked.insert(at));
+    }
+    picked
+}
+
 pub(crate) struct Sample {
     pub spots: Vec<SampledPoint>,
     /// How many elements of the pair each spot stands for.
@@ -62,20 +82,18 @@ impl Sample {
     }
 
     fn of_len(len: usize, pair: &Pair, progress: &Progress) -> Result<Self> {
-        let share = (len as f64 / pair.len() as f64).min(1.0);
         let of_blocks = ((SAMPLE_LEN * THINNING) as f64 / pair.len() as f64).min(1.0);
         let wanted = |span| chance(span) < of_blocks;
-        let is_whole = share == 1.0;
+        // One offset is taken from each group of this many.
+        let every = pair.len().min(SAMPLE_LEN * THINNING).div_ceil(len).max(1);
         let (spots, seen) = Scan::new(pair, progress).only(&wanted).fold(
             || (Vec::with_capacity(if pair.len() <= SAMPLE_LEN { pair.len() } else { 0 }), 0),
             |(spots, seen), block| {
                 *seen += block.len();
                 block.with_f64(|e, a| {
-                    block.each_offset(block.inside(), |at, offset| {
-                        if is_whole || chance(offset) * of_blocks < share {
-                            let spot = SampledPoint { offset, e: e[at], a: a[at] };
-                            spots.extend(spot.is_finite().then_some(spot));
-                        }
+                    block.each_offset(picked(block, every), |at, offset| {
+                        let spot = SampledPoint { offset, e: e[at], a: a[at] };
+                        spots.extend(spot.is_finite().then_some(spot));
                     });
                 });
             },
@@ -84,7 +102,7 @@ impl Sample {
                 *seen += later.1;
             },
         )?;
-        Ok(Self { spots, weight: (pair.len() as f64 / seen.max(1) as f64 * of_blocks / share).max(1.0) })
+        Ok(Self { spots, weight: (pair.len() as f64 / seen.max(1) as f64 * every as f64).max(1.0) })
     }
 
     pub fn is_whole(&self) -> bool {

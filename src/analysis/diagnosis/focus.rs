@@ -61,7 +61,7 @@ impl<'a> Focus<'a> {
         }
         if let Some(located) = located {
             parts.push(Self::part(errors, |point| located.region.holds(point.offset), Some(located)));
-        } else if errors.has_wrong_element()
+        } else if (errors.has_wrong_element() || errors.rounding.is_whole)
             && (errors.level > 2.0 * errors.quiet_level || errors.is_within_rounding())
         {
             parts.push(Self::part(errors, |point| point.units() > errors.stand_out, None));

@@ -23,6 +23,9 @@ const CLEARLY_MORE: f64 = 1.1;
 pub(super) struct Ruling {
     /// The bits that it saves, less its own.
     saved: f64,
+    /// The mean bits of the errors that it leaves.
+    left: f64,
+    parameters: usize,
     /// Whether it would spoil the elements outside the focus, and so applies only within its region.
     pub is_confined: bool,
     /// Whether it leaves only rounding in most of the focus.
@@ -34,7 +37,9 @@ pub(super) struct Ruling {
 impl Ruling {
     /// `earlier` is that of a more specific correction.
     pub fn beats(&self, earlier: &Self) -> bool {
-        self.saved > CLEARLY_MORE * earlier.saved
+        // Of two that nearly fit, the one that is exact saves little more, and yet is the true one.
+        let is_closer = self.parameters == earlier.parameters && self.left < earlier.left / 2.0;
+        self.saved > earlier.saved * if is_closer { 1.0 } else { CLEARLY_MORE }
     }
 }
 
@@ -168,6 +173,8 @@ impl<'a> Judge<'a> {
         let can_be_applied = !is_confined || correction.view.is_none() || self.is_whole;
         (each * count > BEYOND_CHANCE && can_be_applied).then(|| Ruling {
             saved: each * count,
+            left: after,
+            parameters: correction.parameters,
             is_confined,
             is_exact,
             is_doubtful: self.could_be_rounding(correction, size, is_close),

@@ -12,7 +12,7 @@ use super::focus::Focus;
 use super::judge::{Judge, Ruling};
 use super::kind::FindingKind;
 use super::picture::Picture;
-use super::regions::{Located, locate_errors, non_finite, outliers, trend};
+use super::regions::{Located, by_value, locate_errors, non_finite, outliers, trend};
 use super::{boundary, complex, garbage, recount, rounding_bias};
 use crate::error::Result;
 use crate::sort::Sort;
@@ -129,6 +129,12 @@ fn fault_in_values<'a>(evidence: &Evidence<'a>, located: Option<&Located>) -> Re
 
 /// Where the errors lie, when nothing says what they are.
 fn fault_in_places<'a>(evidence: &Evidence<'a>, located: Option<&Located>) -> Result<Option<Fault<'a>>> {
+    // Where the values rise along an axis, a place and a range of values are the same thing.
+    if located.is_none_or(|located| located.kind == FindingKind::Intact && !located.is_plain())
+        && let Some(finding) = by_value::detect(evidence)?
+    {
+        return Ok(Some(finding.into()));
+    }
     if let Some(finding) = trend::detect(evidence, located)? {
         return Ok(Some(finding.into()));
     }

@@ -11,8 +11,9 @@ use crate::analysis::sample::{SampledPoint, share};
 use crate::error::Result;
 
 const TURNS: [(f64, &str); 3] = [(TAU, "2π"), (PI, "π"), (360.0, "360")];
-const INTEGER_BITS: [i32; 3] = [8, 16, 32];
-/// Garbage is near a multiple of anything, so no more periods than this are allowed for.
+/// The widest comes first, since its multiples are those of the others too.
+const INTEGER_BITS: [i32; 3] = [32, 16, 8];
+/// Garbage is near a multiple of anything, so a float may be off by no more periods than this.
 const MOST_PERIODS: f64 = 4.0;
 
 fn by_period(period: f64, name: &str, next: &str, evidence: &Evidence, focus: &Focus) -> Option<Correction> {
@@ -21,9 +22,11 @@ fn by_period(period: f64, name: &str, next: &str, evidence: &Evidence, focus: &F
     if are_close(0.0, period / 16.0) || evidence.judged.stats.max_error() < period / 2.0 {
         return None;
     }
+    // Whole numbers are exact, as far as an f64 holds them.
+    let most = if evidence.rounding.is_whole { f64::EPSILON.recip() / period } else { MOST_PERIODS };
     let predict = move |SampledPoint { e, a, .. }| {
         let periods = ((a - e) / period).round();
-        let fits = (1.0..=MOST_PERIODS).contains(&periods.abs()) && are_close(a, e + periods * period);
+        let fits = (1.0..=most).contains(&periods.abs()) && are_close(a, e + periods * period);
         if fits { e + periods * period } else { f64::NAN }
     };
     let claim = format!("expected plus a multiple of {name}");

@@ -5,6 +5,7 @@ use crate::analysis::diagnosis::errors::{Errors, STANDS_OUT};
 use crate::analysis::diagnosis::evidence::{Counted, Evidence};
 use crate::analysis::diagnosis::finding::{Finding, RERUN_ADVICE};
 use crate::analysis::diagnosis::kind::FindingKind;
+use crate::analysis::sample::SampledPoint;
 use crate::error::Result;
 use crate::text::{counted, figure, grouped};
 
@@ -35,6 +36,11 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
+    pub(super) fn of(evidence: &Evidence, holds: impl Fn(SampledPoint) -> bool + Sync) -> Result<Self> {
+        let [outside, inside, ..] = evidence.count_parts(|point| usize::from(holds(point)))?;
+        Ok(Self { inside, outside })
+    }
+
     /// Where the errors lie. It counts the mismatches, unless the tolerance passes the fault or fails the noise.
     pub fn sentence(&self, place: &str) -> String {
         let (count, total) = (self.inside.mismatches, self.inside.mismatches + self.outside.mismatches);
@@ -48,14 +54,16 @@ impl Counts {
         }
     }
 
-    fn comparison(&self) -> String {
-        format!(
+    pub(super) fn finding(&self, kind: FindingKind, place: &str) -> Finding {
+        let evidence = format!(
             "The RMS error is {} in those {}, and {} in the other {}.",
             figure(self.inside.rms_error),
             counted(self.inside.elements, "element"),
             figure(self.outside.rms_error),
             grouped(self.outside.elements)
-        )
+        );
+        let cause = format!("wrong {place}");
+        Finding { text: self.sentence(place), evidence, cause, share: self.inside.share, ..Finding::of(kind) }
     }
 }
 
@@ -86,13 +94,13 @@ impl Located {
     }
 
     pub fn may_leave_a_fault(&self, evidence: &Evidence) -> bool {
-        self.kind != FindingKind::Intact && (self.has_other_fault || !self.is_clean(evidence))
+        // A wrong mask also changes what its rows are divided by, which is no second fault.
+        let spoils_the_rest = matches!(self.kind, FindingKind::Intact | FindingKind::Triangle);
+        !spoils_the_rest && (self.has_other_fault || !self.is_clean(evidence))
     }
 
     pub fn count(&self, evidence: &Evidence) -> Result<Counts> {
-        let [outside, inside, ..] =
-            evidence.count_parts(|point| usize::from(self.region.holds(point.offset)))?;
-        Ok(Counts { inside, outside })
+        Counts::of(evidence, |point| self.region.holds(point.offset))
     }
 
     fn advice(&self) -> String {
@@ -137,20 +145,14 @@ impl Located {
         let may_be_amplified = (follows_data || rounding.is_wide()) && !rounding.is_fixed_point();
         let certain_from = if may_be_amplified { rounding.amplified_reach() } else { beyond_rounding };
         let pair = evidence.pair();
-        let counts = self.count(evidence)?;
-        let place = self.region.name(pair);
         let first = evidence.standing_out().find(|point| self.region.holds(point.offset));
         Ok(Some(Finding {
-            text: counts.sentence(&place),
-            evidence: counts.comparison(),
             next: self.advice(),
-            cause: format!("wrong {place}"),
             index: first.map(|point| evidence.index(point.offset)).or_else(|| evidence.worst_index()),
             axis: self.region.main_axis(),
-            share: counts.inside.share,
             picture: self.region.picture(pair.shape()),
             is_doubtful: self.level <= certain_from,
-            ..Finding::of(self.kind)
+            ..self.count(evidence)?.finding(self.kind, &self.region.name(pair))
         }))
     }
 }

@@ -3,6 +3,7 @@
 //! The large errors are marked. A region saves the bits that would say which elements those are, and costs
 //! the bits of its own description.
 
+pub(super) mod by_value;
 mod direction;
 mod locate;
 mod located;

@@ -1,17 +1,16 @@
 //! NaN and Inf, and where they lie: by place, or by expected's value.
 
+use super::by_value::Beyond;
 use super::located::HOLDS_MOST;
 use super::region::Region;
 use super::search::{Cell, Search};
 use super::selection::Tally;
-use crate::analysis::diagnosis::bits::{BEYOND_CHANCE, to_mark};
 use crate::analysis::diagnosis::errors::{SizedPoint, scan_for_points};
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::Finding;
 use crate::analysis::diagnosis::kind::FindingKind;
-use crate::analysis::sample::SampledPoint;
 use crate::error::Result;
-use crate::text::{bracketed, counted, exact, figure, grouped};
+use crate::text::{bracketed, counted, exact, grouped};
 
 /// Whether one side has a NaN or an Inf that the other lacks.
 fn disagree(e: f64, a: f64) -> bool {
@@ -44,28 +43,6 @@ fn region_of(marked: &[SizedPoint], evidence: &Evidence) -> Option<Region> {
     (held as f64 >= HOLDS_MOST * marked.len() as f64).then(|| region.plainest(portion, evidence.pair().len()))
 }
 
-/// `All lie where expected is 88.7 or more`, if hardly any finite pair does.
-fn by_value(marked: &[SizedPoint], evidence: &Evidence) -> Result<Option<String>> {
-    for (sign, words) in [(1.0, "or more"), (-1.0, "or less")] {
-        let from = marked.iter().map(|point| sign * point.e).fold(f64::INFINITY, f64::min);
-        let others = evidence.points.iter().filter(|point| sign * point.e >= from).count() as f64;
-        let (count, all) = (marked.len() as f64, (marked.len() + evidence.points.len()) as f64);
-        let is_sharp = others <= (1.0 - HOLDS_MOST) * count
-            && to_mark(count, all) - to_mark(count, count + others) > BEYOND_CHANCE;
-        if from.is_finite() && is_sharp {
-            let beyond = |point: SampledPoint| sign * point.e >= from;
-            let count = evidence.count(|point| beyond(point) && disagree(point.e, point.a))?;
-            let all = counted(evidence.count(beyond)?, "element");
-            return Ok(Some(format!(
-                "That is {} of the {all} where expected is about {} {words}.",
-                grouped(count),
-                figure(sign * from)
-            )));
-        }
-    }
-    Ok(None)
-}
-
 pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     let stats = &evidence.judged.stats;
     let Some(first) = stats.nan.first.into_iter().chain(stats.infinite.first).min() else {
@@ -92,8 +69,10 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
         ..Finding::of(FindingKind::NonFinite)
     };
     let marked = marked_points(evidence)?;
-    if let Some(sentence) = by_value(&marked, evidence)? {
-        finding.text += &format!(" {sentence}");
+    if let Some(beyond) = Beyond::of(&Vec::from_iter(&marked), &Vec::from_iter(&evidence.points)) {
+        let count = grouped(evidence.count(|point| beyond.holds(point) && disagree(point.e, point.a))?);
+        let all = counted(evidence.count(|point| beyond.holds(point))?, "element");
+        finding.text += &format!(" That is {count} of the {all} {}.", beyond.name());
         finding.next =
             "An intermediate value overflows. Look for an exp without the maximum subtracted, a square, \
                         or a narrow type."

@@ -6,6 +6,7 @@ use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::{Finding, RERUN_ADVICE};
 use crate::analysis::diagnosis::kind::FindingKind;
 use crate::analysis::diagnosis::picture::{MOST_DRAWN, Picture};
+use crate::analysis::sample::quantile;
 use crate::error::Result;
 use crate::tensor::Tile;
 use crate::text::{exact, figure, grouped, to_digits};
@@ -49,6 +50,12 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     } else {
         rounding.amplified_reach().min(STANDS_OUT * rounding.peak_reach())
     };
+    // Near a pole, the values are huge, and rounding the argument changes them by a large share.
+    let usual_size =
+        |points: &mut dyn Iterator<Item = &SizedPoint>| quantile(points.map(|point| point.e.abs()), 0.5);
+    let is_at_poles = outliers.len() > 1
+        && usual_size(&mut outliers.iter().copied())
+            > 2.0 * STANDS_OUT * usual_size(&mut evidence.probes.iter());
     let zones = outliers.iter().take(MOST_DRAWN).map(|point| Tile::point(&evidence.index(point.offset)));
     Ok(Some(Finding {
         text: format!("{subject} off by {} or more, far above the rest.", exact(from)),
@@ -66,7 +73,7 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
         index: Some(evidence.index(worst.offset)),
         share: large.share,
         picture: Picture::Zones(zones.collect()),
-        is_doubtful: worst.units() <= certain_from,
+        is_doubtful: worst.units() <= certain_from || is_at_poles,
         ..Finding::of(FindingKind::Outliers)
     }))
 }

@@ -4,7 +4,7 @@ use super::direction::Direction;
 use super::region::Region;
 use super::selection::{Choice, Chooser, Tally};
 use crate::analysis::diagnosis::axis::{Axis, Span};
-use crate::analysis::diagnosis::bits::{BEYOND_CHANCE, SEVERAL_VALUES, TILE_SIDES};
+use crate::analysis::diagnosis::bits::{BEYOND_CHANCE, SEVERAL_VALUES, TILE_SIDES, WORTH_JUDGING};
 use crate::analysis::diagnosis::errors::STANDS_OUT;
 
 /// A region that no sentence can list is taken only if it saves this many times more than one that can be.
@@ -84,20 +84,26 @@ impl Search<'_> {
         if len < self.elements() {
             choices.push(chooser.set(unseen));
         }
+        let saved = |choice: &Choice| self.saved(total, choice.tally, choice.cost, true);
         // Folding is slow, and cannot save more than knowing each slice's own rate does.
-        let has_structure =
-            choices.iter().any(|choice| self.saved(total, choice.tally, 0.0, true) > len as f64);
+        let has_structure = choices.iter().any(|choice| saved(choice) + choice.cost > len as f64);
         let is_long = slices.len() * SEVERAL_VALUES > cells.len();
         if !matches!(axis.span, Span::UpTo(_))
             && (has_structure || is_long || total.rate() < 1.0 / STANDS_OUT)
         {
-            // A period that fits a row a whole number of times is one of the columns, or none.
+            // A period in memory that is whole rows, or that fits a row evenly, is one of the axes, or none.
             let row_len =
                 Axis::matrix(self.shape).map(|[_, columns]| columns.len).filter(|_| axis.span == Span::Flat);
             let is_own = |choice: &Choice| {
-                row_len.zip(choice.selection.period).is_none_or(|(len, period)| len % period != 0)
+                row_len
+                    .zip(choice.selection.period)
+                    .is_none_or(|(len, period)| len % period != 0 && period % len != 0)
             };
-            choices.extend(chooser.periods().into_iter().filter(is_own));
+            // Some period catches a part of any set of slices.
+            let least = WORTH_JUDGING * choices.iter().map(saved).fold(0.0, f64::max);
+            choices.extend(
+                chooser.periods().into_iter().filter(|choice| is_own(choice) && saved(choice) >= least),
+            );
         }
         choices
     }
