@@ -2,7 +2,7 @@
 
     python tests/diagnosis/rates.py target/release/closeup
 
-It exits with 1 if a rate newly misses its target. `--list` names the cases that count against each rate.
+It exits with 1 if a rate misses its target. `--list` names the cases that count against each rate.
 """
 
 import argparse
@@ -21,8 +21,6 @@ from kernels import KERNELS, rounding_to
 REAL = Path(__file__).parent.parent / "data" / "real"
 # These are true of any large error, so they send nobody the wrong way.
 NO_LEAD = {"gross", "lost-bits", None}
-# With these two, the real bugs miss one target. That is printed, and the exit code shows any further miss.
-KNOWN_TO_MISLEAD = {"opencv-nearest-vs-pil", "ort-gridsample-bicubic-border"}
 
 
 @dataclass
@@ -86,7 +84,7 @@ def kernel_outcomes(binary, folder, seed):
 
 
 def report(title, outcomes, lists_cases):
-    """Prints the rates, and returns whether all meet their targets, apart from the known miss."""
+    """Prints the rates, and returns whether all meet their targets."""
     bugs = [outcome for outcome in outcomes if outcome.is_bug]
     with_lead = [outcome for outcome in bugs if outcome.leads]
     correct = [outcome for outcome in outcomes if not outcome.is_bug]
@@ -103,10 +101,7 @@ def report(title, outcomes, lists_cases):
         count = sum(map(counts, among))
         percent = 100 * count / len(among)
         is_met = percent >= target if side == "at least" else percent <= target
-        is_known = counts is Outcome.misleads and all(
-            case.name in KNOWN_TO_MISLEAD for case in among if counts(case)
-        )
-        all_met &= is_met or is_known
+        all_met &= is_met
         missed = "" if is_met else f" (MISSED: {side} {target}%)"
         print(f"  {count:3} of {len(among):3}  {percent:3.0f}%  {label}{missed}")
         for case in among:

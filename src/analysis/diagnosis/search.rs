@@ -156,10 +156,13 @@ fn best_fault<'a>(evidence: &Evidence<'a>) -> Result<Option<Fault<'a>>> {
         return Ok(None);
     }
     let located = locate_errors(evidence);
-    match fault_in_values(evidence, located.as_ref())? {
-        None => fault_in_places(evidence, located.as_ref()),
-        found => Ok(found),
-    }
+    let Some(fault) = fault_in_values(evidence, located.as_ref())? else {
+        return fault_in_places(evidence, located.as_ref());
+    };
+    // A trend is true of all the error, and so says more than a rough fit to the smaller part of it.
+    let is_weak = fault.rest.is_none() && fault.finding.share < 0.5;
+    let trend = if is_weak { trend::detect(evidence, located.as_ref())? } else { None };
+    Ok(Some(trend.map_or(fault, Fault::from)))
 }
 
 /// The summed squared error of `rest`, as a share of that of `whole`.
@@ -207,7 +210,8 @@ pub(super) fn patterns(evidence: &Evidence) -> Result<Patterns> {
 pub(super) fn is_patternless(evidence: &Evidence) -> Result<bool> {
     let judged = &evidence.judged;
     let is_plain = judged.is_all_finite() && !judged.criteria.types.are_complex() && evidence.has_scale;
-    let has_far_errors = evidence.worst > STANDS_OUT.powi(2) * evidence.quiet_level;
+    let has_far_errors =
+        evidence.has_long_tail() || evidence.worst > STANDS_OUT.powi(2) * evidence.quiet_level;
     if !is_plain || has_far_errors || evidence.relative() > GROSS || locate_errors(evidence).is_some() {
         return Ok(false);
     }

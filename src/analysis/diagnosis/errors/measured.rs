@@ -209,6 +209,11 @@ impl Errors {
         self.points.iter().filter(|point| point.units() > self.stand_out)
     }
 
+    /// Whether more errors stand out than plain noise has. A sample could miss the outline that they make.
+    pub fn has_long_tail(&self) -> bool {
+        self.standing_out().count() >= SEVERAL_VALUES
+    }
+
     /// Whether an error stands out, and is more than rounding leaves in an element.
     pub fn has_wrong_element(&self) -> bool {
         self.worst > self.stand_out.max(self.rounding.peak_reach())

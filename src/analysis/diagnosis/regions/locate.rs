@@ -95,9 +95,10 @@ fn some_errors(are_above: bool, threshold: f64, evidence: &Evidence) -> Vec<Size
     }
 }
 
-/// Searching every point is slow, and most errors are noise. So a few points must show a region first.
+/// Searching every point is slow, and most errors are noise. So where hardly any stand out, a few points must show
+/// a region first.
 fn may_have_region(threshold: f64, evidence: &Evidence) -> bool {
-    if evidence.points.len() <= evidence.probes.len() {
+    if evidence.points.len() <= evidence.probes.len() || evidence.has_long_tail() {
         return true;
     }
     let [above, below] = [true, false].map(|are_above| some_errors(are_above, threshold, evidence));

@@ -4,19 +4,14 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::trial::{Trial, diagnosis_of, kinds, normals, shown};
+use super::trial::{Trial, assert_finds, diagnosis_of, kinds, normals, shown};
 use crate::analysis::diagnosis::FindingKind::*;
-use crate::analysis::diagnosis::{Diagnosis, FindingKind, Nature, Picture};
+use crate::analysis::diagnosis::{Nature, Picture};
 use crate::load::Pair;
 use crate::rule;
 use crate::scan::tests::tensor_of;
 use crate::spec::Criteria;
 use crate::tensor::{DType, Tensor};
-
-#[track_caller]
-fn assert_finds(diagnosis: &Diagnosis, expected: &[FindingKind], phrase: &str) {
-    assert!(kinds(diagnosis) == expected && shown(diagnosis).contains(phrase), "{}", shown(diagnosis));
-}
 
 #[test]
 fn what_and_where_are_one_finding_even_in_a_sampled_tensor() {

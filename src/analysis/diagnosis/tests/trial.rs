@@ -5,6 +5,7 @@ use fastrand::Rng;
 use crate::analysis::diagnosis::{Diagnosis, FindingKind, diagnose};
 use crate::analysis::sample::Sample;
 use crate::check::JudgedPair;
+use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
 use crate::scan::tests::tensor_of;
@@ -19,10 +20,18 @@ pub fn normals(random: &mut Rng, count: usize) -> Vec<f64> {
     (0..count).map(|_| normal(random)).collect()
 }
 
-pub fn diagnosis_of(pair: Pair<'static>, criteria: &Criteria) -> Diagnosis {
+fn diagnosis_from(
+    sample: fn(&Pair, &Progress) -> Result<Sample>,
+    pair: Pair<'static>,
+    criteria: &Criteria,
+) -> Diagnosis {
     let progress = Progress::default();
     let judged = JudgedPair::measure(pair.clone(), pair.resolve(criteria), None, &progress).unwrap();
-    diagnose(&judged, &Sample::quick(&pair, &progress).unwrap(), None, &progress).unwrap()
+    diagnose(&judged, &sample(&pair, &progress).unwrap(), None, &progress).unwrap()
+}
+
+pub fn diagnosis_of(pair: Pair<'static>, criteria: &Criteria) -> Diagnosis {
+    diagnosis_from(Sample::quick, pair, criteria)
 }
 
 pub fn kinds(diagnosis: &Diagnosis) -> Vec<FindingKind> {
@@ -31,6 +40,11 @@ pub fn kinds(diagnosis: &Diagnosis) -> Vec<FindingKind> {
 
 pub fn shown(diagnosis: &Diagnosis) -> String {
     serde_json::to_string(diagnosis).unwrap()
+}
+
+#[track_caller]
+pub fn assert_finds(diagnosis: &Diagnosis, expected: &[FindingKind], phrase: &str) {
+    assert!(kinds(diagnosis) == expected && shown(diagnosis).contains(phrase), "{}", shown(diagnosis));
 }
 
 pub struct Trial {
@@ -107,5 +121,9 @@ impl Trial {
 
     pub fn diagnose(&self) -> Diagnosis {
         diagnosis_of(self.pair(), &self.criteria)
+    }
+
+    pub fn diagnose_without_quick_sample(&self) -> Diagnosis {
+        diagnosis_from(Sample::of, self.pair(), &self.criteria)
     }
 }
