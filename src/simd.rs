@@ -1,7 +1,7 @@
 //! Runs code that is compiled once for each instruction set.
 
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) use fearless_simd::dispatch;
+pub(crate) use fearless_simd::{dispatch, dispatch as dispatch_widest};
 
 /// As `fearless_simd::dispatch!`, with copies for AVX2 and SSE2 only. One for SSE4.2 would serve only
 /// processors from before 2013, and with AVX2 a scan already spends about half its time on reading.
@@ -26,5 +26,16 @@ macro_rules! dispatch {
     }};
 }
 
+/// With a copy for AVX-512 too, for a kernel that takes longer than the reading.
 #[cfg(target_arch = "x86_64")]
-pub(crate) use dispatch;
+macro_rules! dispatch_widest {
+    ($level:expr, $simd:pat => $work:expr) => {
+        match $level.as_avx512() {
+            Some(avx512) => $crate::simd::dispatch!(@with avx512, $simd => $work),
+            None => $crate::simd::dispatch!($level, $simd => $work),
+        }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) use {dispatch, dispatch_widest};

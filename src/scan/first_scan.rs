@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::load::Pair;
 use crate::progress::Progress;
 use crate::rule::{Envelope, ResolvedCriteria, Threshold};
-use crate::simd::dispatch;
+use crate::simd::dispatch_widest;
 use crate::tensor::unravel;
 
 /// A block that has no summary is mostly followed by more of its kind, so this many go without trying.
@@ -41,7 +41,7 @@ impl Gathered {
         let relative = self.stats.relative_to_reach();
         let envelope = judge.envelope.as_ref();
         let summary =
-            dispatch!(block.level, simd => summarise_halves(simd, dtype, sides, relative, envelope));
+            dispatch_widest!(block.level, simd => summarise_halves(simd, dtype, sides, relative, envelope));
         let summary =
             summary.filter(|summary| summary.moments.is_within(Envelope::lane_reach(block.pair.types())));
         if summary.is_none() {

@@ -69,8 +69,12 @@ fn bits_of(dtype: DType, value: f64) -> u64 {
     if is_negative { magnitude | sign } else { magnitude }
 }
 
-fn levels() -> [Level; 2] {
-    [Level::baseline(), Level::new()]
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    let levels = [Level::baseline(), best].into_iter();
+    #[cfg(target_arch = "x86_64")]
+    let levels = levels.chain(best.as_avx512().and(best.as_avx2()).map(Level::Avx2));
+    levels.collect()
 }
 
 fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, u16x16};
 
 use super::{Complex, DType, FloatFormat, halves, power_of_two};
 use crate::simd::dispatch;
@@ -62,12 +62,11 @@ fn convert<T: Pod, F>(bytes: &[u8], out: &mut [F], convert: impl Fn(T) -> F) {
 /// The `half` crate makes a call for every eight values, which costs as much as all the statistics.
 #[inline(always)]
 fn widen_halves<S: Simd>(simd: S, bytes: &[u8], out: &mut [f32]) {
-    let (vectors, rest) = cast_slice::<u8, u16>(bytes).as_chunks::<16>();
-    let (out_vectors, out_rest) = out.split_at_mut(16 * vectors.len());
-    for (bits, out) in vectors.iter().zip(out_vectors.as_chunks_mut::<16>().0) {
-        let [low, high] = halves::widen_f16(simd, u16x16::from_slice(simd, bits));
-        low.store_slice(&mut out[..8]);
-        high.store_slice(&mut out[8..]);
+    let vectors = cast_slice::<u8, u16>(bytes).chunks_exact(S::f32s::LEN);
+    let rest = vectors.remainder();
+    let (out_vectors, out_rest) = out.split_at_mut(S::f32s::LEN * vectors.len());
+    for (bits, out) in vectors.zip(out_vectors.chunks_exact_mut(S::f32s::LEN)) {
+        halves::widen_f16(simd, bits).store_slice(out);
     }
     convert(cast_slice(rest), out_rest, half::f16::to_f32_const);
 }

@@ -1,7 +1,6 @@
-//! Widens sixteen 16-bit floats to f32, without leaving the registers.
+//! Widens 16-bit floats to one of the processor's own vectors of f32, without leaving the registers.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u16x16, u32x8};
 
 use super::power_of_two;
 
@@ -12,43 +11,49 @@ const BIAS_FACTOR: f32 = power_of_two(127 - 15) as f32;
 /// What the bits of an f16 Inf would mean if they were a number.
 const BEYOND_F16: f32 = 65536.0;
 
-/// The values at even places, and those at odd places. That order needs no shuffle.
+/// The values at even places, and those at odd places, from the start of `bits`. That order needs no shuffle.
 #[inline(always)]
-pub(crate) fn widen_bf16<S: Simd>(bits: u16x16<S>) -> [f32x8<S>; 2] {
-    let pairs: u32x8<S> = bits.bitcast();
+pub(crate) fn widen_bf16<S: Simd>(simd: S, bits: &[u16]) -> [S::f32s; 2] {
+    let pairs: S::u32s = S::u16s::from_slice(simd, &bits[..S::u16s::LEN]).bitcast();
     [(pairs << 16).bitcast(), (pairs & 0xffff_0000).bitcast()]
 }
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
     #[inline(always)]
-    fn widen_with_f16c(_avx2: Avx2, bits: [u16; 8]) -> [f32; 8] {
-        bytemuck::cast(std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(bits)))
+    fn widen_with_avx2(_avx2: Avx2, bits: &[u16]) -> [f32; 8] {
+        let bits = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&bits[..8]));
+        bytemuck::cast(std::arch::x86_64::_mm256_cvtph_ps(bits))
     }
 );
 
-/// Each lane of `bits` holds one f16.
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn widen_with_avx512(_avx512: Avx512, bits: &[u16]) -> [f32; 16] {
+        let bits = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&bits[..16]));
+        bytemuck::cast(std::arch::x86_64::_mm512_cvtph_ps(bits))
+    }
+);
+
 #[inline(always)]
-fn widen_with_arithmetic<S: Simd>(bits: u32x8<S>) -> f32x8<S> {
-    let unbiased: f32x8<S> = ((bits & 0x7fff) << EXTRA_FRACTION_BITS).bitcast();
-    let size = unbiased * BIAS_FACTOR;
-    let not_finite: f32x8<S> = (size.to_bits() | f32::INFINITY.to_bits()).bitcast();
+fn widen_with_arithmetic<S: Simd>(simd: S, bits: &[u16]) -> S::f32s {
+    let bits = &bits[..S::f32s::LEN];
+    let bits = S::u32s::from_fn(simd, |lane| bits[lane].into());
+    let size = S::f32s::from_bits((bits & 0x7fff) << EXTRA_FRACTION_BITS) * BIAS_FACTOR;
+    let not_finite = S::f32s::from_bits(size.to_bits() | f32::INFINITY.to_bits());
     let size = size.simd_lt(BEYOND_F16).select(size, not_finite);
-    (size.to_bits() | ((bits & 0x8000) << 16)).bitcast()
+    S::f32s::from_bits(size.to_bits() | ((bits & 0x8000) << 16))
 }
 
-/// The first eight values, and the last eight.
+/// As many values from the start of `bits` as a vector holds.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(crate) fn widen_f16<S: Simd>(simd: S, bits: u16x16<S>) -> [f32x8<S>; 2] {
+pub(crate) fn widen_f16<S: Simd>(simd: S, bits: &[u16]) -> S::f32s {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = simd.level().as_avx2() {
-        let (low, high) = bits.split();
-        return [
-            f32x8::from_slice(simd, &widen_with_f16c(avx2, low.into())),
-            f32x8::from_slice(simd, &widen_with_f16c(avx2, high.into())),
-        ];
+    if let Some(avx512) = simd.level().as_avx512() {
+        return S::f32s::from_slice(simd, &widen_with_avx512(avx512, bits));
+    } else if let Some(avx2) = simd.level().as_avx2() {
+        return S::f32s::from_slice(simd, &widen_with_avx2(avx2, bits));
     }
-    let (low, high) = bits.widen();
-    [widen_with_arithmetic(low), widen_with_arithmetic(high)]
+    widen_with_arithmetic(simd, bits)
 }

@@ -149,9 +149,9 @@ impl Tuned {
             tuned.diagnosis = Some(diagnosis);
         }
         if let Some(diagnosis) = &mut tuned.diagnosis {
-            // Only the first is reported, and each may hold a picture.
-            diagnosis.findings.truncate(1);
-            diagnosis.findings.shrink_to_fit();
+            // Only the first is reported. A copy has no spare room, which adds up over many thousand names.
+            diagnosis.findings = diagnosis.findings.iter().take(1).cloned().collect();
+            diagnosis.summary = diagnosis.summary.as_deref().map(String::from);
             if tuned.recurrence.is_some() {
                 diagnosis.drop_rerun_advice();
             }

@@ -4,7 +4,6 @@
 
 use super::cells::Separator;
 use super::number;
-use super::scanner::is_line_end;
 use super::tree::Spelling;
 use crate::parallel::Parallel;
 use crate::tensor::Value;
@@ -53,12 +52,8 @@ fn line_end_len(text: &[u8]) -> Option<usize> {
 
 /// The start of the first line after `from`, or the end of `text`.
 fn next_line(text: &[u8], from: usize) -> usize {
-    /// A fold over this many bytes vectorises, as a search does not.
-    const GROUP: usize = 64;
-    let has_end = |group: &[u8]| group.iter().fold(false, |any, &byte| any | is_line_end(byte));
     let search = || {
-        let group = from + GROUP * text.get(from..)?.chunks(GROUP).position(has_end)?;
-        let end = group + text[group..].iter().position(|&byte| is_line_end(byte))?;
+        let end = from + memchr::memchr2(b'\n', b'\r', text.get(from..)?)?;
         Some(end + line_end_len(&text[end..])?)
     };
     search().unwrap_or(text.len())

@@ -23,7 +23,6 @@ pub(super) struct Scanner<'a> {
     pub skipped: SkippedText,
 }
 
-#[inline]
 pub(super) fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }

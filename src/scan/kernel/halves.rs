@@ -2,10 +2,10 @@
 //! [`moments`](super::moments), [`maxima`](super::maxima) and [`count_beyond`](super::count_beyond), and
 //! stores no lanes.
 //!
-//! Its vectors are 256 bits wide on every instruction set, so that all it keeps fits AVX2's registers.
+//! Its vectors are the processor's own, so that all it keeps fits the registers. The sums have [`LANES`] lanes on
+//! every processor, and narrower vectors take one pass over the block for each part of those.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8, u16x16};
 
 use super::count::{is_two_straight_lines, settled_count};
 use super::lanes::total;
@@ -16,6 +16,8 @@ use crate::tensor::DType;
 use crate::tensor::halves::{widen_bf16, widen_f16};
 
 const LANES: usize = 16;
+/// Each step of a pass gives every lane two elements.
+const STEP: usize = 2 * LANES;
 
 /// All that a first scan needs from most blocks.
 pub(crate) struct Summary {
@@ -27,18 +29,15 @@ pub(crate) struct Summary {
 
 /// The figures so far, for each lane.
 struct Running<S: Simd> {
-    e: f32x8<S>,
-    d: f32x8<S>,
-    ee: f32x8<S>,
-    ed: f32x8<S>,
-    dd: f32x8<S>,
-    max_error: f32x8<S>,
-    max_size: f32x8<S>,
-    equal: i32x8<S>,
-    inside: i32x8<S>,
-    beyond: i32x8<S>,
+    /// Of `e`, `d`, `ee`, `ed` and `dd`.
+    sums: [S::f32s; 5],
+    max_error: S::f32s,
+    max_size: S::f32s,
+    equal: S::i32s,
+    inside: S::i32s,
+    beyond: S::i32s,
     /// Not zero where an error has reached the relative one.
-    reaching: i32x8<S>,
+    reaching: S::i32s,
 }
 
 /// What each error is compared with.
@@ -52,14 +51,10 @@ struct Limits {
 impl<S: Simd> Running<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
-        let zero = f32x8::splat(simd, 0.0);
-        let none = i32x8::splat(simd, 0);
+        let zero = S::f32s::splat(simd, 0.0);
+        let none = S::i32s::splat(simd, 0);
         Self {
-            e: zero,
-            d: zero,
-            ee: zero,
-            ed: zero,
-            dd: zero,
+            sums: [zero; 5],
             max_error: zero,
             max_size: zero,
             equal: none,
@@ -70,13 +65,14 @@ impl<S: Simd> Running<S> {
     }
 
     #[inline(always)]
-    fn add(&mut self, e: f32x8<S>, a: f32x8<S>, Limits { relative, inner, outer }: Limits) {
+    fn add(&mut self, e: S::f32s, a: S::f32s, Limits { relative, inner, outer }: Limits) {
         let d = a - e;
-        self.e += e;
-        self.d += d;
-        self.ee += e * e;
-        self.ed += e * d;
-        self.dd += d * d;
+        let [sum_e, sum_d, sum_ee, sum_ed, sum_dd] = &mut self.sums;
+        *sum_e += e;
+        *sum_d += d;
+        *sum_ee += e * e;
+        *sum_ed += e * d;
+        *sum_dd += d * d;
 
         let error = d.abs();
         let size = e.abs();
@@ -92,21 +88,39 @@ impl<S: Simd> Running<S> {
     }
 }
 
+/// The elements of a step that go to the lanes from `first` on.
 #[inline(always)]
-fn add_all<S: Simd>(
+fn widen<S: Simd, const IS_BF16: bool>(simd: S, step: &[u16; STEP], first: usize) -> [S::f32s; 2] {
+    if IS_BF16 {
+        widen_bf16(simd, &step[2 * first..])
+    } else {
+        [widen_f16(simd, &step[first..]), widen_f16(simd, &step[LANES + first..])]
+    }
+}
+
+/// The figures of a block, and its sums in each lane.
+#[inline(always)]
+fn add_all<S: Simd, const IS_BF16: bool>(
     simd: S,
     [expected, actual]: [&[u16]; 2],
     limits: Limits,
-    widen: impl Fn(u16x16<S>) -> [f32x8<S>; 2],
-) -> Running<S> {
+) -> (Running<S>, [[f32; LANES]; 5]) {
     let mut running = Running::new(simd);
-    for (e, a) in expected.as_chunks::<LANES>().0.iter().zip(actual.as_chunks::<LANES>().0) {
-        let e = widen(u16x16::from_slice(simd, e));
-        let a = widen(u16x16::from_slice(simd, a));
-        running.add(e[0], a[0], limits);
-        running.add(e[1], a[1], limits);
+    let mut sums = [[0.0; LANES]; 5];
+    for pass in 0..LANES / S::f32s::LEN {
+        let first = pass * S::f32s::LEN;
+        for (e, a) in expected.as_chunks().0.iter().zip(actual.as_chunks().0) {
+            let e = widen::<S, IS_BF16>(simd, e, first);
+            let a = widen::<S, IS_BF16>(simd, a, first);
+            running.add(e[0], a[0], limits);
+            running.add(e[1], a[1], limits);
+        }
+        for (sum, lanes) in running.sums.iter_mut().zip(&mut sums) {
+            sum.store_slice(&mut lanes[first..][..S::f32s::LEN]);
+            *sum = S::f32s::splat(simd, 0.0);
+        }
     }
-    running
+    (running, sums)
 }
 
 /// `None` where the errors are about as large as the values, or there is a NaN. Values beyond the lanes'
@@ -122,24 +136,12 @@ pub(crate) fn summarise_halves<S: Simd>(
     let envelope = envelope.filter(|envelope| is_two_straight_lines(envelope));
     let (inner, outer) = envelope.map(|envelope| (envelope.inner, envelope.outer)).unwrap_or_default();
     let limits = Limits { relative: relative as f32, inner, outer };
-    let running = match dtype {
-        DType::Bf16 => add_all(simd, sides, limits, widen_bf16),
-        _ => add_all(
-            simd,
-            sides,
-            limits,
-            #[inline(always)]
-            |bits| widen_f16(simd, bits),
-        ),
+    let (running, [e, d, ee, ed, dd]) = match dtype {
+        DType::Bf16 => add_all::<S, true>(simd, sides, limits),
+        _ => add_all::<S, false>(simd, sides, limits),
     };
 
-    let sums = ErrorSums {
-        e: total(running.e.as_slice()),
-        d: total(running.d.as_slice()),
-        ee: total(running.ee.as_slice()),
-        ed: total(running.ed.as_slice()),
-        dd: total(running.dd.as_slice()),
-    };
+    let sums = ErrorSums { e: total(&e), d: total(&d), ee: total(&ee), ed: total(&ed), dd: total(&dd) };
     let len = sides[0].len();
     let maxima = Maxima {
         differing: len as u64 - running.equal.reduce_sum() as u64,

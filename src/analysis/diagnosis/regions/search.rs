@@ -181,7 +181,17 @@ impl Search<'_> {
             let sides = TILE_SIDES.into_iter().rev().filter(|&side| 2 * side <= rows.len.min(columns.len));
             blocks.extend(sides.map(|side| Direction::Blocks { rows, columns, side }));
         }
-        let mut best = self.narrowed(cells, directions, false);
+        let mut best = self.narrowed(cells, directions.clone(), false);
+        // A band of diagonals holds any box too. Once chosen it stays, though the axes alone may do better.
+        let is_diagonal = |direction: Direction| matches!(direction, Direction::Diagonals { .. });
+        if let Some(Found { region: Region { selections, .. }, saved }) = &best
+            && selections.len() > 1
+            && selections.iter().any(|selection| is_diagonal(selection.direction))
+        {
+            directions.retain(|&direction| !is_diagonal(direction));
+            let is_as_good = |found: &Found| (1.0 + WORTH_A_CLAUSE) * found.saved >= *saved;
+            best = self.narrowed(cells, directions, false).filter(is_as_good).or(best);
+        }
         let mut consider = |found: Option<Found>| {
             // The plainer region came first, and stays unless this one is better beyond chance.
             let least = |best: &Found| (1.0 + WORTH_A_CLAUSE) * best.saved;

@@ -218,3 +218,10 @@ fn complex_faults_are_named() {
     assert_finds(&diagnose(complex(&re, &[0.0; 400])), &[Unwritten], "imaginary parts alone");
     assert_finds(&diagnose(complex(&other, &im)), &[Gross], "");
 }
+
+#[test]
+fn a_box_in_a_corner_is_not_named_by_its_diagonals() {
+    let mut trial = Trial::plain(&[160, 204], DType::F32, 18);
+    trial.corrupt(|index| (16..32).contains(&index[0]) && (160..192).contains(&index[1]));
+    assert_finds(&trial.diagnose(), &[Tile], "rows 16 to 31 and columns 160 to 191");
+}
