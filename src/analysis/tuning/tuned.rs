@@ -52,8 +52,9 @@ pub(crate) struct Tuned {
     /// Which run is the worst under those.
     pub worst: usize,
     pub assessment: Assessment,
-    /// What the advice rests on. A name that could not be compared has none.
-    pub diagnosis: Option<Diagnosis>,
+    nature: Nature,
+    /// The first finding, where the advice is to fix it. There may be many thousand names, so no more is kept.
+    bug: Option<Box<Finding>>,
     /// Every reason to doubt the suggestion, starting with the assessment's.
     pub warnings: Vec<Warning>,
     pub recurrence: Option<Recurrence>,
@@ -105,7 +106,8 @@ impl Tuned {
             failing_runs: runs,
             worst: 0,
             assessment: Assessment::IMPOSSIBLE,
-            diagnosis: None,
+            nature: Nature::Unknown,
+            bug: None,
             warnings: Vec::new(),
             recurrence: None,
             inherits_from: None,
@@ -134,28 +136,28 @@ impl Tuned {
         let Ok(suggestion) = &mut tuned.tuning.suggestion else { return Ok(tuned) };
 
         let sample = if worst == 0 { first_sample } else { Sample::quick(&runs[worst].pair, progress)? };
-        if let Some(Pooled { line, .. }) = pooled {
+        let (assessment, diagnosis) = if let Some(Pooled { line, .. }) = pooled {
             if let Some(of_line) = line.suggestion(runs, progress)? {
                 *suggestion = of_line;
             }
-            (tuned.assessment, tuned.diagnosis) = match line.conclusion.clone() {
+            match line.conclusion.clone() {
                 Some(conclusion) => (conclusion.assessment, conclusion.diagnosis),
                 None => (Assessment::NOISE, None),
-            };
+            }
         } else {
             let of_worst = diagnose(&runs[worst], &sample, changes_in(worst)?.as_ref(), progress)?;
             let diagnosis = gravest(of_worst, runs, worst, progress)?;
-            tuned.assessment = Assessment::of(&diagnosis);
-            tuned.diagnosis = Some(diagnosis);
-        }
-        if let Some(diagnosis) = &mut tuned.diagnosis {
-            // Only the first is reported. A copy has no spare room, which adds up over many thousand names.
-            diagnosis.findings = diagnosis.findings.iter().take(1).cloned().collect();
-            diagnosis.summary = diagnosis.summary.as_deref().map(String::from);
+            (Assessment::of(&diagnosis), Some(diagnosis))
+        };
+        if let Some(mut diagnosis) = diagnosis {
             if tuned.recurrence.is_some() {
                 diagnosis.drop_rerun_advice();
             }
+            tuned.nature = diagnosis.nature;
+            let first = diagnosis.findings.into_iter().next();
+            tuned.bug = first.filter(|_| assessment.advice == Advice::Fix).map(Box::new);
         }
+        tuned.assessment = assessment;
 
         let doubt = doubts_about(suggestion);
         let recounted = runs[worst].under(runs[worst].criteria.with_all(suggestion.thresholds), progress)?;
@@ -233,7 +235,7 @@ impl Tuned {
     }
 
     pub fn first_finding(&self) -> Option<&Finding> {
-        self.diagnosis.as_ref().filter(|_| self.inherits_from.is_none())?.findings.first()
+        self.bug.as_deref().filter(|_| self.inherits_from.is_none())
     }
 
     /// The finding that [`Advice::Fix`] rests on, in a sentence.
@@ -247,7 +249,6 @@ impl Tuned {
 
     /// Whether large errors stay or move, and what that means.
     pub fn across_runs(&self) -> Option<String> {
-        let nature = self.diagnosis.as_ref().map_or(Nature::Unknown, |diagnosis| diagnosis.nature);
-        Some(self.recurrence.as_ref().filter(|_| self.answer().is_none())?.describe(nature))
+        Some(self.recurrence.as_ref().filter(|_| self.answer().is_none())?.describe(self.nature))
     }
 }
