@@ -82,7 +82,7 @@ pub(super) fn run(options: &Options, output: &Output, depth: Depth) -> Result<u8
         let progress = Progress::default();
         let scan = engine::scanner(&comparison, &options.policy, Recounts::Few, &progress);
         save_png(path, &detailed.report, |nth| {
-            Ok((scan(&comparison.entries[nth])?, detailed.extras[nth].diagnosis.take()))
+            Ok((scan(&comparison.entries[nth])?, detailed.extras[nth].diagnosis.as_deref().cloned()))
         })?;
     }
     Ok(if has_unreadable { TROUBLE } else { u8::from(!detailed.report.passed) })

@@ -66,7 +66,7 @@ impl DetailedReport {
         let mut places = HashMap::new();
         for nth in self.failures_to_show() {
             let tensor = &self.report.tensors[nth];
-            let cause = cause_of(tensor, self.extras[nth].diagnosis.as_ref());
+            let cause = cause_of(tensor, self.extras[nth].diagnosis.as_deref());
             let place = *places.entry(cause).or_insert_with_key(|cause| {
                 causes.push(Cause { cause: cause.clone(), names: Vec::new(), runs: Vec::new() });
                 causes.len() - 1

@@ -76,7 +76,7 @@ pub(crate) struct AcrossRuns {
 #[derive(Default, Serialize)]
 pub(crate) struct Extra {
     #[serde(flatten)]
-    pub diagnosis: Option<Diagnosis>,
+    pub diagnosis: Option<Box<Diagnosis>>,
     /// On the worst run of a name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub across_runs: Option<Box<AcrossRuns>>,
@@ -149,7 +149,7 @@ impl ScannedPair<'static> {
         if examination.depth == Depth::Diagnosis {
             let explanation = self.explain(progress)?;
             report.warnings.extend(explanation.warnings);
-            extra.diagnosis = Some(explanation.diagnosis);
+            extra.diagnosis = Some(Box::new(explanation.diagnosis));
         }
         Ok((report, extra))
     }

@@ -47,7 +47,7 @@ impl Extra {
         let is_notable = |diagnosis: &&Diagnosis| {
             detail == Detail::Full || !tensor.passed || diagnosis.nature == Nature::Systematic
         };
-        self.diagnosis.as_ref().filter(is_notable)
+        self.diagnosis.as_deref().filter(is_notable)
     }
 
     fn add_diagnosis(&self, document: &mut Document, tensor: &TensorReport, detail: Detail) {

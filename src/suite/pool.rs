@@ -150,8 +150,9 @@ impl Pool {
     pub fn judge_all(&self, detailed: &mut DetailedReport) {
         for (tensor, extra) in detailed.report.tensors.iter().zip(&mut detailed.extras) {
             let Some(origin) = &tensor.origin else { continue };
-            extra.diagnosis =
-                extra.diagnosis.take().and_then(|diagnosis| self.judge(origin, diagnosis).diagnosis);
+            let judged =
+                extra.diagnosis.take().and_then(|diagnosis| self.judge(origin, *diagnosis).diagnosis);
+            extra.diagnosis = judged.map(Box::new);
         }
     }
 }

@@ -52,9 +52,9 @@ pub(crate) struct Tuned {
     /// Which run is the worst under those.
     pub worst: usize,
     pub assessment: Assessment,
-    nature: Nature,
+    pub nature: Nature,
     /// The first finding, where the advice is to fix it. There may be many thousand names, so no more is kept.
-    bug: Option<Box<Finding>>,
+    pub bug: Option<Box<Finding>>,
     /// Every reason to doubt the suggestion, starting with the assessment's.
     pub warnings: Vec<Warning>,
     pub recurrence: Option<Recurrence>,
