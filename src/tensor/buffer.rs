@@ -7,28 +7,27 @@ use bytemuck::{Pod, cast_slice_mut};
 /// A thread keeps this many idle buffers: one for each input of a computed tensor, and one to spare.
 const MAX_IDLE: usize = 4;
 /// A larger buffer is rare, and is freed rather than kept.
-const MAX_IDLE_BYTES: usize = 2 << 20;
+const MAX_IDLE_BYTES: usize = (2 << 20) + CACHE_LINE;
+const CACHE_LINE: usize = 64;
 
 thread_local! {
     static IDLE: RefCell<Vec<Buffer>> = const { RefCell::new(Vec::new()) };
 }
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct CacheLine([u8; 64]);
-
-/// Reusable bytes, aligned for any element type and any vector load.
+/// Reusable bytes, aligned for any element type and any vector load. They are aligned within a plain
+/// allocation, since glibc seldom reuses the room of aligned ones.
 #[derive(Default)]
-pub(crate) struct Buffer(Vec<CacheLine>);
+pub(crate) struct Buffer(Vec<u8>);
 
 impl Buffer {
-    /// The first `len` elements, with whatever they held before.
+    /// The first `len` elements. They hold what they did before, unless the buffer had to grow.
     pub fn slice_mut<T: Pod>(&mut self, len: usize) -> &mut [T] {
-        let lines = (len * size_of::<T>()).div_ceil(size_of::<CacheLine>());
-        if self.0.len() < lines {
-            self.0.resize(lines, CacheLine([0; 64]));
+        let bytes = len * size_of::<T>();
+        if self.0.len() < bytes + CACHE_LINE {
+            self.0.resize(bytes + CACHE_LINE, 0);
         }
-        &mut cast_slice_mut(&mut self.0)[..len]
+        let start = self.0.as_ptr().align_offset(CACHE_LINE);
+        cast_slice_mut(&mut self.0[start..start + bytes])
     }
 
     /// A buffer that this thread has [released](Self::release). A fresh one costs as much to map and to
@@ -39,7 +38,7 @@ impl Buffer {
 
     pub(super) fn release(self) {
         IDLE.with_borrow_mut(|idle| {
-            if idle.len() < MAX_IDLE && size_of_val(self.0.as_slice()) <= MAX_IDLE_BYTES {
+            if idle.len() < MAX_IDLE && self.0.len() <= MAX_IDLE_BYTES {
                 idle.push(self);
             }
         });
