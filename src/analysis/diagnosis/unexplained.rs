@@ -1,12 +1,13 @@
 //! What to say of errors without a pattern: how many bits agree, and whether that is too few.
 
 use super::bits::MANY_VALUES;
-use super::errors::GROSS;
+use super::errors::{GROSS, SizedPoint};
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::kind::FindingKind;
 use super::picture::Picture;
 use crate::analysis::flips::Changes;
+use crate::analysis::sample::share;
 use crate::error::Result;
 use crate::text::{as_percent, counted, figure, rounded};
 
@@ -224,6 +225,15 @@ pub(super) fn worse_than_baseline(evidence: &Evidence) -> Finding {
     Finding { text: "Actual has lost bits that a good run keeps.".into(), ..lost_bits(evidence, true) }
 }
 
+/// Whether many values are so small that the errors take over half of their digits, and yet not all. Sums that
+/// cancel leave few such values, and values that should be zero keep no digits.
+fn has_blurred_small_values(evidence: &Evidence) -> bool {
+    let half_lost = evidence.rounding.epsilon.sqrt();
+    let is_blurred = |point: &SizedPoint| (half_lost..GROSS).contains(&(point.error() / point.e.abs()));
+    let blurred = share(&evidence.probes, is_blurred);
+    evidence.rounding.is_wide() && evidence.probes.len() >= MANY_VALUES && blurred > GROSS
+}
+
 /// Why errors without a finding may still not be noise, and what to try. It follows "but".
 pub(super) fn doubt(evidence: &Evidence, changes: Option<&Changes>) -> Option<String> {
     let stats = &evidence.judged.stats;
@@ -244,6 +254,10 @@ pub(super) fn doubt(evidence: &Evidence, changes: Option<&Changes>) -> Option<St
     } else if evidence.rounding.is_fixed_point() && evidence.has_wrong_element() {
         let error = figure(stats.max_error());
         format!("an error of {error} is more than rounding leaves in a code; look at the inputs there")
+    } else if has_blurred_small_values(evidence) {
+        "many small values have lost over half of their own digits; if they must keep them, look for a \
+         difference that cancels, such as exp(x) − 1"
+            .into()
     } else {
         return None;
     })

@@ -153,7 +153,8 @@ impl Review<'_> {
         let limit = format!("{}%", rounded(100.0 * self.max_used?, 6));
         let over = match self.rows_over_limit().count() {
             0 => format!("no assertion uses more than {limit} of its tolerance"),
-            count => format!("more than {limit} is used of {}", counted(count, "tolerance")),
+            1 => format!("1 assertion uses more than {limit} of its tolerance"),
+            count => format!("{} assertions use more than {limit} of their tolerance", grouped(count)),
         };
         let clauses = [over].into_iter().chain(self.audit.recording.describe_missed());
         Some(format!("{}: {}", verdict_word(self.passed()), joined(clauses, "; ")))

@@ -72,8 +72,13 @@ fn locate(
     let portion = share_inside(&|_| 1.0);
     let region = region.plainest(portion, evidence.pair().len());
     let wrong_from = evidence.stand_out.max(evidence.rounding.peak_reach());
+    let kind = match region.kind(evidence.shape()) {
+        // Of a box that fills most of the tensor, the lead is what it spares.
+        FindingKind::Tile if portion > 0.5 => FindingKind::Intact,
+        kind => kind,
+    };
     let located = Located {
-        kind: region.kind(evidence.shape()),
+        kind,
         region,
         portion,
         level: level_of(inside),

@@ -1,7 +1,7 @@
 //! A few errors far above the rest, in no region.
 
 use super::located::HOLDS_MOST;
-use crate::analysis::diagnosis::errors::{STANDS_OUT, SizedPoint, level_of};
+use crate::analysis::diagnosis::errors::{GROSS, STANDS_OUT, SizedPoint, level_of};
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::{Finding, RERUN_ADVICE};
 use crate::analysis::diagnosis::kind::FindingKind;
@@ -26,8 +26,16 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
         return Ok(None);
     };
     let others = || evidence.points.iter().filter(|point| !is_outlier(point));
+    // Near a pole, the values are huge, and rounding the argument changes them by a large share.
+    let usual_size =
+        |points: &mut dyn Iterator<Item = &SizedPoint>| quantile(points.map(|point| point.e.abs()), 0.5);
+    let is_at_poles = outliers.len() > 1
+        && usual_size(&mut outliers.iter().copied())
+            > 2.0 * STANDS_OUT * usual_size(&mut evidence.probes.iter());
+    // Where many values are huge, their errors stand out for that reason alone.
+    let most = if is_at_poles { GROSS } else { 1.0 / 3.0 };
     let are_few = outliers.iter().map(|point| point.weight).sum::<f64>()
-        <= others().map(|point| point.weight).sum::<f64>() / 3.0;
+        <= most * others().map(|point| point.weight).sum::<f64>();
     let other_level = level_of(others());
     // Above errors that are too large themselves, the outliers must be nearly the whole fault.
     let is_tail_of_the_rest =
@@ -50,12 +58,6 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     } else {
         rounding.amplified_reach().min(STANDS_OUT * rounding.peak_reach())
     };
-    // Near a pole, the values are huge, and rounding the argument changes them by a large share.
-    let usual_size =
-        |points: &mut dyn Iterator<Item = &SizedPoint>| quantile(points.map(|point| point.e.abs()), 0.5);
-    let is_at_poles = outliers.len() > 1
-        && usual_size(&mut outliers.iter().copied())
-            > 2.0 * STANDS_OUT * usual_size(&mut evidence.probes.iter());
     let zones = outliers.iter().take(MOST_DRAWN).map(|point| Tile::point(&evidence.index(point.offset)));
     Ok(Some(Finding {
         text: format!("{subject} off by {} or more, far above the rest.", exact(from)),

@@ -87,3 +87,29 @@ fn rounding_beside_a_pole_is_not_systematic() {
     let diagnosis = of_functions(DType::F32, |x, y| argument(x, y).tan(), rounded);
     assert_ne!(diagnosis.nature, Nature::Systematic, "{}", shown(&diagnosis));
 }
+
+#[test]
+fn small_values_that_lose_their_digits_are_not_noise() {
+    let argument = |x: f64| 10_f64.powf(-3.0 * x.abs());
+    let naive = |x, _| f64::from((argument(x) as f32).exp() - 1.0);
+    let diagnosis = of_functions(DType::F32, |x, _| argument(x).exp_m1(), naive);
+    assert_eq!(diagnosis.nature, Nature::Unknown, "{}", shown(&diagnosis));
+    assert!(shown(&diagnosis).contains("over half of their own digits"), "{}", shown(&diagnosis));
+}
+
+#[test]
+fn errors_that_follow_uneven_values_are_no_outliers() {
+    let diagnosis = of_functions(DType::F32, |x, _| (3.0 * x).exp(), |x, y| (3.0 * x + y).exp());
+    assert!(
+        diagnosis.nature == Nature::Systematic && kinds(&diagnosis) != [Outliers],
+        "{}",
+        shown(&diagnosis)
+    );
+}
+
+#[test]
+fn a_box_that_fills_most_of_a_matrix_is_no_tile() {
+    let mut trial = Trial::plain(&[48, 16], DType::F32, 5);
+    trial.corrupt(|index| index[0] > 0 && index[1] % 8 != 0);
+    assert_finds(&trial.diagnose(), &[Intact], "rows 1 to 47");
+}
