@@ -110,6 +110,8 @@ impl Session {
         let arguments: Vec<_> = F32.split(' ').chain(["--atol", "4.5e-6", "--rtol", "0"]).collect();
         let start = Instant::now();
         let mut terminal = Terminal::spawn(CLOSEUP, &arguments, &bench.folder, SIZE);
+        // Its own reply says that it has no images.
+        terminal.replies = drawing == Drawing::Text;
         terminal.wait_until(|screen| screen.contains("closeup"));
         if drawing == Drawing::Images {
             terminal.send(KITTY_REPLY);

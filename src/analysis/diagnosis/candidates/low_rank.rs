@@ -67,12 +67,15 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
     let whole = before;
     let mut best = None;
     let mut steepest = 1.0;
-    for rank in 1..=MOST_RANK.min(width.min(height) / 2) {
+    let most_rank = MOST_RANK.min(width.min(height) / 2);
+    for rank in 1..=most_rank {
         let after = remove_longest(&mut rows);
         if before / after > steepest && whole / after > SHARP_FALL {
             (best, steepest) = (Some((rank, rows.concat())), before / after);
         }
-        if after <= f64::EPSILON * whole {
+        // Later terms take less, so even twice the pace so far would leave too much.
+        let is_hopeless = 2.0 * (whole - after) * (most_rank as f64 / rank as f64) < whole;
+        if after <= f64::EPSILON * whole || is_hopeless {
             break;
         }
         before = after;
