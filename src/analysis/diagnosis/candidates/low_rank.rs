@@ -73,8 +73,8 @@ pub(super) fn propose(evidence: &Evidence, focus: &Focus) -> Result<Vec<Correcti
         if before / after > steepest && whole / after > SHARP_FALL {
             (best, steepest) = (Some((rank, rows.concat())), before / after);
         }
-        // Later terms take less, so even twice the pace so far would leave too much.
-        let is_hopeless = 2.0 * (whole - after) * (most_rank as f64 / rank as f64) < whole;
+        // Later terms take less, so even twice this one's pace would leave too much.
+        let is_hopeless = after - 2.0 * (before - after) * (most_rank - rank) as f64 > whole / SHARP_FALL;
         if after <= f64::EPSILON * whole || is_hopeless {
             break;
         }

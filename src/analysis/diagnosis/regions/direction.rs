@@ -36,9 +36,11 @@ impl Direction {
             Self::Along(axis) => axis.place(offset),
             Self::Diagonals { rows, columns } => columns.place(offset) + rows.len - 1 - rows.place(offset),
             Self::Blocks { rows, columns, side } => {
-                let matrix = offset / (rows.len * columns.len);
-                let band = matrix * rows.len.div_ceil(side) + rows.place(offset) / side;
-                band * columns.len.div_ceil(side) + columns.place(offset) / side
+                // Division is slow, and a side is a power of two.
+                let whole = |len: usize| len >> side.trailing_zeros();
+                let (row, column) = (offset / columns.len, offset % columns.len);
+                let band = row / rows.len * whole(rows.len + side - 1) + whole(row % rows.len);
+                band * whole(columns.len + side - 1) + whole(column)
             }
         }
     }
