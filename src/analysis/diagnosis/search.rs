@@ -55,10 +55,12 @@ fn best_correction<'a>(evidence: &Evidence<'a>, located: Option<&Located>) -> Re
         }
     }
     let Some((correction, ruling, focus)) = best else { return Ok(None) };
+    // A fit of more than one line bends to anything, so what it leaves is its own doing.
+    let is_rigid = correction.parameters <= 2;
     let (finding, after) = recount::confirm(correction, ruling, focus, located, evidence)?;
     // What a rough fit leaves is no second fault. Nor are the places for which a move has no source.
-    let has_moved = matches!(finding.kind, FindingKind::Moved | FindingKind::Shifted);
-    let rest = (ruling.is_exact && !has_moved).then_some(after);
+    let has_moved = matches!(finding.kind, FindingKind::Moved | FindingKind::Shifted | FindingKind::Permuted);
+    let rest = (ruling.is_exact && is_rigid && !has_moved).then_some(after);
     Ok(Some(Fault { finding, rest }))
 }
 

@@ -113,3 +113,9 @@ fn a_box_that_fills_most_of_a_matrix_is_no_tile() {
     trial.corrupt(|index| index[0] > 0 && index[1] % 8 != 0);
     assert_finds(&trial.diagnose(), &[Intact], "rows 1 to 47");
 }
+
+#[test]
+fn what_a_curve_leaves_is_no_second_fault() {
+    let unit = |width: f64| move |x: f64, _| if x > 0.0 { 3.0 * x } else { 2.0 * (3.0 * x / width).exp_m1() };
+    assert_finds(&of_functions(DType::F32, unit(2.0), unit(1.0)), &[Curve], "a smooth function");
+}
