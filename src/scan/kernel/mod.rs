@@ -2,7 +2,7 @@
 //! multiple of 64, so neither dtypes nor rules multiply them. Only bytes and 16-bit floats have a kernel of
 //! their own, for their usual blocks.
 //!
-//! A kernel's vectors are as wide on every instruction set, and sums use no fused multiply-add, so that
+//! A kernel's sums have the same lanes on every instruction set, and use no fused multiply-add, so that
 //! figures do not depend on the machine. Everything in a kernel's loop must be `#[inline(always)]`: a call
 //! that is left out of line loses the instruction set, and runs many times slower.
 
