@@ -4,7 +4,6 @@ mod exp;
 mod row;
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fearless_simd::Level;
 pub(crate) use row::Position;
@@ -35,8 +34,6 @@ struct Rows<'a> {
     /// The rows that are read at once.
     rows_per_read: usize,
     level: Level,
-    /// Buffers that no visit is using. New ones for each would be slow, and would scatter the heap.
-    idle: Mutex<Vec<[HeldRows; 2]>>,
 }
 
 /// How many rows of `tensor` to read at once, so that no read is short.
@@ -84,12 +81,7 @@ impl<'a> Rows<'a> {
             mask,
             row_len,
             level: pair.level,
-            idle: Mutex::default(),
         })
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<[HeldRows; 2]>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn count(&self) -> usize {
@@ -99,7 +91,7 @@ impl<'a> Rows<'a> {
     /// Visits each of `rows` that has something to compare.
     fn visit(&self, rows: Range<usize>, progress: &Progress, mut visit: impl FnMut(Position)) -> Result<()> {
         let batch_len = BATCH_ELEMENTS.div_ceil(self.row_len) * self.row_len;
-        let [mut held_expected, mut held_actual] = self.idle().pop().unwrap_or_default();
+        let [mut held_expected, mut held_actual] = [HeldRows::default(), HeldRows::default()];
         let mut kept = Vec::new();
         for first in rows.clone().step_by(self.rows_per_read) {
             progress.check()?;
@@ -127,7 +119,6 @@ impl<'a> Rows<'a> {
                 }
             }
         }
-        self.idle().push([held_expected, held_actual]);
         Ok(())
     }
 }
