@@ -37,13 +37,13 @@ impl Explanation {
     }
 
     /// For a tensor whose elements could not be compared.
-    pub fn of_obstacle(
-        obstacle: &Uncompared<'static>,
+    pub fn of_uncompared(
+        uncompared: &Uncompared<'static>,
         criteria: &Criteria,
         progress: &Progress,
     ) -> Result<Self> {
         Ok(Self {
-            diagnosis: diagnosis::diagnose_shapes(obstacle, criteria, progress)?,
+            diagnosis: diagnosis::diagnose_shapes(uncompared, criteria, progress)?,
             warnings: Vec::new(),
         })
     }

@@ -117,7 +117,7 @@ impl ScannedPair<'static> {
     pub fn explain(&self, progress: &Progress) -> Result<Explanation> {
         let judged = match &self.outcome {
             Ok(judged) => judged,
-            Err(uncompared) => return Explanation::of_obstacle(uncompared, &self.criteria, progress),
+            Err(uncompared) => return Explanation::of_uncompared(uncompared, &self.criteria, progress),
         };
         if let Some(lines) = self.entry.reordered {
             return Ok(Explanation::of_reordered(lines));

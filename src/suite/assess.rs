@@ -16,7 +16,7 @@ fn entry_of(capture: &Capture, run: &Run) -> Result<Option<Entry<'static>>> {
         Loader::with_defaults(&Policy::default(), |loader| loader.load_recorded(&[recorded]))?;
     let entry = comparison.entries.swap_remove(0);
     match &entry.pair {
-        Err(obstacle) if obstacle.status == Status::Unreadable => bail!("{}", obstacle.reason),
+        Err(uncompared) if uncompared.status == Status::Unreadable => bail!("{}", uncompared.reason),
         _ => Ok(Some(entry)),
     }
 }

@@ -164,12 +164,12 @@ pub(crate) fn diagnose(
 
 /// Unequal shapes may still hold the same values.
 pub(crate) fn diagnose_shapes(
-    obstacle: &Uncompared<'static>,
+    uncompared: &Uncompared<'static>,
     criteria: &Criteria,
     progress: &Progress,
 ) -> Result<Diagnosis> {
-    let found = match &obstacle.sides {
-        [Some(expected), Some(actual)] if obstacle.status == Status::ShapeMismatch => {
+    let found = match &uncompared.sides {
+        [Some(expected), Some(actual)] if uncompared.status == Status::ShapeMismatch => {
             permuted::across_shapes(expected, actual, criteria, progress)?
         }
         _ => None,

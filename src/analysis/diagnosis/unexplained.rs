@@ -13,6 +13,8 @@ use crate::text::{as_percent, counted, figure, rounded};
 
 /// Sides whose correlation is below this have nothing in common.
 const UNRELATED: f64 = 0.2;
+/// Sums that cancel blur a few percent of their values, and no more than this share.
+const MOST_BLURRED: f64 = 0.125;
 
 /// How many leading bits of a typical value agree.
 pub(super) fn agreeing_bits(evidence: &Evidence) -> Option<f64> {
@@ -231,7 +233,7 @@ fn has_blurred_small_values(evidence: &Evidence) -> bool {
     let half_lost = evidence.rounding.epsilon.sqrt();
     let is_blurred = |point: &SizedPoint| (half_lost..GROSS).contains(&(point.error() / point.e.abs()));
     let blurred = share(&evidence.probes, is_blurred);
-    evidence.rounding.is_wide() && evidence.probes.len() >= MANY_VALUES && blurred > GROSS
+    evidence.rounding.is_wide() && evidence.probes.len() >= MANY_VALUES && blurred > MOST_BLURRED
 }
 
 /// Why errors without a finding may still not be noise, and what to try. It follows "but".

@@ -1,7 +1,7 @@
 //! A few errors far above the rest, in no region.
 
 use super::located::HOLDS_MOST;
-use crate::analysis::diagnosis::errors::{GROSS, STANDS_OUT, SizedPoint, level_of};
+use crate::analysis::diagnosis::errors::{STANDS_OUT, SizedPoint, level_of};
 use crate::analysis::diagnosis::evidence::Evidence;
 use crate::analysis::diagnosis::finding::{Finding, RERUN_ADVICE};
 use crate::analysis::diagnosis::kind::FindingKind;
@@ -10,6 +10,11 @@ use crate::analysis::sample::quantile;
 use crate::error::Result;
 use crate::tensor::Tile;
 use crate::text::{exact, figure, grouped, to_digits};
+
+/// The most outliers for each other element. More are no exception.
+const MOST_OUTLIERS: f64 = 1.0 / 3.0;
+/// The same among huge values. Where many values are huge, their errors stand out for that reason alone.
+const MOST_AT_POLES: f64 = 0.125;
 
 pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     let rounding = &evidence.rounding;
@@ -32,8 +37,7 @@ pub(crate) fn detect(evidence: &Evidence) -> Result<Option<Finding>> {
     let is_at_poles = outliers.len() > 1
         && usual_size(&mut outliers.iter().copied())
             > 2.0 * STANDS_OUT * usual_size(&mut evidence.probes.iter());
-    // Where many values are huge, their errors stand out for that reason alone.
-    let most = if is_at_poles { GROSS } else { 1.0 / 3.0 };
+    let most = if is_at_poles { MOST_AT_POLES } else { MOST_OUTLIERS };
     let are_few = outliers.iter().map(|point| point.weight).sum::<f64>()
         <= most * others().map(|point| point.weight).sum::<f64>();
     let other_level = level_of(others());
